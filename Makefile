@@ -1,0 +1,19 @@
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+
+.PHONY: build test test-kafka lint
+
+# One static binary, ./lagtop.
+build:
+	CGO_ENABLED=0 go build -trimpath -o lagtop .
+
+# Needs only Go: the cluster is embedded. Many tests mostly wait, hence -parallel.
+test:
+	go test -parallel 8 ./...
+
+# The built binary against Apache Kafka. Needs Java 17 and Maven; see docs/development.md.
+test-kafka:
+	go test -tags kafka -count 1 -p 1 -parallel 6 -timeout 40m $(TESTFLAGS) ./e2e/...
+
+lint:
+	go vet -tags kafka ./...
+	$(GOLANGCI_LINT) run ./...
