@@ -1,0 +1,82 @@
+// Package cli has lagtop's commands, and all the wiring between the other packages.
+//
+// Results go to stdout and everything else to stderr. A command returns an
+// error and never prints it: [Run] does, and turns it into the exit code.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// app is what every command shares.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	flags          sharedFlags
+}
+
+// Run runs the command that args name until it is done or ctx ends, and returns the exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	started := noteStart(root)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !*started {
+		err = usageError{err}
+	}
+	return a.finish(cmd, err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lagtop [GROUP]",
+		Short: "top for Kafka consumer groups",
+		Long: `lagtop shows which Kafka consumer group is in trouble, why, and what fixes it.
+
+With no command it opens the live monitor, on GROUP if one is named (write
+"lagtop -- GROUP" if that is also a command). With no terminal on stdout it
+prints what "groups" or "describe GROUP" would.`,
+		Example: `  lagtop -b kafka-1:9092
+  lagtop -b kafka-1:9092 billing
+  lagtop demo`,
+		Args:          cobra.MaximumNArgs(1),
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cluster, err := a.open(cmd)
+			if err != nil {
+				return err
+			}
+			defer cluster.Close()
+			return a.runMonitor(cmd, cluster, args)
+		},
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+	a.flags.bind(root)
+	root.AddCommand(slices.Concat(
+		a.demoCommands(),
+		a.eventsCommands(),
+		a.checkCommands(),
+		a.consumeCommands(),
+		a.repairCommands(),
+		a.doctorCommands(),
+	)...)
+	return root
+}
+
+// isTerminal reports whether a stream of the process is a terminal.
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

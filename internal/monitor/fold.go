@@ -1,0 +1,27 @@
+package monitor
+
+import (
+	"time"
+
+	"lagtop/model"
+)
+
+// memory is what the monitor carries from one snapshot to the next.
+type memory struct{}
+
+func newMemory(Options) *memory { return &memory{} }
+
+// fold takes in a snapshot and returns the state that follows from it.
+func (m *memory) fold(snapshot *model.Snapshot) *State {
+	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups))}
+	for i := range snapshot.Groups {
+		state.Groups[i] = Group{Group: &snapshot.Groups[i]}
+	}
+	return state
+}
+
+// Options configure a monitor.
+type Options struct {
+	// Interval is the time from the start of one refresh to the start of the next.
+	Interval time.Duration
+}

@@ -1,0 +1,103 @@
+// Package monitor is the refresh loop. It reads snapshots from a [Source], folds
+// each into history, events and findings, and publishes an immutable [State].
+// The only thing that flows back is the focus.
+package monitor
+
+import (
+	"context"
+	"iter"
+	"sync/atomic"
+	"time"
+
+	"lagtop/model"
+)
+
+// Source reads a cluster. Calls never overlap.
+type Source interface {
+	// Read returns an error only when nothing at all could be read.
+	Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error)
+}
+
+// Monitor watches one source.
+type Monitor struct {
+	source   Source
+	interval time.Duration
+	memory   *memory
+	focus    atomic.Pointer[model.Focus]
+	wake     chan struct{}
+}
+
+// New returns a monitor that reads nothing until [Monitor.Watch] is ranged over.
+func New(source Source, focus model.Focus, options Options) *Monitor {
+	m := &Monitor{source: source, interval: options.Interval, memory: newMemory(options), wake: make(chan struct{}, 1)}
+	m.SetFocus(focus)
+	return m
+}
+
+// SetFocus applies from the next refresh on. Any goroutine may call it.
+func (m *Monitor) SetFocus(focus model.Focus) { m.focus.Store(&focus) }
+
+// Refresh starts the next refresh as soon as the one under way has ended. Any goroutine may call it.
+func (m *Monitor) Refresh() {
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Watch refreshes at once and then every interval, and yields the state after
+// each refresh until ctx ends. A failed refresh yields the last state with its Err set.
+func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
+	return func(yield func(*State) bool) {
+		state := &State{}
+		due := time.NewTimer(m.interval)
+		defer due.Stop()
+		for {
+			due.Reset(m.interval)
+			snapshot, err := m.source.Read(ctx, *m.focus.Load())
+			switch {
+			case ctx.Err() != nil:
+				return
+			case err != nil:
+				failed := *state
+				failed.Err = err
+				state = &failed
+			default:
+				state = m.memory.fold(snapshot)
+			}
+			if !yield(state) {
+				return
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-due.C:
+			case <-m.wake:
+			}
+		}
+	}
+}
+
+// After watches until a refresh that began at least span after the first, and
+// returns its state. With a span of zero that is one refresh. A cluster that
+// does not answer the first or the last refresh is an error.
+func (m *Monitor) After(ctx context.Context, span time.Duration) (*State, error) {
+	var deadline time.Time
+	for state := range m.Watch(ctx) {
+		if state.Snapshot == nil {
+			return nil, state.Err
+		}
+		if deadline.IsZero() {
+			deadline = state.Snapshot.Time.Add(span)
+			last := time.AfterFunc(time.Until(deadline), m.Refresh)
+			defer last.Stop()
+		}
+		if state.Err != nil && !time.Now().Before(deadline) {
+			return nil, state.Err
+		}
+		if !state.Snapshot.Time.Before(deadline) {
+			return state, nil
+		}
+	}
+	return nil, context.Cause(ctx)
+}

@@ -1,0 +1,33 @@
+package monitor
+
+import (
+	"slices"
+	"strings"
+
+	"lagtop/model"
+)
+
+// State is what every screen and command shows. It is never changed once
+// published, so any goroutine may keep and read it.
+type State struct {
+	// Snapshot is the latest that could be read; nil until the cluster first answers.
+	Snapshot *model.Snapshot
+	// Err is why the latest refresh failed as a whole. The rest is then as of Snapshot.Time.
+	Err error
+	// Groups has one entry for each of the snapshot's groups, in the same order.
+	Groups []Group
+}
+
+// Group is a group as last read, with what watching it has shown.
+type Group struct {
+	*model.Group
+}
+
+// Group returns the group with exactly that name, or nil.
+func (s *State) Group(name string) *Group {
+	i, found := slices.BinarySearchFunc(s.Groups, name, func(g Group, name string) int { return strings.Compare(g.Name, name) })
+	if !found {
+		return nil
+	}
+	return &s.Groups[i]
+}

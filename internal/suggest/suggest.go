@@ -1,0 +1,73 @@
+// Package suggest finds what a mistyped name was probably meant to be.
+package suggest
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const mostSuggestions = 3
+
+// Hint is the end of a sentence about an unknown name, such as
+// `; did you mean "billing"?`, or nothing when no known name is near.
+func Hint(typed string, known []string) string {
+	nearest := Nearest(typed, known)
+	if len(nearest) == 0 {
+		return ""
+	}
+	for i, name := range nearest {
+		nearest[i] = strconv.Quote(name)
+	}
+	return "; did you mean " + strings.Join(nearest, " or ") + "?"
+}
+
+// Nearest returns the few known names that are a slip of the fingers from
+// typed, or that contain it, the closest first.
+func Nearest(typed string, known []string) []string {
+	want := []rune(strings.ToLower(typed))
+	allowed := min(max(1, len(want)/3), 4)
+	distances := map[string]int{}
+	var names []string
+	for _, name := range known {
+		lower := strings.ToLower(name)
+		d := distance(want, []rune(lower), allowed)
+		if name != typed && (d <= allowed || len(want) >= 3 && strings.Contains(lower, string(want))) {
+			distances[name] = d
+			names = append(names, name)
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(cmp.Compare(distances[a], distances[b]), strings.Compare(a, b))
+	})
+	names = slices.Compact(names)
+	return names[:min(len(names), mostSuggestions)]
+}
+
+// distance counts insertions, deletions, replacements and swaps of neighbours.
+// Beyond limit it returns only some larger number.
+func distance(a, b []rune, limit int) int {
+	if gap := max(len(a)-len(b), len(b)-len(a)); gap > limit {
+		return gap
+	}
+	twoAbove, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := 1; i <= len(a); i++ {
+		twoAbove, above, row = above, row, twoAbove
+		row[0] = i
+		for j := 1; j <= len(b); j++ {
+			replace := above[j-1]
+			if a[i-1] != b[j-1] {
+				replace++
+			}
+			row[j] = min(replace, above[j]+1, row[j-1]+1)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				row[j] = min(row[j], twoAbove[j-2]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,138 @@
+package model
+
+import (
+	"strings"
+	"time"
+)
+
+// GroupType is the rebalance protocol that a group's coordinator speaks with it.
+type GroupType string
+
+// The group types, by Kafka's names.
+const (
+	TypeClassic  GroupType = "classic"
+	TypeConsumer GroupType = "consumer" // KIP-848
+	TypeShare    GroupType = "share"
+	TypeStreams  GroupType = "streams"
+)
+
+// ProtocolConsumer is the protocol type of groups whose members read partitions.
+const ProtocolConsumer = "consumer"
+
+// GroupState is a group's state in its coordinator's own word. It is empty when unknown.
+type GroupState string
+
+// The states that Kafka reports.
+const (
+	StateStable              GroupState = "Stable"
+	StateEmpty               GroupState = "Empty"
+	StateDead                GroupState = "Dead"
+	StatePreparingRebalance  GroupState = "PreparingRebalance"
+	StateCompletingRebalance GroupState = "CompletingRebalance"
+	StateAssigning           GroupState = "Assigning"
+	StateReconciling         GroupState = "Reconciling"
+	StateNotReady            GroupState = "NotReady"
+)
+
+// Rebalancing reports whether assignments are changing, and so may be blank or out of date.
+func (s GroupState) Rebalancing() bool {
+	return s == StatePreparingRebalance || s == StateCompletingRebalance || s == StateAssigning || s == StateReconciling
+}
+
+// GroupStatus says how well a group could be read.
+type GroupStatus string
+
+const (
+	// GroupOK is a group that its coordinator described in this refresh.
+	GroupOK GroupStatus = "ok"
+	// GroupStale is a group whose coordinator is slow, moving or gone. It holds
+	// the last values that were read, as of ReadAt.
+	GroupStale GroupStatus = "stale"
+	// GroupUnreachable is a group that no coordinator has described yet.
+	GroupUnreachable GroupStatus = "unreachable"
+	// GroupDenied is a group that we may not describe.
+	GroupDenied GroupStatus = "denied"
+	// GroupNotFound is a named group that does not exist.
+	GroupNotFound GroupStatus = "not-found"
+)
+
+// Group is a group of any type, with its members and partitions.
+type Group struct {
+	Name   string
+	Status GroupStatus
+	// ReadAt is when the coordinator was last asked and answered; zero if never.
+	ReadAt time.Time
+	Type   GroupType
+	// ProtocolType is "consumer", "connect", "sr" and so on, or empty for a
+	// group that commits without ever having had members.
+	ProtocolType string
+	State        GroupState
+	Coordinator  Maybe[int32]
+	Assignor     string
+	// Epoch and AssignmentEpoch are unknown for classic groups.
+	Epoch, AssignmentEpoch Maybe[int32]
+
+	Members []Member // by id
+	// MembersHidden means that Kafka withheld the members, because they read a
+	// topic that we may not describe. Rows then has the commits that we may see.
+	MembersHidden bool
+	Rows          []Row // by partition
+}
+
+// Member is one consumer in a group.
+type Member struct {
+	ID, ClientID, Host string
+	InstanceID         Maybe[string]
+	// Topics (sorted) and Pattern are the subscription. Only a KIP-848 member
+	// has a pattern; a classic one lists the topics that match.
+	Topics  []string
+	Pattern string
+	// Assigned is what the member owns, and Target what the coordinator wants it
+	// to own (KIP-848 and streams only). Both are sorted.
+	Assigned, Target []TopicPartition
+	// Epoch is unknown in a classic group.
+	Epoch Maybe[int32]
+	// Unreadable means that the subscription or assignment did not decode.
+	Unreadable bool
+}
+
+// Name is what people call the member: its client id, or failing that its member id.
+func (m *Member) Name() string {
+	if m.ClientID == "" {
+		return m.ID
+	}
+	return m.ClientID
+}
+
+// Described reports whether the group's state and commits are known, if only from an earlier refresh.
+func (g *Group) Described() bool { return g.Status == GroupOK || g.Status == GroupStale }
+
+// MembersKnown reports whether Members is the truth, so that none means none.
+func (g *Group) MembersKnown() bool { return g.Described() && !g.MembersHidden }
+
+// Consumes is false for groups such as Kafka Connect's, whose members share out
+// something other than partitions.
+func (g *Group) Consumes() bool {
+	return g.Type != TypeClassic || g.ProtocolType == "" || g.ProtocolType == ProtocolConsumer
+}
+
+// Member returns the member with that id, or nil.
+func (g *Group) Member(id string) *Member {
+	return find(g.Members, id, func(m Member, id string) int { return strings.Compare(m.ID, id) })
+}
+
+// Row returns the partition's row, or nil.
+func (g *Group) Row(p TopicPartition) *Row {
+	return find(g.Rows, p, func(r Row, p TopicPartition) int { return r.Compare(p) })
+}
+
+// Topics lists the topics that the group has rows for, sorted.
+func (g *Group) Topics() []string {
+	var topics []string
+	for i := range g.Rows {
+		if i == 0 || g.Rows[i].Topic != g.Rows[i-1].Topic {
+			topics = append(topics, g.Rows[i].Topic)
+		}
+	}
+	return topics
+}

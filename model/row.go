@@ -1,0 +1,117 @@
+package model
+
+import "time"
+
+// Status says in one word whether a row's lag can be taken at face value.
+type Status string
+
+// The statuses of a row. The last four are the faults of a [Log].
+const (
+	StatusOK           Status = "ok"
+	StatusNoCommit     Status = "no-commit"
+	StatusDataLost     Status = "data-lost" // the commit lies before the log's start
+	StatusPastEnd      Status = "past-end"  // the commit lies beyond the log's end
+	StatusNoLeader     Status = "no-leader"
+	StatusTopicMissing Status = "topic-missing"
+	StatusDenied       Status = "denied"
+	StatusUnreachable  Status = "unreachable"
+)
+
+// Log is the extent of a partition, as its leader gave it.
+type Log struct {
+	// Start is the first offset kept, Stable the last stable offset (the first
+	// of any open transaction) and End the high watermark.
+	Start, Stable, End Maybe[int64]
+	// Fault says why End is unknown, and is empty when it is known.
+	Fault Status
+}
+
+// Size is the number of offsets that the log holds.
+func (l Log) Size() Maybe[int64] {
+	if !l.Start.Known || !l.End.Known {
+		return Maybe[int64]{}
+	}
+	return Some(l.End.Value - l.Start.Value)
+}
+
+// Row is one group's position in one partition. Its commit was always read
+// before its log, so a commit beyond the end is no artefact of timing.
+type Row struct {
+	TopicPartition
+	// Owner is the id of the member that is assigned the partition, if any. Where
+	// a share group gives it to several, this is the first.
+	Owner string
+	// Committed is the next offset that the group will read. For a share group
+	// it is the start offset of its records in flight.
+	Committed Maybe[int64]
+	// Metadata is the text that the consumer stored with its commit.
+	Metadata string
+	// CommittedAt is the time of the last commit, where the offsets topic tells it.
+	CommittedAt Maybe[time.Time]
+	Log
+	// Head is what a look at the first unread record found.
+	Head Head
+
+	// Shared marks a share group's row, whose lag is the broker's ShareLag.
+	Shared   bool
+	ShareLag Maybe[int64]
+	// Unsubscribed marks a commit left on a topic that the members no longer read.
+	Unsubscribed bool
+	// Stale marks a row whose commit and log both date from ReadAt, an earlier refresh.
+	Stale  bool
+	ReadAt time.Time
+}
+
+// Status classifies the row.
+func (r *Row) Status() Status {
+	switch {
+	case r.Fault != "":
+		return r.Fault
+	case !r.Committed.Known:
+		return StatusNoCommit
+	case r.End.Known && r.Committed.Value > r.End.Value:
+		return StatusPastEnd
+	case r.Lost() > 0:
+		return StatusDataLost
+	}
+	return StatusOK
+}
+
+// OffsetLag is end minus committed, as Kafka's own tool prints it. It may be negative.
+func (r *Row) OffsetLag() Maybe[int64] {
+	if r.Shared || !r.Committed.Known || !r.End.Known {
+		return Maybe[int64]{}
+	}
+	return Some(r.End.Value - r.Committed.Value)
+}
+
+// Lag is how many offsets are left to read. It is an upper bound on records,
+// since compaction and transaction markers leave offsets without one.
+func (r *Row) Lag() Maybe[int64] {
+	switch {
+	case r.Shared && r.ShareLag.Known:
+		return r.ShareLag
+	case !r.Committed.Known && r.Size() == Some[int64](0):
+		return Some[int64](0)
+	case r.Shared || !r.Committed.Known || !r.End.Known || r.Committed.Value > r.End.Value:
+		return Maybe[int64]{}
+	case r.Head.NothingToRead:
+		return Some[int64](0)
+	}
+	return Some(r.End.Value - r.Committed.Value - r.Lost())
+}
+
+// Lost is the number of offsets that were deleted before the group read them.
+func (r *Row) Lost() int64 {
+	if !r.Committed.Known || !r.Start.Known {
+		return 0
+	}
+	return max(0, r.Start.Value-r.Committed.Value)
+}
+
+// HeldByTransaction reports whether the commit rests at the last stable offset
+// with more beyond it. A read-committed consumer can go no further until a
+// producer ends its transaction.
+func (r *Row) HeldByTransaction() bool {
+	return r.Committed.Known && r.Committed == r.Stable && r.End.Known && r.Stable.Value < r.End.Value
+}

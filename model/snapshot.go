@@ -1,0 +1,106 @@
+// Package model describes a Kafka cluster's consumer groups as plain data.
+//
+// A [Snapshot] is one refresh: its groups, each with [Member]s and one [Row]
+// for every partition that it has committed or been assigned. Lag is never
+// stored; it is derived from a row's offsets. What could not be read is a
+// [Maybe] that is not known, never a zero.
+//
+// Neither this package nor those below it do I/O or read the clock.
+package model
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Snapshot is everything that one refresh learned. It is not changed once its
+// source has returned it, and may share slices with earlier snapshots.
+type Snapshot struct {
+	// Time is when the refresh began.
+	Time      time.Time
+	ClusterID string
+	Brokers   []Broker // by id
+	Topics    []Topic  // by name; those that we may describe
+	Groups    []Group  // by name
+	// Problems say what is missing from the snapshot, and why.
+	Problems []Problem
+	// OffsetLog is what the coordinators' own records add to polling.
+	OffsetLog OffsetLog
+}
+
+// Broker is a broker that the cluster advertises.
+type Broker struct {
+	ID      int32
+	Address string
+}
+
+// Topic is a topic that exists now.
+type Topic struct {
+	Name string
+	// ID changes when a topic is deleted and created again. It is zero before Kafka 2.8.
+	ID       [16]byte
+	Internal bool
+	// Leaders has each partition's leader, or NoLeader.
+	Leaders   []int32
+	Retention Retention
+}
+
+// NoLeader stands for the leader of a partition that has none.
+const NoLeader int32 = -1
+
+// OffsetsTopic is where coordinators keep commits and membership.
+const OffsetsTopic = "__consumer_offsets"
+
+// Problem is something that could not be read, as a sentence for the user.
+type Problem struct {
+	Message string
+}
+
+// Group returns the group with exactly that name, or nil.
+func (s *Snapshot) Group(name string) *Group {
+	return find(s.Groups, name, func(g Group, name string) int { return strings.Compare(g.Name, name) })
+}
+
+// Topic returns the topic with exactly that name, or nil.
+func (s *Snapshot) Topic(name string) *Topic {
+	return find(s.Topics, name, func(t Topic, name string) int { return strings.Compare(t.Name, name) })
+}
+
+// GroupNames lists the groups that are not known to be absent.
+func (s *Snapshot) GroupNames() []string {
+	names := make([]string, 0, len(s.Groups))
+	for i := range s.Groups {
+		if s.Groups[i].Status != GroupNotFound {
+			names = append(names, s.Groups[i].Name)
+		}
+	}
+	return names
+}
+
+// TopicNames lists the topics.
+func (s *Snapshot) TopicNames() []string {
+	names := make([]string, len(s.Topics))
+	for i := range s.Topics {
+		names[i] = s.Topics[i].Name
+	}
+	return names
+}
+
+func find[T, K any](sorted []T, key K, compare func(T, K) int) *T {
+	if i, ok := slices.BinarySearchFunc(sorted, key, compare); ok {
+		return &sorted[i]
+	}
+	return nil
+}
+
+// Focus tells a source what the user is looking at.
+type Focus struct {
+	// Named groups are read whether or not a broker lists them, in full detail,
+	// and are always in the snapshot, if only as GroupNotFound.
+	Named []string
+	// Only leaves out every group that is not named.
+	Only bool
+	// Visible groups are on screen, and come first where detail is rationed.
+	Visible []string
+}
