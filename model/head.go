@@ -1,11 +1,80 @@
 package model
 
+import (
+	"time"
+
+	"lagtop/model/words"
+)
+
 // Head is what a look at a row's first unread record found. The zero Head means that nobody looked.
 type Head struct {
 	// NothingToRead means that only transaction markers and aborted records lie
 	// between the row's commit and its end.
 	NothingToRead bool
+	// Estimated means that Time was worked out from offsets and times, and the record was not read.
+	Estimated bool
+	// AtLeast means that the record at the commit is gone, and Time is that of a later one.
+	AtLeast bool
+	// Undated means that the record was read and carries no timestamp.
+	Undated bool
+	// Time is the timestamp of the first unread record.
+	Time Maybe[time.Time]
 }
 
-// Retention is a topic's own rule for deleting records.
-type Retention struct{}
+// Age is how long the first unread record has waited. The zero Age is unknown.
+type Age struct {
+	// Value is never negative, and is zero when nothing waits.
+	Value time.Duration
+	Known bool
+	// Estimated means that the record was not read.
+	Estimated bool
+	// AtLeast means that the true age may be higher.
+	AtLeast bool
+	// Skewed means that the record is dated in the future, so its producer's clock or ours is wrong.
+	Skewed bool
+}
+
+// clockSlack is how far in the future a record may be dated without remark. A
+// refresh takes time, and records arrive meanwhile.
+const clockSlack = 15 * time.Second
+
+// Age is that of the row's first unread record, as far as its Head tells.
+func (r *Row) Age(now time.Time) Age {
+	lag, known := r.Lag().Get()
+	switch {
+	case known && lag == 0:
+		return Age{Known: true}
+	case !known || !r.Head.Time.Known:
+		return Age{}
+	}
+	waited := now.Sub(r.Head.Time.Value)
+	return Age{Value: max(0, waited), Known: true, Estimated: r.Head.Estimated, AtLeast: r.Head.AtLeast, Skewed: waited < -clockSlack}
+}
+
+// Seconds is the age for programs.
+func (a Age) Seconds() Maybe[float64] {
+	return Maybe[float64]{Value: a.Value.Round(time.Millisecond).Seconds(), Known: a.Known}
+}
+
+// String gives "4m", "~4m" for an estimate, ">4m" for a lower bound, "skew" or "?".
+func (a Age) String() string {
+	switch {
+	case !a.Known:
+		return "?"
+	case a.Skewed:
+		return "skew"
+	case a.AtLeast:
+		return ">" + words.Duration(max(a.Value, time.Second))
+	case a.Estimated:
+		return "~" + words.Duration(a.Value)
+	}
+	return words.Duration(a.Value)
+}
+
+// Retention is a topic's own rule for deleting records. The zero Retention deletes nothing, or is unknown.
+type Retention struct {
+	// Time is retention.ms, and zero where there is no such limit.
+	Time time.Duration
+	// Bytes is retention.bytes, and zero where there is no such limit.
+	Bytes int64
+}

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/model/history"
 )
 
 // memory is what the monitor carries from one snapshot to the next.
@@ -15,7 +17,9 @@ func newMemory(Options) *memory { return &memory{} }
 func (m *memory) fold(snapshot *model.Snapshot) *State {
 	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups))}
 	for i := range snapshot.Groups {
-		state.Groups[i] = Group{Group: &snapshot.Groups[i]}
+		group := &snapshot.Groups[i]
+		trend := history.Trend{Rows: make([]history.Figures, len(group.Rows))}
+		state.Groups[i] = Group{Group: group, Trend: trend, Verdict: diagnose.Verdict{Health: diagnose.HealthLearning}}
 	}
 	return state
 }
@@ -24,4 +28,6 @@ func (m *memory) fold(snapshot *model.Snapshot) *State {
 type Options struct {
 	// Interval is the time from the start of one refresh to the start of the next.
 	Interval time.Duration
+	// Policy has the user's limits and mutes.
+	Policy diagnose.Policy
 }

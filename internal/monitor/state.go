@@ -1,10 +1,13 @@
 package monitor
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/model/history"
 )
 
 // State is what every screen and command shows. It is never changed once
@@ -21,6 +24,16 @@ type State struct {
 // Group is a group as last read, with what watching it has shown.
 type Group struct {
 	*model.Group
+	// Trend has the ages, the rates and the lag over time.
+	Trend history.Trend
+	// Verdict has the health and the findings.
+	diagnose.Verdict
+}
+
+// WorstFirst orders groups by their verdicts' rank, and within a rank by name,
+// so that rows change places only when a verdict changes.
+func WorstFirst(a, b *Group) int {
+	return cmp.Or(cmp.Compare(a.Rank(), b.Rank()), strings.Compare(a.Name, b.Name))
 }
 
 // Group returns the group with exactly that name, or nil.
@@ -30,4 +43,15 @@ func (s *State) Group(name string) *Group {
 		return nil
 	}
 	return &s.Groups[i]
+}
+
+// Count is the number of groups with that health.
+func (s *State) Count(health diagnose.Health) int {
+	count := 0
+	for i := range s.Groups {
+		if s.Groups[i].Health == health {
+			count++
+		}
+	}
+	return count
 }

@@ -1,0 +1,2 @@
+// Package diagnose says which groups are in trouble, and why.
+package diagnose

@@ -1,0 +1,61 @@
+package diagnose
+
+import (
+	"strings"
+	"time"
+
+	"lagtop/model"
+)
+
+// Limits are what the user expects of the groups that match a pattern.
+type Limits struct {
+	// Pattern is a group's name, in which * stands for any text.
+	Pattern string
+	MaxLag  model.Maybe[int64]
+	MaxAge  model.Maybe[time.Duration]
+	// Mute turns the group's findings into information.
+	Mute model.Maybe[bool]
+	// MustRun makes a group that would be inactive count as stopped.
+	MustRun bool
+}
+
+// Policy is a list of limits. For each setting, the first entry that matches and has it wins.
+type Policy []Limits
+
+// For returns the limits of one group.
+func (p Policy) For(group string) Limits {
+	limits := Limits{Pattern: group}
+	for _, entry := range p {
+		if !matches(entry.Pattern, group) {
+			continue
+		}
+		fill(&limits.MaxLag, entry.MaxLag)
+		fill(&limits.MaxAge, entry.MaxAge)
+		fill(&limits.Mute, entry.Mute)
+		limits.MustRun = limits.MustRun || entry.MustRun
+	}
+	return limits
+}
+
+func fill[T any](setting *model.Maybe[T], from model.Maybe[T]) {
+	if !setting.Known {
+		*setting = from
+	}
+}
+
+// matches knows only *, since a group's name may hold any other character of a glob.
+func matches(pattern, name string) bool {
+	prefix, rest, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return pattern == name
+	}
+	name, ok := strings.CutPrefix(name, prefix)
+	for ok {
+		var part string
+		if part, rest, wild = strings.Cut(rest, "*"); !wild {
+			return strings.HasSuffix(name, part)
+		}
+		_, name, ok = strings.Cut(name, part)
+	}
+	return false
+}

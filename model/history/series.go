@@ -1,0 +1,98 @@
+package history
+
+import (
+	"time"
+
+	"lagtop/model"
+)
+
+const (
+	// Span is how much of the past is kept.
+	Span = time.Hour
+	// A series keeps its last seriesDetail points as they came, and one in each seriesStep before them.
+	seriesDetail = 150
+	seriesStep   = 20 * time.Second
+	// seriesSlack is how many points are appended between two thinnings.
+	seriesSlack = 40
+)
+
+// Series is a group's total lag over time: every refresh for the last few
+// minutes, and before that the peak of every twenty seconds. Copies share their
+// points, which are never overwritten. The zero Series is empty.
+type Series struct {
+	origin time.Time
+	points []point
+}
+
+// point says that the lag was the same from one instant to another, in tenths of a second from the origin.
+type point struct {
+	from, to uint32
+	lag      float32
+}
+
+const seriesTick = 100 * time.Millisecond
+
+// Start is the time of the oldest point, and zero if there is none.
+func (s Series) Start() time.Time {
+	if len(s.points) == 0 {
+		return time.Time{}
+	}
+	return s.time(s.points[0].from)
+}
+
+func (s Series) time(ticks uint32) time.Time { return s.origin.Add(time.Duration(ticks) * seriesTick) }
+
+// Sample divides the time from one instant to another into n equal parts, and
+// gives the highest lag in each. A part in which the lag was not known is unknown.
+func (s Series) Sample(from, to time.Time, n int) []model.Maybe[float64] {
+	parts := make([]model.Maybe[float64], max(n, 0))
+	width := max(to.Sub(from), 1)
+	part := func(t time.Time) int { return min(n-1, int(float64(n)*float64(t.Sub(from))/float64(width))) }
+	for _, p := range s.points {
+		first, last := s.time(p.from), s.time(p.to)
+		if last.Before(from) || first.After(to) {
+			continue
+		}
+		for i := max(0, part(first)); i <= part(last); i++ {
+			parts[i] = model.Some(max(parts[i].Value, float64(p.lag)))
+		}
+	}
+	return parts
+}
+
+// With returns the series with one more point, which stands for the time from
+// one instant to another. Call it only on the latest copy.
+func (s Series) With(from, to time.Time, lag int64) Series {
+	if len(s.points) == 0 {
+		s.origin = from
+	}
+	if len(s.points) == cap(s.points) {
+		s = s.thinned(to)
+	}
+	ticks := func(t time.Time) uint32 { return uint32(max(0, t.Sub(s.origin)) / seriesTick) }
+	s.points = append(s.points, point{min(ticks(from)+1, ticks(to)), ticks(to), float32(lag)})
+	return s
+}
+
+// thinned returns a copy with room to grow, in which old points and runs of one value are merged.
+func (s Series) thinned(now time.Time) Series {
+	const step = uint32(seriesStep / seriesTick)
+	var buffer [seriesDetail + seriesSlack + 2*Span/seriesStep]point
+	kept := buffer[:0]
+	for i, p := range s.points {
+		if now.Sub(s.time(p.to)) > Span {
+			continue
+		}
+		if len(kept) > 0 {
+			last := &kept[len(kept)-1]
+			old := i < len(s.points)-seriesDetail && p.to/step == last.to/step && p.to-last.from < 2*step
+			if old || p.lag == last.lag && p.from <= last.to+1 {
+				last.to, last.lag = p.to, max(last.lag, p.lag)
+				continue
+			}
+		}
+		kept = append(kept, p)
+	}
+	s.points = append(make([]point, 0, len(kept)+seriesSlack), kept...)
+	return s
+}
