@@ -1,0 +1,190 @@
+// Package fetch is the one reader of records.
+//
+// [From] is a single Fetch to one leader. It answers with a [Part] for each
+// partition, whose [Batch] headers can be read without decompressing anything.
+// A [Decoder] turns a batch into records, in buffers that it reuses. A [Reader]
+// adds what is needed to use them without knowing the cluster: leaders, retries,
+// offsets by time, and ranges.
+//
+// Nothing is hidden here. Markers, aborted records and the empty batches that
+// compaction leaves are all passed on, marked as what they are.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"lagtop/kafka/conn"
+	"lagtop/model"
+)
+
+// Want asks for a partition's records from an offset on.
+type Want struct {
+	model.TopicPartition
+	Offset int64
+}
+
+// Limits bound one Fetch, by Kafka's rules: the first partition that has
+// anything returns at least one whole batch, however large, and any other whose
+// first batch does not fit returns nothing.
+type Limits struct {
+	MaxBytes, PartitionBytes int32
+	// The broker holds its answer until it has MinBytes, for at most MaxWait,
+	// which the pool's hold must allow for.
+	MinBytes int32
+	MaxWait  time.Duration
+	// ReadCommitted stops at the last stable offset, and marks aborted batches.
+	ReadCommitted bool
+}
+
+// Part is one partition's share of an answer.
+type Part struct {
+	Want
+	// Err is Kafka's refusal, a [sarama.KError], or [ErrCorrupt]. See [Moved], [Denied] and [OutOfRange].
+	Err error
+	// Log is the partition's extent at the time. It is unknown if Err is set.
+	Log model.Log
+	// Batches are whole, in order, and end at or after the wanted offset.
+	Batches []Batch
+	// Next is the offset to fetch after these batches.
+	Next int64
+	// Bytes is how much the broker sent, a last batch that was cut short included.
+	Bytes int
+}
+
+// Limit is the offset at which a fetch with those limits runs out of records.
+func (l Limits) Limit(log model.Log) model.Maybe[int64] {
+	if l.ReadCommitted {
+		return log.Stable
+	}
+	return log.End
+}
+
+// lastFetchByName is the last version of Fetch that takes topic names instead of ids.
+const lastFetchByName = 12
+
+// errUnanswered is for a partition that the broker left out of its answer.
+var errUnanswered = errors.New("the broker did not answer for this partition")
+
+// From sends one Fetch to a leader that the pool knows, and returns a part for
+// each want, in order. No partition may be wanted twice. The broker serves them
+// in order too, so callers that fill MaxBytes should rotate them.
+func From(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limits Limits) ([]Part, error) {
+	var response kmsg.FetchResponse
+	err := pool.Do(ctx, leader, func(c *conn.Conn) error { return c.Request(fetchRequest(wants, limits), &response) })
+	if err != nil {
+		return nil, err
+	}
+	if response.ErrorCode != 0 {
+		return nil, sarama.KError(response.ErrorCode)
+	}
+	answers := make(map[model.TopicPartition]*kmsg.FetchResponseTopicPartition, len(wants))
+	for _, topic := range response.Topics {
+		for i := range topic.Partitions {
+			answers[model.TopicPartition{Topic: topic.Topic, Partition: topic.Partitions[i].Partition}] = &topic.Partitions[i]
+		}
+	}
+	parts := make([]Part, len(wants))
+	for i, want := range wants {
+		parts[i] = newPart(want, answers[want.TopicPartition])
+	}
+	return parts, nil
+}
+
+func fetchRequest(wants []Want, limits Limits) *kmsg.FetchRequest {
+	request := kmsg.NewPtrFetchRequest()
+	request.Version = lastFetchByName
+	request.ReplicaID, request.SessionEpoch = -1, -1 // a consumer, with no fetch session
+	request.MaxWaitMillis = int32(limits.MaxWait.Milliseconds())
+	request.MinBytes, request.MaxBytes = limits.MinBytes, limits.MaxBytes
+	request.IsolationLevel = isolationLevel(limits.ReadCommitted)
+	for i, want := range wants {
+		if i == 0 || want.Topic != wants[i-1].Topic {
+			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: want.Topic})
+		}
+		partition := kmsg.NewFetchRequestTopicPartition()
+		partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = want.Partition, want.Offset, limits.PartitionBytes
+		topic := &request.Topics[len(request.Topics)-1]
+		topic.Partitions = append(topic.Partitions, partition)
+	}
+	return request
+}
+
+func isolationLevel(readCommitted bool) int8 {
+	if readCommitted {
+		return int8(sarama.ReadCommitted)
+	}
+	return int8(sarama.ReadUncommitted)
+}
+
+func newPart(want Want, answer *kmsg.FetchResponseTopicPartition) Part {
+	part := Part{Want: want, Next: want.Offset}
+	switch {
+	case answer == nil:
+		part.Err = errUnanswered
+	case answer.ErrorCode != 0:
+		part.Err = sarama.KError(answer.ErrorCode)
+	default:
+		part.Bytes = len(answer.RecordBatches)
+		if part.Batches, part.Err = split(want, answer.RecordBatches, answer.AbortedTransactions); part.Err != nil {
+			return part
+		}
+		part.Log = model.Log{Start: known(answer.LogStartOffset), Stable: known(answer.LastStableOffset), End: known(answer.HighWatermark)}
+		if len(part.Batches) > 0 {
+			part.Next = part.Batches[len(part.Batches)-1].Last + 1
+		}
+	}
+	return part
+}
+
+func known(offset int64) model.Maybe[int64] {
+	if offset < 0 {
+		return model.Maybe[int64]{}
+	}
+	return model.Some(offset)
+}
+
+// Moved reports whether an error may pass once the leader has been looked up again.
+func Moved(err error) bool {
+	if _, unreachable := errors.AsType[*conn.Error](err); unreachable {
+		return true
+	}
+	code, _ := errors.AsType[sarama.KError](err)
+	switch code {
+	case sarama.ErrNotLeaderForPartition, sarama.ErrLeaderNotAvailable, sarama.ErrUnknownTopicOrPartition,
+		sarama.ErrReplicaNotAvailable, sarama.ErrKafkaStorageError, sarama.ErrFencedLeaderEpoch,
+		sarama.ErrUnknownLeaderEpoch, sarama.ErrOffsetNotAvailable:
+		return true
+	}
+	return false
+}
+
+// Denied reports whether this user may not read, or not describe, the topic.
+func Denied(err error) bool { return errors.Is(err, sarama.ErrTopicAuthorizationFailed) }
+
+// Missing reports whether there is no such topic or partition.
+func Missing(err error) bool {
+	return errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrInvalidTopic)
+}
+
+// OutOfRange reports whether the wanted offset lies before the log's start or beyond its end.
+func OutOfRange(err error) bool { return errors.Is(err, sarama.ErrOffsetOutOfRange) }
+
+// Explain says in a few words why a partition could not be read.
+func Explain(err error) string {
+	switch {
+	case Denied(err):
+		return "this user may not read it"
+	case Missing(err):
+		return "it does not exist"
+	case OutOfRange(err):
+		return "the offset is outside the log"
+	case errors.Is(err, sarama.ErrLeaderNotAvailable), errors.Is(err, sarama.ErrNotLeaderForPartition):
+		return "it has no leader"
+	}
+	return err.Error()
+}
