@@ -1,0 +1,92 @@
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"lagtop/model"
+)
+
+// version changes when an older lagtop would misread an entry. Fields may be added without it.
+const version = 1
+
+type storedEntry struct {
+	Version int            `json:"version"`
+	Cluster string         `json:"cluster_id"`
+	Time    time.Time      `json:"time"`
+	User    string         `json:"user"`
+	Host    string         `json:"host"`
+	Group   string         `json:"group"`
+	Kind    Kind           `json:"kind"`
+	Detail  string         `json:"detail"`
+	Changes []storedChange `json:"changes"`
+}
+
+type storedChange struct {
+	Topic     string        `json:"topic"`
+	Partition int32         `json:"partition"`
+	Before    *storedCommit `json:"before"`
+	After     *storedCommit `json:"after"`
+	Settled   bool          `json:"settled"`
+	Stored    *storedCommit `json:"stored"`
+	Refusal   string        `json:"refusal,omitempty"`
+}
+
+type storedCommit struct {
+	Offset      int64  `json:"offset"`
+	LeaderEpoch *int32 `json:"leader_epoch,omitempty"`
+	Metadata    string `json:"metadata,omitempty"`
+}
+
+func encode(cluster string, e *Entry) ([]byte, error) {
+	stored := storedEntry{version, cluster, e.Time.UTC(), e.User, e.Host, e.Group, e.Kind, e.Detail, nil}
+	for _, c := range e.Changes {
+		stored.Changes = append(stored.Changes,
+			storedChange{c.Topic, c.Partition, store(c.Before), store(c.After), c.Settled, store(c.Stored), c.Refusal})
+	}
+	data, err := json.Marshal(stored)
+	return append(data, '\n'), err
+}
+
+func decode(id int, data []byte) (Entry, error) {
+	var stored storedEntry
+	err := json.Unmarshal(data, &stored)
+	switch {
+	case stored.Version > version:
+		return Entry{}, fmt.Errorf("a newer lagtop wrote it, in format %d", stored.Version)
+	case err != nil:
+		return Entry{}, err
+	case stored.Version < 1:
+		return Entry{}, errors.New("it names no format version")
+	}
+	e := Entry{id, stored.Time, stored.User, stored.Host, stored.Group, stored.Kind, stored.Detail, nil}
+	for _, c := range stored.Changes {
+		p := model.TopicPartition{Topic: c.Topic, Partition: c.Partition}
+		e.Changes = append(e.Changes, Change{p, c.Before.load(), c.After.load(), c.Settled, c.Stored.load(), c.Refusal})
+	}
+	return e, nil
+}
+
+func store(commit model.Maybe[model.Commit]) *storedCommit {
+	if !commit.Known {
+		return nil
+	}
+	stored := &storedCommit{Offset: commit.Value.Offset, Metadata: commit.Value.Metadata}
+	if epoch, known := commit.Value.LeaderEpoch.Get(); known {
+		stored.LeaderEpoch = &epoch
+	}
+	return stored
+}
+
+func (s *storedCommit) load() model.Maybe[model.Commit] {
+	if s == nil {
+		return model.Maybe[model.Commit]{}
+	}
+	commit := model.Commit{Offset: s.Offset, Metadata: s.Metadata}
+	if s.LeaderEpoch != nil {
+		commit.LeaderEpoch = model.Some(*s.LeaderEpoch)
+	}
+	return model.Some(commit)
+}

@@ -1,0 +1,120 @@
+package journal
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"lagtop/model"
+)
+
+func orders(partition int32) model.TopicPartition {
+	return model.TopicPartition{Topic: "orders", Partition: partition}
+}
+
+func at(offset int64) model.Maybe[model.Commit] { return model.Some(model.Commit{Offset: offset}) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestFormatOneStaysReadableAndWritable(t *testing.T) {
+	want := Entry{ID: 1, Time: time.Date(2027, 1, 4, 3, 12, 9, 0, time.UTC), User: "ops", Host: "bastion", Group: "billing", Kind: Reset, Detail: "to earliest"}
+	want.Intend(orders(1), model.Maybe[model.Commit]{}, at(0))
+	want.Intend(orders(0), model.Some(model.Commit{Offset: 100, LeaderEpoch: model.Some[int32](0), Metadata: "m"}), at(0))
+	want.Settle([]model.WriteResult{{TopicPartition: orders(0)}, {TopicPartition: orders(1), Err: errors.New("denied"), ReadBack: true}})
+
+	sample, err := os.ReadFile("testdata/v1/000001.json")
+	must(t, err)
+	got, err := decode(1, sample)
+	must(t, err)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if written, _ := encode("abc", &want); string(written) != string(sample) {
+		t.Errorf("wrote %s", written)
+	}
+}
+
+func TestARunOfCommitsKeepsItsFirstOffsets(t *testing.T) {
+	var e Entry
+	e.Intend(orders(0), at(5), at(9))
+	e.Settle([]model.WriteResult{{TopicPartition: orders(0)}})
+	e.Intend(orders(0), at(9), at(20))
+	if diff := cmp.Diff([]Change{{TopicPartition: orders(0), Before: at(5), After: at(20)}}, e.Changes); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWritersShareAJournalPrivately(t *testing.T) {
+	state := filepath.Join(t.TempDir(), "state")
+	const writers = 12
+	var wg sync.WaitGroup
+	for i := range writers {
+		wg.Go(func() {
+			if err := New(state, "../a/b").Save(&Entry{Group: "../" + strconv.Itoa(i)}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	entries, unreadable, err := New(state, "../a/b").Entries()
+	must(t, err)
+	groups := map[string]bool{}
+	for _, e := range entries {
+		groups[e.Group] = true
+	}
+	if len(groups) != writers || len(unreadable) != 0 {
+		t.Errorf("read %d groups and %v, want %d", len(groups), unreadable, writers)
+	}
+	if other, _, err := New(state, "other").Entries(); len(other) != 0 || err != nil {
+		t.Errorf("another cluster has %v, %v", other, err)
+	}
+	must(t, filepath.Walk(state, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has mode %v", path, info.Mode())
+		}
+		return err
+	}))
+}
+
+func TestLeftoversOfAKillAndDamageSpoilNothingElse(t *testing.T) {
+	j := New(t.TempDir(), "abc")
+	must(t, j.Save(&Entry{Group: "first"}))
+	dir, _ := j.dir()
+	for name, content := range map[string]string{
+		"000002.json": "", ".draft-1": `{"version":1,"gro`, "000003.json": `{"version":2,"changes":7}`, "000004.json": "{",
+	} {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	must(t, j.Save(&Entry{Group: "last"}))
+	entries, unreadable, err := j.Entries()
+	must(t, err)
+	if len(entries) != 2 || entries[0].Group != "first" || entries[1].ID != 5 {
+		t.Errorf("entries: %+v", entries)
+	}
+	if len(unreadable) != 2 || !strings.Contains(unreadable[0].Error(), "newer lagtop") {
+		t.Errorf("unreadable: %v", unreadable)
+	}
+}
+
+func TestSaveFailsWithNowhereToWrite(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(file, nil, 0o600))
+	for _, j := range []*Journal{New("", "abc"), New(t.TempDir(), ""), New(file, "abc")} {
+		if j.Save(&Entry{}) == nil {
+			t.Errorf("%+v saved an entry", j)
+		}
+	}
+}
