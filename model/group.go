@@ -118,12 +118,12 @@ func (g *Group) Consumes() bool {
 
 // Member returns the member with that id, or nil.
 func (g *Group) Member(id string) *Member {
-	return find(g.Members, id, func(m Member, id string) int { return strings.Compare(m.ID, id) })
+	return find(g.Members, id, func(m *Member, id string) int { return strings.Compare(m.ID, id) })
 }
 
 // Row returns the partition's row, or nil.
 func (g *Group) Row(p TopicPartition) *Row {
-	return find(g.Rows, p, func(r Row, p TopicPartition) int { return r.Compare(p) })
+	return find(g.Rows, p, func(r *Row, p TopicPartition) int { return r.Compare(p) })
 }
 
 // Topics lists the topics that the group has rows for, sorted.

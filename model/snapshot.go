@@ -9,7 +9,7 @@
 package model
 
 import (
-	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -59,12 +59,21 @@ type Problem struct {
 
 // Group returns the group with exactly that name, or nil.
 func (s *Snapshot) Group(name string) *Group {
-	return find(s.Groups, name, func(g Group, name string) int { return strings.Compare(g.Name, name) })
+	return find(s.Groups, name, func(g *Group, name string) int { return strings.Compare(g.Name, name) })
 }
 
 // Topic returns the topic with exactly that name, or nil.
 func (s *Snapshot) Topic(name string) *Topic {
-	return find(s.Topics, name, func(t Topic, name string) int { return strings.Compare(t.Name, name) })
+	return find(s.Topics, name, func(t *Topic, name string) int { return strings.Compare(t.Name, name) })
+}
+
+// Leader returns a partition's leader, which may be NoLeader, and whether the partition exists.
+func (s *Snapshot) Leader(p TopicPartition) (leader int32, exists bool) {
+	topic := s.Topic(p.Topic)
+	if topic == nil || p.Partition < 0 || int(p.Partition) >= len(topic.Leaders) {
+		return NoLeader, false
+	}
+	return topic.Leaders[p.Partition], true
 }
 
 // GroupNames lists the groups that are not known to be absent.
@@ -87,8 +96,9 @@ func (s *Snapshot) TopicNames() []string {
 	return names
 }
 
-func find[T, K any](sorted []T, key K, compare func(T, K) int) *T {
-	if i, ok := slices.BinarySearchFunc(sorted, key, compare); ok {
+// find is a binary search that does not copy the large elements that it passes.
+func find[T, K any](sorted []T, key K, compare func(*T, K) int) *T {
+	if i, found := sort.Find(len(sorted), func(i int) int { return -compare(&sorted[i], key) }); found {
 		return &sorted[i]
 	}
 	return nil
