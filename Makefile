@@ -1,4 +1,5 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+KAFKA_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build kafka' .)))
 
 .PHONY: build test test-kafka lint
 
@@ -12,7 +13,7 @@ test:
 
 # The built binary against Apache Kafka. Needs Java 17 and Maven; see docs/development.md.
 test-kafka:
-	go test -tags kafka -count 1 -p 1 -parallel 6 -timeout 40m $(TESTFLAGS) ./e2e/...
+	go test -tags kafka -count 1 -p 1 -parallel 6 -timeout 40m $(TESTFLAGS) $(KAFKA_PACKAGES)
 
 lint:
 	go vet -tags kafka ./...

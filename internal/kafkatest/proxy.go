@@ -1,0 +1,230 @@
+package kafkatest
+
+import (
+	"context"
+	"encoding/binary"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Proxy stands between a client and a plaintext cluster. It puts its own addresses into the brokers' answers, so every
+// request of a client that starts from Addr passes through it.
+type Proxy struct {
+	Addr string
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu        sync.Mutex
+	ports     map[string]int // ours, by the broker's address
+	counts    map[kmsg.Key]int
+	intercept func(Request) Verdict
+}
+
+// Request is one request on its way through a [Proxy].
+type Request struct {
+	Key      kmsg.Key
+	Version  int16
+	ClientID string
+	// Broker is the real address that it goes to.
+	Broker string
+
+	body []byte
+}
+
+// Verdict is what becomes of an intercepted request.
+type Verdict int
+
+const (
+	// Forward lets it pass.
+	Forward Verdict = iota
+	// Drop closes the connection before the broker sees the request.
+	Drop
+	// DropAnswer lets the broker act on it, and closes the connection in place of the answer.
+	DropAnswer
+)
+
+// Proxy starts a proxy in front of the cluster.
+func (c *Cluster) Proxy(t testing.TB) *Proxy {
+	t.Helper()
+	p := &Proxy{ports: map[string]int{}, counts: map[kmsg.Key]int{}}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	t.Cleanup(func() { p.Close(); p.running.Wait() })
+	port, err := p.portFor(c.Addr)
+	check(t, "start a proxy", err)
+	p.Addr = address(port)
+	return p
+}
+
+// Counts tells how many requests of each kind have arrived.
+func (p *Proxy) Counts() map[kmsg.Key]int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.counts)
+}
+
+// Intercept has f judge each later request; nil ends that. f may block to hold up the request's connection, and runs
+// concurrently for different connections.
+func (p *Proxy) Intercept(f func(Request) Verdict) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.intercept = f
+}
+
+// Close cuts every connection and accepts no more.
+func (p *Proxy) Close() { p.cancel() }
+
+// Decode returns the request's content, such as a *kmsg.OffsetCommitRequest.
+func (r Request) Decode() (kmsg.Request, error) {
+	req := r.Key.Request()
+	req.SetVersion(r.Version)
+	body := kbin.Reader{Src: r.body}
+	if req.IsFlexible() {
+		kmsg.SkipTags(&body)
+	}
+	return req, req.ReadFrom(body.Src)
+}
+
+func (p *Proxy) portFor(broker string) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if port, ok := p.ports[broker]; ok {
+		return port, nil
+	}
+	// A reserved port, since a client may keep dialling it after Close and must not reach another test's server.
+	port, err := FreePort()
+	if err != nil {
+		return 0, err
+	}
+	listener, err := net.Listen("tcp", address(port))
+	if err != nil {
+		return 0, err
+	}
+	context.AfterFunc(p.ctx, func() { listener.Close() })
+	p.running.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go p.relay(client, broker)
+		}
+	})
+	p.ports[broker] = port
+	return port, nil
+}
+
+// relay serves one connection. Like a broker, it takes the next request only when the last one is answered.
+func (p *Proxy) relay(client net.Conn, broker string) {
+	defer client.Close()
+	server, err := net.Dial("tcp", broker)
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	defer context.AfterFunc(p.ctx, func() { client.Close(); server.Close() })()
+	for {
+		frame, err := readFrame(client)
+		if err != nil {
+			return
+		}
+		req := parseRequest(frame, broker)
+		verdict := p.judge(req)
+		if verdict == Drop || p.ctx.Err() != nil || writeFrame(server, frame) != nil {
+			return
+		}
+		answer, err := readFrame(server)
+		if err != nil || verdict == DropAnswer {
+			return
+		}
+		if answer, err = p.redirect(req, answer); err != nil || writeFrame(client, answer) != nil {
+			return
+		}
+	}
+}
+
+func (p *Proxy) judge(req Request) Verdict {
+	p.mu.Lock()
+	p.counts[req.Key]++
+	intercept := p.intercept
+	p.mu.Unlock()
+	if intercept == nil {
+		return Forward
+	}
+	return intercept(req)
+}
+
+// redirect replaces the brokers' addresses in an answer with the proxy's.
+func (p *Proxy) redirect(req Request, answer []byte) ([]byte, error) {
+	if req.Key != kmsg.Metadata && req.Key != kmsg.FindCoordinator && req.Key != kmsg.DescribeCluster {
+		return answer, nil
+	}
+	resp := req.Key.Response()
+	resp.SetVersion(req.Version)
+	body := kbin.Reader{Src: answer}
+	body.Int32() // correlation id
+	if resp.IsFlexible() {
+		kmsg.SkipTags(&body)
+	}
+	header := slices.Clone(answer[:len(answer)-len(body.Src)])
+	err := resp.ReadFrom(body.Src)
+	replace := func(host *string, port *int32) {
+		if *port > 0 && err == nil {
+			var ours int
+			ours, err = p.portFor(net.JoinHostPort(*host, strconv.Itoa(int(*port))))
+			*host, *port = loopback, int32(ours)
+		}
+	}
+	switch resp := resp.(type) {
+	case *kmsg.MetadataResponse:
+		for i := range resp.Brokers {
+			replace(&resp.Brokers[i].Host, &resp.Brokers[i].Port)
+		}
+	case *kmsg.DescribeClusterResponse:
+		for i := range resp.Brokers {
+			replace(&resp.Brokers[i].Host, &resp.Brokers[i].Port)
+		}
+	case *kmsg.FindCoordinatorResponse:
+		replace(&resp.Host, &resp.Port)
+		for i := range resp.Coordinators {
+			replace(&resp.Coordinators[i].Host, &resp.Coordinators[i].Port)
+		}
+	}
+	return resp.AppendTo(header), err
+}
+
+func parseRequest(frame []byte, broker string) Request {
+	header := kbin.Reader{Src: frame}
+	req := Request{Key: kmsg.Key(header.Int16()), Version: header.Int16(), Broker: broker}
+	header.Int32() // correlation id
+	if id := header.NullableString(); id != nil {
+		req.ClientID = *id
+	}
+	req.body = header.Src
+	return req
+}
+
+func readFrame(conn net.Conn) ([]byte, error) {
+	var size uint32
+	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
+		return nil, err
+	}
+	frame := make([]byte, size)
+	_, err := io.ReadFull(conn, frame)
+	return frame, err
+}
+
+func writeFrame(conn net.Conn, frame []byte) error {
+	buffers := net.Buffers{binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame}
+	_, err := buffers.WriteTo(conn)
+	return err
+}
