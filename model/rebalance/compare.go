@@ -1,0 +1,100 @@
+package rebalance
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"lagtop/model"
+)
+
+// compare describes the rebalance that led from one roster to the next. before may be nil.
+func compare(before, after *Roster, at time.Time) *Event {
+	e := &Event{Kind: KindRebalance, Time: at, Before: before, After: after, ToState: after.state(), Mode: after.mode(), Cause: CauseUnknown}
+	if before == nil {
+		e.Evidence = []string{"The group was not seen before this rebalance."}
+		return e
+	}
+	e.FromState = before.state()
+	if len(after.Members) == 0 {
+		e.Mode = before.mode()
+	}
+	had, has := before.seats(), after.seats()
+	for i := range after.Members {
+		switch member := &after.Members[i]; {
+		case had[member.seat()] == nil:
+			e.Joined = append(e.Joined, member)
+		case had[member.seat()].ID != member.ID:
+			e.Restarted = append(e.Restarted, member)
+		}
+	}
+	for i := range before.Members {
+		if member := &before.Members[i]; has[member.seat()] == nil {
+			e.Left = append(e.Left, member)
+		}
+	}
+	e.Moved = moves(before, after)
+	e.Cause, e.Evidence = infer(e)
+	return e
+}
+
+// onlyRestarts reports whether nothing differs but the ids of static members.
+func (e *Event) onlyRestarts() bool {
+	return len(e.Restarted) > 0 && len(e.Joined)+len(e.Left)+len(e.Moved) == 0 && e.Cause == CauseUnknown
+}
+
+func (e *Event) asRestart() *Event {
+	e.Kind, e.Cause, e.Mode, e.Evidence = KindStaticRestart, "", "", nil
+	return e
+}
+
+func moves(before, after *Roster) []Move {
+	had, has := before.owners(), after.owners()
+	partitions := slices.AppendSeq(slices.Collect(maps.Keys(had)), maps.Keys(has))
+	slices.SortFunc(partitions, model.TopicPartition.Compare)
+	// A partition that seems to have no owner may belong to a member that did not decode.
+	sureBefore, sureAfter := before.readable(), after.readable()
+	var moved []Move
+	for _, p := range slices.Compact(partitions) {
+		lost, gained := without(had[p], has[p]), without(has[p], had[p])
+		for i := range max(len(lost), len(gained)) {
+			move := Move{TopicPartition: p}
+			if i < len(lost) {
+				move.From = lost[i]
+			}
+			if i < len(gained) {
+				move.To = gained[i]
+			}
+			if (move.From != nil || sureBefore) && (move.To != nil || sureAfter) {
+				moved = append(moved, move)
+			}
+		}
+	}
+	return moved
+}
+
+func without(members, others []*Member) []*Member {
+	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool {
+		return slices.ContainsFunc(others, func(other *Member) bool { return other.seat() == m.seat() })
+	})
+}
+
+// secondRoundWait is how long a cooperative rebalance may take over its second
+// round, which members begin at their next poll, before the first is reported alone.
+const secondRoundWait = 5 * time.Minute
+
+// revocations lists the partitions that a classic group took from members that
+// stay, and has yet to give to others. If there are any, a second round follows.
+func revocations(before, after *Roster) []model.TopicPartition {
+	if before == nil || after.Type != model.TypeClassic || after.mode() == ModeEager || !after.readable() {
+		return nil
+	}
+	stays := after.seats()
+	var revoked []model.TopicPartition
+	for _, move := range moves(before, after) {
+		if move.To == nil && stays[move.From.seat()] != nil && after.subscribes(move.Topic) {
+			revoked = append(revoked, move.TopicPartition)
+		}
+	}
+	return revoked
+}

@@ -1,0 +1,126 @@
+// Package rebalance turns snapshots into a timeline of what happened to each group.
+//
+// A [Roster] is a settled group: its members and what each owns. A rebalance is
+// the difference between one roster and the next. Rosters come from two
+// sources, polling and the offsets topic, and a [Timeline] merges what they show
+// so that each [Event] appears once. Kafka records no reason for a rebalance,
+// so a [Cause] is inferred, comes with its evidence, and is unknown in doubt.
+//
+// Events depend on the snapshots alone. Sentences quote the cluster raw, so
+// they must be made printable before they are shown.
+package rebalance
+
+import (
+	"time"
+
+	"lagtop/model"
+)
+
+// Kind says what sort of thing happened.
+type Kind string
+
+// The kinds of event.
+const (
+	// KindRebalance is a finished rebalance, with all its rounds.
+	KindRebalance Kind = "rebalance"
+	// KindStateChanged is a change of state other than the end of a rebalance, such as its beginning.
+	KindStateChanged     Kind = "state-changed"
+	KindStaticRestart    Kind = "static-restart"
+	KindCoordinatorMoved Kind = "coordinator-moved"
+	KindOffsetsReset     Kind = "offsets-reset"
+	KindOffsetsDeleted   Kind = "offsets-deleted"
+	KindOffsetsExpired   Kind = "offsets-expired"
+	// KindOffsetsRemoved is offsets that were deleted or expired, with nothing to tell which.
+	KindOffsetsRemoved Kind = "offsets-removed"
+	KindGroupGone      Kind = "group-gone"
+)
+
+// Cause is the likely reason for a rebalance. Other kinds of event have none.
+type Cause string
+
+// The causes.
+const (
+	CauseMemberJoined Cause = "member-joined"
+	// CauseMemberLeft is a member that is gone, with no more known.
+	CauseMemberLeft           Cause = "member-left"
+	CauseMemberTimedOut       Cause = "member-timed-out"
+	CausePollIntervalExceeded Cause = "poll-interval-exceeded"
+	CauseMemberReplaced       Cause = "member-replaced"
+	CausePartitionsAdded      Cause = "partitions-added"
+	CauseSubscriptionChanged  Cause = "subscription-changed"
+	CauseUnknown              Cause = "unknown"
+)
+
+// Mode says how much of a group stops for a rebalance. It is empty for an assignor that we do not know.
+type Mode string
+
+// The modes.
+const (
+	ModeEager       Mode = "eager"       // every partition stops
+	ModeCooperative Mode = "cooperative" // only those that move
+)
+
+// Event is one thing that happened to a group. It is not changed once published.
+type Event struct {
+	// ID is unique in a timeline, and stays the same when more is learned about the event.
+	ID    uint64
+	Group string
+	Kind  Kind
+	// Time is when it ended: by the coordinator's clock if Logged, or else the refresh that showed it.
+	Time time.Time
+	// Logged means that the offsets topic recorded it.
+	Logged bool
+	// Coordinator is the broker whose log has the reason.
+	Coordinator model.Maybe[int32]
+	// FromState and ToState are the group's states around the event, where known.
+	FromState, ToState model.GroupState
+
+	// Before and After are set for a rebalance and a static restart. Before is nil
+	// if we never saw it; Joined, Left and Moved are then unknown, not empty.
+	// After has the generation, the leader and the assignor.
+	Before, After           *Roster
+	Joined, Left, Restarted []*Member
+	Moved                   []Move // by partition
+	Mode                    Mode
+	Cause                   Cause
+	// Evidence is the sentences that support the cause, or say more about another kind of event.
+	Evidence []string
+	// Took is known if we saw the rebalance begin.
+	Took model.Maybe[time.Duration]
+	// LagBuilt is how much the group's lag grew meanwhile.
+	LagBuilt model.Maybe[int64]
+
+	// Offsets are the commits that were reset or removed, by partition.
+	Offsets []OffsetChange
+	// FormerCoordinator is set when the coordinator moved.
+	FormerCoordinator model.Maybe[int32]
+}
+
+// Move is a partition that changed hands. A nil member is nobody.
+type Move struct {
+	model.TopicPartition
+	From, To *Member
+}
+
+// OffsetChange is a commit that was moved or, if To is unknown, removed.
+type OffsetChange struct {
+	model.TopicPartition
+	From int64
+	To   model.Maybe[int64]
+}
+
+// Generation is the generation or epoch that the event led to.
+func (e *Event) Generation() model.Maybe[int32] {
+	if e.After == nil {
+		return model.Maybe[int32]{}
+	}
+	return e.After.Generation
+}
+
+// Began is when the event began, or when it ended if we did not see that.
+func (e *Event) Began() time.Time { return e.Time.Add(-e.Took.Value) }
+
+// weight is roughly what keeping the event costs, in partitions.
+func (e *Event) weight() int {
+	return 8 + len(e.Offsets) + 2*len(e.Moved) + e.After.weight()
+}

@@ -1,0 +1,106 @@
+package rebalance
+
+import (
+	"slices"
+	"time"
+
+	"lagtop/model"
+)
+
+// polled follows one group from refresh to refresh. It compares only settled
+// states, since assignments are blank or stale during a rebalance.
+type polled struct {
+	// roster is the latest settled state, first seen at since and with lag when last seen.
+	roster *Roster
+	since  time.Time
+	lag    model.Maybe[int64]
+	// firstRound is where a cooperative rebalance stands between its rounds.
+	firstRound   *Roster
+	firstRoundAt time.Time
+	ongoing      *Ongoing
+}
+
+// observe takes a fresh reading of the group, with its members. unbroken says
+// that the refresh before had one too.
+func (p *polled) observe(g *model.Group, unbroken bool) []*Event {
+	if !settled(g) {
+		p.underWay(g, unbroken)
+		return nil
+	}
+	if p.ongoing == nil && p.roster != nil && p.roster.describes(g) {
+		p.lag = wholeLag(g)
+		return nil
+	}
+	var events []*Event
+	roster := rosterOf(g)
+	if first := p.firstRound; first != nil && !first.sameMembers(roster) {
+		events = append(events, p.settle(first, p.firstRoundAt, model.Maybe[int64]{})...)
+	}
+	if roster.revoked = revocations(p.roster, roster); len(roster.revoked) > 0 {
+		if p.firstRound == nil {
+			p.firstRound, p.firstRoundAt = roster, g.ReadAt
+		}
+		if g.ReadAt.Sub(p.firstRoundAt) < secondRoundWait {
+			p.underWay(g, unbroken)
+			return events
+		}
+	}
+	if !unbroken && p.ongoing != nil {
+		p.ongoing = &Ongoing{Since: p.ongoing.Since, Restart: p.ongoing.Restart} // its end was missed
+	}
+	return append(events, p.settle(roster, g.ReadAt, wholeLag(g))...)
+}
+
+func settled(g *model.Group) bool {
+	if g.Type == model.TypeShare { // reads Stable throughout
+		return !slices.ContainsFunc(g.Members, func(m model.Member) bool { return m.Epoch != g.Epoch })
+	}
+	return !g.State.Rebalancing() && g.State != model.StateNotReady
+}
+
+func (p *polled) underWay(g *model.Group, unbroken bool) {
+	next := &Ongoing{Since: g.ReadAt, SawBegin: unbroken, State: g.State, Waiting: waits(g)}
+	next.Restart = len(next.Waiting) > 0 && (p.roster == nil || p.roster.Generation == g.Epoch) &&
+		!slices.ContainsFunc(next.Waiting, func(w Wait) bool { return !w.Away || len(w.Holding) > 0 })
+	if p.ongoing != nil && p.ongoing.Restart == next.Restart {
+		next.Since, next.SawBegin = p.ongoing.Since, p.ongoing.SawBegin
+	}
+	p.ongoing = next
+}
+
+// settle makes roster the settled state, and returns the event that led to it, if any.
+func (p *polled) settle(roster *Roster, at time.Time, lag model.Maybe[int64]) []*Event {
+	was := *p
+	*p = polled{roster: roster, since: at, lag: lag}
+	rebalanced := was.ongoing != nil && !was.ongoing.Restart
+	if was.roster == nil && !rebalanced {
+		return nil
+	}
+	if was.roster != nil && roster.Generation.Known {
+		rebalanced = roster.Generation != was.roster.Generation
+	}
+	e := compare(was.roster, roster, at)
+	switch {
+	case e.Before != nil && len(e.Before.Members)+len(roster.Members) == 0 && was.ongoing == nil:
+		return nil
+	case rebalanced:
+	case e.onlyRestarts():
+		return []*Event{e.asRestart()}
+	case len(e.Joined)+len(e.Left)+len(e.Moved) == 0 && e.Cause == CauseUnknown:
+		return nil
+	}
+	if was.ongoing != nil && was.ongoing.SawBegin && !was.ongoing.Restart {
+		e.Took = model.Some(at.Sub(was.ongoing.Since))
+	}
+	if lag.Known && was.lag.Known {
+		e.LagBuilt = model.Some(max(0, lag.Value-was.lag.Value))
+	}
+	return []*Event{e}
+}
+
+func wholeLag(g *model.Group) model.Maybe[int64] {
+	if total := g.Total(); !total.Partial {
+		return total.Lag
+	}
+	return model.Maybe[int64]{}
+}

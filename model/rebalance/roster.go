@@ -1,0 +1,160 @@
+package rebalance
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/model"
+)
+
+// Roster is a group between two rebalances. It is not changed once published.
+type Roster struct {
+	Type model.GroupType
+	// Generation is a classic group's generation, which only the offsets topic tells, or another's epoch.
+	Generation model.Maybe[int32]
+	Assignor   string
+	// LeaderID is the member that assigned the partitions, if the group has one and we know it.
+	LeaderID string
+	Members  []Member // by id
+
+	// revoked are the partitions that the first round of a cooperative rebalance left without an owner.
+	revoked []model.TopicPartition
+}
+
+// Member is a consumer as it was in one roster.
+type Member struct {
+	model.Member
+	// The timeouts are zero unless the offsets topic told them. A Java or
+	// librdkafka client's rebalance timeout is its max.poll.interval.ms.
+	SessionTimeout, RebalanceTimeout time.Duration
+}
+
+// Label is the member's name with its host: "api-7 (10.0.4.2)".
+func (m *Member) Label() string {
+	if m.Host == "" {
+		return m.Name()
+	}
+	return m.Name() + " (" + m.Host + ")"
+}
+
+// seat is what stays the same while a member keeps its place in the group.
+func (m *Member) seat() string {
+	if instance, static := m.InstanceID.Get(); static {
+		return "instance " + instance
+	}
+	return "member " + m.ID
+}
+
+func rosterOf(g *model.Group) *Roster {
+	roster := &Roster{Type: g.Type, Generation: g.Epoch, Assignor: g.Assignor, Members: make([]Member, len(g.Members))}
+	for i, member := range g.Members {
+		member.Target = nil
+		roster.Members[i].Member = member
+	}
+	return roster
+}
+
+// Member returns the member with that id, or nil.
+func (r *Roster) Member(id string) *Member {
+	i, found := slices.BinarySearchFunc(r.Members, id, func(m Member, id string) int { return strings.Compare(m.ID, id) })
+	if !found {
+		return nil
+	}
+	return &r.Members[i]
+}
+
+// Leader returns the member that assigned the partitions, or nil.
+func (r *Roster) Leader() *Member { return r.Member(r.LeaderID) }
+
+func (r *Roster) state() model.GroupState {
+	if len(r.Members) == 0 {
+		return model.StateEmpty
+	}
+	return model.StateStable
+}
+
+func (r *Roster) mode() Mode {
+	switch {
+	case r.Type != model.TypeClassic, r.Assignor == "cooperative-sticky", r.Assignor == "stream":
+		return ModeCooperative
+	case r.Assignor == "range", r.Assignor == "roundrobin", r.Assignor == "sticky":
+		return ModeEager
+	}
+	return ""
+}
+
+func (r *Roster) weight() int {
+	if r == nil {
+		return 0
+	}
+	weight := 0
+	for i := range r.Members {
+		weight += 12 + len(r.Members[i].Topics) + len(r.Members[i].Assigned)
+	}
+	return weight
+}
+
+// describes reports whether a polled group still is this roster.
+func (r *Roster) describes(g *model.Group) bool {
+	return r.Generation == g.Epoch && slices.EqualFunc(r.Members, g.Members, func(a Member, b model.Member) bool {
+		return a.ID == b.ID && slices.Equal(a.Assigned, b.Assigned) && sameSubscription(&a.Member, &b)
+	})
+}
+
+// sameOwners reports whether both rosters have the same members, each with the same partitions.
+func (r *Roster) sameOwners(other *Roster) bool {
+	return slices.EqualFunc(r.Members, other.Members, func(a, b Member) bool {
+		return a.ID == b.ID && slices.Equal(a.Assigned, b.Assigned)
+	})
+}
+
+func (r *Roster) sameMembers(other *Roster) bool {
+	return slices.EqualFunc(r.Members, other.Members, func(a, b Member) bool { return a.ID == b.ID })
+}
+
+func sameSubscription(a, b *model.Member) bool {
+	return a.Unreadable || b.Unreadable || a.Pattern == b.Pattern && slices.Equal(a.Topics, b.Topics)
+}
+
+func (r *Roster) seats() map[string]*Member {
+	seats := make(map[string]*Member, len(r.Members))
+	for i := range r.Members {
+		seats[r.Members[i].seat()] = &r.Members[i]
+	}
+	return seats
+}
+
+// owners has one member for each partition, except in a share group.
+func (r *Roster) owners() map[model.TopicPartition][]*Member {
+	owners := map[model.TopicPartition][]*Member{}
+	for i := range r.Members {
+		for _, p := range r.Members[i].Assigned {
+			owners[p] = append(owners[p], &r.Members[i])
+		}
+	}
+	return owners
+}
+
+func (r *Roster) subscribes(topic string) bool {
+	return slices.ContainsFunc(r.Members, func(m Member) bool { return slices.Contains(m.Topics, topic) })
+}
+
+// extents counts the partitions of each topic that the group shares out.
+func (r *Roster) extents() map[string]int32 {
+	extents := map[string]int32{}
+	note := func(partitions []model.TopicPartition) {
+		for _, p := range partitions {
+			extents[p.Topic] = max(extents[p.Topic], p.Partition+1)
+		}
+	}
+	note(r.revoked)
+	for i := range r.Members {
+		note(r.Members[i].Assigned)
+	}
+	return extents
+}
+
+func (r *Roster) readable() bool {
+	return !slices.ContainsFunc(r.Members, func(m Member) bool { return m.Unreadable })
+}

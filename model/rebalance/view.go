@@ -1,0 +1,89 @@
+package rebalance
+
+import (
+	"fmt"
+	"time"
+
+	"lagtop/model/words"
+)
+
+// View is the timeline as of one snapshot. It is never changed, and a nil View is an empty one.
+type View struct {
+	// Events are those of every group, oldest first.
+	Events []*Event
+	// Fresh are the events that no earlier view had, oldest first. They may be old, if just read from the offsets topic.
+	Fresh []*Event
+	// Notice says what is missing for want of the offsets topic, or is empty. Show it once.
+	Notice string
+
+	groups map[string]*History
+}
+
+// History is the timeline of one group.
+type History struct {
+	// Events are oldest first.
+	Events []*Event
+	// Ongoing is the rebalance under way, or nil.
+	Ongoing *Ongoing
+	// Roster is the latest settled state, or nil if none has been seen.
+	Roster *Roster
+	// Since is how far back the timeline goes; zero for a group that has not been read.
+	Since time.Time
+	// Exact means that the offsets topic vouches for every rebalance since then.
+	// Otherwise some may have fallen between two refreshes.
+	Exact bool
+	// Reading means that the group's past is still being read.
+	Reading bool
+}
+
+// Group returns a group's history, which is empty and not nil for a group that is unknown.
+func (v *View) Group(name string) *History {
+	if v != nil && v.groups[name] != nil {
+		return v.groups[name]
+	}
+	return &History{}
+}
+
+// Coverage is a sentence on how far back the timeline is complete.
+func (h *History) Coverage(now time.Time) string {
+	switch {
+	case h.Since.IsZero():
+		return "The group has not been read yet."
+	case h.Exact:
+		return fmt.Sprintf("Complete for the last %s.", ago(h.Since, now))
+	case h.Reading:
+		return fmt.Sprintf("Watched for %s; its past is being read.", ago(h.Since, now))
+	}
+	return fmt.Sprintf("Watched for %s; rebalances between two refreshes can be missed, so counts are lower bounds.", ago(h.Since, now))
+}
+
+// Count is a number of rebalances.
+type Count struct {
+	N int
+	// LowerBound means that there may have been more.
+	LowerBound bool
+}
+
+// String gives "7 rebalances" or "at least 7 rebalances".
+func (c Count) String() string {
+	if c.LowerBound {
+		return "at least " + words.Count(c.N, "rebalance")
+	}
+	return words.Count(c.N, "rebalance")
+}
+
+// Count counts the rebalances that ended at or after a time. Count(h.Since) is that of the whole timeline.
+func (h *History) Count(since time.Time) Count {
+	return Count{N: len(h.Rebalances(since)), LowerBound: !h.Exact || since.Before(h.Since)}
+}
+
+// Rebalances lists those that ended at or after a time, oldest first.
+func (h *History) Rebalances(since time.Time) []*Event {
+	var rebalances []*Event
+	for _, e := range h.Events {
+		if e.Kind == KindRebalance && !e.Time.Before(since) {
+			rebalances = append(rebalances, e)
+		}
+	}
+	return rebalances
+}
