@@ -8,9 +8,11 @@ import (
 	"syscall"
 
 	"lagtop/internal/cli"
+	"lagtop/internal/quietterm"
 )
 
 func main() {
+	quietterm.Restore()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	stop()

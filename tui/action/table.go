@@ -1,0 +1,90 @@
+package action
+
+import "slices"
+
+// The actions of the monitor. Those of the consume pane are in pane.go.
+const (
+	Up       ID = "up"
+	Down     ID = "down"
+	PageUp   ID = "page-up"
+	PageDown ID = "page-down"
+	Top      ID = "top"
+	Bottom   ID = "bottom"
+	Open     ID = "open"
+	Back     ID = "back"
+	Tab      ID = "tab"
+	NextTab  ID = "next-tab"
+	PrevTab  ID = "previous-tab"
+	NextPane ID = "next-pane"
+	Zoom     ID = "zoom"
+
+	Filter   ID = "filter"
+	Sort     ID = "sort"
+	Invert   ID = "invert"
+	Troubled ID = "troubled"
+	Events   ID = "events"
+	Topics   ID = "topics"
+	Records  ID = "records"
+	Clusters ID = "clusters"
+	Pause    ID = "pause"
+	Refresh  ID = "refresh"
+	Copy     ID = "copy"
+	Help     ID = "help"
+	Quit     ID = "quit"
+
+	Join      ID = "join"
+	Leave     ID = "leave"
+	Commit    ID = "commit"
+	CommitAll ID = "commit-all"
+	Reset     ID = "reset"
+	Skip      ID = "skip"
+	Undo      ID = "undo"
+	Delete    ID = "delete"
+)
+
+// Table lists every action.
+func Table() []Section { return slices.Clone(table) }
+
+var table = []Section{
+	{"Moving", []Action{
+		{Up, []string{"k", "up"}, "up", "up a row"},
+		{Down, []string{"j", "down"}, "down", "down a row"},
+		{PageUp, []string{"pgup", "ctrl+b"}, "page up", "up a page"},
+		{PageDown, []string{"pgdown", "ctrl+f"}, "page down", "down a page"},
+		{Top, []string{"g", "home"}, "top", "to the first row"},
+		{Bottom, []string{"G", "end"}, "bottom", "to the last row"},
+		{Open, []string{"enter"}, "open", "open what is selected"},
+		{Back, []string{"esc"}, "back", "clear the filter, or go back"},
+		{Tab, []string{"1", "2", "3", "4"}, "tabs", "a group's partitions, members, rebalances, findings"},
+		{NextTab, []string{"right"}, "next tab", "next tab"},
+		{PrevTab, []string{"left"}, "previous tab", "previous tab"},
+		{NextPane, []string{"tab"}, "next pane", "between the group and its records"},
+		{Zoom, []string{"z"}, "zoom", "give the records the whole screen, or give it back"},
+	}},
+	{"Looking", []Action{
+		{Filter, []string{"/"}, "filter", "filter by name, topic, client id or host"},
+		{Sort, []string{"s"}, "sort", "sort by the next column"},
+		{Invert, []string{"i"}, "invert", "turn the order round"},
+		{Troubled, []string{"!"}, "findings", "only the groups with findings"},
+		{Events, []string{"e"}, "events", "rebalances and other events of all groups"},
+		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
+		{Records, []string{"v"}, "records", "the records that the group has not read yet"},
+		{Clusters, []string{"x"}, "clusters", "switch to another cluster"},
+		{Pause, []string{"p"}, "pause", "hold the screen still, or let it go on"},
+		{Refresh, []string{"r"}, "refresh", "refresh now"},
+		{Copy, []string{"c"}, "copy", "copy what is selected, also over ssh"},
+		{Help, []string{"?"}, "help", "keys and marks"},
+		{Quit, []string{"q", "ctrl+c"}, "quit", "quit"},
+	}},
+	{"In the consume pane", paneActions()},
+	{"Changing the cluster", []Action{
+		{Join, []string{"J"}, "join", "join the group as a member"},
+		{Leave, []string{"L"}, "leave", "leave the group"},
+		{Commit, []string{"C"}, "commit", "commit through the selected record"},
+		{CommitAll, []string{"A"}, "commit all", "commit every partition, up to the cursor"},
+		{Reset, []string{"R"}, "reset", "reset the group's offsets"},
+		{Skip, []string{"S"}, "skip", "skip past the selected record"},
+		{Undo, []string{"U"}, "undo", "undo the last change to the group's offsets"},
+		{Delete, []string{"D"}, "delete", "delete the group, or its offsets on a topic"},
+	}},
+}

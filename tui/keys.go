@@ -1,0 +1,89 @@
+package tui
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"lagtop/theme"
+	"lagtop/tui/action"
+)
+
+// press routes a key. On a slow link several characters arrive as one message:
+// each is a key of its own, until one opens a dialog, which gets the rest as text.
+func (r *root) press(key tea.KeyMsg) {
+	r.notice = nil
+	if key.Type == tea.KeyCtrlC {
+		r.Quit()
+		return
+	}
+	if dialog := r.dialog(); dialog != nil && dialog.Press(key) || key.Paste {
+		return
+	}
+	if len(key.Runes) > 1 {
+		r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1], Alt: key.Alt})
+		r.sweep()
+		r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[1:]})
+		return
+	}
+	switch binding, bound := action.Find(r.bindings(), key.String()); {
+	case !bound:
+	case binding.Disabled != "":
+		r.Flash(theme.Warning, binding.Disabled)
+	default:
+		binding.Run()
+	}
+}
+
+// bindings are the keys on offer, the first of each key winning.
+func (r *root) bindings() []action.Binding {
+	if dialog := r.dialog(); dialog != nil {
+		return dialog.Bindings()
+	}
+	at := place{Host: r, pane: r.pane, inPane: r.inPane}
+	var bindings []action.Binding
+	if screen := r.screen(); screen != nil {
+		at.Selection = screen.Selection()
+		if !r.inPane {
+			bindings = screen.Bindings()
+		}
+	}
+	if r.inPane {
+		bindings = r.pane.Bindings()
+	}
+	for _, feature := range r.features {
+		bindings = append(bindings, feature.bindings(at)...)
+	}
+	bindings = append(bindings, r.paneBindings()...)
+	bindings = append(bindings, r.screenBindings()...)
+	return append(bindings, action.On(action.Help, r.showHelp), action.On(action.Quit, r.Quit))
+}
+
+func (r *root) paneBindings() []action.Binding {
+	if r.pane == nil || r.screen() == nil {
+		return nil
+	}
+	bindings := []action.Binding{
+		action.On(action.NextPane, func() { r.inPane, r.zoomed = !r.inPane, false }),
+		action.On(action.Zoom, func() { r.inPane, r.zoomed = true, !r.zoomed }),
+	}
+	if r.inPane || len(r.screens) == 1 {
+		bindings = append(bindings, action.On(action.Back, r.closePane).As("close"))
+	}
+	return bindings
+}
+
+func (r *root) screenBindings() []action.Binding {
+	if r.screen() == nil || r.inPane {
+		return []action.Binding{action.On(action.Refresh, r.Refresh).Quiet()}
+	}
+	var bindings []action.Binding
+	if len(r.screens) > 1 {
+		bindings = append(bindings, action.On(action.Back, func() { r.backTo(len(r.screens) - 1) }))
+	}
+	pause := action.On(action.Pause, r.togglePause)
+	if r.paused {
+		pause = pause.As("resume")
+	}
+	return append(bindings,
+		action.On(action.Events, r.showEvents), action.On(action.Topics, r.showTopics),
+		pause, action.On(action.Refresh, r.Refresh))
+}

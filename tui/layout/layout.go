@@ -1,0 +1,136 @@
+// Package layout cuts, pads and joins text by display cells. A block is a slice
+// of lines. Everything here takes text that the theme has already made safe,
+// and any width or height, however small.
+package layout
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"lagtop/theme"
+)
+
+// Width is the number of cells that a line takes.
+func Width(line string) int { return ansi.StringWidth(line) }
+
+// Repeat is n copies of s, or none if n is negative.
+func Repeat(s string, n int) string { return strings.Repeat(s, max(n, 0)) }
+
+// Pad fills a line up to width with spaces on the right.
+func Pad(line string, width int) string { return line + Repeat(" ", width-Width(line)) }
+
+// PadLeft fills a line up to width with spaces on the left.
+func PadLeft(line string, width int) string { return Repeat(" ", width-Width(line)) + line }
+
+// Cut shortens a line at its end.
+func Cut(t *theme.Theme, line string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	return ansi.Truncate(line, width, t.Ellipsis)
+}
+
+// CutMiddle shortens an unstyled name in the middle, since names tend to differ at their ends.
+func CutMiddle(t *theme.Theme, name string, width int) string {
+	full := Width(name)
+	if full <= width || width < 3 {
+		return Cut(t, name, width)
+	}
+	head := ansi.Truncate(name, width/2, "")
+	room := width - Width(head) - 1
+	tail := ansi.TruncateLeft(name, full-room, "")
+	if Width(tail) > room { // the cut fell inside a wide character
+		tail = ansi.TruncateLeft(name, full-room+1, "")
+	}
+	return head + t.Ellipsis + tail
+}
+
+// Spread puts left and right at the two ends of a line. Left is cut first.
+func Spread(t *theme.Theme, left, right string, width int) string {
+	if right == "" {
+		return Cut(t, left, width)
+	}
+	room := width - Width(right) - 1
+	return Cut(t, Pad(Cut(t, left, room), room)+" "+right, width)
+}
+
+// Rule is a horizontal line with a styled title at its left and a styled note at its right. Either may be empty.
+func Rule(t *theme.Theme, title, note string, width int) string {
+	line := func(n int) string { return t.Paint(theme.Muted, Repeat(t.Rule, n)) }
+	if title != "" {
+		title = " " + Cut(t, title, width-4) + " "
+	}
+	if note != "" {
+		note = " " + note + " "
+	}
+	if Width(title)+Width(note)+3 > width {
+		note = ""
+	}
+	return Cut(t, line(1)+title+line(width-Width(title)-Width(note)-2)+note+line(1), width)
+}
+
+// Paragraph makes raw text safe, wraps it and paints it.
+func Paragraph(t *theme.Theme, role theme.Role, raw string, width int) []string {
+	var lines []string
+	for text := range strings.SplitSeq(raw, "\n") {
+		for _, line := range Wrap(t.Text(text), width) {
+			lines = append(lines, t.Paint(role, line))
+		}
+	}
+	return lines
+}
+
+// Wrap breaks an unstyled line at spaces, and inside a word only if it is wider
+// than width. Names such as api-7 stay whole.
+func Wrap(text string, width int) []string {
+	width = max(width, 2)
+	var lines []string
+	line := ""
+	for i, word := range strings.Split(text, " ") {
+		if i > 0 && Width(line)+1+Width(word) <= width {
+			line += " " + word
+			continue
+		}
+		if line != "" {
+			lines = append(lines, line)
+		}
+		pieces := strings.Split(ansi.Hardwrap(word, width, true), "\n")
+		lines, line = append(lines, pieces[:len(pieces)-1]...), pieces[len(pieces)-1]
+	}
+	return append(lines, line)
+}
+
+// Hang puts lead before a block's first line, and indents the others as far.
+func Hang(lead string, block []string) []string {
+	lines := make([]string, len(block))
+	for i, line := range block {
+		lines[i] = lead + line
+		lead = Repeat(" ", Width(lead))
+	}
+	return lines
+}
+
+// Indent moves a block n cells to the right.
+func Indent(n int, block []string) []string { return Hang(Repeat(" ", n), block) }
+
+// Fit returns exactly height lines, none wider than width.
+func Fit(t *theme.Theme, block []string, width, height int) []string {
+	lines := make([]string, max(height, 0))
+	for i := range min(len(block), len(lines)) {
+		lines[i] = Cut(t, block[i], width)
+	}
+	return lines
+}
+
+// Beside joins two blocks line by line, with the left one fitted to width.
+func Beside(t *theme.Theme, left []string, width int, gap string, right []string) []string {
+	lines := Fit(t, left, width, max(len(left), len(right)))
+	for i := range lines {
+		lines[i] = Pad(lines[i], width) + gap
+		if i < len(right) {
+			lines[i] += right[i]
+		}
+	}
+	return lines
+}

@@ -1,0 +1,49 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/aymanbagabas/go-osc52/v2"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"lagtop/theme"
+)
+
+// framesPerSecond is quick enough for typing, and a third of Bubble Tea's idle cost.
+const framesPerSecond = 20
+
+// Run shows the interface on a terminal until the user quits or ctx ends, and
+// leaves the terminal as it found it. Keys come from the controlling terminal.
+func Run(ctx context.Context, terminal io.Writer, options Options) error {
+	r := newRoot(options, theme.New(theme.Detect(os.Getenv)), time.Now, func(text string) { copyTo(terminal, text) })
+	program := tea.NewProgram(r, tea.WithOutput(terminal), tea.WithAltScreen(),
+		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
+	defer context.AfterFunc(ctx, program.Quit)()
+	// As a command, the refresh loop is covered by Bubble Tea's recovery from panics.
+	r.Go(func() func() {
+		for state := range options.States {
+			program.Send(state)
+		}
+		return nil
+	})
+	_, err := program.Run()
+	if err != nil && (ctx.Err() == nil || errors.Is(err, tea.ErrProgramPanic)) {
+		return fmt.Errorf("running the screen: %w", err)
+	}
+	return nil
+}
+
+// copyTo asks the terminal to set its clipboard. tmux obeys either the plain
+// sequence or the wrapped one, depending on its settings, so it gets both.
+func copyTo(terminal io.Writer, text string) {
+	sequence := osc52.New(text)
+	_, _ = sequence.WriteTo(terminal)
+	if os.Getenv("TMUX") != "" {
+		_, _ = sequence.Tmux().WriteTo(terminal)
+	}
+}
