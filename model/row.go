@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"lagtop/model/words"
+)
 
 // Status says in one word whether a row's lag can be taken at face value.
 type Status string
@@ -114,4 +118,27 @@ func (r *Row) Lost() int64 {
 // producer ends its transaction.
 func (r *Row) HeldByTransaction() bool {
 	return r.Committed.Known && r.Committed == r.Stable && r.End.Known && r.Stable.Value < r.End.Value
+}
+
+// Remarks say, in a few words each, what the row's figures and status leave out.
+func (r *Row) Remarks(now time.Time) (remarks []string) {
+	if r.Stale {
+		remarks = append(remarks, "as of "+words.Duration(now.Sub(r.ReadAt))+" ago")
+	}
+	if r.Unsubscribed {
+		remarks = append(remarks, "not subscribed")
+	}
+	switch status := r.Status(); {
+	case status == StatusNoCommit && r.Size().Value > 0:
+		remarks = append(remarks, "the log holds "+words.Number(r.Size().Value))
+	case status == StatusDataLost:
+		remarks = append(remarks, words.Number(r.Lost())+" deleted unread")
+	case status == StatusPastEnd:
+		remarks = append(remarks, words.Number(r.Committed.Value-r.End.Value)+" beyond the end")
+	case r.HeldByTransaction():
+		remarks = append(remarks, "held by an open transaction")
+	case r.Head.NothingToRead && r.OffsetLag().Value > 0:
+		remarks = append(remarks, "only transaction markers or aborted records remain")
+	}
+	return remarks
 }

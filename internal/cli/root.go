@@ -6,12 +6,16 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"lagtop/internal/report"
+	"lagtop/internal/suggest"
 )
 
 // app is what every command shares.
@@ -46,18 +50,26 @@ prints what "groups" or "describe GROUP" would.`,
 		Example: `  lagtop -b kafka-1:9092
   lagtop -b kafka-1:9092 billing
   lagtop demo`,
-		Args:          cobra.MaximumNArgs(1),
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cluster, err := a.open(cmd)
-			if err != nil {
-				return err
-			}
-			defer cluster.Close()
+		Args:              oneGroupAtMost,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		ValidArgsFunction: a.completeGroups,
+	}
+	format := addOutputFlag(root, report.FormatTable, report.FormatJSON, report.FormatCSV)
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		cluster, err := a.open(cmd)
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		if isTerminal(a.stdout) && !cmd.Flags().Changed("output") {
 			return a.runMonitor(cmd, cluster, args)
-		},
+		}
+		if len(args) == 0 {
+			return a.print(cluster, listing{format: *format, write: report.Groups})
+		}
+		return a.print(cluster, listing{format: *format, write: report.Describe, names: args, commands: commandNames(root)})
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
@@ -65,6 +77,7 @@ prints what "groups" or "describe GROUP" would.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	a.flags.bind(root)
 	root.AddCommand(slices.Concat(
+		[]*cobra.Command{a.groupsCommand(), a.describeCommand()},
 		a.demoCommands(),
 		a.eventsCommands(),
 		a.checkCommands(),
@@ -73,6 +86,26 @@ prints what "groups" or "describe GROUP" would.`,
 		a.doctorCommands(),
 	)...)
 	return root
+}
+
+// oneGroupAtMost takes several words for a mistyped command and its arguments.
+func oneGroupAtMost(root *cobra.Command, args []string) error {
+	if len(args) <= 1 {
+		return nil
+	}
+	if hint := suggest.Hint(args[0], commandNames(root)); hint != "" {
+		return fmt.Errorf("unknown command %q%s", args[0], hint)
+	}
+	return fmt.Errorf("%q is not a command, and the monitor opens on one group only; see lagtop --help", args[0])
+}
+
+func commandNames(root *cobra.Command) (names []string) {
+	for _, cmd := range root.Commands() {
+		if cmd.IsAvailableCommand() {
+			names = append(names, cmd.Name())
+		}
+	}
+	return names
 }
 
 // isTerminal reports whether a stream of the process is a terminal.

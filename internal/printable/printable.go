@@ -4,6 +4,7 @@
 package printable
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
@@ -26,6 +27,24 @@ func Cell(s string) string {
 		return "'" + s
 	}
 	return s
+}
+
+// JSON escapes, in an encoded document, the characters that JSON allows in a
+// string and a terminal would act on. The document's value stays the same.
+func JSON(encoded []byte) []byte {
+	unsafe := func(r rune) bool { return r > '~' && r != utf8.RuneError && hidden(r) }
+	var escaped []byte
+	for {
+		i := bytes.IndexFunc(encoded, unsafe)
+		if i < 0 && escaped == nil {
+			return encoded
+		}
+		if i < 0 {
+			return append(escaped, encoded...)
+		}
+		r, size := utf8.DecodeRune(encoded[i:])
+		escaped, encoded = fmt.Appendf(append(escaped, encoded[:i]...), `\u%04x`, r), encoded[i+size:]
+	}
 }
 
 // Argument quotes s as one word of a shell command that the user may paste.

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/monitor"
+	"lagtop/internal/report"
+	"lagtop/internal/suggest"
+	"lagtop/model"
+)
+
+func (a *app) groupsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "groups",
+		Short: "Print one line for each group",
+		Long: `Print one line for each group, the worst first.
+
+A lag of "120+" is partial: some of the group's partitions have no commit or
+could not be read. "?" is unknown. Rates, and most verdicts, need --for.`,
+		Example: `  lagtop groups -b kafka-1:9092
+  lagtop groups --for 15s -o csv`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("groups takes no names; lagtop describe GROUP shows one")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	a.makeListing(cmd, report.Groups)
+	return cmd
+}
+
+func (a *app) describeCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "describe {GROUP... | --all-groups}",
+		Short: "Print groups' partitions, members and findings",
+		Long: `Print groups' partitions, members and findings.
+
+A named group is read even if no broker lists it. Rates, and most verdicts,
+need --for.`,
+		Example: `  lagtop describe billing --for 15s
+  lagtop describe --all-groups -o json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if all == (len(args) > 0) {
+				return errors.New("describe needs either group names or --all-groups")
+			}
+			return nil
+		},
+		ValidArgsFunction: a.completeGroups,
+	}
+	cmd.Flags().BoolVar(&all, "all-groups", false, "describe every group")
+	a.makeListing(cmd, report.Describe)
+	return cmd
+}
+
+// listing is a command that reads groups and prints them once.
+type listing struct {
+	// names are the groups wanted; none means all.
+	names  []string
+	span   time.Duration
+	format report.Format
+	write  func(io.Writer, report.Format, *monitor.State) error
+	// commands are what a name that is no group may have been meant as.
+	commands []string
+}
+
+func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Format, *monitor.State) error) {
+	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
+	span := cmd.Flags().Duration("for", 0, "watch for this long first, to give rates and verdicts")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *span < 0 {
+			return usagef("--for cannot be negative")
+		}
+		cluster, err := a.open(cmd)
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		return a.print(cluster, listing{names: args, span: *span, format: *format, write: write})
+	}
+}
+
+// print writes what could be read, then what could not, and fails if there is any of that.
+func (a *app) print(cluster *cluster, l listing) error {
+	state, err := cluster.newMonitor(thorough, model.Focus{Named: l.names, Only: len(l.names) > 0}).After(cluster.ctx, l.span)
+	if err != nil {
+		return err
+	}
+	state = cluster.withoutUnknownGroups(state, l.commands)
+	if len(state.Groups) > 0 || l.format != report.FormatTable {
+		if err := l.write(a.stdout, l.format, state); err != nil {
+			return err
+		}
+	}
+	for _, problem := range state.Snapshot.Problems {
+		a.warn(problem.Message)
+	}
+	if len(state.Snapshot.Problems) > 0 {
+		return exitCode(exitFailure)
+	}
+	if len(state.Groups) == 0 {
+		a.warn("the cluster lists no groups; if it has some, ACLs may keep this user from describing them")
+	}
+	return nil
+}
+
+// withoutUnknownGroups turns each named group that does not exist into a problem
+// that offers the nearest of the cluster's groups and the other names.
+func (c *cluster) withoutUnknownGroups(state *monitor.State, others []string) *monitor.State {
+	unknown := func(g monitor.Group) bool { return g.Status == model.GroupNotFound }
+	if !slices.ContainsFunc(state.Groups, unknown) {
+		return state
+	}
+	known := slices.Concat(c.groupNames(), others)
+	result, snapshot := *state, *state.Snapshot
+	for _, g := range state.Groups {
+		if unknown(g) {
+			message := fmt.Sprintf("no group is named %q%s", g.Name, suggest.Hint(g.Name, known))
+			snapshot.Problems = append(slices.Clip(snapshot.Problems), model.Problem{Message: message})
+		}
+	}
+	result.Snapshot, result.Groups = &snapshot, slices.DeleteFunc(slices.Clone(state.Groups), unknown)
+	return &result
+}
+
+// groupNames are those of the brokers that answer promptly, for suggestions.
+func (c *cluster) groupNames() []string {
+	snapshot, err := c.newPoller(time.Second).Read(c.ctx, model.Focus{})
+	if err != nil {
+		return nil
+	}
+	return snapshot.GroupNames()
+}
