@@ -1,5 +1,86 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"os"
 
-func (a *app) demoCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/config"
+	"lagtop/internal/demo"
+)
+
+func (a *app) demoCommands() []*cobra.Command {
+	var serve bool
+	cmd := &cobra.Command{
+		Use:   "demo [GROUP]",
+		Short: "Try lagtop on an embedded cluster",
+		Long: `Open the monitor on three embedded brokers, where the consumers of a small shop
+are having a bad night. Nothing needs to be installed, and nothing is left behind.
+
+  billing             is blocked on a bad record: v shows it, S skips it
+  search-indexer      has a member that keeps leaving: e shows the rebalances
+  thumbnails          is falling behind
+  analytics-backfill  is catching up
+  notifications       has more members than partitions
+  legacy-reports      is abandoned: try commits, resets and joining on it
+  checkout            is healthy
+
+The demo listens on loopback only, and uses none of your contexts or credentials.`,
+		Example: `  lagtop demo
+  lagtop demo --serve    # prints an address to give to "lagtop -b" in another terminal`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, flag := range []string{"bootstrap-server", "command-config", "context"} {
+				if cmd.Flags().Changed(flag) {
+					return usagef("the demo runs its own cluster, so it takes no --%s", flag)
+				}
+			}
+			if serve && len(args) > 0 {
+				return usagef("--serve shows nothing, so it takes no group")
+			}
+			d, err := demo.Start(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer d.Close()
+			if !serve {
+				return a.monitorDemo(cmd, d.Addr(), args)
+			}
+			if _, err := fmt.Fprintln(a.stdout, d.Addr()); err != nil {
+				return err
+			}
+			<-cmd.Context().Done()
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&serve, "serve", false, "run only the cluster, and print its bootstrap address")
+	return []*cobra.Command{cmd}
+}
+
+func (a *app) monitorDemo(cmd *cobra.Command, addr string, args []string) error {
+	settings, err := demoSettings(cmd)
+	if err != nil {
+		return err
+	}
+	settings.Name, settings.Connection.Bootstrap = "demo", []string{addr}
+	if settings.StateDir, err = os.MkdirTemp("", "lagtop-demo-"); err != nil {
+		return fmt.Errorf("make a directory for the demo's journal: %w", err)
+	}
+	defer os.RemoveAll(settings.StateDir)
+	cluster := newCluster(cmd.Context(), settings)
+	defer cluster.Close()
+	return a.runMonitor(cmd, cluster, args)
+}
+
+// demoSettings come from flags alone.
+func demoSettings(cmd *cobra.Command) (settings config.Settings, err error) {
+	var errs [3]error
+	settings.Connection.ClientID = "lagtop"
+	settings.Interval, errs[0] = cmd.Flags().GetDuration("interval")
+	settings.Connection.Timeout, errs[1] = cmd.Flags().GetDuration("timeout")
+	settings.Connection.ReadOnly, errs[2] = cmd.Flags().GetBool("read-only")
+	return settings, errors.Join(errs[:]...)
+}

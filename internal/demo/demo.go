@@ -1,0 +1,136 @@
+// Package demo runs three embedded brokers on loopback, and on them the producers and consumers of a small shop.
+//
+// The trouble is real: the consumers are sarama's, and they are slow, crash or stay away as [newStory] casts them.
+// Topics are seeded with backdated records, so every incident is already under way at the start. All is in memory.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kfake"
+)
+
+// Demo is a running cluster with its workloads.
+type Demo struct {
+	cluster *kfake.Cluster
+	client  sarama.Client
+	network *network
+	story   *story
+
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start returns when the records are seeded and the groups have formed. The caller must Close the demo.
+func Start(ctx context.Context) (*Demo, error) {
+	d := &Demo{network: &network{}, story: newStory()}
+	var err error
+	d.cluster, err = kfake.NewCluster(
+		kfake.NumBrokers(3),
+		kfake.ClusterID("lagtop-demo"),
+		kfake.ListenFn(d.network.listen),
+		// Deleted records are freed a segment at a time.
+		kfake.BrokerConfigs(map[string]string{"log.segment.bytes": "131072"}),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("start the demo's brokers: %w", err)
+	}
+	ctx, d.cancel = context.WithCancel(ctx)
+	if err := d.start(ctx); err != nil {
+		d.Close()
+		return nil, fmt.Errorf("start the demo's workloads: %w", err)
+	}
+	return d, nil
+}
+
+func (d *Demo) start(ctx context.Context) error {
+	err := d.cluster.CreateTopic(parkTopic, 1, nil)
+	for _, t := range d.story.topics {
+		err = errors.Join(err, d.cluster.CreateTopic(t.name, t.partitions, nil))
+	}
+	if err != nil {
+		return err
+	}
+	if d.client, err = sarama.NewClient([]string{d.Addr()}, producerConfig()); err != nil {
+		return err
+	}
+	producer, err := newProducer(d)
+	if err != nil {
+		return err
+	}
+	if err := producer.seed(time.Now()); err != nil {
+		return errors.Join(err, producer.Close())
+	}
+	d.running.Go(func() { producer.run(ctx) })
+
+	for subnet, g := range d.story.groups {
+		if err := d.commitStart(g); err != nil {
+			return err
+		}
+		for i := range g.members {
+			m := &member{demo: d, group: g, index: i, host: fmt.Sprintf("10.0.%d.%d", 4+subnet, 11+i)}
+			d.running.Go(func() { m.run(ctx) })
+		}
+	}
+	d.awaitGroups(ctx)
+	return nil
+}
+
+func (d *Demo) commitStart(g *group) error {
+	req := &sarama.OffsetCommitRequest{Version: 7, ConsumerGroup: g.name, ConsumerGroupGeneration: sarama.GroupGenerationUndefined}
+	for p := range g.topic.partitions {
+		req.AddBlockWithLeaderEpoch(g.topic.name, p, d.story.firstCommit(g, p), -1, 0, "")
+	}
+	coordinator, err := d.client.Coordinator(g.name)
+	if err == nil {
+		_, err = coordinator.CommitOffset(req)
+	}
+	return err
+}
+
+// awaitGroups keeps the first joins out of the story. On a slow machine it stops waiting, and they are seen.
+func (d *Demo) awaitGroups(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	for _, g := range d.story.groups {
+		if g.members > 0 {
+			_, _ = d.cluster.WaitGroupStable(ctx, g.name, g.members)
+		}
+	}
+}
+
+// Addr is the bootstrap address.
+func (d *Demo) Addr() string { return d.cluster.ListenAddrs()[0] }
+
+// Close stops the workloads and the brokers.
+func (d *Demo) Close() {
+	d.cancel()
+	d.running.Wait()
+	if d.client != nil {
+		_ = d.client.Close()
+	}
+	d.cluster.Close()
+}
+
+func clientConfig(clientID string) *sarama.Config {
+	config := sarama.NewConfig()
+	config.Version = sarama.V3_6_0_0
+	config.ClientID = clientID
+	config.Metadata.AllowAutoTopicCreation = false
+	return config
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

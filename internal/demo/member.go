@@ -1,0 +1,96 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/IBM/sarama"
+)
+
+const (
+	// A member retries a bad record for crashAfter, then crashes, and is restarted after downFor.
+	crashAfter = 15 * time.Second
+	downFor    = 4 * time.Second
+	// A flapping member stays for flapAfter each time.
+	flapAfter = 6 * time.Second
+)
+
+// member is one instance of an application, under a supervisor that restarts it.
+type member struct {
+	demo  *Demo
+	group *group
+	index int
+	host  string
+
+	crash context.CancelFunc // ends the present life
+}
+
+func (m *member) run(ctx context.Context) {
+	for {
+		m.live(ctx)
+		if !sleep(ctx, downFor) {
+			return
+		}
+	}
+}
+
+// live joins the group, reads from its commits, and leaves when it crashes or ctx ends.
+func (m *member) live(ctx context.Context) {
+	ctx, m.crash = context.WithCancel(ctx)
+	defer m.crash()
+	if m.group.flaps && m.index == m.group.members-1 {
+		defer time.AfterFunc(flapAfter, m.crash).Stop()
+	}
+	consumer, err := sarama.NewConsumerGroup([]string{m.demo.Addr()}, m.group.name, m.config())
+	if err != nil {
+		return
+	}
+	defer consumer.Close()
+	for err == nil && ctx.Err() == nil {
+		err = consumer.Consume(ctx, []string{m.group.topic.name}, m)
+	}
+}
+
+func (m *member) config() *sarama.Config {
+	config := clientConfig(fmt.Sprintf("%s-%d", m.group.name, m.index))
+	config.Net.Proxy.Enable = true
+	config.Net.Proxy.Dialer = dialer{m.demo.network, clientHost(m.host)}
+	config.ChannelBufferSize = 16
+	config.Consumer.Fetch.Default = 32 << 10
+	config.Consumer.MaxProcessingTime = time.Second
+	config.Consumer.Offsets.Initial = sarama.OffsetOldest
+	config.Consumer.Group.Heartbeat.Interval = 500 * time.Millisecond
+	config.Consumer.Group.Rebalance.Timeout = 10 * time.Second
+	config.Consumer.Group.Rebalance.Retry.Backoff = 50 * time.Millisecond
+	config.Consumer.Group.Rebalance.GroupStrategies = []sarama.BalanceStrategy{m.group.assignor()}
+	return config
+}
+
+func (*member) Setup(sarama.ConsumerGroupSession) error   { return nil }
+func (*member) Cleanup(sarama.ConsumerGroupSession) error { return nil }
+
+// ConsumeClaim works through one partition.
+func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	ctx := session.Context()
+	for {
+		var record *sarama.ConsumerMessage
+		select {
+		case record = <-claim.Messages():
+		case <-ctx.Done():
+		}
+		if record == nil {
+			return nil
+		}
+		if m.group.process != nil && m.group.process(record.Value) != nil {
+			if sleep(ctx, crashAfter) {
+				m.crash()
+			}
+			return nil
+		}
+		if rate := m.group.perSecond; rate > 0 && !sleep(ctx, time.Duration(float64(time.Second)/rate)) {
+			return nil
+		}
+		session.MarkMessage(record, "")
+	}
+}
