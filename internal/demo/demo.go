@@ -13,6 +13,7 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Demo is a running cluster with its workloads.
@@ -27,12 +28,15 @@ type Demo struct {
 }
 
 // Start returns when the records are seeded and the groups have formed. The caller must Close the demo.
-func Start(ctx context.Context) (*Demo, error) {
-	d := &Demo{network: &network{}, story: newStory()}
+func Start(ctx context.Context) (*Demo, error) { return tell(ctx, newStory()) }
+
+func tell(ctx context.Context, s *story) (*Demo, error) {
+	d := &Demo{network: &network{}, story: s}
 	var err error
 	d.cluster, err = kfake.NewCluster(
 		kfake.NumBrokers(3),
 		kfake.ClusterID("lagtop-demo"),
+		kfake.SleepOutOfOrder(),
 		kfake.ListenFn(d.network.listen),
 		// Deleted records are freed a segment at a time.
 		kfake.BrokerConfigs(map[string]string{"log.segment.bytes": "131072"}),
@@ -56,18 +60,11 @@ func (d *Demo) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if d.client, err = sarama.NewClient([]string{d.Addr()}, producerConfig()); err != nil {
+	if d.client, err = sarama.NewClient([]string{d.Addr()}, clientConfig("shop")); err != nil {
 		return err
 	}
-	producer, err := newProducer(d)
-	if err != nil {
-		return err
-	}
-	if err := producer.seed(time.Now()); err != nil {
-		return errors.Join(err, producer.Close())
-	}
-	d.running.Go(func() { producer.run(ctx) })
-
+	release := d.holdJoins()
+	defer release()
 	for subnet, g := range d.story.groups {
 		if err := d.commitStart(g); err != nil {
 			return err
@@ -77,8 +74,27 @@ func (d *Demo) start(ctx context.Context) error {
 			d.running.Go(func() { m.run(ctx) })
 		}
 	}
+	p := &producer{demo: d, shop: newShop()}
+	if err := p.seed(time.Now()); err != nil {
+		return err
+	}
+	d.running.Go(func() { p.run(ctx) })
+	release()
 	d.awaitGroups(ctx)
 	return nil
+}
+
+// holdJoins lets members connect and get their ids, but join only after release. A group then forms in one round, as
+// with a real broker's initial rebalance delay.
+func (d *Demo) holdJoins() (release func()) {
+	held, release := context.WithCancel(context.Background())
+	d.cluster.ControlKey(kmsg.JoinGroup.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		if held.Err() == nil && req.(*kmsg.JoinGroupRequest).MemberID != "" {
+			d.cluster.SleepControl(func() { <-held.Done() })
+		}
+		return nil, nil, false
+	})
+	return release
 }
 
 func (d *Demo) commitStart(g *group) error {

@@ -8,14 +8,6 @@ import (
 	"github.com/IBM/sarama"
 )
 
-const (
-	// A member retries a bad record for crashAfter, then crashes, and is restarted after downFor.
-	crashAfter = 15 * time.Second
-	downFor    = 4 * time.Second
-	// A flapping member stays for flapAfter each time.
-	flapAfter = 6 * time.Second
-)
-
 // member is one instance of an application, under a supervisor that restarts it.
 type member struct {
 	demo  *Demo
@@ -29,7 +21,7 @@ type member struct {
 func (m *member) run(ctx context.Context) {
 	for {
 		m.live(ctx)
-		if !sleep(ctx, downFor) {
+		if !sleep(ctx, m.demo.story.downFor) {
 			return
 		}
 	}
@@ -40,7 +32,7 @@ func (m *member) live(ctx context.Context) {
 	ctx, m.crash = context.WithCancel(ctx)
 	defer m.crash()
 	if m.group.flaps && m.index == m.group.members-1 {
-		defer time.AfterFunc(flapAfter, m.crash).Stop()
+		defer time.AfterFunc(m.demo.story.flapAfter, m.crash).Stop()
 	}
 	consumer, err := sarama.NewConsumerGroup([]string{m.demo.Addr()}, m.group.name, m.config())
 	if err != nil {
@@ -83,7 +75,7 @@ func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.
 			return nil
 		}
 		if m.group.process != nil && m.group.process(record.Value) != nil {
-			if sleep(ctx, crashAfter) {
+			if sleep(ctx, m.demo.story.crashAfter) {
 				m.crash()
 			}
 			return nil

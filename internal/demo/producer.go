@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -16,68 +17,76 @@ const (
 	maxRecords = 20_000
 )
 
-// producer writes all the topics.
+// producer writes all the topics. It makes its own batches, which seeds them several times faster than sarama's producer.
 type producer struct {
-	sarama.SyncProducer
 	demo *Demo
 	shop *shop
 }
 
-func producerConfig() *sarama.Config {
-	config := clientConfig("shop")
-	config.Producer.Return.Successes = true
-	config.Producer.Partitioner = sarama.NewManualPartitioner
-	config.Producer.Compression = sarama.CompressionSnappy
-	config.Producer.Flush.MaxMessages = 200
-	config.Net.MaxOpenRequests = 1 // keeps the records in order
-	return config
-}
-
-func newProducer(d *Demo) (*producer, error) {
-	sender, err := sarama.NewSyncProducerFromClient(d.client)
-	return &producer{SyncProducer: sender, demo: d, shop: newShop()}, err
-}
-
-func (p *producer) message(t *topic, partition int32, at time.Time) *sarama.ProducerMessage {
-	key, value := t.write(p.shop)
-	return &sarama.ProducerMessage{
-		Topic: t.name, Partition: partition, Timestamp: at, Key: sarama.StringEncoder(key), Value: sarama.StringEncoder(value),
-		Headers: p.headers(t.source),
-	}
-}
-
-func (p *producer) headers(source string) []sarama.RecordHeader {
-	return []sarama.RecordHeader{
-		{Key: []byte("source"), Value: []byte(source)},
-		{Key: []byte("trace-id"), Value: []byte(p.shop.traceID())},
-	}
-}
-
 // seed writes the past.
 func (p *producer) seed(now time.Time) error {
-	bad := p.demo.story.bad
+	const batchSize = 100
 	for _, t := range p.demo.story.topics {
+		step := t.span / time.Duration(t.seeded)
 		for partition := range t.partitions {
-			messages := make([]*sarama.ProducerMessage, t.seeded)
-			for offset := range t.seeded {
-				messages[offset] = p.message(t, partition, now.Add(-t.span/time.Duration(t.seeded)*time.Duration(t.seeded-offset)))
-			}
-			if t == bad.group.topic && partition == bad.partition {
-				key, value := p.shop.malformedOrder()
-				m := messages[bad.offset]
-				m.Key, m.Value, m.Headers = sarama.StringEncoder(key), sarama.StringEncoder(value), p.headers("legacy-import")
-			}
-			if err := p.SendMessages(messages); err != nil {
-				return err
+			for first := int64(0); first < t.seeded; first += batchSize {
+				records := make([]*sarama.Record, min(batchSize, t.seeded-first))
+				for i := range records {
+					records[i] = p.seedRecord(t, partition, first+int64(i))
+					records[i].TimestampDelta = step * time.Duration(i)
+				}
+				if err := p.send(t, partition, now.Add(step*time.Duration(first)-t.span), records); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return nil
 }
 
+func (p *producer) seedRecord(t *topic, partition int32, offset int64) *sarama.Record {
+	if bad := p.demo.story.bad; t == bad.group.topic && partition == bad.partition && offset == bad.offset {
+		return p.record((*shop).malformedOrder, "legacy-import")
+	}
+	return p.record(t.write, t.source)
+}
+
+func (p *producer) record(write func(*shop) (key, value string), source string) *sarama.Record {
+	key, value := write(p.shop)
+	return &sarama.Record{Key: []byte(key), Value: []byte(value), Headers: []*sarama.RecordHeader{
+		{Key: []byte("source"), Value: []byte(source)},
+		{Key: []byte("trace-id"), Value: []byte(p.shop.traceID())},
+	}}
+}
+
+// send appends one batch. Its records' times count from at.
+func (p *producer) send(t *topic, partition int32, at time.Time, records []*sarama.Record) error {
+	last := len(records) - 1
+	for i, r := range records {
+		r.OffsetDelta = int64(i)
+	}
+	at = at.Truncate(time.Millisecond)
+	req := &sarama.ProduceRequest{Version: 7, RequiredAcks: sarama.WaitForAll}
+	req.AddBatch(t.name, partition, &sarama.RecordBatch{
+		Version: 2, Codec: sarama.CompressionSnappy, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, PartitionLeaderEpoch: -1,
+		FirstTimestamp: at, MaxTimestamp: at.Add(records[last].TimestampDelta), LastOffsetDelta: int32(last), Records: records,
+	})
+	leader, err := p.demo.client.Leader(t.name, partition)
+	if err != nil {
+		return err
+	}
+	resp, err := leader.Produce(req)
+	if err != nil {
+		return err
+	}
+	if code := resp.GetBlock(t.name, partition).Err; !errors.Is(code, sarama.ErrNoError) {
+		return code
+	}
+	return nil
+}
+
 // run writes the present, until ctx ends.
 func (p *producer) run(ctx context.Context) {
-	defer p.Close()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for n := 1; ; n++ {
@@ -97,17 +106,19 @@ func (p *producer) run(ctx context.Context) {
 
 // write sends the traffic of that much time.
 func (p *producer) write(elapsed time.Duration) {
-	var messages []*sarama.ProducerMessage
 	for _, t := range p.demo.story.topics {
 		for _, log := range p.demo.cluster.PartitionInfos(t.name) {
 			due := int64(t.perSecond*elapsed.Seconds() + p.shop.Float64())
+			var records []*sarama.Record
 			for range min(due, maxRecords-(log.HighWatermark-log.LogStartOffset)) {
-				messages = append(messages, p.message(t, log.Partition, time.Now()))
+				records = append(records, p.record(t.write, t.source))
+			}
+			if len(records) > 0 {
+				// Only a visitor who changes the topic can make this fail, and the other topics go on.
+				_ = p.send(t, log.Partition, time.Now(), records)
 			}
 		}
 	}
-	// Only a visitor who changes the topics can make this fail, and the other topics go on.
-	_ = p.SendMessages(messages)
 }
 
 // trim deletes the records that the story's groups have long read.

@@ -44,6 +44,8 @@ type group struct {
 type story struct {
 	topics []*topic
 	groups []*group
+	// A member retries a bad record for crashAfter, or stays for flapAfter if it flaps, and is then away for downFor.
+	crashAfter, flapAfter, downFor time.Duration
 	// bad is the one record that billing cannot read. Billing's commit starts on it.
 	bad struct {
 		group     *group
@@ -68,6 +70,7 @@ func newStory() *story {
 	ranged, cooperative := sarama.NewBalanceStrategyRange, sarama.NewBalanceStrategyCooperativeSticky
 	billing := &group{name: "billing", topic: orders, members: 1, assignor: ranged, process: charge}
 	s := &story{
+		crashAfter: 15 * time.Second, flapAfter: 6 * time.Second, downFor: 4 * time.Second,
 		topics: []*topic{orders, uploads, views, catalog, shipments, invoices},
 		groups: []*group{
 			billing,
