@@ -1,0 +1,60 @@
+package tui
+
+import (
+	"io"
+	"os"
+	"sync/atomic"
+
+	"lagtop/tui/part"
+)
+
+// witness is a pane that must know what really reached the terminal. Bubble Tea
+// drops every frame that is replaced before the next tick, so a View proves nothing.
+type witness interface {
+	// Drawn follows a View of which that many lines show. Any goroutine may call
+	// what it returns, once the frame has been written.
+	Drawn(lines int) func()
+}
+
+// frames tells a witness of the frames that are written. The zero value is ready.
+type frames struct {
+	written atomic.Pointer[func()]
+	ended   bool
+}
+
+// compose notes the frame that View is about to return. The pane may be nil.
+func (f *frames) compose(pane part.Pane, lines int) {
+	if w, ok := pane.(witness); ok && !f.ended {
+		f.written.Store(new(w.Drawn(lines)))
+	} else {
+		f.written.Store(nil)
+	}
+}
+
+// end comes with the key that quits: the last frame is wiped as soon as it is written.
+func (f *frames) end() {
+	f.ended = true
+	f.written.Store(nil)
+}
+
+// watch returns the writer to give Bubble Tea. It stays a file, so that it is still known for a terminal.
+func (f *frames) watch(terminal io.Writer) io.Writer {
+	if file, ok := terminal.(*os.File); ok {
+		return watchedFile{file, f}
+	}
+	return terminal
+}
+
+type watchedFile struct {
+	*os.File
+	frames *frames
+}
+
+func (w watchedFile) Write(frame []byte) (int, error) {
+	written := w.frames.written.Swap(nil)
+	n, err := w.File.Write(frame)
+	if written != nil && err == nil {
+		(*written)()
+	}
+	return n, err
+}
