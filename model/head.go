@@ -17,9 +17,16 @@ type Head struct {
 	AtLeast bool
 	// Undated means that the record was read and carries no timestamp.
 	Undated bool
+	// InTransaction means that the first unread record belongs to, or lies behind, an open transaction.
+	InTransaction bool
+	// OffsetBytes is about how many bytes an offset takes in the log there, or zero if unknown.
+	OffsetBytes float32
 	// Time is the timestamp of the first unread record.
 	Time Maybe[time.Time]
 }
+
+// Read reports whether a record was really seen, so that the lag is more than markers.
+func (h *Head) Read() bool { return h.Undated || h.Time.Known && !h.Estimated }
 
 // Age is how long the first unread record has waited. The zero Age is unknown.
 type Age struct {

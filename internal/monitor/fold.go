@@ -6,23 +6,8 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
+	"lagtop/model/rebalance"
 )
-
-// memory is what the monitor carries from one snapshot to the next.
-type memory struct{}
-
-func newMemory(Options) *memory { return &memory{} }
-
-// fold takes in a snapshot and returns the state that follows from it.
-func (m *memory) fold(snapshot *model.Snapshot) *State {
-	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups))}
-	for i := range snapshot.Groups {
-		group := &snapshot.Groups[i]
-		trend := history.Trend{Rows: make([]history.Figures, len(group.Rows))}
-		state.Groups[i] = Group{Group: group, Trend: trend, Verdict: diagnose.Verdict{Health: diagnose.HealthLearning}}
-	}
-	return state
-}
 
 // Options configure a monitor.
 type Options struct {
@@ -30,4 +15,60 @@ type Options struct {
 	Interval time.Duration
 	// Policy has the user's limits and mutes.
 	Policy diagnose.Policy
+}
+
+// memory is what the monitor carries from one snapshot to the next. It reads
+// no clock, so the same snapshots always lead to the same states.
+type memory struct {
+	policy   diagnose.Policy
+	timeline *rebalance.Timeline
+	// groups has an entry for each group of the latest snapshot, in the same order.
+	groups []*groupMemory
+	watch  history.Watch
+}
+
+type groupMemory struct {
+	name     string
+	limits   diagnose.Limits
+	tracker  history.Tracker
+	findings diagnose.Case
+	// past was derived from events.
+	past   history.Past
+	events []*rebalance.Event
+}
+
+func newMemory(options Options) *memory {
+	return &memory{policy: options.Policy, timeline: rebalance.NewTimeline()}
+}
+
+// fold takes in a snapshot and returns the state that follows from it.
+func (m *memory) fold(snapshot *model.Snapshot) *State {
+	m.align(snapshot.Groups)
+	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
+	var evidence diagnose.Evidence
+	for i, kept := range m.groups {
+		g := &state.Groups[i]
+		g.Group, g.History = &snapshot.Groups[i], state.Timeline.Group(kept.name)
+		g.Trend = kept.tracker.Observe(snapshot, g.Group, kept.recall(g.History), &m.watch)
+		evidence = diagnose.Evidence{Snapshot: snapshot, Group: g.Group, Trend: &g.Trend, Watch: &m.watch, Limits: kept.limits}
+		g.Verdict = kept.findings.Judge(&evidence)
+	}
+	return state
+}
+
+// align remembers new groups, and forgets those that are gone.
+func (m *memory) align(groups []model.Group) {
+	old := m.groups
+	m.groups = make([]*groupMemory, len(groups))
+	for i := range groups {
+		name := groups[i].Name
+		for len(old) > 0 && old[0].name < name {
+			old = old[1:]
+		}
+		if len(old) > 0 && old[0].name == name {
+			m.groups[i] = old[0]
+		} else {
+			m.groups[i] = &groupMemory{name: name, limits: m.policy.For(name)}
+		}
+	}
 }

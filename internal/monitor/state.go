@@ -8,6 +8,7 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
+	"lagtop/model/rebalance"
 )
 
 // State is what every screen and command shows. It is never changed once
@@ -19,6 +20,8 @@ type State struct {
 	Err error
 	// Groups has one entry for each of the snapshot's groups, in the same order.
 	Groups []Group
+	// Timeline has the events of every group.
+	Timeline *rebalance.View
 }
 
 // Group is a group as last read, with what watching it has shown.
@@ -26,6 +29,8 @@ type Group struct {
 	*model.Group
 	// Trend has the ages, the rates and the lag over time.
 	Trend history.Trend
+	// History is the group's part of the timeline.
+	History *rebalance.History
 	// Verdict has the health and the findings.
 	diagnose.Verdict
 }
