@@ -1,12 +1,10 @@
 package kafkatest
 
 import (
-	"archive/zip"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -30,18 +28,18 @@ var sharedDriver = sync.OnceValues(func() (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	jar, err := cached("driver-"+digest(driverSource+classPath)+".jar", func(work, target string) error {
-		return compileDriver(work, classPath, target)
+	classes, err := cached("driver-"+digest(driverSource+classPath), func(work, target string) error {
+		if err := os.WriteFile(filepath.Join(work, "Driver.java"), []byte(driverSource), 0o600); err != nil {
+			return err
+		}
+		return runIn(work, "javac", "-proc:none", "-cp", classPath, "-d", target, "Driver.java")
 	})
 	if err != nil {
 		return nil, err
 	}
-	j, err := newJVM(classPath+string(os.PathListSeparator)+jar, []string{"-Xmx2g"}, "Driver")
+	j := javaCommand(classPath+string(os.PathListSeparator)+classes, []string{"-Xmx2g"}, "Driver")
+	stdin, err := j.StdinPipe()
 	if err != nil {
-		return nil, err
-	}
-	var stdin io.Writer
-	if stdin, err = j.StdinPipe(); err != nil {
 		return nil, err
 	}
 	stdout, err := j.StdoutPipe()
@@ -51,24 +49,9 @@ var sharedDriver = sync.OnceValues(func() (*driver, error) {
 	if os.Getenv("KAFKATEST_JAVA_LOG") != "" {
 		j.Stderr = os.Stderr
 	}
-	_, err = child.Start(j.Cmd)
+	_, err = child.Start(j)
 	return &driver{commands: json.NewEncoder(stdin), answers: json.NewDecoder(stdout)}, err
 })
-
-func compileDriver(work, classPath, target string) error {
-	if err := os.WriteFile(filepath.Join(work, "Driver.java"), []byte(driverSource), 0o600); err != nil {
-		return err
-	}
-	if err := runIn(work, "javac", "-proc:none", "-cp", classPath, "-d", "classes", "Driver.java"); err != nil {
-		return err
-	}
-	file, err := os.Create(target)
-	if err != nil {
-		return err
-	}
-	jar := zip.NewWriter(file)
-	return errors.Join(jar.AddFS(os.DirFS(filepath.Join(work, "classes"))), jar.Close(), file.Close())
-}
 
 // command is an order to one member. Driver.java says which fields each Op reads.
 type command struct {

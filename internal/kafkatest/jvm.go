@@ -33,13 +33,18 @@ func newJVM(classPath string, flags []string, mainClass string, args ...string) 
 		j.recording = archive + "." + rand.Text()
 		sharing = "-XX:ArchiveClassesAtExit=" + j.recording
 	}
-	j.Cmd = exec.Command("java", slices.Concat([]string{
-		"-cp", classPath, sharing, "-Xlog:disable", "-Xms64m", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
+	j.Cmd = javaCommand(classPath, append([]string{sharing}, flags...), mainClass, args...)
+	return j, nil
+}
+
+func javaCommand(classPath string, flags []string, mainClass string, args ...string) *exec.Cmd {
+	cmd := exec.Command("java", slices.Concat([]string{
+		"-cp", classPath, "-Xlog:disable", "-Xms64m", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
 		"-XX:-UsePerfData", "-Dfile.encoding=UTF-8", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 		"-Dorg.slf4j.simpleLogger.showDateTime=true",
 	}, flags, []string{mainClass}, args)...)
-	j.Env = append(os.Environ(), "LC_ALL=C.UTF-8")
-	return j, nil
+	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8")
+	return cmd
 }
 
 // finish waits for the process to exit, killing it if it takes too long, and keeps the archive that it recorded.

@@ -80,6 +80,8 @@ func (cfg Consumer) properties(bootstrap string) map[string]string {
 		p["commit.interval.ms"] = milliseconds(cmp.Or(cfg.CommitEvery, 200*time.Millisecond))
 		if cfg.Kind == Streams {
 			p["group.protocol"] = "streams"
+		} else {
+			p["session.timeout.ms"], p["heartbeat.interval.ms"] = "15000", "500"
 		}
 	case Share:
 		p["group.id"] = cfg.Group
