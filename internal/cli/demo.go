@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"lagtop/internal/config"
 	"lagtop/internal/demo"
 )
 
@@ -61,11 +59,10 @@ The demo listens on loopback only, and uses none of your contexts or credentials
 }
 
 func (a *app) monitorDemo(cmd *cobra.Command, addr string, args []string) error {
-	settings, err := demoSettings(cmd)
+	settings, err := a.localSettings("demo", addr)
 	if err != nil {
 		return err
 	}
-	settings.Name, settings.Connection.Bootstrap = "demo", []string{addr}
 	if settings.StateDir, err = os.MkdirTemp("", "lagtop-demo-"); err != nil {
 		return fmt.Errorf("make a directory for the demo's journal: %w", err)
 	}
@@ -73,14 +70,4 @@ func (a *app) monitorDemo(cmd *cobra.Command, addr string, args []string) error 
 	cluster := newCluster(cmd.Context(), settings)
 	defer cluster.Close()
 	return a.runMonitor(cmd, cluster, args)
-}
-
-// demoSettings come from flags alone.
-func demoSettings(cmd *cobra.Command) (settings config.Settings, err error) {
-	var errs [3]error
-	settings.Connection.ClientID = "lagtop"
-	settings.Interval, errs[0] = cmd.Flags().GetDuration("interval")
-	settings.Connection.Timeout, errs[1] = cmd.Flags().GetDuration("timeout")
-	settings.Connection.ReadOnly, errs[2] = cmd.Flags().GetBool("read-only")
-	return settings, errors.Join(errs[:]...)
 }

@@ -1,31 +1,157 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"lagtop/internal/config"
+	"lagtop/internal/printable"
 )
 
 // sharedFlags are the flags that every command takes.
 type sharedFlags struct {
-	settings config.Settings
+	// given has the text of those on the command line, by name.
+	given map[string]string
+	// config is what [app.settings] loaded, or nil.
+	config *config.Config
 }
 
 func (f *sharedFlags) bind(root *cobra.Command) {
-	flags := root.PersistentFlags()
-	flags.StringSliceVarP(&f.settings.Connection.Bootstrap, "bootstrap-server", "b", []string{"localhost:9092"}, "brokers to start from")
-	flags.DurationVar(&f.settings.Interval, "interval", 2*time.Second, "time between refreshes")
-	flags.DurationVar(&f.settings.Connection.Timeout, "timeout", 10*time.Second, "the longest that one broker may keep lagtop waiting")
-	flags.BoolVar(&f.settings.Connection.ReadOnly, "read-only", false, "never join a group or change an offset")
-	flags.StringVar(&f.settings.StateDir, "state-dir", "", "where the journal of offset changes is kept")
+	f.given = map[string]string{}
+	for _, flag := range config.Flags() {
+		bound := &pflag.Flag{Name: flag.Name, Usage: flag.Help, DefValue: flag.Default, Value: sharedFlag{flag, f.given}}
+		if flag.Name == "bootstrap-server" {
+			bound.Shorthand = "b"
+		}
+		if flag.Toggle {
+			bound.NoOptDefVal, bound.DefValue = "true", "false"
+		}
+		root.PersistentFlags().AddFlag(bound)
+	}
+	completeFlag(root, "context", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+		defer cancel()
+		loaded, err := config.Load(ctx, f.given, os.Getenv)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return loaded.ContextNames(), cobra.ShellCompDirectiveNoFileComp
+	})
+	completeFlag(root, "sasl-mechanism", cobra.FixedCompletions(config.Mechanisms(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-// settings resolves the flags, the environment and the files.
-func (a *app) settings(*cobra.Command) (config.Settings, error) {
-	settings := a.flags.settings
-	settings.Name = settings.Connection.Bootstrap[0]
-	settings.Connection.ClientID = "lagtop"
-	return settings, nil
+// sharedFlag only keeps its text. The flag library would quote a bad value, and a proxy's URL may hold a password.
+type sharedFlag struct {
+	config.Flag
+	given map[string]string
+}
+
+func (f sharedFlag) String() string { return f.given[f.Name] }
+
+func (f sharedFlag) Type() string {
+	if f.Toggle {
+		return "bool"
+	}
+	return "text"
+}
+
+func (f sharedFlag) Set(text string) error {
+	if earlier := f.given[f.Name]; f.List && earlier != "" {
+		text = earlier + "," + text
+	}
+	f.given[f.Name] = text
+	return nil
+}
+
+// completionPatience is how long the shell may wait for files and password commands.
+const completionPatience = 2 * time.Second
+
+// settings resolves the flags, the environment and the files. It may ask for a
+// password, but never for the shell's completion.
+func (a *app) settings(cmd *cobra.Command) (settings config.Settings, err error) {
+	ctx, ask := cmd.Context(), a.prompt()
+	if isCompleting(cmd) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, completionPatience)
+		defer cancel()
+		ask = nil
+	}
+	if a.flags.config, err = config.Load(ctx, a.flags.given, os.Getenv); err == nil {
+		settings, err = a.flags.config.Settings(ctx, ask)
+	}
+	return settings, markUsage(err)
+}
+
+// localSettings are for a cluster of lagtop's own. They hold nothing from the config file, and no credentials.
+func (a *app) localSettings(name, bootstrap string) (config.Settings, error) {
+	loaded, err := config.LoadWithoutFile(a.flags.given, func(string) string { return "" })
+	if err != nil {
+		return config.Settings{}, markUsage(err)
+	}
+	return loaded.Local(name, []string{bootstrap})
+}
+
+func markUsage(err error) error {
+	if fault, ok := errors.AsType[*config.Error](err); ok && fault.IsUsage() {
+		return usageError{err}
+	}
+	return err
+}
+
+// isCompleting goes by cobra's hidden command, which it adds only when the shell calls it.
+func isCompleting(cmd *cobra.Command) bool {
+	for _, sibling := range cmd.Root().Commands() {
+		if sibling.Name() == cobra.ShellCompRequestCmd {
+			return true
+		}
+	}
+	return false
+}
+
+// prompt is nil unless somebody is at the keyboard.
+func (a *app) prompt() config.Prompt {
+	keyboard, ok := a.stdin.(*os.File)
+	if !ok || !isTerminal(keyboard) || !isTerminal(a.stderr) {
+		return nil
+	}
+	return func(ctx context.Context, question string) (string, error) {
+		// Raw mode comes before the question, so that not even a quick paste is echoed.
+		before, err := term.MakeRaw(int(keyboard.Fd()))
+		if err != nil {
+			return "", err
+		}
+		defer fmt.Fprintln(a.stderr)
+		defer func() { _ = term.Restore(int(keyboard.Fd()), before) }()
+		_, _ = fmt.Fprint(a.stderr, printable.Text(question), ": ")
+		typed := make(chan string, 1)
+		go readHidden(keyboard, typed)
+		select {
+		case answer, entered := <-typed:
+			if entered {
+				return answer, nil
+			}
+		case <-ctx.Done():
+		}
+		return "", context.Canceled
+	}
+}
+
+// readHidden sends a line that was typed in raw mode, or nothing after ctrl-c.
+func readHidden(keyboard *os.File, typed chan<- string) {
+	defer close(typed)
+	editor := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{keyboard, io.Discard}, "")
+	if line, err := editor.ReadPassword(""); err == nil {
+		typed <- line
+	}
 }

@@ -5,12 +5,19 @@
 // behind another. Every call takes a context, and cancelling it closes the
 // socket. Whatever changes the cluster needs a [Writable], which a read-only
 // cluster does not hand out.
+//
+// Opening a connection takes the steps of [Step] in order. All but SASL happen
+// in our own dialer, so sarama's clients get the same tunnel and TLS as a pool.
+// A step that fails becomes a [Fault], which names the likely cause and never a secret.
 package conn
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
+	"net/url"
+	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -23,18 +30,56 @@ type Settings struct {
 	// Timeout is the longest that one broker may keep a call waiting.
 	Timeout  time.Duration
 	ReadOnly bool
+
+	TLS   *TLS  // nil for plaintext
+	Login Login // nil for no SASL
+	// Proxy is a SOCKS5 server, which also resolves the brokers' names; nil for none.
+	Proxy      *url.URL
+	AddressMap AddressMap
+	// Release, if not nil, caps the request versions that brokers offer.
+	Release *Release
+
+	// Advice follows the error when no bootstrap address has ever answered.
+	Advice string
+	// Log takes a line for each connection and request; nil for none.
+	Log *slog.Logger
 }
 
 // Cluster makes connections to one cluster.
 type Cluster struct {
 	settings Settings
+	log      *slog.Logger
+	*experience
+}
+
+// experience is what every role has learnt about the cluster's addresses.
+type experience struct {
+	mu       sync.Mutex
+	answered map[string]bool    // addresses that have ever answered a call
+	refusals map[string]refusal // by address
 }
 
 // New connects to nothing yet.
-func New(settings Settings) *Cluster { return &Cluster{settings: settings} }
+func New(settings Settings) *Cluster {
+	c := &Cluster{settings: settings, log: settings.Log, experience: &experience{answered: map[string]bool{}, refusals: map[string]refusal{}}}
+	if c.log == nil {
+		c.log = slog.New(slog.DiscardHandler)
+	}
+	return c
+}
 
 // Timeout is the longest that one broker may keep a call waiting.
 func (c *Cluster) Timeout() time.Duration { return c.settings.Timeout }
+
+// ClientID is the name that brokers know these connections by.
+func (c *Cluster) ClientID() string { return c.settings.ClientID }
+
+// WithClientID returns the same cluster, for connections under another name.
+func (c *Cluster) WithClientID(id string) *Cluster {
+	renamed := *c
+	renamed.settings.ClientID = id
+	return &renamed
+}
 
 // ErrReadOnly is the refusal of a read-only cluster.
 var ErrReadOnly = errors.New("this cluster is read-only, so lagtop joins no group and changes no offset")
@@ -55,13 +100,17 @@ func (c *Cluster) Writable() (*Writable, error) {
 // Client returns the bootstrap addresses and a new configuration for one of
 // sarama's own clients, a group member or a producer. Its sockets close when ctx ends.
 func (w *Writable) Client(ctx context.Context) (bootstrap []string, config *sarama.Config) {
-	return w.settings.Bootstrap, w.config(dialFunc(func(address string) (net.Conn, error) {
-		return w.dial(ctx, address)
-	}))
+	return w.settings.Bootstrap, w.config(ctx, func(address string) (net.Conn, error) {
+		opened, err := w.dial(ctx, address, new(progress))
+		if err != nil {
+			return nil, err
+		}
+		return opened, nil
+	})
 }
 
 // config replaces those defaults of sarama's that write, hide errors or hide newer brokers' features.
-func (c *Cluster) config(dial dialFunc) *sarama.Config {
+func (c *Cluster) config(ctx context.Context, dial dialFunc) *sarama.Config {
 	config := sarama.NewConfig()
 	config.Version = sarama.MaxVersion
 	config.ClientID = c.settings.ClientID
@@ -73,29 +122,32 @@ func (c *Cluster) config(dial dialFunc) *sarama.Config {
 	config.Metadata.Full = false
 	config.Consumer.Offsets.AutoCommit.Enable = false
 	config.Consumer.Return.Errors = true
-	return config
-}
-
-// dial opens a socket that closes when ctx ends, which is the only way to cancel a call of sarama's.
-func (c *Cluster) dial(ctx context.Context, address string) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: c.settings.Timeout}
-	opened, err := dialer.DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
+	if login := c.settings.Login; login != nil {
+		config.Net.SASL.Enable = true
+		config.Net.SASL.Mechanism = sarama.SASLMechanism(login.Mechanism())
+		login.configure(ctx, c, config)
 	}
-	return socket{opened, context.AfterFunc(ctx, func() { _ = opened.Close() })}, nil
-}
-
-type socket struct {
-	net.Conn
-	stopWatching func() bool
-}
-
-func (s socket) Close() error {
-	s.stopWatching()
-	return s.Conn.Close()
+	return config
 }
 
 type dialFunc func(address string) (net.Conn, error)
 
 func (d dialFunc) Dial(_, address string) (net.Conn, error) { return d(address) }
+
+func (e *experience) noteAnswer(address string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.answered[address] = true
+}
+
+// hasAnswered reports whether any of the addresses has ever answered a call.
+func (e *experience) hasAnswered(addresses ...string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, address := range addresses {
+		if e.answered[address] {
+			return true
+		}
+	}
+	return false
+}

@@ -55,7 +55,9 @@ const leastHeadStart = 500 * time.Millisecond
 // Any puts a question that every broker can answer to the one that answered
 // last, then to the others and to the bootstrap addresses, without waiting out
 // one that hangs. Calls may overlap, so each builds its own request.
-func Any[R any](ctx context.Context, p *Pool, call func(*Conn) (R, error)) (answer R, err error) {
+//
+// If all fail, the error is that of the address that got furthest.
+func Any[R any](ctx context.Context, p *Pool, call func(*Conn) (R, error)) (answer R, _ error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, silence(p.timeout))
 	defer cancel()
 	type attempt struct {
@@ -66,6 +68,7 @@ func Any[R any](ctx context.Context, p *Pool, call func(*Conn) (R, error)) (answ
 	}
 	addresses, headStart := p.candidates()
 	attempts := make(chan attempt, len(addresses))
+	failure := &Error{Broker: unidentified, Err: errNoAddress}
 	next := time.NewTimer(0)
 	defer next.Stop()
 	for started, failed := 0, 0; failed < len(addresses); {
@@ -91,13 +94,16 @@ func Any[R any](ctx context.Context, p *Pool, call func(*Conn) (R, error)) (answ
 				p.mu.Unlock()
 				return a.answer, nil
 			}
-			if failed++; err == nil {
-				err = &Error{Broker: unidentified, Address: a.address, Err: a.err}
+			if failed++; failed == 1 || stepOf(a.err) > stepOf(failure.Err) {
+				failure.Address, failure.Err = a.address, a.err
 			}
 			next.Reset(0)
 		}
 	}
-	return answer, err
+	if !p.cluster.hasAnswered(p.cluster.settings.Bootstrap...) {
+		failure.Advice = p.cluster.settings.Advice
+	}
+	return answer, failure
 }
 
 func (p *Pool) candidates() (addresses []string, headStart time.Duration) {

@@ -3,12 +3,10 @@ package conn
 import (
 	"context"
 	"errors"
-	"net"
+	"os"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/IBM/sarama"
 )
 
 // Pool holds one role's connections. Calls to one broker that overlap get a
@@ -20,25 +18,18 @@ type Pool struct {
 	end     context.CancelFunc
 
 	mu      sync.Mutex
-	peers   map[string]*peer // by address
-	brokers map[int32]string // addresses, from the latest Metadata answer
+	idle    map[string][]*Conn // by address
+	brokers map[int32]string   // addresses, from the latest Metadata answer
 	// favourite is the address that answered Any last, and took that long.
 	favourite     string
 	favouriteTook time.Duration
-}
-
-// peer is what a pool keeps about one address.
-type peer struct {
-	address  string
-	idle     []*Conn // guarded by Pool.mu
-	versions atomic.Pointer[versionTable]
 }
 
 // NewPool returns a pool that the caller must close. hold is how long a broker
 // may rightly sit on its requests beyond the timeout, as in a long fetch.
 func (c *Cluster) NewPool(hold time.Duration) *Pool {
 	scope, end := context.WithCancel(context.Background())
-	return &Pool{cluster: c, timeout: c.settings.Timeout + hold, scope: scope, end: end, peers: map[string]*peer{}, brokers: map[int32]string{}}
+	return &Pool{cluster: c, timeout: c.settings.Timeout + hold, scope: scope, end: end, idle: map[string][]*Conn{}, brokers: map[int32]string{}}
 }
 
 // Close ends the calls under way and closes every connection.
@@ -46,8 +37,8 @@ func (p *Pool) Close() {
 	p.end()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, peer := range p.peers {
-		peer.forget()
+	for address := range p.idle {
+		p.forget(address)
 	}
 }
 
@@ -60,46 +51,66 @@ func (p *Pool) Close() {
 func (p *Pool) Do(ctx context.Context, broker int32, call func(*Conn) error) error {
 	p.mu.Lock()
 	address, known := p.brokers[broker]
+	namedBy, brokers := p.favourite, len(p.brokers)
 	p.mu.Unlock()
 	if !known {
 		return &Error{Broker: broker, Err: errNotAdvertised}
 	}
-	if err := p.do(ctx, address, call); err != nil {
-		return &Error{Broker: broker, Address: address, Err: err}
+	err := p.do(ctx, address, call)
+	if err == nil {
+		return nil
 	}
-	return nil
+	failure := &Error{Broker: broker, Address: address, Err: err}
+	if slices.Contains([]Step{StepName, StepTCP}, stepOf(err)) && !p.cluster.hasAnswered(address) {
+		failure.Advice = p.cluster.advertisedAdvice(address, namedBy, brokers)
+	}
+	return failure
 }
 
 func (p *Pool) do(ctx context.Context, address string, call func(*Conn) error) error {
+	if err := p.cluster.recentRefusal(address); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, silence(p.timeout))
 	defer cancel()
 	for {
 		c, kept := p.take(address)
-		stopWatching := context.AfterFunc(ctx, c.cut)
+		stopWatching := context.AfterFunc(ctx, c.close)
 		var err error
 		if !kept {
-			err = c.open()
+			err = c.open(ctx)
 		}
 		if err == nil {
 			err = call(c)
 		}
 		if stopWatching() && err == nil {
-			p.keep(c)
+			p.keep(address, c)
 			return nil
 		}
 		c.close()
+		waited, timedOut := errors.AsType[silence](context.Cause(ctx))
 		switch {
 		case err == nil:
 			return nil
+		case timedOut:
+			err = c.progress.silent(time.Duration(waited))
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case !kept || !hungUp(err):
-			return err
+		case p.scope.Err() != nil:
+			return p.scope.Err()
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			err = c.progress.silent(p.timeout)
+		case kept && hungUp(err):
+			// The broker may have restarted, perhaps as another release.
+			p.mu.Lock()
+			p.forget(address)
+			p.mu.Unlock()
+			continue
+		default:
+			err = p.cluster.explain(ctx, address, c.progress.step(), err)
 		}
-		// The broker may have restarted, perhaps as another release.
-		p.mu.Lock()
-		c.peer.forget()
-		p.mu.Unlock()
+		p.cluster.log.Debug("failed", "broker", address, "step", stepOf(err), "error", err)
+		return err
 	}
 }
 
@@ -107,50 +118,29 @@ func (p *Pool) do(ctx context.Context, address string, call func(*Conn) error) e
 func (p *Pool) take(address string) (c *Conn, kept bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	at := p.peers[address]
-	if at == nil {
-		at = &peer{address: address}
-		p.peers[address] = at
+	idle := p.idle[address]
+	if last := len(idle) - 1; last >= 0 {
+		p.idle[address] = idle[:last]
+		return idle[last], true
 	}
-	if last := len(at.idle) - 1; last >= 0 {
-		c, at.idle = at.idle[last], at.idle[:last]
-		return c, true
-	}
-	life, cut := context.WithCancel(p.scope)
-	c = &Conn{Broker: sarama.NewBroker(address), peer: at, cut: cut}
-	c.config = p.cluster.config(func(address string) (socket net.Conn, err error) {
-		c.socket, err = p.cluster.dial(life, address)
-		return c.socket, err
-	})
-	c.config.Net.ReadTimeout = p.timeout
-	return c, false
+	return p.cluster.newConn(p.scope, address, p.timeout), false
 }
 
-func (p *Pool) keep(c *Conn) {
+func (p *Pool) keep(address string, c *Conn) {
+	p.cluster.noteAnswer(address)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.scope.Err() != nil {
 		c.close()
 		return
 	}
-	c.peer.idle = append(c.peer.idle, c)
+	p.idle[address] = append(p.idle[address], c)
 }
 
-func (c *Conn) open() error {
-	if err := c.Open(c.config); err != nil {
-		return err
-	}
-	connected, err := c.Connected()
-	if err == nil && !connected {
-		return errors.New("the broker closed the connection")
-	}
-	return err
-}
-
-func (p *peer) forget() {
-	for _, c := range p.idle {
+// forget closes the idle connections to an address. The caller holds p.mu.
+func (p *Pool) forget(address string) {
+	for _, c := range p.idle[address] {
 		c.close()
 	}
-	p.idle = nil
-	p.versions.Store(nil)
+	delete(p.idle, address)
 }

@@ -1,0 +1,186 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"lagtop/kafka/conn"
+)
+
+// key describes one setting.
+type key struct {
+	// name is its place in config.yaml, from which its variable and its flag follow.
+	name  string
+	scope scope
+	shape shape
+	// fallback is the default, where that is more than "not set".
+	fallback string
+	// check rejects bad text. Only a key that cannot hold a secret may quote it.
+	check func(string) error
+	// help is set if there is a flag. A word in backquotes names the flag's value.
+	help string
+}
+
+// scope is what a setting belongs to.
+type scope int
+
+const (
+	// ofConnection settings belong to one context's brokers, and are never inherited.
+	ofConnection scope = iota
+	// ofAnyCluster settings at the top of the file hold for each context that does not set them.
+	ofAnyCluster
+	// ofInvocation settings choose among the others.
+	ofInvocation
+)
+
+// shape is how a setting is written in YAML. Elsewhere a list is "a,b", and pairs are "a=1,b=2".
+type shape int
+
+const (
+	single shape = iota
+	toggle
+	list
+	pairs
+	// secret is single, and also takes the suffix of each [form].
+	secret
+)
+
+const mechanismIAM = "AWS_MSK_IAM"
+
+// Mechanisms are the values of sasl.mechanism.
+func Mechanisms() []string {
+	return []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "GSSAPI", mechanismIAM}
+}
+
+func keys() []key {
+	return []key{
+		{name: "config", scope: ofInvocation, help: "read this `file` instead of ~/.config/lagtop/config.yaml"},
+		{name: "context", scope: ofInvocation, help: "use the cluster of this `name` in the config file"},
+
+		{name: "interval", scope: ofAnyCluster, fallback: "2s", check: checks(parseInterval), help: "`time` between refreshes"},
+		{name: "timeout", scope: ofAnyCluster, fallback: "10s", check: checks(parseDuration), help: "the longest `time` that one broker may keep lagtop waiting"},
+		{name: "read_only", scope: ofAnyCluster, shape: toggle, check: checks(parseBool), help: "never join a group or change an offset"},
+		{name: "state_dir", scope: ofAnyCluster, help: "`directory` for the journal of offset changes (default ~/.local/state/lagtop)"},
+		{name: "log_file", scope: ofAnyCluster, help: "append a debug log to this `file`"},
+		{name: "client_id", scope: ofAnyCluster, fallback: "lagtop"},
+
+		{name: "bootstrap_server", shape: list, fallback: "localhost:9092", check: checks(parseBrokers), help: "brokers to start from, as `host:port,...`"},
+		{name: "command_config", help: "connect as this Java or librdkafka properties `file` says"},
+		{name: "color", check: oneOf("red", "green", "yellow", "blue", "magenta", "cyan", "white", "black")},
+		{name: "proxy", check: checks(parseProxy), help: "reach the cluster through `socks5://host:port`, as opened by ssh -D"},
+		{name: "address_map", shape: pairs, check: checks(parseAddressMap), help: "reach brokers at other addresses: `advertised=reachable,...`"},
+		{name: "kafka_version", check: checks(conn.ParseRelease), help: "send nothing newer than this Kafka `release` knows (only for proxies)"},
+
+		{name: "tls.enabled", shape: toggle, check: checks(parseBool), help: "use TLS"},
+		{name: "tls.verify", fallback: "full", check: oneOf("full", "ca", "none")},
+		{name: "tls.ca", help: "trust the authorities in this PEM, JKS or PKCS12 `file`"},
+		{name: "tls.ca_password", shape: secret},
+		{name: "tls.cert", help: "present the client certificate in this PEM, JKS or PKCS12 `file`"},
+		{name: "tls.cert_password", shape: secret},
+		{name: "tls.key", help: "PEM `file` with the client certificate's key, if that is apart"},
+		{name: "tls.key_password", shape: secret},
+
+		{name: "sasl.mechanism", check: oneOf(Mechanisms()...), help: "log in by this `mechanism`: " + strings.Join(Mechanisms(), ", ")},
+		{name: "sasl.username", help: "log in as this `user`"},
+		{name: "sasl.password", shape: secret},
+		{name: "sasl.oauth.token", shape: secret},
+		{name: "sasl.oauth.token_url", check: checks(parseEndpoint)},
+		{name: "sasl.oauth.client_id"},
+		{name: "sasl.oauth.client_secret", shape: secret},
+		{name: "sasl.oauth.scope"},
+		{name: "sasl.oauth.ca"},
+		{name: "sasl.oauth.ca_password", shape: secret},
+		{name: "sasl.oauth.extensions", shape: pairs, check: checks(parsePairs)},
+		{name: "sasl.oauth.unsecured_subject"},
+		{name: "sasl.kerberos.service_name", fallback: "kafka"},
+		{name: "sasl.kerberos.principal"},
+		{name: "sasl.kerberos.keytab"},
+		{name: "sasl.kerberos.ticket_cache"},
+		{name: "sasl.kerberos.config"},
+		{name: "sasl.aws.region"},
+		{name: "sasl.aws.profile"},
+		{name: "sasl.aws.role_arn"},
+	}
+}
+
+func defaults() values {
+	v := values{}
+	for _, k := range keys() {
+		if k.fallback != "" {
+			v[k.name] = value{text: k.fallback, scope: k.scope}
+		}
+	}
+	return v
+}
+
+// form is where a secret's text leads. It is the suffix of the key.
+type form string
+
+const (
+	literal     form = ""
+	fromFile    form = "_file"
+	fromCommand form = "_command"
+	fromEnv     form = "_env"
+)
+
+// spelling is a key in one of its forms.
+type spelling struct {
+	key
+	form form
+}
+
+func spellings() []spelling {
+	flagHelp := map[string]string{
+		"sasl.password_file":    "read the password from this `file` (or set LAGTOP_SASL_PASSWORD, or be asked)",
+		"sasl.password_command": "take the password from this shell `command`",
+	}
+	var all []spelling
+	for _, k := range keys() {
+		all = append(all, spelling{k, literal})
+		if k.shape == secret {
+			for _, f := range []form{fromFile, fromCommand, fromEnv} {
+				k.help = flagHelp[k.name+string(f)]
+				all = append(all, spelling{k, f})
+			}
+		}
+	}
+	return all
+}
+
+func findSpelling(name string) (spelling, bool) {
+	all := spellings()
+	if i := slices.IndexFunc(all, func(s spelling) bool { return s.String() == name }); i >= 0 {
+		return all[i], true
+	}
+	return spelling{}, false
+}
+
+func (s spelling) String() string { return s.name + string(s.form) }
+
+func (s spelling) words(separator string) string {
+	name := strings.ReplaceAll(strings.TrimSuffix(s.String(), ".enabled"), ".", "_")
+	return strings.ReplaceAll(name, "_", separator)
+}
+
+func (s spelling) flag() string     { return s.words("-") }
+func (s spelling) variable() string { return "LAGTOP_" + strings.ToUpper(s.words("_")) }
+
+// Flag is a flag that every command takes. None takes a secret.
+type Flag struct {
+	Name, Help, Default string
+	// Toggle flags need no value. List flags may be repeated, and their texts are joined by commas.
+	Toggle, List bool
+}
+
+// Flags lists the flags that [Load] takes.
+func Flags() []Flag {
+	var flags []Flag
+	for _, s := range spellings() {
+		if s.help != "" {
+			flags = append(flags, Flag{Name: s.flag(), Help: s.help, Default: s.fallback, Toggle: s.shape == toggle, List: s.shape == list || s.shape == pairs})
+		}
+	}
+	slices.SortFunc(flags, func(a, b Flag) int { return cmp.Compare(a.Name, b.Name) })
+	return flags
+}

@@ -1,0 +1,170 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"lagtop/kafka/conn"
+)
+
+func checks[T any](parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		_, err := parse(text)
+		return err
+	}
+}
+
+// firstWord is as much of bad text as an error may quote: a line that is wrongly
+// indented or continued runs into the next, which may hold a password.
+func firstWord(text string) string {
+	if end := strings.IndexFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '=' || r == ';' }); end > 0 {
+		return text[:end] + "..."
+	}
+	return text
+}
+
+func oneOf(choices ...string) func(string) error {
+	return func(text string) error {
+		if slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) }) {
+			return nil
+		}
+		return fmt.Errorf("%q is not one of %s", firstWord(text), strings.Join(choices, ", "))
+	}
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is neither true nor false", firstWord(text))
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return 0, fmt.Errorf("%q is not a length of time above zero, such as 500ms, 2s or 5m", firstWord(text))
+	}
+	return d, nil
+}
+
+// shortestInterval keeps a slip such as 2ns from flooding the brokers.
+const shortestInterval = 10 * time.Millisecond
+
+func parseInterval(text string) (time.Duration, error) {
+	d, err := parseDuration(text)
+	if err == nil && d < shortestInterval {
+		return 0, fmt.Errorf("%s is too short; the least is %s", d, shortestInterval)
+	}
+	return d, err
+}
+
+func parseCount(text string) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 0 {
+		return 0, fmt.Errorf("%q is not a whole number from 0 up, such as 10000", firstWord(text))
+	}
+	return n, nil
+}
+
+func items(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// listenerPrefix is the "SASL_SSL://" that Kafka's clients allow before an address, and ignore.
+var listenerPrefix = regexp.MustCompile(`^[\w.-]+://`)
+
+// parseBrokers gives an address without a port Kafka's usual one.
+func parseBrokers(text string) ([]string, error) {
+	var brokers []string
+	for _, item := range items(text) {
+		address := strings.TrimSuffix(listenerPrefix.ReplaceAllString(item, ""), "/")
+		if !hasPort(address) {
+			address = net.JoinHostPort(strings.Trim(address, "[]"), "9092")
+		}
+		if err := checkAddress(address); err != nil {
+			return nil, err
+		}
+		brokers = append(brokers, address)
+	}
+	if len(brokers) == 0 {
+		return nil, errors.New("it names no broker")
+	}
+	return brokers, nil
+}
+
+func hasPort(address string) bool {
+	return strings.Contains(address, ":") && net.ParseIP(strings.Trim(address, "[]")) == nil
+}
+
+var hostName = regexp.MustCompile(`^[\w.:%-]+$`)
+
+func checkAddress(address string) error {
+	if strings.Contains(address, "@") {
+		return errors.New("an address takes no user name or password")
+	}
+	host, port, _ := net.SplitHostPort(address)
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || !hostName.MatchString(host) {
+		return fmt.Errorf("%q is not host:port", firstWord(address))
+	}
+	return nil
+}
+
+func parsePairs(text string) (map[string]string, error) {
+	parsed := map[string]string{}
+	for pair := range strings.SplitSeq(text, ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); name == "" || value == "" {
+			return nil, errors.New("it should be pairs, as in a=b,c=d")
+		}
+		parsed[name] = value
+	}
+	return parsed, nil
+}
+
+func parseAddressMap(text string) (conn.AddressMap, error) {
+	parsed, err := parsePairs(text)
+	if err != nil {
+		return nil, errors.New("it should lead from advertised to reachable addresses, as in kafka-1:9092=localhost:19092")
+	}
+	addresses := conn.AddressMap{}
+	for from, to := range parsed {
+		switch {
+		case hasPort(from) != hasPort(to):
+			return nil, fmt.Errorf("give a port for both %s and what it leads to, or for neither", firstWord(from))
+		case hasPort(from):
+			if err := errors.Join(checkAddress(from), checkAddress(to)); err != nil {
+				return nil, err
+			}
+		}
+		addresses[strings.ToLower(from)] = to
+	}
+	return addresses, nil
+}
+
+// parseProxy never quotes the URL, which may hold a password.
+func parseProxy(text string) (*url.URL, error) {
+	proxy, err := url.Parse(text)
+	if err != nil || proxy.Scheme != "socks5" && proxy.Scheme != "socks5h" || proxy.Hostname() == "" || len(proxy.Path) > 1 || proxy.Fragment+proxy.RawQuery != "" {
+		return nil, errors.New("it should read socks5://host:port or socks5://user:password@host:port")
+	}
+	return proxy, nil
+}
+
+func parseEndpoint(text string) (*url.URL, error) {
+	endpoint, err := url.Parse(text)
+	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.Host == "" {
+		return nil, errors.New("it should be an https:// or http:// URL")
+	}
+	return endpoint, nil
+}

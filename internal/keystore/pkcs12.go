@@ -1,0 +1,132 @@
+package keystore
+
+import (
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
+	"errors"
+	"fmt"
+
+	"software.sslmate.com/src/go-pkcs12"
+)
+
+func readPKCS12(data []byte, password string) (*Store, error) {
+	certificates, err := pkcs12.DecodeTrustStore(data, password)
+	if err == nil {
+		return &Store{Certificates: certificates}, nil
+	}
+	if errors.Is(err, pkcs12.ErrIncorrectPassword) {
+		return nil, ErrStorePassword
+	}
+	key, first, others, err := pkcs12.DecodeChain(data, password)
+	if err == nil {
+		der, err := x509.MarshalPKCS8PrivateKey(key)
+		return &Store{Certificates: append(others, first), keys: []lockedKey{unlocked(der)}}, err
+	}
+	// The library reads neither a key with a password of its own, nor several keys, nor bare certificates.
+	store, err := readBags(data, password)
+	if err != nil {
+		return nil, fmt.Errorf("it is a damaged or unusual PKCS12 store: %w", err)
+	}
+	return store, nil
+}
+
+// The structures of RFC 7292, as far as they are needed.
+type (
+	pfx struct {
+		Version  int
+		AuthSafe typed
+	}
+	// typed is a ContentInfo, a SafeBag or a CertBag.
+	typed struct {
+		Type  asn1.ObjectIdentifier
+		Value asn1.RawValue `asn1:"tag:0,explicit"`
+	}
+	encryptedData struct {
+		Version int
+		Content struct {
+			Type      asn1.ObjectIdentifier
+			Algorithm pkix.AlgorithmIdentifier
+			Data      []byte `asn1:"tag:0,optional"`
+		}
+	}
+)
+
+const (
+	oidEncryptedData  = "1.2.840.113549.1.7.6"
+	oidKeyBag         = "1.2.840.113549.1.12.10.1.1"
+	oidShroudedKeyBag = "1.2.840.113549.1.12.10.1.2"
+	oidCertBag        = "1.2.840.113549.1.12.10.1.3"
+)
+
+func readBags(data []byte, password string) (*Store, error) {
+	file, err := decode[pfx](data)
+	if err != nil {
+		return nil, err
+	}
+	safes, err := contents(file.AuthSafe, password)
+	if err != nil {
+		return nil, err
+	}
+	store := new(Store)
+	for _, safe := range safes {
+		bags, err := contents(safe, password)
+		if err != nil {
+			return nil, err
+		}
+		for _, bag := range bags {
+			if err := store.addBag(bag); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return store, nil
+}
+
+// contents opens a ContentInfo that holds a list.
+func contents(info typed, password string) ([]typed, error) {
+	plain, err := decode[[]byte](info.Value.Bytes)
+	if info.Type.String() == oidEncryptedData {
+		var encrypted encryptedData
+		if encrypted, err = decode[encryptedData](info.Value.Bytes); err == nil {
+			plain, err = decrypt(encrypted.Content.Algorithm, encrypted.Content.Data, password)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return decode[[]typed](plain)
+}
+
+func (s *Store) addBag(bag typed) error {
+	switch bag.Type.String() {
+	case oidKeyBag:
+		s.keys = append(s.keys, unlocked(bag.Value.Bytes))
+	case oidShroudedKeyBag:
+		s.keys = append(s.keys, shrouded(bag.Value.Bytes))
+	case oidCertBag:
+		certificate, err := decode[typed](bag.Value.Bytes)
+		if err != nil {
+			return err
+		}
+		der, err := decode[[]byte](certificate.Value.Bytes)
+		if err != nil {
+			return err
+		}
+		return s.addCertificate(der)
+	}
+	return nil
+}
+
+func decode[T any](der []byte) (value T, _ error) {
+	if _, err := asn1.Unmarshal(der, &value); err != nil {
+		return value, errors.New("its structure cannot be read")
+	}
+	return value, nil
+}
+
+// isASN1 tells what a right password decrypts from what a wrong one does.
+func isASN1(data []byte) bool {
+	rest, err := asn1.Unmarshal(data, new([]asn1.RawValue))
+	return err == nil && len(rest) == 0
+}
