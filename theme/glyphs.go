@@ -15,6 +15,8 @@ type Glyphs struct {
 	Up, Down       string
 	// Rule and Bar are the horizontal and vertical lines; the others join them in a chart's axes.
 	Rule, Bar, Tick, Corner string
+	// Band is a heavier horizontal line.
+	Band string
 	// Levels are the eight heights of a sparkline, lowest first.
 	Levels [8]string
 }
@@ -23,7 +25,7 @@ func unicodeGlyphs() Glyphs {
 	return Glyphs{
 		Cursor: ">", OK: "●", Warn: "▲", Fail: "✖", Pending: "○",
 		Ellipsis: "…", Dot: "·", Crumb: "›", Arrow: "→", AtLeast: "≥", Up: "↑", Down: "↓",
-		Rule: "─", Bar: "│", Tick: "┤", Corner: "└",
+		Rule: "─", Bar: "│", Tick: "┤", Corner: "└", Band: "━",
 		Levels: [8]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
 	}
 }
@@ -32,7 +34,32 @@ func asciiGlyphs() Glyphs {
 	return Glyphs{
 		Cursor: ">", OK: "*", Warn: "!", Fail: "X", Pending: "o",
 		Ellipsis: "~", Dot: "|", Crumb: ">", Arrow: "->", AtLeast: ">=", Up: "^", Down: "v",
-		Rule: "-", Bar: "|", Tick: "+", Corner: "+",
+		Rule: "-", Bar: "|", Tick: "+", Corner: "+", Band: "-",
 		Levels: [8]string{"_", ".", ".", ":", ":", "=", "=", "#"},
 	}
+}
+
+// Dots is one cell of a plot: two columns of four dots, each counted from the top.
+type Dots [2][4]bool
+
+// Plot draws a cell as a braille pattern, or else as the ASCII character that is most like it.
+func (t *Theme) Plot(dots Dots) string {
+	bits := [2][4]rune{{0x01, 0x02, 0x04, 0x40}, {0x08, 0x10, 0x20, 0x80}}
+	pattern, highest, lowest := rune(0), 3, 0
+	for x := range dots {
+		for y, set := range dots[x] {
+			if set {
+				pattern, highest, lowest = pattern|bits[x][y], min(highest, y), max(lowest, y)
+			}
+		}
+	}
+	switch {
+	case pattern == 0:
+		return " "
+	case t.terminal.Unicode:
+		return string(0x2800 + pattern)
+	case lowest-highest == 3:
+		return "|"
+	}
+	return [...]string{"'", "-", ".", "_"}[(highest+lowest)/2]
 }

@@ -123,9 +123,9 @@ func (t *Theme) Say(role Role, raw string) string { return t.Paint(role, t.Text(
 // Style is the role's style, for widgets that take one.
 func (t *Theme) Style(role Role) lipgloss.Style { return t.styles[role] }
 
-// Badge draws raw text on a block of colour.
-func (t *Theme) Badge(colour Colour, raw string) string {
-	return t.coloured(colour).Reverse(true).Bold(true).Render(" " + t.Text(raw) + " ")
+// Badge draws safe text on a block of colour.
+func (t *Theme) Badge(colour Colour, safe string) string {
+	return t.coloured(colour).Reverse(true).Bold(true).Render(" " + safe + " ")
 }
 
 // Series paints the nth of several things that need telling apart.

@@ -74,14 +74,14 @@ func (r *root) togglePause() {
 func (r *root) ShowScreen(screen part.Screen) {
 	r.screens = append(r.screens, screen)
 	r.inPane, r.zoomed = false, false
-	screen.Show(r.shown)
+	r.showScreen()
 }
 
 // backTo leaves that many screens on the stack.
 func (r *root) backTo(depth int) {
 	r.screens = slices.Delete(r.screens, depth, len(r.screens))
 	r.inPane, r.zoomed = false, false
-	r.screen().Show(r.shown)
+	r.showScreen()
 }
 
 func (r *root) ShowPane(pane part.Pane) {

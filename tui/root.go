@@ -18,6 +18,7 @@ import (
 	"lagtop/model"
 	"lagtop/theme"
 	"lagtop/tui/action"
+	"lagtop/tui/frame"
 	"lagtop/tui/part"
 )
 
@@ -28,15 +29,7 @@ type Monitor interface {
 }
 
 // Cluster is how the header describes the cluster.
-type Cluster struct {
-	Name string
-	// Colour, if set, makes the name stand out.
-	Colour   theme.Colour
-	ReadOnly bool
-	Interval time.Duration
-	// Advice says what to do if the cluster never answers.
-	Advice string
-}
+type Cluster = frame.Cluster
 
 // Options are all that the interface needs.
 type Options struct {
@@ -92,6 +85,7 @@ type root struct {
 	dialogs        []part.Dialog
 	notice         *notice
 
+	frame string
 	// commands is what parts have asked for during this update.
 	commands []tea.Cmd
 }
@@ -150,12 +144,21 @@ func (r *root) receive(state *monitor.State) {
 
 func (r *root) show() {
 	r.shown = r.latest
-	if screen := r.screen(); screen != nil {
+	r.showScreen()
+}
+
+// showScreen brings the screen on top up to date.
+func (r *root) showScreen() {
+	if screen := r.screen(); screen != nil && r.shown.Snapshot != nil {
 		screen.Show(r.shown)
 	}
 }
 
-// settle ends an update, and returns the commands that it gave rise to.
+// View implements [tea.Model].
+func (r *root) View() string { return r.frame }
+
+// settle ends an update, and returns the commands that it gave rise to. It
+// draws here and not in View, because what was drawn decides the focus.
 func (r *root) settle() tea.Cmd {
 	r.sweep()
 	if r.pane != nil {
@@ -164,6 +167,7 @@ func (r *root) settle() tea.Cmd {
 			r.pane.Resize(now.width, now.height)
 		}
 	}
+	r.frame = r.render()
 	if screen := r.screen(); screen != nil {
 		r.options.Monitor.SetFocus(screen.Focus())
 	}

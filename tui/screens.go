@@ -1,7 +1,42 @@
 package tui
 
-func (r *root) showGroups()      {}
-func (r *root) showTopics()      {}
-func (r *root) showEvents()      {}
-func (r *root) showHelp()        {}
-func (r *root) ShowGroup(string) {}
+import (
+	"slices"
+
+	"lagtop/tui/events"
+	"lagtop/tui/group"
+	"lagtop/tui/groups"
+	"lagtop/tui/help"
+	"lagtop/tui/part"
+	"lagtop/tui/topics"
+)
+
+func (r *root) showGroups() { r.ShowScreen(groups.New(r)) }
+func (r *root) showHelp()   { r.ShowDialog(help.New(r, r.bindings())) }
+
+func (r *root) showTopics() { r.visit(is[*topics.Screen], topics.New(r)) }
+func (r *root) showEvents() { r.visit(is[*events.Screen], events.New(r)) }
+
+func (r *root) ShowGroup(name string) {
+	if len(r.screens) == 0 {
+		return // the pane is alone
+	}
+	r.visit(func(screen part.Screen) bool {
+		g, isGroup := screen.(*group.Screen)
+		return isGroup && g.Name() == name
+	}, group.New(r, name))
+}
+
+// visit goes back to a screen that is already on the stack, so that esc never leads round in circles.
+func (r *root) visit(wanted func(part.Screen) bool, fresh part.Screen) {
+	if i := slices.IndexFunc(r.screens, wanted); i >= 0 {
+		r.backTo(i + 1)
+	} else {
+		r.ShowScreen(fresh)
+	}
+}
+
+func is[S part.Screen](screen part.Screen) bool {
+	_, ok := screen.(S)
+	return ok
+}

@@ -50,8 +50,7 @@ func (r *root) regions() regions {
 	return g
 }
 
-// View implements [tea.Model].
-func (r *root) View() string {
+func (r *root) render() string {
 	if r.width < smallestWidth || r.height < smallestHeight {
 		message := fmt.Sprintf("The window is too small: lagtop needs %dx%d. q quits.", smallestWidth, smallestHeight)
 		return strings.Join(layout.Fit(r.theme, layout.Wrap(message, r.width), r.width, r.height), "\n")
@@ -66,7 +65,11 @@ func (r *root) View() string {
 
 func (r *root) body(g regions) []string {
 	var screen, pane []string
-	if g.screen.height > 0 && r.screen() != nil {
+	switch {
+	case g.screen.height == 0 || r.screen() == nil:
+	case r.shown.Snapshot == nil:
+		screen = layout.Fit(r.theme, frame.Waiting(r.theme, r.options.Cluster, r.shown.Err, g.screen.width), g.screen.width, g.screen.height)
+	default:
 		screen = r.draw(r.screen(), g.screen)
 	}
 	if r.pane != nil {
@@ -104,5 +107,6 @@ func (r *root) cover(height int) []string {
 }
 
 func (r *root) header() []string {
-	return []string{" " + r.theme.Paint(theme.Accent, "lagtop") + "  " + r.theme.Text(r.options.Cluster.Name)}
+	status := frame.Status{Cluster: r.options.Cluster, State: r.shown, Now: r.now(), Paused: r.paused, Partial: r.screen() == nil}
+	return frame.Header(r.theme, status, r.width)
 }

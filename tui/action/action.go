@@ -54,6 +54,18 @@ func On(id ID, run func()) Binding {
 	panic("action " + string(id) + " is not in the table")
 }
 
+// Each offers an action whose keys do different things: run gets the index of the one pressed.
+func Each(id ID, run func(key int)) []Binding {
+	whole := On(id, nil)
+	var bindings []Binding
+	for i := range whole.Keys {
+		one := whole.Quiet()
+		one.Keys, one.Run = whole.Keys[i:i+1], func() { run(i) }
+		bindings = append(bindings, one)
+	}
+	return bindings
+}
+
 // Local offers a key that has a meaning only inside one dialog, which explains it.
 func Local(key, label string, run func()) Binding {
 	return Binding{Action: Action{Keys: []string{key}, Label: label}, Run: run}

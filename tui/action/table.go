@@ -24,6 +24,7 @@ const (
 	Troubled ID = "troubled"
 	Events   ID = "events"
 	Topics   ID = "topics"
+	Owners   ID = "owners"
 	Records  ID = "records"
 	Clusters ID = "clusters"
 	Pause    ID = "pause"
@@ -68,6 +69,7 @@ var table = []Section{
 		{Troubled, []string{"!"}, "findings", "only the groups with findings"},
 		{Events, []string{"e"}, "events", "rebalances and other events of all groups"},
 		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
+		{Owners, []string{"o"}, "owners", "a group's ownership chart, in full"},
 		{Records, []string{"v"}, "records", "the records that the group has not read yet"},
 		{Clusters, []string{"x"}, "clusters", "switch to another cluster"},
 		{Pause, []string{"p"}, "pause", "hold the screen still, or let it go on"},

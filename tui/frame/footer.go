@@ -35,9 +35,6 @@ func Footer(t *theme.Theme, bindings []action.Binding, width int) string {
 
 func hint(t *theme.Theme, b action.Binding) string {
 	key := b.KeyNames()[0]
-	if b.ID == action.Tab {
-		key += "-" + b.Keys[len(b.Keys)-1]
-	}
 	if b.Disabled != "" {
 		return t.Say(theme.Muted, "("+key+" "+b.Label+")")
 	}

@@ -134,3 +134,48 @@ func Beside(t *theme.Theme, left []string, width int, gap string, right []string
 	}
 	return lines
 }
+
+// Clip keeps a block's first lines, and marks the last if more were left out.
+func Clip(t *theme.Theme, block []string, width, height int) []string {
+	if len(block) <= height {
+		return block
+	}
+	lines := Fit(t, block, width, height)
+	if height > 0 {
+		lines[height-1] = ansi.Truncate(lines[height-1], max(width-2, 0), "") + " " + t.Ellipsis
+	}
+	return lines
+}
+
+// Flow joins styled phrases as [theme.Theme.Join] does, on as many lines as they need.
+func Flow(t *theme.Theme, width int, phrases ...string) []string {
+	var lines []string
+	for _, phrase := range phrases {
+		switch last := len(lines) - 1; {
+		case phrase == "":
+		case last >= 0 && Width(t.Join(lines[last], phrase)) <= width:
+			lines[last] = t.Join(lines[last], phrase)
+		default:
+			lines = append(lines, Cut(t, phrase, width))
+		}
+	}
+	return lines
+}
+
+// Message is what stands in place of content: a headline, and what to do. Both are raw text.
+func Message(t *theme.Theme, role theme.Role, headline, advice string, width int) []string {
+	width = min(width-6, readableWidth)
+	lines := append([]string{""}, Paragraph(t, role, headline, width)...)
+	if advice != "" {
+		lines = append(append(lines, ""), Paragraph(t, theme.Plain, advice, width)...)
+	}
+	return Indent(3, lines)
+}
+
+// readableWidth is the longest line of prose that the eye follows with ease.
+const readableWidth = 130
+
+// Prose is [Paragraph] for one long sentence from the cluster, in which a line break is no more than a character.
+func Prose(t *theme.Theme, role theme.Role, raw string, width int) []string {
+	return Paragraph(t, role, t.Text(raw), min(width, readableWidth))
+}

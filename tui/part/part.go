@@ -66,9 +66,8 @@ type Selection struct {
 // Screen is a view of the monitor's state.
 type Screen interface {
 	Part
-	// Title is the screen's step in the path at the top, as raw text.
-	Title() string
 	// Show is called with each new state while the screen is on top, and when it comes to the top.
+	// The state has a snapshot, and View is not called before there is one.
 	Show(*monitor.State)
 	Selection() Selection
 	// Focus is the groups that the screen is about, and those that it last drew.

@@ -40,7 +40,7 @@ type Column[R any] struct {
 	Width, Max int
 	// Shrink, if set, is the width to which cells are cut before any column is dropped.
 	Shrink int
-	// Drop orders the columns that give way in a narrow window: the highest goes first, and 0 never.
+	// Drop orders the columns that give way in a narrow window: the highest go first, equals together, and 0 never.
 	Drop int
 	// Right aligns numbers. Name cuts in the middle, not at the end.
 	Right, Name bool
@@ -73,7 +73,11 @@ func arrange[R any](columns []Column[R], widest []int, room int) []int {
 		if c < 0 {
 			break
 		}
-		spare, widths[c] = spare+widths[c]+len(gap), 0
+		for other := range columns {
+			if widths[other] > 0 && columns[other].Drop == columns[c].Drop {
+				spare, widths[other] = spare+widths[other]+len(gap), 0
+			}
+		}
 	}
 	// Nothing more can be dropped: cut the widest text further, but never a number.
 	for ; spare < 0; spare++ {

@@ -16,6 +16,8 @@ import (
 type Table[R any, K comparable] struct {
 	// Blurred draws the cursor faintly, for a table that does not have the keyboard.
 	Blurred bool
+	// Cursorless draws none, for a table that is only read.
+	Cursorless bool
 
 	theme   *theme.Theme
 	key     func(R) K
@@ -117,7 +119,7 @@ func (t *Table[R, K]) View(width, height int) []string {
 
 	lines := []string{t.header(widths)}
 	for i, row := range visible {
-		lines = append(lines, t.line(row, cells[i], widths, t.top+i == t.cursor))
+		lines = append(lines, t.line(row, cells[i], widths, t.top+i == t.cursor && !t.Cursorless))
 	}
 	return layout.Fit(t.theme, lines, width, min(height, len(lines)))
 }

@@ -1,0 +1,117 @@
+package frame
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/internal/monitor"
+	"lagtop/model/diagnose"
+	"lagtop/model/words"
+	"lagtop/theme"
+	"lagtop/tui/layout"
+)
+
+// Cluster is how the header describes the cluster.
+type Cluster struct {
+	Name string
+	// Colour, if set, makes the name stand out.
+	Colour   theme.Colour
+	ReadOnly bool
+	Interval time.Duration
+	// Advice says what to do if the cluster never answers.
+	Advice string
+}
+
+// Status is what the header tells.
+type Status struct {
+	Cluster
+	State  *monitor.State
+	Now    time.Time
+	Paused bool
+	// Partial means that only some groups are read, so counting them would mislead.
+	Partial bool
+}
+
+// Header is one line about the cluster, and below it whatever is wrong with the connection.
+func Header(t *theme.Theme, s Status, width int) []string {
+	name := layout.CutMiddle(t, t.Text(s.Name), max(width/3, 8))
+	if s.Colour != "" {
+		name = t.Badge(s.Colour, name)
+	}
+	right := s.modes(t) + " "
+	// The counts that matter least go first when the line is short.
+	counts, line := s.counts(t), ""
+	for {
+		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, counts...)...)
+		if len(counts) == 0 || layout.Width(line)+layout.Width(right) < width {
+			break
+		}
+		counts = counts[1:]
+	}
+	return append([]string{layout.Spread(t, line, right, width)}, layout.Indent(1, s.trouble(t, width-2))...)
+}
+
+func (s Status) counts(t *theme.Theme) []string {
+	snapshot := s.State.Snapshot
+	if snapshot == nil {
+		return nil
+	}
+	counts := []string{words.Count(len(snapshot.Brokers), "broker")}
+	if s.Partial {
+		return counts
+	}
+	counts = append(counts, words.Count(len(snapshot.GroupNames()), "group"))
+	for _, kind := range []struct {
+		health diagnose.Health
+		role   theme.Role
+	}{{diagnose.HealthCritical, theme.Critical}, {diagnose.HealthWarning, theme.Warning}} {
+		if n := s.State.Count(kind.health); n > 0 {
+			counts = append(counts, t.Paint(kind.role, words.Number(n)+" "+string(kind.health)))
+		}
+	}
+	return counts
+}
+
+func (s Status) modes(t *theme.Theme) string {
+	var readOnly string
+	if s.ReadOnly {
+		readOnly = "read-only"
+	}
+	pace := t.Say(theme.Muted, strings.Replace(s.Interval.String(), "m0s", "m", 1))
+	switch snapshot := s.State.Snapshot; {
+	case s.Paused && snapshot != nil:
+		pace = t.Badge("yellow", "paused at "+snapshot.Time.In(s.Now.Location()).Format(time.TimeOnly))
+	case s.Paused:
+		pace = t.Badge("yellow", "paused")
+	case snapshot != nil && s.Now.Sub(snapshot.Time) > 2*s.Interval+time.Second:
+		pace = t.Paint(theme.Warning, words.Duration(s.Now.Sub(snapshot.Time))+" old")
+	}
+	return t.Join(readOnly, pace)
+}
+
+func (s Status) trouble(t *theme.Theme, width int) []string {
+	const mostLines = 2
+	snapshot := s.State.Snapshot
+	remark := func(role theme.Role, mark, text string) []string {
+		return layout.Hang(t.Paint(role, mark)+" ", layout.Clip(t, layout.Prose(t, role, text, width-2), width-2, mostLines))
+	}
+	switch {
+	case s.State.Err != nil && snapshot != nil:
+		return remark(theme.Critical, t.Fail, "Connection lost, retrying. This is as of "+words.Duration(s.Now.Sub(snapshot.Time))+" ago: "+s.State.Err.Error())
+	case snapshot == nil || len(snapshot.Problems) == 0:
+		return nil
+	case len(snapshot.Problems) > 1:
+		return remark(theme.Warning, t.Warn, words.Count(len(snapshot.Problems), "problem")+" (? lists them): "+snapshot.Problems[0].Message)
+	}
+	return remark(theme.Warning, t.Warn, snapshot.Problems[0].Message)
+}
+
+// Waiting stands in for the screen until the cluster first answers.
+func Waiting(t *theme.Theme, cluster Cluster, err error, width int) []string {
+	if err == nil {
+		return layout.Message(t, theme.Muted, "Connecting to "+t.Text(cluster.Name)+"...", "", width)
+	}
+	return slices.Concat(layout.Message(t, theme.Critical, err.Error(), cluster.Advice, width),
+		layout.Message(t, theme.Muted, "lagtop keeps trying.", "", width))
+}

@@ -1,0 +1,184 @@
+// Package group is one group's screen: a heading, and tabs for its partitions, members, rebalances and findings.
+package group
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lagtop/internal/monitor"
+	"lagtop/internal/suggest"
+	"lagtop/model"
+	"lagtop/model/words"
+	"lagtop/theme"
+	"lagtop/tui/action"
+	"lagtop/tui/brief"
+	"lagtop/tui/cell"
+	"lagtop/tui/chart"
+	"lagtop/tui/layout"
+	"lagtop/tui/part"
+)
+
+// roomy is the height from which the screen spends lines on more than its table.
+const roomy = 14
+
+// tab is one view of the group.
+type tab interface {
+	part.Part
+	// show is called with each new state while the tab is the current one.
+	show(g brief.Group)
+	selection() part.Selection
+}
+
+// Screen shows the group with one name, whether or not it exists.
+type Screen struct {
+	host    part.Host
+	name    string
+	tabs    [4]tab
+	current int
+	// group is nil while the state has none of that name. absent then says why.
+	group  *brief.Group
+	absent string
+}
+
+// New returns the screen, on its first tab.
+func New(host part.Host, name string) *Screen {
+	return &Screen{host: host, name: name, tabs: [...]tab{newPartitions(host), newMembers(host), newRebalances(host), newFindings(host)}}
+}
+
+// Name is the group's.
+func (s *Screen) Name() string { return s.name }
+
+// Show implements [part.Screen].
+func (s *Screen) Show(state *monitor.State) {
+	g := state.Group(s.name)
+	if g == nil || g.Status == model.GroupNotFound {
+		s.group, s.absent = nil, "There is no group "+strconv.Quote(s.name)
+		if hint := suggest.Hint(s.name, state.Snapshot.GroupNames()); hint != "" {
+			s.absent += hint
+		} else {
+			s.absent += "."
+		}
+		return
+	}
+	summed := brief.Of(g)
+	s.group = &summed
+	s.turnTo(s.current)
+}
+
+func (s *Screen) turnTo(tab int) {
+	s.current = (tab + len(s.tabs)) % len(s.tabs)
+	s.tabs[s.current].show(*s.group)
+}
+
+// Selection implements [part.Screen].
+func (s *Screen) Selection() part.Selection {
+	if s.group == nil {
+		return part.Selection{}
+	}
+	selection := s.tabs[s.current].selection()
+	selection.Group = s.name
+	return selection
+}
+
+// Focus implements [part.Screen].
+func (s *Screen) Focus() model.Focus { return model.Focus{Named: []string{s.name}} }
+
+// Bindings implements [part.Part].
+func (s *Screen) Bindings() []action.Binding {
+	if s.group == nil {
+		return nil
+	}
+	bindings := slices.Concat(action.Each(action.Tab, s.turnTo), s.tabs[s.current].Bindings())
+	return append(bindings,
+		action.On(action.NextTab, func() { s.turnTo(s.current + 1) }).Quiet(),
+		action.On(action.PrevTab, func() { s.turnTo(s.current - 1) }).Quiet())
+}
+
+// View implements [part.Part].
+func (s *Screen) View(width, height int) []string {
+	t := s.host.Theme()
+	if s.group == nil {
+		return layout.Message(t, theme.Warning, s.absent, "It will show here if it appears. esc lists the groups that there are.", width)
+	}
+	lines := layout.Indent(1, s.heading(width-2, height))
+	if !s.group.Described() {
+		return lines
+	}
+	lines = append(lines, s.tabBar(width))
+	return append(lines, s.tabs[s.current].View(width, height-len(lines))...)
+}
+
+func (s *Screen) heading(width, height int) []string {
+	t, g := s.host.Theme(), s.group
+	title := t.Paint(theme.Muted, "Groups "+t.Crumb+" ") + t.Paint(theme.Strong, layout.CutMiddle(t, t.Text(g.Name), width/2)) +
+		"  " + cell.Paint(t, cell.Status(t, g.Group, s.host.Now()))
+	if height < roomy && g.Described() {
+		return layout.Flow(t, width, slices.Concat([]string{title}, g.Figures(t), g.Facts(t))...)[:1]
+	}
+	return slices.Concat(
+		layout.Flow(t, width, append([]string{title}, g.Facts(t)...)...),
+		layout.Flow(t, width, g.Figures(t)...),
+		layout.Clip(t, g.Caveats(t, s.host.Now(), width), width, 3))
+}
+
+func (s *Screen) tabBar(width int) string {
+	t, g := s.host.Theme(), s.group
+	counts := [...]string{words.Number(len(g.Rows)), words.Number(len(g.Members)), words.Number(g.History.Count(g.History.Since).N), words.Number(len(g.Findings))}
+	if !g.MembersKnown() {
+		counts[1] = "?"
+	}
+	if count := g.History.Count(g.History.Since); count.LowerBound && count.N > 0 {
+		counts[2] = t.AtLeast + counts[2]
+	}
+	var labels []string
+	for i, title := range [...]string{"Partitions", "Members", "Rebalances", "Findings"} {
+		switch {
+		case i == s.current:
+			labels = append(labels, t.Paint(theme.Accent, fmt.Sprintf("[%d %s %s]", i+1, title, counts[i])))
+		case width < 72:
+			labels = append(labels, t.Paint(theme.Muted, strconv.Itoa(i+1)))
+		default:
+			labels = append(labels, fmt.Sprintf(" %s %s %s ", t.Paint(theme.Muted, strconv.Itoa(i+1)), title, t.Paint(theme.Muted, counts[i])))
+		}
+	}
+	return layout.Rule(t, strings.Join(labels, " "), "", width)
+}
+
+// rows is a list as the layout of a tab needs it.
+type rows interface {
+	part.Part
+	Height() int
+	Position() string
+}
+
+// detail describes the selected row of a tab.
+type detail struct {
+	// title is styled, and lines are drawn for a width two cells less than the tab's.
+	title string
+	lines []string
+}
+
+// withDetail draws a list, its selected row in full, and in any room left the group's chart.
+func withDetail(host part.Host, g brief.Group, list rows, selected detail, width, height int) []string {
+	t := host.Theme()
+	if height < roomy-4 || selected.title == "" {
+		return list.View(width, height)
+	}
+	above := min(list.Height(), height-max(5, height/4))
+	lines := layout.Fit(t, list.View(width, above), width, above)
+	lines = append(lines, layout.Rule(t, selected.title, list.Position(), width))
+	lines = append(lines, layout.Indent(1, layout.Clip(t, selected.lines, width-2, height-len(lines)))...)
+	// The chart keeps its place while the detail above it is of the usual length.
+	lines = layout.Fit(t, lines, width, max(len(lines)+1, min(above+8, height-chart.LeastLagHeight)))
+	return append(lines, layout.Indent(1, g.Chart(t, host.State().Snapshot.Time, width-2, height-len(lines)))...)
+}
+
+// labelled is a phrase of a muted label and a raw value, or nothing if there is no value.
+func labelled(t *theme.Theme, label, raw string) string {
+	if raw == "" {
+		return ""
+	}
+	return t.Paint(theme.Muted, label) + " " + t.Text(raw)
+}

@@ -1,0 +1,103 @@
+package groups
+
+import (
+	"slices"
+
+	"lagtop/internal/monitor"
+	"lagtop/model"
+	"lagtop/model/history"
+	"lagtop/theme"
+	"lagtop/tui/brief"
+	"lagtop/tui/cell"
+	"lagtop/tui/chart"
+	"lagtop/tui/list"
+	"lagtop/tui/part"
+	"lagtop/tui/table"
+)
+
+type column = table.Column[brief.Group]
+
+func spec(host part.Host) list.Spec[brief.Group, string] {
+	t := host.Theme()
+	return list.Spec[brief.Group, string]{
+		Noun: "group",
+		Key:  name,
+		Columns: slices.Concat([]column{
+			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g brief.Group) table.Cell { return table.Text(g.Name) }},
+			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g brief.Group) table.Cell { return cell.Status(t, g.Group, host.Now()) }},
+			{Title: "STATE", Width: 6, Shrink: 6, Drop: 5, Cell: state},
+			{Title: "TYPE", Max: 12, Drop: 8, Cell: func(g brief.Group) table.Cell { return cell.Muted(g.Kind()) }},
+			{Title: "MEMBERS", Right: true, Drop: 3, Cell: func(g brief.Group) table.Cell { return cell.Number(members(g)) }},
+			{Title: "LAG", Right: true, Width: 6, Cell: func(g brief.Group) table.Cell {
+				if figures(g) == nil {
+					return cell.None()
+				}
+				return cell.Total(t, g.Lag)
+			}},
+		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 7, ETA: 6}, figures), []column{
+			{Title: "TREND", Width: 6, Max: 40, Drop: 4, Draw: func(g brief.Group, width int) table.Cell {
+				return trend(t, g, host.State(), width)
+			}},
+			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: topics},
+		}),
+		Orders: slices.Concat([]list.Order[brief.Group]{
+			{Column: "STATUS", Descending: true, Compare: func(a, b brief.Group) int { return monitor.WorstFirst(a.Group, b.Group) }},
+			list.Most("LAG", func(g brief.Group) model.Maybe[int64] { return g.Lag.Lag }),
+		}, cell.FigureOrders(figures), []list.Order[brief.Group]{
+			list.Most("MEMBERS", members),
+			list.Alphabetic("GROUP", name),
+		}),
+		Match: matches,
+	}
+}
+
+func name(g brief.Group) string { return g.Name }
+
+func members(g brief.Group) model.Maybe[int] {
+	return model.Maybe[int]{Value: len(g.Members), Known: g.MembersKnown()}
+}
+
+func figures(g brief.Group) *history.Figures {
+	if !g.Consumes() {
+		return nil
+	}
+	return &g.Trend.Figures
+}
+
+// state has one word for a classic rebalance, whose two phases are too long for a column.
+func state(g brief.Group) table.Cell {
+	switch {
+	case g.State == "":
+		return cell.Unknown()
+	case g.State == model.StatePreparingRebalance || g.State == model.StateCompletingRebalance:
+		return table.Cell{Text: "Rebalancing", Role: theme.Warning}
+	case g.State.Rebalancing():
+		return table.Cell{Text: string(g.State), Role: theme.Warning}
+	}
+	return cell.Muted(string(g.State))
+}
+
+func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table.Cell {
+	role := cell.HealthRole(g.Group)
+	if role == theme.Good {
+		role = theme.Muted
+	}
+	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, width), Role: role, Safe: true}
+}
+
+// topics names the first and the last, which takes no walk through the rows.
+func topics(g brief.Group) table.Cell {
+	if len(g.Rows) == 0 {
+		return cell.None()
+	}
+	first, last := g.Rows[0].Topic, g.Rows[len(g.Rows)-1].Topic
+	if first == last {
+		return cell.Muted(first)
+	}
+	return cell.Muted(first + " and more")
+}
+
+func matches(g brief.Group, query list.Query) bool {
+	return query.In(g.Name) || query.In(g.Topics()...) ||
+		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
+}
