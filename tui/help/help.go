@@ -27,7 +27,9 @@ type Dialog struct {
 }
 
 // New returns the help for a place that offers those bindings.
-func New(host part.Host, offered []action.Binding) *Dialog { return &Dialog{host: host, offered: offered} }
+func New(host part.Host, offered []action.Binding) *Dialog {
+	return &Dialog{host: host, offered: offered}
+}
 
 // Title implements [part.Dialog].
 func (*Dialog) Title() string { return "Help" }

@@ -1,0 +1,162 @@
+// Package parttest lets a test show one part without the root or a terminal.
+package parttest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"lagtop/internal/monitor"
+	"lagtop/theme"
+	"lagtop/tui/action"
+	"lagtop/tui/part"
+)
+
+// patience is how long Until waits on a loaded machine.
+const patience = 30 * time.Second
+
+// Host is a [part.Host] whose event loop is the test itself. Its clock moves only in [Host.Pass].
+type Host struct {
+	Width, Height int
+	Clock         time.Time
+	Current       *monitor.State
+
+	// Main is the screen or pane last shown. The rest records what parts asked for.
+	Main                     part.Part
+	Dialogs                  []part.Dialog
+	Notice, Clipboard, Group string
+	Refreshes                int
+	Quitted                  bool
+
+	t       testing.TB
+	theme   *theme.Theme
+	results chan func()
+	timers  []timer
+}
+
+type timer struct {
+	due  time.Time
+	then func()
+}
+
+// New returns a host of 80x24 with an empty state.
+func New(t testing.TB) *Host {
+	return &Host{
+		Width: 80, Height: 24, Clock: time.Date(2027, 1, 4, 3, 12, 9, 0, time.UTC), Current: &monitor.State{},
+		t: t, theme: theme.New(theme.Terminal{Colour: true, Unicode: true}), results: make(chan func()),
+	}
+}
+
+func (h *Host) Theme() *theme.Theme             { return h.theme }
+func (h *Host) State() *monitor.State           { return h.Current }
+func (h *Host) Now() time.Time                  { return h.Clock }
+func (h *Host) Flash(_ theme.Role, text string) { h.Notice = text }
+func (h *Host) Copy(_, text string)             { h.Clipboard = text }
+func (h *Host) Refresh()                        { h.Refreshes++ }
+func (h *Host) ShowScreen(screen part.Screen)   { h.Main = screen }
+func (h *Host) ShowGroup(name string)           { h.Group = name }
+func (h *Host) ShowDialog(dialog part.Dialog)   { h.Dialogs = append(h.Dialogs, dialog) }
+func (h *Host) Quit()                           { h.Quitted = true }
+
+func (h *Host) ShowPane(pane part.Pane) {
+	h.Main = pane
+	pane.Resize(h.Width, h.Height)
+}
+
+// Go keeps the result until [Host.Until] takes it.
+func (h *Host) Go(work func() func()) {
+	go func() {
+		if then := work(); then != nil {
+			select {
+			case h.results <- then:
+			case <-h.t.Context().Done():
+			}
+		}
+	}()
+}
+
+func (h *Host) After(wait time.Duration, then func()) {
+	h.timers = append(h.timers, timer{h.Clock.Add(wait), then})
+}
+
+// Pass moves the clock on, and fires the timers that were due by then.
+func (h *Host) Pass(span time.Duration) {
+	h.Clock = h.Clock.Add(span)
+	timers := h.timers
+	h.timers = nil
+	for _, timer := range timers {
+		if timer.due.After(h.Clock) {
+			h.timers = append(h.timers, timer)
+		} else {
+			timer.then()
+		}
+	}
+}
+
+// Until takes the results of [Host.Go] until the condition holds.
+func (h *Host) Until(condition func() bool) {
+	h.t.Helper()
+	for deadline := time.After(patience); !condition(); {
+		select {
+		case then := <-h.results:
+			then()
+		case <-deadline:
+			h.t.Fatalf("still waiting, with notice %q and on screen\n%s", h.Notice, h.Screen())
+		}
+	}
+}
+
+// Top is the part that has the keyboard, or nil.
+func (h *Host) Top() part.Part {
+	if h.Dialogs = slices.DeleteFunc(h.Dialogs, part.Dialog.Done); len(h.Dialogs) > 0 {
+		return h.Dialogs[len(h.Dialogs)-1]
+	}
+	return h.Main
+}
+
+// Screen is the top part's text, without styles.
+func (h *Host) Screen() string {
+	if h.Top() == nil {
+		return ""
+	}
+	return ansi.Strip(strings.Join(h.Top().View(h.Width, h.Height), "\n"))
+}
+
+// Press sends keys, written as for [Key], to the top part.
+func (h *Host) Press(keys ...string) {
+	for _, name := range keys {
+		h.Send(Key(name))
+	}
+}
+
+// Send is [Host.Press] for any key message, such as a paste.
+func (h *Host) Send(key part.Key) {
+	top := h.Top()
+	if dialog, ok := top.(part.Dialog); top == nil || ok && dialog.Press(key) {
+		return
+	}
+	switch binding, bound := action.Find(top.Bindings(), key.String()); {
+	case !bound:
+	case binding.Disabled != "":
+		h.Notice = binding.Disabled
+	default:
+		binding.Run()
+	}
+}
+
+// Key is the key with a name such as "enter" or "ctrl+u", or else that text, arriving at once.
+func Key(name string) part.Key {
+	for kind := tea.KeyF20; kind <= tea.KeyBackspace; kind++ {
+		if key := (part.Key{Type: kind}); key.String() == name && name != " " {
+			return key
+		}
+	}
+	return part.Key{Type: tea.KeyRunes, Runes: []rune(name)}
+}
+
+// Paste is a bracketed paste.
+func Paste(text string) part.Key { return part.Key{Type: tea.KeyRunes, Runes: []rune(text), Paste: true} }
