@@ -25,7 +25,11 @@ var _ part.Host = (*root)(nil)
 func (r *root) Theme() *theme.Theme   { return r.theme }
 func (r *root) State() *monitor.State { return r.shown }
 func (r *root) Now() time.Time        { return r.now() }
-func (r *root) Quit()                 { r.commands = append(r.commands, tea.Quit) }
+
+func (r *root) Quit() {
+	r.frames.end()
+	r.commands = append(r.commands, tea.Quit)
+}
 
 func (r *root) Go(work func() func()) {
 	r.commands = append(r.commands, func() tea.Msg {
@@ -37,7 +41,7 @@ func (r *root) Go(work func() func()) {
 }
 
 func (r *root) After(wait time.Duration, then func()) {
-	r.commands = append(r.commands, tea.Tick(wait, func(time.Time) tea.Msg { return call(then) }))
+	r.commands = append(r.commands, r.timer(wait, func(time.Time) tea.Msg { return call(then) }))
 }
 
 func (r *root) Flash(role theme.Role, text string) {

@@ -70,6 +70,7 @@ type root struct {
 	options   Options
 	theme     *theme.Theme
 	now       func() time.Time
+	timer     func(time.Duration, func(time.Time) tea.Msg) tea.Cmd
 	clipboard func(text string)
 	features  []feature
 
@@ -85,7 +86,8 @@ type root struct {
 	dialogs        []part.Dialog
 	notice         *notice
 
-	frame string
+	frame  string
+	frames frames
 	// commands is what parts have asked for during this update.
 	commands []tea.Cmd
 }
@@ -94,7 +96,7 @@ type root struct {
 type call func()
 
 func newRoot(options Options, t *theme.Theme, now func() time.Time, clipboard func(string)) *root {
-	r := &root{options: options, theme: t, now: now, clipboard: clipboard, shown: &monitor.State{}}
+	r := &root{options: options, theme: t, now: now, timer: tea.Tick, clipboard: clipboard, shown: &monitor.State{}}
 	r.latest = r.shown
 	r.features = []feature{&r.options.Consume, &r.options.Repair, &r.options.Clusters}
 	return r

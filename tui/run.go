@@ -21,9 +21,9 @@ const framesPerSecond = 20
 // leaves the terminal as it found it. Keys come from the controlling terminal.
 func Run(ctx context.Context, terminal io.Writer, options Options) error {
 	r := newRoot(options, theme.New(theme.Detect(os.Getenv)), time.Now, func(text string) { copyTo(terminal, text) })
-	program := tea.NewProgram(r, tea.WithOutput(terminal), tea.WithAltScreen(),
+	program := tea.NewProgram(r, tea.WithOutput(r.frames.watch(terminal)), tea.WithAltScreen(),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
-	defer context.AfterFunc(ctx, program.Quit)()
+	defer context.AfterFunc(ctx, func() { program.Send(call(r.Quit)) })()
 	// As a command, the refresh loop is covered by Bubble Tea's recovery from panics.
 	r.Go(func() func() {
 		for state := range options.States {

@@ -52,6 +52,7 @@ func (r *root) regions() regions {
 
 func (r *root) render() string {
 	if r.width < smallestWidth || r.height < smallestHeight {
+		r.frames.compose(nil, 0)
 		message := fmt.Sprintf("The window is too small: lagtop needs %dx%d. q quits.", smallestWidth, smallestHeight)
 		return strings.Join(layout.Fit(r.theme, layout.Wrap(message, r.width), r.width, r.height), "\n")
 	}
@@ -59,6 +60,7 @@ func (r *root) render() string {
 	lines := layout.Fit(r.theme, slices.Concat(g.top, r.body(g), g.bottom), r.width, r.height-1)
 	// Dialogs and notices cover the bottom of the body, so that nothing moves when they come and go.
 	cover := r.cover(len(lines) - 1)
+	r.frames.compose(r.pane, g.pane.height+len(g.bottom)-len(cover))
 	copy(lines[len(lines)-len(cover):], cover)
 	return strings.Join(append(lines, frame.Footer(r.theme, r.bindings(), r.width)), "\n")
 }

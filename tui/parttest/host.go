@@ -159,4 +159,6 @@ func Key(name string) part.Key {
 }
 
 // Paste is a bracketed paste.
-func Paste(text string) part.Key { return part.Key{Type: tea.KeyRunes, Runes: []rune(text), Paste: true} }
+func Paste(text string) part.Key {
+	return part.Key{Type: tea.KeyRunes, Runes: []rune(text), Paste: true}
+}

@@ -1,0 +1,168 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/internal/monitor"
+	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/model/history"
+	"lagtop/model/rebalance"
+)
+
+// noon is the fixed clock of every screen in these tests.
+var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+
+// consumers is a stable group whose members take the partitions of one topic in turn.
+func consumers(name, topic string, clients []string, lags ...int64) model.Group {
+	g := model.Group{
+		Name: name, Status: model.GroupOK, Type: model.TypeClassic, ProtocolType: model.ProtocolConsumer,
+		State: model.StateStable, Coordinator: model.Some[int32](1), Assignor: "range",
+	}
+	for _, client := range clients {
+		g.Members = append(g.Members, model.Member{ID: client + "-id", ClientID: client, Host: "10.0.4." + client[len(client)-1:], Topics: []string{topic}})
+	}
+	if len(clients) == 0 {
+		g.State, g.Assignor = model.StateEmpty, ""
+	}
+	for i, lag := range lags {
+		end := model.Some(2_000_000 + 1000*int64(i))
+		row := model.Row{
+			TopicPartition: model.TopicPartition{Topic: topic, Partition: int32(i)},
+			Committed:      model.Some(end.Value - lag), Log: model.Log{Start: model.Some[int64](0), Stable: end, End: end},
+		}
+		if len(clients) > 0 {
+			owner := &g.Members[i%len(clients)]
+			row.Owner, owner.Assigned = owner.ID, append(owner.Assigned, row.TopicPartition)
+		}
+		g.Rows = append(g.Rows, row)
+	}
+	return g
+}
+
+// oddities is a group with one row of every kind that needs a remark.
+func oddities(now time.Time) model.Group {
+	g := consumers("ledger", "payments", []string{"ledger-1"}, 0, 700, 0, 1400, 1, 0, 40, 5000)
+	g.Rows[0].Committed, g.Rows[0].Start = model.Maybe[int64]{}, model.Some[int64](1_997_000)
+	g.Rows[1].Start = model.Some(g.Rows[1].End.Value - 300)
+	g.Rows[2].Committed.Value += 8000
+	g.Rows[3].Stable = g.Rows[3].Committed
+	g.Rows[4].Head.NothingToRead = true
+	g.Rows[5].Log = model.Log{Fault: model.StatusNoLeader}
+	g.Rows[6].Stale, g.Rows[6].ReadAt = true, now.Add(-12*time.Second)
+	g.Rows[7].Topic, g.Rows[7].Partition, g.Rows[7].Owner, g.Rows[7].Unsubscribed = "refunds", 0, "", true
+	g.Members[0].Assigned = g.Members[0].Assigned[:7]
+	return g
+}
+
+// shop is a cluster so many seconds into a story of five minutes.
+func shop(second int64) *model.Snapshot {
+	now := noon.Add(time.Duration(second-300) * time.Second)
+	tooth := second % 10 / 2
+	indexers := []string{"indexer-1", "indexer-2", "indexer-3"}
+	if second%60 >= 40 && second%60 < 52 {
+		indexers = slices.Delete(indexers, 1, 2)
+	}
+	billing := consumers("billing", "orders", []string{"api-5", "api-6", "api-7"}, 2, 0, 3, 52*max(0, second-60)-85)
+	billing.Rows[3].Committed.Value = min(billing.Rows[3].Committed.Value, billing.Rows[3].End.Value)
+	billing.Rows[3].Metadata = "batch=7"
+	stale := consumers("mailer", "signups", []string{"mailer-1"}, 4)
+	stale.Status, stale.ReadAt = model.GroupStale, now.Add(-40*time.Second)
+	connect := consumers("connect-cluster", "", []string{"worker-1", "worker-2"})
+	connect.ProtocolType, connect.Assignor = "connect", "sessioned"
+	snapshot := &model.Snapshot{Time: now, Brokers: make([]model.Broker, 3), Groups: []model.Group{
+		consumers("backfill", "clicks", []string{"backfill-1"}, 1_900_000-4000*second),
+		billing,
+		consumers("checkout", "orders", []string{"checkout-1", "checkout-2", "checkout-3", "checkout-4", "checkout-5"}, 3+tooth, 4, 2, 3),
+		connect,
+		oddities(now),
+		stale,
+		{Name: "payroll", Status: model.GroupDenied},
+		consumers("search-indexer", "products", indexers, 40*((second+20)%60), 90, 120, 60, 300, 10),
+		consumers("thumbnails", "uploads", []string{"thumbs-1", "thumbs-2"}, 2*second+20*tooth, second),
+	}}
+	for name, partitions := range map[string]int{"audit": 1, "clicks": 1, "orders": 4, "payments": 7, "products": 6, "refunds": 1, "signups": 1, "uploads": 2} {
+		snapshot.Topics = append(snapshot.Topics, model.Topic{Name: name, Leaders: make([]int32, partitions)})
+	}
+	slices.SortFunc(snapshot.Topics, func(a, b model.Topic) int { return strings.Compare(a.Name, b.Name) })
+	return snapshot
+}
+
+// stateOf gives snapshots a real timeline and lag series. Every verdict is ok
+// and no figure known, so that the screens' tests do not depend on the rules.
+func stateOf(snapshots ...*model.Snapshot) *monitor.State {
+	timeline, series := rebalance.NewTimeline(), map[string]history.Series{}
+	state := &monitor.State{}
+	for _, snapshot := range snapshots {
+		state = &monitor.State{Snapshot: snapshot, Timeline: timeline.Add(snapshot)}
+		for i := range snapshot.Groups {
+			g := &snapshot.Groups[i]
+			if lag, known := g.Total().Lag.Get(); known {
+				series[g.Name] = series[g.Name].With(snapshot.Time.Add(-2*time.Second), snapshot.Time, lag)
+			}
+			state.Groups = append(state.Groups, monitor.Group{
+				Group: g, History: state.Timeline.Group(g.Name), Verdict: diagnose.Verdict{Health: diagnose.HealthOK},
+				Trend: history.Trend{Rows: make([]history.Figures, len(g.Rows)), Lag: series[g.Name]},
+			})
+		}
+	}
+	return state
+}
+
+// story is the shop at noon.
+func story() *monitor.State {
+	var snapshots []*model.Snapshot
+	for second := int64(0); second <= 300; second += 2 {
+		snapshots = append(snapshots, shop(second))
+	}
+	state := stateOf(snapshots...)
+	figures := func(name string, age time.Duration, in, out float64, eta history.ETA) {
+		g := state.Group(name)
+		g.Trend.Figures = history.Figures{Age: model.Age{Value: age, Known: true}, In: model.Some(in), Out: model.Some(out), ETA: eta}
+		for i := range g.Trend.Rows {
+			g.Trend.Rows[i] = g.Trend.Figures
+			g.Trend.Rows[i].In.Value /= float64(len(g.Rows))
+			g.Trend.Rows[i].Out.Value /= float64(len(g.Rows))
+		}
+	}
+	never := history.ETA{Outlook: history.Never}
+	figures("backfill", 6*time.Hour, 40, 4040, history.ETA{Outlook: history.CatchingUp, Left: 3 * time.Minute})
+	figures("billing", 4*time.Minute, 210, 158, never)
+	figures("checkout", 0, 1100, 1100, history.ETA{Outlook: history.KeepingUp})
+	figures("search-indexer", 38*time.Second, 40, 12, never)
+	figures("thumbnails", 19*time.Second, 9, 6, never)
+
+	find := func(name string, health diagnose.Health, f diagnose.Finding) {
+		f.Since = noon.Add(-time.Minute)
+		state.Group(name).Verdict = diagnose.Verdict{Health: health, Findings: []diagnose.Finding{f}}
+	}
+	find("billing", diagnose.HealthCritical, diagnose.Finding{
+		Kind: diagnose.Stalled, Severity: diagnose.Critical, Partitions: []model.TopicPartition{{Topic: "orders", Partition: 3}}, Member: "api-5-id",
+		Summary: "orders/3 has not moved for 4m and 12,395 records wait. Its owner api-5 (10.0.4.5) is alive and its other partitions advance.",
+		Next:    diagnose.Step{Key: "v", Does: "shows the records"},
+	})
+	find("search-indexer", diagnose.HealthCritical, diagnose.Finding{Kind: diagnose.RebalanceStorm, Severity: diagnose.Critical, Summary: "indexer-2 leaves every minute."})
+	find("thumbnails", diagnose.HealthWarning, diagnose.Finding{Kind: diagnose.FallingBehind, Severity: diagnose.Warning, Summary: "It reads 3 a second too few."})
+	find("backfill", diagnose.HealthOK, diagnose.Finding{Kind: diagnose.CatchingUp, Severity: diagnose.Info, Summary: "3m to go."})
+	for _, name := range []string{"ledger", "mailer", "payroll"} {
+		state.Group(name).Health = diagnose.HealthUnknown
+	}
+	state.Group("backfill").Trend.Resets = []time.Time{noon.Add(-290 * time.Second)}
+	return state
+}
+
+// crowd is a state with that many groups of that many partitions each.
+func crowd(groups, partitions int) *monitor.State {
+	snapshot := &model.Snapshot{Time: noon}
+	for i := range groups {
+		lags := make([]int64, partitions)
+		for p := range lags {
+			lags[p] = int64((i + p) * 7919 % 10007)
+		}
+		snapshot.Groups = append(snapshot.Groups, consumers(fmt.Sprintf("group-%05d", i), fmt.Sprintf("topic-%d", i%100), []string{"app-1", "app-2"}, lags...))
+	}
+	return stateOf(snapshot)
+}
