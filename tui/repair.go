@@ -2,15 +2,87 @@ package tui
 
 import (
 	"lagtop/internal/monitor"
+	"lagtop/model"
+	"lagtop/model/plan"
 	"lagtop/tui/action"
+	"lagtop/tui/offsets"
 	"lagtop/tui/part"
 )
 
 // Repair is what the keys that change offsets need.
-type Repair struct{}
+type Repair struct {
+	// Desk is nil where nothing may be changed, and Refusal then says why.
+	Desk    *offsets.Desk
+	Refusal string
+}
 
-func (*Repair) bindings(place) []action.Binding { return nil }
+// recordPane is a pane with a cursor on a group's records.
+type recordPane interface {
+	// Selected is the record under the cursor, and the group that the pane reads as, if any.
+	// seen counts the offsets of a range that were on screen or hold no record, and may wait.
+	Selected() (group string, record *model.Record, seen func(from, to int64) int64, ok bool)
+	// Joined reports whether lagtop itself is a member of the group.
+	Joined() bool
+}
 
-func (*Repair) observe(part.Host, *monitor.State) {}
+func (r *Repair) bindings(at place) []action.Binding {
+	name, cursor := at.Group, at.Selection
+	pane, hasRecords := at.pane.(recordPane)
+	var record *model.Record
+	var seen func(from, to int64) int64
+	if hasRecords = hasRecords && at.inPane; hasRecords {
+		var selected bool
+		if name, record, seen, selected = pane.Selected(); selected {
+			cursor.Topic, cursor.Partition = record.Topic, model.Some(record.Partition)
+		} else {
+			record = nil
+		}
+	}
+	if name == "" || r.Desk == nil && r.Refusal == "" {
+		return nil
+	}
+	g := &model.Group{Name: name}
+	if watched := at.State().Group(name); watched != nil {
+		g = watched.Group
+	}
 
-func (*Repair) banner(part.Host, int) []string { return nil }
+	bindings := []action.Binding{
+		action.On(action.Skip, func() { r.Desk.Skip(at.Host, name, record, seen) }),
+		action.On(action.Reset, func() { r.Desk.Reset(at.Host, g, cursor) }),
+		action.On(action.Undo, func() { r.Desk.Undo(at.Host, name) }),
+		action.On(action.Delete, func() { r.Desk.Delete(at.Host, g, cursor) }).Quiet(),
+	}
+	refusal := r.Refusal
+	if err := plan.Supported(g); err != nil && refusal == "" {
+		refusal = err.Error()
+	}
+	if hasRecords && pane.Joined() && refusal == "" {
+		refusal = "lagtop is a member of this group: L leaves it, and C commits as a member"
+	}
+	var pending func()
+	if r.Desk != nil {
+		pending = r.Desk.Pending(name)
+	}
+	for i := range bindings {
+		if bindings[i] = bindings[i].Unless(refusal); pending != nil {
+			bindings[i].Run = pending
+		}
+	}
+	if record == nil {
+		bindings[0] = bindings[0].Unless("S skips the selected record; v shows the records").Quiet()
+	}
+	return bindings
+}
+
+func (r *Repair) observe(host part.Host, state *monitor.State) {
+	if r.Desk != nil {
+		r.Desk.Observe(host, state)
+	}
+}
+
+func (r *Repair) banner(host part.Host, width int) []string {
+	if r.Desk == nil {
+		return nil
+	}
+	return r.Desk.Banner(host, width)
+}

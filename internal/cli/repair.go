@@ -1,5 +1,261 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
 
-func (a *app) repairCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/printable"
+	"lagtop/internal/repair"
+	"lagtop/internal/report"
+	"lagtop/model"
+	"lagtop/model/plan"
+	"lagtop/model/when"
+)
+
+func (a *app) repairCommands() []*cobra.Command {
+	return []*cobra.Command{a.resetCommand(), a.exportCommand(), a.undoCommand(), a.deleteCommand()}
+}
+
+// newRepairer returns a repairer that closes with the cluster.
+func (c *cluster) newRepairer() *repair.Repairer {
+	repairer := repair.New(c.conn, repair.Options{StateDir: c.settings.StateDir, Interval: c.settings.Interval})
+	c.onClose(repairer.Close)
+	return repairer
+}
+
+// changeFlags are shared by the commands that change offsets.
+type changeFlags struct {
+	execute bool
+	export  bool
+	wait    durationFlag
+	format  *report.Format
+}
+
+func (f *changeFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.execute, "execute", false, "make the change; without this it is only previewed")
+	cmd.Flags().Bool("dry-run", false, "only preview the change, which is the default")
+	cmd.Flags().Var(&f.wait, "wait", "hold the change for up to this long, and make it the moment that the group is empty")
+	cmd.MarkFlagsMutuallyExclusive("execute", "dry-run")
+	f.format = addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
+}
+
+// durationFlag takes "15m" and "PT15M" alike.
+type durationFlag time.Duration
+
+func (d *durationFlag) Type() string { return "duration" }
+
+func (d *durationFlag) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
+
+func (d *durationFlag) Set(text string) error {
+	duration, err := when.Duration(text)
+	*d = durationFlag(duration)
+	return err
+}
+
+// selectionsFlag collects every --topic.
+type selectionsFlag []model.Selection
+
+func (s *selectionsFlag) Type() string   { return "topic[:0,1]" }
+func (s *selectionsFlag) String() string { return "" }
+
+func (s *selectionsFlag) Set(text string) error {
+	selection, err := model.ParseSelection(text)
+	*s = append(*s, selection)
+	return err
+}
+
+func (a *app) addTopicFlag(cmd *cobra.Command, topics *[]model.Selection, usage string) {
+	cmd.Flags().Var((*selectionsFlag)(topics), "topic", usage)
+	completeFlag(cmd, "topic", a.completeTopics)
+}
+
+// oneGroup accepts exactly one group's name.
+func oneGroup(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 || args[0] == "" {
+		return fmt.Errorf("name one group: lagtop %s", cmd.Use)
+	}
+	return nil
+}
+
+// change previews a request and, with --execute, applies it.
+func (a *app) change(cmd *cobra.Command, request plan.Request, flags *changeFlags) error {
+	cluster, err := a.open(cmd)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	if _, err := cluster.conn.Writable(); err != nil && flags.execute {
+		return err
+	}
+	repairer := cluster.newRepairer()
+	p, err := repairer.Preview(cluster.ctx, request)
+	if unknown, ok := errors.AsType[*repair.UnknownGroupError](err); ok && unknown.Name == request.Group && cmd.Flags().Lookup("create") != nil {
+		return fmt.Errorf("%w\nadd --create to make a new group of that name", err)
+	}
+	if err != nil {
+		return err
+	}
+
+	// A program gets one document on stdout, at the end; a person reads the preview first in any case.
+	forPeople := a.stdout
+	if flags.export || *flags.format != report.FormatTable {
+		forPeople = a.stderr
+	}
+	if err := report.Preview(forPeople, p); err != nil {
+		return err
+	}
+	var outcome *plan.Outcome
+	var failure error
+	switch objection := p.Objection(); {
+	case objection != nil && (flags.execute || objection.Cause == plan.SkipsUnread):
+		failure = objection
+	case p.Idle():
+	case flags.execute:
+		outcome, failure = repairer.Apply(cluster.ctx, p, time.Duration(flags.wait), a.warn)
+	default:
+		a.warnOfRefusals(objection, p.Activity.Refusal())
+	}
+	if err := a.reportChange(forPeople, flags, p, outcome, failure); err != nil {
+		return err
+	}
+	return a.concludeChange(request.Group, outcome, failure, flags)
+}
+
+func (a *app) warnOfRefusals(refusals ...*plan.Refusal) {
+	for _, refusal := range refusals {
+		if refusal != nil {
+			a.warn(refusal.Text + "\n" + wayOn(refusal.Cause))
+		}
+	}
+	a.warn("this is a preview; add --execute to make the change")
+}
+
+func (a *app) reportChange(forPeople io.Writer, flags *changeFlags, p *plan.Plan, outcome *plan.Outcome, failure error) error {
+	if outcome != nil {
+		p = outcome.Plan
+		if err := report.Outcome(forPeople, outcome); err != nil {
+			return err
+		}
+	}
+	switch {
+	case flags.export && failure == nil:
+		_, err := io.WriteString(a.stdout, plan.FormatFile(p.Targets()))
+		return err
+	case *flags.format != report.FormatTable:
+		return report.Change(a.stdout, *flags.format, p, outcome, failure)
+	}
+	return nil
+}
+
+func (a *app) concludeChange(group string, outcome *plan.Outcome, failure error, flags *changeFlags) error {
+	if refusal, ok := errors.AsType[*plan.Refusal](failure); ok {
+		if flags.wait > 0 && refusal.Cause.Passes() {
+			return fmt.Errorf("no offset was changed: after %s, %w", time.Duration(flags.wait), failure)
+		}
+		return fmt.Errorf("no offset was changed: %w\n%s", failure, wayOn(refusal.Cause))
+	}
+	switch {
+	case failure != nil:
+		a.warn("no offset was changed")
+		return failure
+	case outcome == nil:
+		return nil
+	case outcome.Changed():
+		a.warn(fmt.Sprintf("this is change %d in the journal; to take it back: lagtop undo --execute %s", outcome.Entry, groupArgument(group)))
+	}
+	if !outcome.Complete() {
+		return exitCode(exitFailure)
+	}
+	return nil
+}
+
+func groupArgument(group string) string {
+	if group[0] == '-' {
+		return "-- " + printable.Argument(group)
+	}
+	return printable.Argument(group)
+}
+
+func wayOn(cause plan.Cause) string {
+	switch cause {
+	case plan.SkipsUnread:
+		return "add --rewind-only to leave those partitions alone, or --allow-skip to skip the records"
+	case plan.MovedSince:
+		return "add --force to undo it all the same"
+	}
+	return "the group must be stopped first; --wait 10m holds the change and makes it the moment that it is"
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	var flags changeFlags
+	request := plan.Request{Mode: plan.Delete}
+	cmd := &cobra.Command{
+		Use:   "delete GROUP",
+		Short: "Delete a group, or its offsets on a topic",
+		Long: `Delete a group that has no members, or with --topic its offsets on a topic
+that no member reads. The offsets go in the journal first, so "lagtop undo"
+brings them back. Nothing is written without --execute.`,
+		Example: `  lagtop delete billing-old --execute
+  lagtop delete billing --topic refunds --execute`,
+		Args:              oneGroup,
+		ValidArgsFunction: a.completeGroups,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request.Group = args[0]
+			return a.change(cmd, request, &flags)
+		},
+	}
+	a.addTopicFlag(cmd, &request.Topics, "delete only the offsets on this topic, or on some of its partitions; may be repeated")
+	flags.bind(cmd)
+	return cmd
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var request plan.Request
+	cmd := &cobra.Command{
+		Use:   "export GROUP",
+		Short: "Print a group's offsets as the CSV that reset and Kafka's own tool read",
+		Long: `Print a group's committed offsets as topic,partition,offset with no header:
+the file that "lagtop reset --from-file" and kafka-consumer-groups.sh read.
+The group may be running.`,
+		Example:           "  lagtop export billing > billing.csv",
+		Args:              oneGroup,
+		ValidArgsFunction: a.completeGroups,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cluster, err := a.open(cmd)
+			if err != nil {
+				return err
+			}
+			defer cluster.Close()
+			commits, partial, err := cluster.newRepairer().Export(cluster.ctx, args[0])
+			if err != nil {
+				return err
+			}
+			for p := range commits {
+				if !request.Selects(p) {
+					delete(commits, p)
+				}
+			}
+			if _, err := io.WriteString(a.stdout, plan.FormatFile(commits)); err != nil {
+				return err
+			}
+			switch {
+			case partial && len(request.Topics) == 0:
+				return errors.New("the export is incomplete: the group also reads topics that you may not describe")
+			case len(commits) == 0:
+				return fmt.Errorf("group %q has no such offsets to export", args[0])
+			}
+			return nil
+		},
+	}
+	a.addTopicFlag(cmd, &request.Topics, "export only this topic, or some of its partitions; may be repeated")
+	return cmd
+}

@@ -1,6 +1,16 @@
 package cli
 
-import "lagtop/tui"
+import (
+	"path/filepath"
+
+	"lagtop/tui"
+	"lagtop/tui/offsets"
+)
 
 // repairKeys gives the screens their way to change a cluster's offsets.
-func (a *app) repairKeys(*cluster) tui.Repair { return tui.Repair{} }
+func (a *app) repairKeys(c *cluster) tui.Repair {
+	if _, err := c.conn.Writable(); err != nil {
+		return tui.Repair{Refusal: err.Error()}
+	}
+	return tui.Repair{Desk: offsets.New(c.ctx, c.newRepairer(), filepath.Join(c.settings.StateDir, "skipped"))}
+}

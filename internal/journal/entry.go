@@ -38,8 +38,8 @@ type Change struct {
 	model.TopicPartition
 	// Before is what was stored, and After what was asked for.
 	Before, After model.Maybe[model.Commit]
-	// Settled means that the outcome was learned, and is Stored. A change that
-	// is not settled may or may not have been made.
+	// Stored is where lagtop last knew that it had left the partition. Unless
+	// the change is Settled, the write of After may or may not have been made since.
 	Settled bool
 	Stored  model.Maybe[model.Commit]
 	// Refusal is why the write failed, if it did.
@@ -48,10 +48,7 @@ type Change struct {
 
 // Changed reports whether the partition was changed, or may have been.
 func (c *Change) Changed() bool {
-	if c.Settled {
-		return c.Stored != c.Before
-	}
-	return c.After != c.Before
+	return c.Stored != c.Before || !c.Settled && c.After != c.Before
 }
 
 // Intend notes a write that is about to be made. A partition that the entry
@@ -59,10 +56,10 @@ func (c *Change) Changed() bool {
 func (e *Entry) Intend(p model.TopicPartition, before, after model.Maybe[model.Commit]) {
 	i, found := e.find(p)
 	if found {
-		e.Changes[i] = Change{TopicPartition: p, Before: e.Changes[i].Before, After: after}
+		e.Changes[i] = Change{TopicPartition: p, Before: e.Changes[i].Before, After: after, Stored: before}
 		return
 	}
-	e.Changes = slices.Insert(e.Changes, i, Change{TopicPartition: p, Before: before, After: after})
+	e.Changes = slices.Insert(e.Changes, i, Change{TopicPartition: p, Before: before, After: after, Stored: before})
 }
 
 // Settle notes what became of the writes.
@@ -73,12 +70,10 @@ func (e *Entry) Settle(results []model.WriteResult) {
 			continue
 		}
 		change := &e.Changes[i]
-		switch {
-		case result.Err == nil:
-			// What was read back may already be a consumer's newer commit, which is not ours.
-			change.Settled, change.Stored = true, change.After
-		case result.ReadBack:
-			change.Settled, change.Stored = true, result.Stored
+		change.Settled = result.Err == nil || result.ReadBack
+		// Any other commit that was read back is a consumer's, and not ours to undo.
+		if result.Err == nil || result.ReadBack && result.Stored == change.After {
+			change.Stored = change.After
 		}
 		if result.Err != nil {
 			change.Refusal = result.Err.Error()
@@ -88,4 +83,9 @@ func (e *Entry) Settle(results []model.WriteResult) {
 
 func (e *Entry) find(p model.TopicPartition) (int, bool) {
 	return slices.BinarySearchFunc(e.Changes, p, func(c Change, p model.TopicPartition) int { return c.Compare(p) })
+}
+
+// Refused reports whether the change is known to have failed on every partition.
+func (e *Entry) Refused() bool {
+	return len(e.Changes) > 0 && !slices.ContainsFunc(e.Changes, func(c Change) bool { return c.Refusal == "" || c.Changed() })
 }

@@ -52,7 +52,7 @@ func TestARunOfCommitsKeepsItsFirstOffsets(t *testing.T) {
 	e.Intend(orders(0), at(5), at(9))
 	e.Settle([]model.WriteResult{{TopicPartition: orders(0)}})
 	e.Intend(orders(0), at(9), at(20))
-	if diff := cmp.Diff([]Change{{TopicPartition: orders(0), Before: at(5), After: at(20)}}, e.Changes); diff != "" {
+	if diff := cmp.Diff([]Change{{TopicPartition: orders(0), Before: at(5), After: at(20), Stored: at(9)}}, e.Changes); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -116,5 +116,14 @@ func TestSaveFailsWithNowhereToWrite(t *testing.T) {
 		if j.Save(&Entry{}) == nil {
 			t.Errorf("%+v saved an entry", j)
 		}
+	}
+}
+
+func TestAConsumersCommitIsNotMistakenForARefusedWrite(t *testing.T) {
+	var e Entry
+	e.Intend(orders(0), at(5), at(9))
+	e.Settle([]model.WriteResult{{TopicPartition: orders(0), Err: errors.New("fenced"), ReadBack: true, Stored: at(7)}})
+	if e.Changes[0].Changed() {
+		t.Errorf("%+v counts as a change", e.Changes[0])
 	}
 }

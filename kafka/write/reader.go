@@ -7,10 +7,12 @@ package write
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
@@ -69,7 +71,7 @@ func (r *Reader) Commits(ctx context.Context, group string) (model.Commits, erro
 }
 
 func commitsIn(answer *kmsg.OffsetFetchResponse) (model.Commits, error) {
-	if err := refusal(answer.ErrorCode, true); err != nil {
+	if err := refusal(answer.ErrorCode, true); err != nil && !errors.Is(err, sarama.ErrGroupIDNotFound) {
 		return nil, err
 	}
 	commits := model.Commits{}

@@ -30,7 +30,7 @@ func refusal(code int16, outside bool) error {
 func (r *Refusal) Unwrap() error { return r.Code }
 
 func (r *Refusal) Error() string {
-	if r.Outside && Fenced(r) {
+	if r.Outside && Fenced(r) && r.Code != sarama.ErrNonEmptyGroup && r.Code != sarama.ErrGroupSubscribedToTopic {
 		return "the group has members, so Kafka takes commits only from them"
 	}
 	switch r.Code {
@@ -64,17 +64,21 @@ func (r *Refusal) Error() string {
 		return "the group has no coordinator just now"
 	case sarama.ErrOffsetsLoadInProgress:
 		return "the group's coordinator is still loading"
+	case sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge:
+		return "a record is over the topic's max.message.bytes"
+	case sarama.ErrNotEnoughReplicas, sarama.ErrNotEnoughReplicasAfterAppend:
+		return "too few replicas are in sync"
 	case sarama.ErrRequestTimedOut:
 		return "the broker's replicas did not confirm it in time"
 	}
 	return fmt.Sprintf("%v (error %d)", r.Code, int16(r.Code))
 }
 
-// Fenced reports whether a commit was refused because of who is in the group.
+// Fenced reports whether a write was refused because of who is in the group.
 func Fenced(err error) bool {
 	switch code, _ := errors.AsType[sarama.KError](err); code {
 	case sarama.ErrUnknownMemberId, sarama.ErrIllegalGeneration, sarama.ErrRebalanceInProgress,
-		sarama.ErrFencedInstancedId, errStaleMemberEpoch:
+		sarama.ErrFencedInstancedId, errStaleMemberEpoch, sarama.ErrNonEmptyGroup, sarama.ErrGroupSubscribedToTopic:
 		return true
 	}
 	return false

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/journal"
+	"lagtop/internal/report"
+	"lagtop/model/plan"
+)
+
+func (a *app) undoCommand() *cobra.Command {
+	var flags changeFlags
+	var list bool
+	request := plan.Request{Mode: plan.Undo}
+	cmd := &cobra.Command{
+		Use:   "undo GROUP",
+		Short: "Take back the last change to a group's offsets",
+		Long: `Put a group's offsets back as they were before lagtop last changed them, with
+their metadata. An undo is a change too, so undoing again redoes.
+Nothing is written without --execute.`,
+		Example: `  lagtop undo billing --execute
+  lagtop undo --list`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if list && len(args) == 0 {
+				return nil
+			}
+			return oneGroup(cmd, args)
+		},
+		ValidArgsFunction: a.completeGroups,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if list {
+				return a.listChanges(cmd, args, *flags.format)
+			}
+			request.Group = args[0]
+			return a.change(cmd, request, &flags)
+		},
+	}
+	cmd.Flags().BoolVar(&list, "list", false, "list who changed what and when, for one group or for all")
+	cmd.Flags().Var((*decimalFlag)(&request.Number), "change", "take back the change with this number in the list, and not the last")
+	cmd.Flags().BoolVar(&request.Force, "force", false, "undo although the group has moved since")
+	flags.bind(cmd)
+	cmd.MarkFlagsMutuallyExclusive("list", "execute")
+	cmd.MarkFlagsMutuallyExclusive("list", "change")
+	return cmd
+}
+
+func (a *app) listChanges(cmd *cobra.Command, groups []string, format report.Format) error {
+	cluster, err := a.open(cmd)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	changes, err := cluster.newRepairer().Journal(cluster.ctx)
+	if err != nil {
+		return err
+	}
+	entries, unreadable, err := changes.Entries()
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return len(groups) > 0 && e.Group != groups[0] })
+	if err := report.Journal(a.stdout, format, entries); err != nil {
+		return err
+	}
+	for _, problem := range unreadable {
+		a.warn(problem.Error())
+	}
+	if len(unreadable) > 0 {
+		return exitCode(exitFailure)
+	}
+	return nil
+}

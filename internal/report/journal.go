@@ -1,0 +1,90 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"lagtop/internal/journal"
+	"lagtop/model"
+	"lagtop/model/plan"
+	"lagtop/model/when"
+	"lagtop/model/words"
+)
+
+type entryDocument struct {
+	Change     int                      `json:"change"`
+	Time       time.Time                `json:"time"`
+	User       string                   `json:"user"`
+	Host       string                   `json:"host"`
+	Group      string                   `json:"group"`
+	Action     journal.Kind             `json:"action"`
+	Detail     string                   `json:"detail"`
+	Result     string                   `json:"result"`
+	Partitions []entryPartitionDocument `json:"partitions"`
+}
+
+type entryPartitionDocument struct {
+	Topic     string             `json:"topic"`
+	Partition int32              `json:"partition"`
+	Old       model.Maybe[int64] `json:"old"`
+	New       model.Maybe[int64] `json:"new"`
+	Refusal   *string            `json:"refusal"`
+}
+
+// Journal writes who changed what and when, oldest first: a line, a row or an object for each entry.
+func Journal(w io.Writer, format Format, entries []journal.Entry) error {
+	if format == FormatJSON {
+		documents := make([]entryDocument, len(entries))
+		for i := range entries {
+			documents[i] = describeEntry(&entries[i])
+		}
+		return WriteJSON(w, map[string][]entryDocument{"changes": documents})
+	}
+	table := NewTable("CHANGE", "TIME", "USER", "HOST", "GROUP", "RESULT", "ACTION", "OFFSETS")
+	if format == FormatCSV {
+		table = NewTable("change", "time", "user", "host", "group", "result", "action", "offsets")
+	}
+	for i := range entries {
+		e := &entries[i]
+		at := when.Format(e.Time.Truncate(time.Second), time.Local)
+		if format == FormatCSV {
+			at = e.Time.UTC().Format(time.RFC3339)
+		}
+		table.Add(Int(model.Some(e.ID)), Text(at), Text(e.User), Text(e.Host), Text(e.Group), Text(entryResult(e)),
+			Text(string(e.Kind)+" "+e.Detail), Text(entryOffsets(e)))
+	}
+	if format == FormatCSV {
+		return table.WriteCSV(w)
+	}
+	return table.WriteText(w)
+}
+
+func describeEntry(e *journal.Entry) entryDocument {
+	document := entryDocument{e.ID, e.Time.UTC(), e.User, e.Host, e.Group, e.Kind, e.Detail, entryResult(e), []entryPartitionDocument{}}
+	for _, c := range e.Changes {
+		document.Partitions = append(document.Partitions, entryPartitionDocument{c.Topic, c.Partition, offsetOf(c.Before), offsetOf(c.After), nonEmpty(c.Refusal)})
+	}
+	return document
+}
+
+func entryResult(e *journal.Entry) string {
+	switch {
+	case slices.ContainsFunc(e.Changes, func(c journal.Change) bool { return !c.Settled }):
+		return "unknown"
+	case e.Refused():
+		return "failed"
+	case slices.ContainsFunc(e.Changes, func(c journal.Change) bool { return c.Stored != c.After }):
+		return "partial"
+	}
+	return "done"
+}
+
+func entryOffsets(e *journal.Entry) string {
+	if len(e.Changes) != 1 {
+		return words.Count(len(e.Changes), "partition")
+	}
+	c := e.Changes[0]
+	return fmt.Sprintf("%s from %s to %s", c.TopicPartition, plan.OffsetText(c.Before), plan.OffsetText(c.After))
+}

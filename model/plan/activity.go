@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"lagtop/model"
+	"lagtop/model/words"
+)
+
+const (
+	// Recent is how long after a commit its author may well still be running.
+	Recent = 5 * time.Minute
+	// autoCommit is the default time between a Java consumer's automatic commits.
+	autoCommit = 5 * time.Second
+	// leastQuiet is how long commits without members must have stopped for their author to count as gone.
+	leastQuiet = 2 * autoCommit
+	// namedMembers is the most members that a refusal lists.
+	namedMembers = 6
+)
+
+// Activity follows whether anything is consuming as a group, over successive looks.
+// Having no members does not settle that, because some consumers commit without joining.
+type Activity struct {
+	// Since and Last are the times of the first look and the latest.
+	Since, Last time.Time
+	// HadMembers means that some look found members.
+	HadMembers bool
+	// LastCommit is the time of a consumer's latest commit, if that is [Recent] and the cluster tells it.
+	LastCommit time.Time
+
+	members *Refusal
+	empty   bool
+	commits model.Commits
+	// moved is when commits last changed without members, and quiet how long they must then rest.
+	moved time.Time
+	quiet time.Duration
+}
+
+// Observe adds a look at the group, whose commits must have been read after its members.
+func (a *Activity) Observe(r *Request, g *model.Group, commits model.Commits, now time.Time) {
+	if a.Since.IsZero() {
+		a.Since, a.quiet = now, leastQuiet
+		for _, at := range r.SeenCommitting {
+			a.noteCommit(at)
+		}
+	}
+	empty := !occupied(g)
+	switch {
+	case !empty:
+		a.moved = time.Time{}
+	case a.HadMembers && now.Sub(a.Last) > time.Second:
+		// A member may have come, committed and gone between the two looks.
+	case a.empty && !maps.EqualFunc(a.commits, commits, func(a, b model.Commit) bool { return a.Offset == b.Offset }):
+		a.noteCommit(now)
+	}
+	a.Last, a.empty, a.commits, a.members = now, empty, commits, membersInTheWay(r, g)
+	a.HadMembers = a.HadMembers || !empty
+}
+
+func (a *Activity) noteCommit(at time.Time) {
+	if !a.moved.IsZero() {
+		a.quiet = max(a.quiet, min(2*at.Sub(a.moved), Recent))
+	}
+	a.moved = at
+}
+
+// Refusal says what was consuming at the latest look, or is nil if nothing was.
+func (a *Activity) Refusal() *Refusal {
+	if a.empty && a.Last.Sub(a.moved) < a.quiet {
+		return &Refusal{CommitsWithoutMembers, "the group has no members, but its commits are advancing: " +
+			"a consumer that commits without joining, as Flink does, is running and would overwrite the change"}
+	}
+	return a.members
+}
+
+// Settled reports whether the looks so far span enough time to catch a consumer
+// that commits without joining: interval, or longer just after a commit.
+func (a *Activity) Settled(interval time.Duration) bool {
+	const longest = autoCommit + time.Second
+	watched := a.Last.Sub(a.Since)
+	return a.HadMembers || watched >= interval && (watched >= longest || a.Last.Sub(a.LastCommit) >= longest)
+}
+
+func occupied(g *model.Group) bool {
+	return len(g.Members) > 0 || g.State == model.StateStable || g.State.Rebalancing()
+}
+
+func membersInTheWay(r *Request, g *model.Group) *Refusal {
+	members := g.Members
+	switch {
+	case len(members) == 0 && occupied(g):
+		return &Refusal{HasMembers, fmt.Sprintf("the group is %s, with members that lagtop cannot see", g.State)}
+	case r.Mode == Delete && !r.DeletesGroup():
+		// Kafka lets a running group lose its offsets on a topic that it no longer reads.
+		members = slices.DeleteFunc(slices.Clone(members), func(m model.Member) bool {
+			return !m.Unreadable && !slices.ContainsFunc(r.Topics, func(s model.Selection) bool { return reads(&m, s.Topic) })
+		})
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	var names, static []string
+	for _, m := range members {
+		names = append(names, fmt.Sprintf("%s (%s)", m.Name(), m.Host))
+		if m.InstanceID.Known {
+			static = append(static, m.InstanceID.Value)
+		}
+	}
+	text := fmt.Sprintf("the group has %s: %s", words.Count(len(members), "member"), words.List(names, namedMembers))
+	if len(static) > 0 {
+		text += fmt.Sprintf(". Static members linger for their session timeout after they stop: %s", words.List(static, namedMembers))
+	}
+	return &Refusal{HasMembers, text}
+}
+
+func reads(m *model.Member, topic string) bool {
+	return slices.Contains(m.Topics, topic) ||
+		slices.ContainsFunc(m.Assigned, func(p model.TopicPartition) bool { return p.Topic == topic })
+}
+
+// Supported says why a group's offsets are not ours to read or change, or is nil.
+func Supported(g *model.Group) error {
+	switch {
+	case g.Status == model.GroupDenied:
+		return fmt.Errorf("the ACLs do not let you describe group %q", g.Name)
+	case g.Type == model.TypeShare:
+		return fmt.Errorf("%q is a share group, which has no committed offsets; kafka-share-groups.sh changes its start offsets", g.Name)
+	case g.Described() && !g.Consumes():
+		return fmt.Errorf("%q is a group of protocol type %q, which has no offsets", g.Name, g.ProtocolType)
+	}
+	return nil
+}

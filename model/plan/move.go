@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"lagtop/model"
+)
+
+// Position is one partition as it stands.
+type Position struct {
+	model.TopicPartition
+	Old model.Maybe[model.Commit]
+	// Log has a known start and end, except for a delete, which needs neither.
+	Log model.Log
+	// Given is what the time, the file, the other group or the journal names for the partition.
+	Given model.Maybe[model.Commit]
+	// Left is where the change that is being undone left the partition.
+	Left model.Maybe[model.Commit]
+}
+
+// Move is one partition's part in a plan. An unknown commit is no commit.
+type Move struct {
+	Position
+	New model.Maybe[model.Commit]
+	// Held means that the partition is not written, and New is Old.
+	Held bool
+	// Note says why New is what it is, where that is not plain.
+	Note string
+	// RecordTime is the time of the first record that would be read from New.
+	RecordTime model.Maybe[time.Time]
+
+	// wanted is the target before the log's bounds and the direction are considered.
+	wanted int64
+	// fromStart counts a partition with no commit as unread from the start of its log.
+	fromStart bool
+}
+
+// From is the offset that the group would read next if nothing were changed.
+func (m *Move) From() model.Maybe[int64] {
+	if !m.Old.Known && m.fromStart {
+		return m.Log.Start
+	}
+	return m.within(m.Old)
+}
+
+// To is the offset that the group would read next after the change.
+func (m *Move) To() model.Maybe[int64] { return m.within(m.New) }
+
+func (m *Move) within(commit model.Maybe[model.Commit]) model.Maybe[int64] {
+	if !commit.Known || !m.Log.Start.Known || !m.Log.End.Known {
+		return model.Maybe[int64]{}
+	}
+	return model.Some(min(max(commit.Value.Offset, m.Log.Start.Value), m.Log.End.Value))
+}
+
+// Skipped is how many offsets of the log the move passes unread. Like a lag, it is an upper bound on records.
+func (m *Move) Skipped() int64 { return span(m.From(), m.To()) }
+
+// ReadAgain is how many offsets of the log the move goes back over.
+func (m *Move) ReadAgain() int64 { return span(m.To(), m.From()) }
+
+// Counted is false where a commit is missing before or after, so that where
+// the group reads depends on its auto.offset.reset.
+func (m *Move) Counted() bool { return m.Held || m.From().Known && m.To().Known }
+
+func span(from, to model.Maybe[int64]) int64 {
+	if !from.Known || !to.Known {
+		return 0
+	}
+	return max(0, to.Value-from.Value)
+}
+
+// aim sets the wanted offset.
+func (m *Move) aim(r *Request) error {
+	switch r.Mode {
+	case ToEarliest:
+		m.wanted = m.Log.Start.Value
+	case ToOffset:
+		m.wanted = r.Number
+	case Skip:
+		m.wanted = r.Number + 1
+	case ShiftBy:
+		if !m.Old.Known {
+			return fmt.Errorf("%s has no commit to shift; leave it out, or move it to an offset or a time", m.TopicPartition)
+		}
+		m.wanted = m.Old.Value.Offset + min(r.Number, math.MaxInt64-m.Old.Value.Offset)
+	default:
+		m.wanted = m.Log.End.Value
+		if m.Given.Known {
+			m.wanted = m.Given.Value.Offset
+		}
+	}
+	return nil
+}
+
+// place sets New from the wanted offset. late means that the commit is no longer the one that was previewed.
+func (m *Move) place(r *Request, late bool) {
+	m.Held, m.Note = false, ""
+	switch r.Mode {
+	case Delete:
+		m.New, m.Held = model.Maybe[model.Commit]{}, !m.Old.Known
+		return
+	case Undo:
+		m.restore()
+		return
+	}
+
+	start, end := m.Log.Start.Value, m.Log.End.Value
+	offset := min(max(m.wanted, start), end)
+	switch {
+	case r.Mode == ToCurrent && m.Old.Known:
+		offset = m.Old.Value.Offset
+	case r.Mode == ToCurrent:
+		m.Note = "no commit: the log's end"
+	case r.Mode == ToTime && !m.Given.Known:
+		m.Note = "no later record: the log's end"
+	case m.wanted < start:
+		m.Note = fmt.Sprintf("%d clamped to the log's start", m.wanted)
+	case m.wanted > end:
+		m.Note = fmt.Sprintf("%d clamped to the log's end", m.wanted)
+	case r.Mode == ToEarliest:
+		m.Note = "the log's start"
+	case r.Mode == ToLatest:
+		m.Note = "the log's end"
+	}
+	m.New = model.Some(model.Commit{Offset: offset})
+
+	onward := r.Mode == Skip || late && (r.Mode == ToLatest && m.ReadAgain() > 0 || r.Mode == ShiftBy && r.Number > 0)
+	switch {
+	case r.Mode == ToGroup && !m.Given.Known:
+		m.hold("the other group has no commit")
+	case r.Mode == ToTime && r.Forward == RewindOnly && m.Skipped() > 0:
+		m.hold("already before that time")
+	case onward && m.Old.Known && m.Old.Value.Offset >= offset:
+		m.hold(fmt.Sprintf("has already passed %d", offset-1))
+	}
+}
+
+// restore goes back to the very commit that the journal has, even outside the log.
+func (m *Move) restore() {
+	m.New = m.Given
+	switch offset := m.New.Value.Offset; {
+	case m.New == m.Old:
+		m.hold("already as it was")
+	case !m.New.Known:
+		m.Note = "had no commit"
+	case offset < m.Log.Start.Value:
+		m.Note = fmt.Sprintf("before the log's start, %d", m.Log.Start.Value)
+	case offset > m.Log.End.Value:
+		m.Note = fmt.Sprintf("beyond the log's end, %d", m.Log.End.Value)
+	}
+}
+
+func (m *Move) hold(why string) { m.New, m.Held, m.Note = m.Old, true, why }
+
+// sameOffset ignores metadata and epoch, which a consumer rewrites without having moved.
+func sameOffset(a, b model.Maybe[model.Commit]) bool {
+	return a.Known == b.Known && a.Value.Offset == b.Value.Offset
+}
