@@ -30,9 +30,9 @@ type OffsetLog struct {
 
 // Coverage says how much of one partition of the offsets topic has been read.
 type Coverage struct {
-	// Run numbers the current stretch of records read without a break. Compaction
-	// makes breaks, and so does skipping ahead to stay within the byte budget.
-	Run int
+	// Stretch is the offset from which records have been read without a break.
+	// Compaction makes breaks, and so does skipping ahead to stay within the byte budget.
+	Stretch int64
 	// Since is when the stretch begins, and is zero if it begins with the first record ever written.
 	Since time.Time
 	// ReadAt is the latest moment, by our clock, up to which every record of the
@@ -170,11 +170,10 @@ const (
 type GroupRecord struct {
 	Kind  GroupRecordKind
 	Group string
-	// Run is that of the [Coverage] when the record was read. A partition may be
-	// read again from further back, so an Offset can come twice.
-	Run    int
-	Offset int64
-	Time   time.Time
+	// Stretch is that of the [Coverage] when the record was read. A partition may
+	// be read again from further back, so an Offset can come twice.
+	Stretch, Offset int64
+	Time            time.Time
 	// Deleted marks a tombstone, which has no more than a member's id.
 	Deleted bool
 

@@ -8,6 +8,8 @@ import (
 	"lagtop/model/words"
 )
 
+const unordered = "Nothing tells which came first."
+
 // infer names the cause that the two rosters alone support. A change of members
 // always starts a rebalance, so it is preferred to whatever else differs.
 func infer(e *Event) (Cause, []string) {
@@ -15,21 +17,29 @@ func infer(e *Event) (Cause, []string) {
 	growth, matches := newPartitions(e.Before, e.After)
 	subscriptions = append(subscriptions, matches...)
 	evidence := slices.Concat(membership(e), subscriptions, growth)
-	switch joined, left := len(e.Joined), len(e.Left); {
-	case joined > 0 && left == joined:
-		return CauseMemberReplaced, evidence
-	case joined > 0 && left > 0:
-		return CauseUnknown, append(evidence, "Nothing tells which came first.")
-	case joined > 0:
-		return CauseMemberJoined, evidence
-	case left > 0:
-		return CauseMemberLeft, evidence
+	switch cause, known := byMembership(e); {
+	case known && cause == CauseUnknown:
+		return cause, append(evidence, unordered)
+	case known:
+		return cause, evidence
 	case len(subscriptions) > 0:
 		return CauseSubscriptionChanged, evidence
 	case len(growth) > 0:
 		return CausePartitionsAdded, evidence
 	}
-	return CauseUnknown, []string{"No member came or went, and nothing was added to what they read."}
+	return CauseUnknown, []string{"No member was seen to come or go, and no topic or partition to be added."}
+}
+
+func byMembership(e *Event) (cause Cause, changed bool) {
+	switch joined, left := len(e.Joined), len(e.Left); {
+	case joined > 0 && left == joined:
+		return CauseMemberReplaced, true
+	case joined > 0 && left == 0:
+		return CauseMemberJoined, true
+	case left > 0 && joined == 0:
+		return CauseMemberLeft, true
+	}
+	return CauseUnknown, len(e.Joined) > 0
 }
 
 func membership(e *Event) []string {
@@ -48,7 +58,7 @@ func changedSubscriptions(before, after *Roster) []string {
 	var changed []*Member
 	for i := range after.Members {
 		member := &after.Members[i]
-		if former := had[member.seat()]; former != nil && !sameSubscription(&former.Member, &member.Member) {
+		if former := had[member.seat()]; former != nil && !former.vague && !sameSubscription(&former.Member, &member.Member) {
 			changed = append(changed, member)
 		}
 	}
@@ -83,7 +93,7 @@ func newPartitions(before, after *Roster) (growth, matches []string) {
 	had, has := before.extents(), after.extents()
 	for _, topic := range slices.Sorted(maps.Keys(has)) {
 		switch {
-		case has[topic] <= had[topic]:
+		case has[topic] <= had[topic], had[topic] == 0 && before.vague():
 		case had[topic] > 0 || before.subscribes(topic):
 			growth = append(growth, fmt.Sprintf("The group shared out %s of %s, and now %d.", words.Count(had[topic], "partition"), topic, has[topic]))
 		case patterned && !after.subscribes(topic):

@@ -40,7 +40,11 @@ func compare(before, after *Roster, at time.Time) *Event {
 
 // onlyRestarts reports whether nothing differs but the ids of static members.
 func (e *Event) onlyRestarts() bool {
-	return len(e.Restarted) > 0 && len(e.Joined)+len(e.Left)+len(e.Moved) == 0 && e.Cause == CauseUnknown
+	return len(e.Restarted) > 0 && e.changesNothing()
+}
+
+func (e *Event) changesNothing() bool {
+	return len(e.Joined)+len(e.Left)+len(e.Moved) == 0 && e.Cause == CauseUnknown
 }
 
 func (e *Event) asRestart() *Event {

@@ -76,7 +76,7 @@ type Event struct {
 	FromState, ToState model.GroupState
 
 	// Before and After are set for a rebalance and a static restart. Before is nil
-	// if we never saw it; Joined, Left and Moved are then unknown, not empty.
+	// if we never saw it; those of Joined, Left and Moved that are empty are then unknown.
 	// After has the generation, the leader and the assignor.
 	Before, After           *Roster
 	Joined, Left, Restarted []*Member
@@ -94,6 +94,15 @@ type Event struct {
 	Offsets []OffsetChange
 	// FormerCoordinator is set when the coordinator moved.
 	FormerCoordinator model.Maybe[int32]
+
+	// silence is how long the members that left had gone without committing, if that shows the cause.
+	silence time.Duration
+	// lastSeen is the last refresh that showed Before.
+	lastSeen time.Time
+	// offset is that of the record that ended a logged event.
+	offset int64
+	// polled means that polling showed the event, and pending that it is not yet in any view's Fresh.
+	polled, pending bool
 }
 
 // Move is a partition that changed hands. A nil member is nobody.

@@ -10,10 +10,10 @@ import (
 // polled follows one group from refresh to refresh. It compares only settled
 // states, since assignments are blank or stale during a rebalance.
 type polled struct {
-	// roster is the latest settled state, first seen at since and with lag when last seen.
-	roster *Roster
-	since  time.Time
-	lag    model.Maybe[int64]
+	// roster is the latest settled state, seen from since until lastSeen, when it had lag.
+	roster          *Roster
+	since, lastSeen time.Time
+	lag             model.Maybe[int64]
 	// firstRound is where a cooperative rebalance stands between its rounds.
 	firstRound   *Roster
 	firstRoundAt time.Time
@@ -28,7 +28,7 @@ func (p *polled) observe(g *model.Group, unbroken bool) []*Event {
 		return nil
 	}
 	if p.ongoing == nil && p.roster != nil && p.roster.describes(g) {
-		p.lag = wholeLag(g)
+		p.lastSeen, p.lag = g.ReadAt, wholeLag(g)
 		return nil
 	}
 	var events []*Event
@@ -71,7 +71,7 @@ func (p *polled) underWay(g *model.Group, unbroken bool) {
 // settle makes roster the settled state, and returns the event that led to it, if any.
 func (p *polled) settle(roster *Roster, at time.Time, lag model.Maybe[int64]) []*Event {
 	was := *p
-	*p = polled{roster: roster, since: at, lag: lag}
+	*p = polled{roster: roster, since: at, lastSeen: at, lag: lag}
 	rebalanced := was.ongoing != nil && !was.ongoing.Restart
 	if was.roster == nil && !rebalanced {
 		return nil
@@ -80,13 +80,14 @@ func (p *polled) settle(roster *Roster, at time.Time, lag model.Maybe[int64]) []
 		rebalanced = roster.Generation != was.roster.Generation
 	}
 	e := compare(was.roster, roster, at)
+	e.polled, e.lastSeen = true, was.lastSeen
 	switch {
 	case e.Before != nil && len(e.Before.Members)+len(roster.Members) == 0 && was.ongoing == nil:
 		return nil
 	case rebalanced:
 	case e.onlyRestarts():
 		return []*Event{e.asRestart()}
-	case len(e.Joined)+len(e.Left)+len(e.Moved) == 0 && e.Cause == CauseUnknown:
+	case e.changesNothing():
 		return nil
 	}
 	if was.ongoing != nil && was.ongoing.SawBegin && !was.ongoing.Restart {

@@ -18,7 +18,7 @@ type Roster struct {
 	LeaderID string
 	Members  []Member // by id
 
-	// revoked are the partitions that the first round of a cooperative rebalance left without an owner.
+	// revoked are the partitions that an unfinished rebalance left without an owner.
 	revoked []model.TopicPartition
 }
 
@@ -28,6 +28,9 @@ type Member struct {
 	// The timeouts are zero unless the offsets topic told them. A Java or
 	// librdkafka client's rebalance timeout is its max.poll.interval.ms.
 	SessionTimeout, RebalanceTimeout time.Duration
+
+	// vague marks a member whose subscription was recorded before the records that were read.
+	vague bool
 }
 
 // Label is the member's name with its host: "api-7 (10.0.4.2)".
@@ -153,6 +156,10 @@ func (r *Roster) extents() map[string]int32 {
 		note(r.Members[i].Assigned)
 	}
 	return extents
+}
+
+func (r *Roster) vague() bool {
+	return slices.ContainsFunc(r.Members, func(m Member) bool { return m.vague })
 }
 
 func (r *Roster) readable() bool {

@@ -72,17 +72,17 @@ func (e *Event) rebalanceSummary() string {
 		}
 	}
 	switch {
-	case e.Before == nil:
-		parts = append(parts, "settled with "+words.Count(len(e.After.Members), "member")+"; what changed is unknown")
 	case e.ToState == model.StateEmpty:
 		parts = append(parts, "the group is now Empty")
+	case e.Before == nil:
+		parts = append(parts, "who owned what before is unknown")
 	case len(e.Moved) == 0:
 		parts = append(parts, "no partition moved")
 	default:
 		parts = append(parts, movesSummary(e.Moved))
 	}
 	if e.FromState == model.StateEmpty && e.ToState == model.StateStable {
-		parts = append(parts, "Empty to Stable")
+		parts = append(parts, "the group is now Stable")
 	}
 	if took, known := e.Took.Get(); known {
 		parts = append(parts, "took "+words.Duration(took))
@@ -103,6 +103,9 @@ func movesSummary(moved []Move) string {
 		}
 	}
 	summary := briefly(slices.Compact(partitions)) + " moved"
+	if len(givers) == 1 && givers[0] == nil {
+		summary = briefly(slices.Compact(partitions)) + " assigned"
+	}
 	if len(givers) == 1 && givers[0] != nil {
 		summary += " from " + givers[0].Name()
 	}

@@ -5,20 +5,24 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/words"
 )
+
+// A timeline drops its oldest events beyond these bounds. A weight is about 25 bytes.
+const (
+	mostEvents, mostWeight             = 5000, 400_000
+	mostEventsAGroup, mostWeightAGroup = 500, 100_000
+)
+
+// forgetAfter is how long the state of a group that is in no snapshot is kept.
+const forgetAfter = 5 * time.Minute
 
 // Timeline remembers what it needs of earlier snapshots. It is for one goroutine.
 type Timeline struct {
-	groups map[string]*group
-	events []*Event
-	lastID uint64
-}
-
-type group struct {
-	polled
-	since time.Time
-	last  *model.Group
-	own   []*Event
+	previous *model.Snapshot
+	groups   map[string]*group
+	events   []*Event
+	lastID   uint64
 }
 
 // NewTimeline returns an empty timeline.
@@ -26,29 +30,165 @@ func NewTimeline() *Timeline { return &Timeline{groups: map[string]*group{}} }
 
 // Add takes in the next snapshot and returns the timeline as it then stands.
 func (t *Timeline) Add(s *model.Snapshot) *View {
-	view := &View{groups: map[string]*History{}}
-	for i := range s.Groups {
-		g := &s.Groups[i]
-		own := t.groups[g.Name]
-		if own == nil {
-			own = &group{since: s.Time}
-			t.groups[g.Name] = own
-		}
-		if g.Status == model.GroupOK && !g.MembersHidden {
-			events := own.observe(g, own.last != nil)
-			if own.last != nil && g.State.Rebalancing() && !own.last.State.Rebalancing() {
-				events = append(events, &Event{Kind: KindStateChanged, Time: g.ReadAt, FromState: own.last.State, ToState: g.State})
-			}
-			for _, e := range events {
-				t.lastID++
-				e.ID, e.Group, e.Coordinator = t.lastID, g.Name, g.Coordinator
-			}
-			own.own, own.last = append(slices.Clip(own.own), events...), g
-			view.Fresh = append(view.Fresh, events...)
-		}
-		view.groups[g.Name] = &History{Events: own.own, Ongoing: own.ongoing, Roster: own.roster, Since: own.since}
+	if t.previous != nil && t.previous.ClusterID != s.ClusterID {
+		*t = Timeline{groups: map[string]*group{}, lastID: t.lastID}
 	}
-	t.events = append(slices.Clip(t.events), view.Fresh...)
-	view.Events = t.events
+	for i := range s.Groups {
+		if reading := &s.Groups[i]; reading.Status != model.GroupNotFound {
+			g := t.group(reading.Name, s)
+			g.add(g.poll(reading, t.previous, s), t.newID)
+		}
+	}
+	t.readLog(s)
+
+	view := &View{Notice: notice(&s.OffsetLog), groups: make(map[string]*History, len(t.groups))}
+	changed := false
+	for _, name := range t.names(s) {
+		g := t.groups[name]
+		view.Fresh = append(view.Fresh, t.advance(g, s)...)
+		changed = changed || g.history == nil && len(g.events) > 0 || g.history != nil && !sameEvents(g.history.Events, g.events)
+	}
+	if changed {
+		t.gather()
+	}
+	for name, g := range t.groups {
+		if s.Time.Sub(g.heardAt) > forgetAfter {
+			if g.logged = (logged{}); len(g.events) == 0 {
+				delete(t.groups, name)
+				continue
+			}
+		}
+		view.groups[name] = g.publish(&s.OffsetLog, t.following(s.OffsetLog.Covers(name), s))
+	}
+	slices.SortFunc(view.Fresh, byTime)
+	view.Events, t.previous = t.events, s
 	return view
+}
+
+func (t *Timeline) newID() uint64 {
+	t.lastID++
+	return t.lastID
+}
+
+func (t *Timeline) group(name string, s *model.Snapshot) *group {
+	g := t.groups[name]
+	if g == nil {
+		g = &group{name: name}
+		t.groups[name] = g
+	}
+	g.heardAt = s.Time
+	return g
+}
+
+// names lists the groups in a fixed order, so that events get the same ids whenever the snapshots are the same.
+func (t *Timeline) names(s *model.Snapshot) []string {
+	var others []string
+	for name := range t.groups {
+		if reading := s.Group(name); reading == nil || reading.Status == model.GroupNotFound {
+			others = append(others, name)
+		}
+	}
+	slices.Sort(others)
+	return append(s.GroupNames(), others...)
+}
+
+func (t *Timeline) readLog(s *model.Snapshot) {
+	found := map[*group][]*Event{}
+	var order []*group
+	for i := range s.OffsetLog.Records {
+		record := &s.OffsetLog.Records[i]
+		g := t.group(record.Group, s)
+		for _, e := range g.logged.take(record, g.polled.roster) {
+			if e.Time.Before(s.OffsetLog.Horizon) {
+				continue
+			}
+			if found[g] == nil {
+				order = append(order, g)
+			}
+			found[g] = append(found[g], e)
+		}
+	}
+	for _, g := range order {
+		events := found[g]
+		if over := len(events) - mostFreshAGroup; over > 0 {
+			g.trimmedAt, events = latest(g.trimmedAt, events[over-1].Time), events[over:]
+		}
+		g.add(events, t.newID)
+	}
+}
+
+// mostFreshAGroup bounds the work of taking in a group's past.
+const mostFreshAGroup = 10 * mostEventsAGroup
+
+// advance brings one group up to date with both sources, and returns its events that are now final.
+func (t *Timeline) advance(g *group, s *model.Snapshot) []*Event {
+	if reading := s.Group(g.name); reading == nil || reading.Status == model.GroupNotFound {
+		g.add(g.vanish(t.previous, s), t.newID)
+	}
+	coverage := s.OffsetLog.Covers(g.name)
+	if !coverage.ReadAt.IsZero() {
+		g.add(slices.DeleteFunc(g.logged.expire(coverage.ReadAt), func(e *Event) bool { return e.Time.Before(s.OffsetLog.Horizon) }), t.newID)
+		if roster := g.polled.roster; roster != nil && g.loggable() && g.polled.since.Before(coverage.ReadAt) && coverage.Since.Before(g.polled.lastSeen) {
+			g.logged.adopt(roster, coverage.Stretch)
+		}
+		g.merge(coverage)
+	}
+	final := g.announce(func(e *Event) bool {
+		return len(s.OffsetLog.Coverage) > 0 && g.loggable() && !coverage.ReadAt.After(e.Time) &&
+			(s.Time.Sub(e.Time) < logPatience || t.previous != nil && t.previous.Time.Before(e.Time))
+	})
+	if len(final) > 0 {
+		g.trim(overflow(g.events, mostEventsAGroup, mostWeightAGroup))
+	}
+	return final
+}
+
+// following reports whether the reader of the offsets topic keeps up.
+func (t *Timeline) following(coverage model.Coverage, s *model.Snapshot) bool {
+	return s.Time.Sub(coverage.ReadAt) < logPatience || t.previous != nil && coverage.ReadAt.After(t.previous.Time)
+}
+
+// gather rebuilds the list of every group's events, and drops the oldest beyond the bounds.
+func (t *Timeline) gather() {
+	var events []*Event
+	for _, g := range t.groups {
+		events = append(events, g.events...)
+	}
+	slices.SortFunc(events, byTime)
+	over := overflow(events, mostEvents, mostWeight)
+	dropped := map[string]int{}
+	for _, e := range events[:over] {
+		dropped[e.Group]++
+	}
+	for name, n := range dropped {
+		t.groups[name].trim(n)
+	}
+	t.events = slices.Clone(events[over:])
+}
+
+// overflow is how many of the oldest events must go for the rest to be within the bounds. The latest always stays.
+func overflow(events []*Event, count, weight int) int {
+	for i, e := range slices.Backward(events) {
+		if count, weight = count-1, weight-e.weight(); (count < 0 || weight < 0) && i < len(events)-1 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func (g *group) trim(n int) {
+	if n > 0 {
+		g.trimmedAt, g.events = latest(g.trimmedAt, g.events[n-1].Time.Add(time.Nanosecond)), slices.Clone(g.events[n:])
+	}
+}
+
+func notice(log *model.OffsetLog) string {
+	switch {
+	case log.Closed != "":
+		return "lagtop cannot read " + model.OffsetsTopic + " (" + log.Closed + "), so it misses rebalances from before it " +
+			"started or between two refreshes, and has no commit times or timeouts. Counts are lower bounds; lag is not affected."
+	case log.Skipped > 0:
+		return "Skipped " + words.Count(log.Skipped, "record") + " of an unknown type or version in " + model.OffsetsTopic + "."
+	}
+	return ""
 }

@@ -11,7 +11,9 @@ import (
 type View struct {
 	// Events are those of every group, oldest first.
 	Events []*Event
-	// Fresh are the events that no earlier view had, oldest first. They may be old, if just read from the offsets topic.
+	// Fresh has each event once, oldest first, in the view where it is final. An event
+	// that polling found waits for the offsets topic, which may know more. One that
+	// was just read from that topic may be old.
 	Fresh []*Event
 	// Notice says what is missing for want of the offsets topic, or is empty. Show it once.
 	Notice string

@@ -1,0 +1,167 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"lagtop/internal/printable"
+	"lagtop/model"
+	"lagtop/model/rebalance"
+	"lagtop/model/words"
+)
+
+// Events writes events as they come: a line of text, of JSON or of CSV for each.
+type Events struct {
+	w      io.Writer
+	format Format
+	zone   *time.Location
+	// details adds, to the table, the evidence and each move.
+	details bool
+
+	csv *CSV
+	// groupWidth is zero until the table's header is written.
+	groupWidth int
+}
+
+// NewEvents returns a writer whose table gives times in zone.
+func NewEvents(w io.Writer, format Format, zone *time.Location, details bool) *Events {
+	return &Events{w: w, format: format, zone: zone, details: details}
+}
+
+// Write writes the events at once. groups are the names that the table should leave room for.
+func (p *Events) Write(events []*rebalance.Event, groups []string) error {
+	switch p.format {
+	case FormatJSON:
+		for _, e := range events {
+			if err := WriteJSON(p.w, eventDocument(e)); err != nil {
+				return err
+			}
+		}
+		return nil
+	case FormatCSV:
+		return p.writeCSV(events)
+	}
+	return p.writeText(events, groups)
+}
+
+func (p *Events) writeCSV(events []*rebalance.Event) error {
+	if p.csv == nil {
+		p.csv = NewCSV(p.w, "time", "group", "kind", "cause", "generation", "duration_seconds", "protocol", "assignor",
+			"leader", "joined", "left", "moved", "lag_built", "source", "summary")
+	}
+	for _, e := range events {
+		moves := make([]string, len(e.Moved))
+		for i, move := range e.Moved {
+			moves[i] = moveText(move)
+		}
+		var assignor, leader string
+		if e.After != nil {
+			if assignor = e.After.Assignor; e.After.Leader() != nil {
+				leader = e.After.Leader().Name()
+			}
+		}
+		p.csv.Add(Text(stamp(e.Time).Format(time.RFC3339Nano)), Text(e.Group), Text(e.Kind), Text(e.Cause), Int(e.Generation()),
+			Float(tookSeconds(e)), Text(e.Mode), Text(assignor), Text(leader), Text(memberLabels(e.Joined)), Text(memberLabels(e.Left)),
+			Text(strings.Join(moves, "; ")), Int(e.LagBuilt), Text(eventSource(e)), Text(e.Summary()))
+	}
+	return p.csv.Flush()
+}
+
+// writeText fixes its columns at the first event, since later ones cannot be waited for.
+func (p *Events) writeText(events []*rebalance.Event, groups []string) error {
+	out := bufio.NewWriter(p.w)
+	line := func(at, group, kind, generation, why, what string) {
+		padding := strings.Repeat(" ", max(0, p.groupWidth-ansi.StringWidth(group)))
+		_, _ = fmt.Fprintf(out, "%-25s  %s%s  %-17s  %4s  %-29s  %s\n", at, group, padding, kind, generation, why, what) // Flush reports it
+	}
+	if p.groupWidth == 0 && len(events) > 0 {
+		p.groupWidth = len("GROUP")
+		for _, e := range events {
+			groups = append(groups[:len(groups):len(groups)], e.Group)
+		}
+		for _, group := range groups {
+			p.groupWidth = max(p.groupWidth, min(ansi.StringWidth(printable.Text(group)), widestPadded/2))
+		}
+		line("TIME", "GROUP", "EVENT", "GEN", "CAUSE", "WHAT HAPPENED")
+	}
+	for _, e := range events {
+		generation := "-"
+		if number, known := e.Generation().Get(); known {
+			generation = strconv.Itoa(int(number))
+		}
+		line(e.Time.In(p.zone).Format(time.RFC3339), printable.Text(e.Group), string(e.Kind), generation,
+			cmp.Or(strings.TrimPrefix(e.Why(), "cause "), "-"), printable.Text(e.Summary()))
+		if p.details {
+			for _, detail := range eventDetails(e) {
+				_, _ = fmt.Fprintln(out, "   ", printable.Text(detail))
+			}
+		}
+	}
+	return out.Flush()
+}
+
+func eventDetails(e *rebalance.Event) []string {
+	details := slices.Clone(e.Evidence)
+	var facts []string
+	if e.Kind == rebalance.KindRebalance {
+		if e.After.Assignor != "" {
+			facts = append(facts, "assignor "+e.After.Assignor)
+		}
+		if leader := e.After.Leader(); leader != nil {
+			facts = append(facts, "leader "+leader.Name())
+		}
+		if stopped := e.Stopped(); stopped != "" {
+			facts = append(facts, stopped)
+		}
+		if lag, known := e.LagBuilt.Get(); known {
+			facts = append(facts, "lag grew by "+words.Number(lag))
+		}
+	}
+	if len(facts) > 0 {
+		details = append(details, strings.Join(facts, "; "))
+	}
+	for _, move := range e.Moved {
+		details = append(details, moveText(move))
+	}
+	for _, change := range e.Offsets {
+		to := "none"
+		if offset, known := change.To.Get(); known {
+			to = strconv.FormatInt(offset, 10)
+		}
+		details = append(details, fmt.Sprintf("%s: %d -> %s", change.TopicPartition, change.From, to))
+	}
+	return details
+}
+
+func moveText(move rebalance.Move) string {
+	name := func(m *rebalance.Member) string {
+		if m == nil {
+			return "nobody"
+		}
+		return m.Name()
+	}
+	return fmt.Sprintf("%s: %s -> %s", move.TopicPartition, name(move.From), name(move.To))
+}
+
+func memberLabels(members []*rebalance.Member) string {
+	return strings.Join(each(members, func(m **rebalance.Member) string { return (*m).Label() }), "; ")
+}
+
+func tookSeconds(e *rebalance.Event) model.Maybe[float64] {
+	return rounded(model.Maybe[float64]{Value: e.Took.Value.Seconds(), Known: e.Took.Known})
+}
+
+func eventSource(e *rebalance.Event) string {
+	if e.Logged {
+		return "offsets-topic"
+	}
+	return "polling"
+}

@@ -1,0 +1,76 @@
+package offsetlog
+
+import (
+	"slices"
+	"time"
+
+	"lagtop/model"
+)
+
+// trails follows one group's commits.
+type trails struct {
+	// all is by partition, and stretches has the stretch of each one's last commit.
+	all        []model.CommitTrail
+	stretches  []int64
+	emptySince model.Maybe[time.Time]
+	// frozen is a copy of all that is safe to share, or nil if there have been commits since it was made.
+	frozen []model.CommitTrail
+	// next is where the next commit probably belongs, since a group commits its partitions in the same order each time.
+	next int
+}
+
+func (t *trails) find(k *key) (int, bool) {
+	if t.next < len(t.all) && t.all[t.next].Partition == k.partition && t.all[t.next].Topic == string(k.name) {
+		return t.next, true
+	}
+	wanted := model.TopicPartition{Topic: string(k.name), Partition: k.partition}
+	return slices.BinarySearchFunc(t.all, wanted, func(trail model.CommitTrail, p model.TopicPartition) int { return trail.Compare(p) })
+}
+
+func (t *trails) commit(k *key, offset int64, at time.Time, stretch int64) {
+	i, found := t.find(k)
+	if !found {
+		t.all = slices.Insert(t.all, i, model.CommitTrail{TopicPartition: model.TopicPartition{Topic: string(k.name), Partition: k.partition}})
+		t.stretches = slices.Insert(t.stretches, i, -1)
+	}
+	trail := &t.all[i]
+	switch gap := at.Sub(trail.At); {
+	case t.stretches[i] != stretch: // the commits between may be lost
+		trail.Gaps, trail.Since = [len(trail.Gaps)]time.Duration{}, at
+	case gap > 0:
+		copy(trail.Gaps[1:], trail.Gaps[:])
+		trail.Gaps[0] = gap
+	}
+	if offset != trail.Offset {
+		trail.Since = at
+	}
+	trail.Offset, trail.At = offset, at
+	t.stretches[i], t.frozen, t.next = stretch, nil, (i+1)%len(t.all)
+}
+
+func (t *trails) remove(k *key) {
+	if i, found := t.find(k); found {
+		t.all, t.stretches, t.frozen = slices.Delete(t.all, i, i+1), slices.Delete(t.stretches, i, i+1), nil
+	}
+}
+
+func (t *trails) share() []model.CommitTrail {
+	if t.frozen == nil {
+		t.frozen = slices.Clone(t.all)
+	}
+	return t.frozen
+}
+
+// within leaves out the trails whose partitions may have had commits that were not read.
+func (t *trails) within(stretch int64) []model.CommitTrail {
+	if !slices.ContainsFunc(t.stretches, func(s int64) bool { return s != stretch }) {
+		return t.share()
+	}
+	var sure []model.CommitTrail
+	for i, trail := range t.all {
+		if t.stretches[i] == stretch {
+			sure = append(sure, trail)
+		}
+	}
+	return sure
+}

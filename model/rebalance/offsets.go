@@ -1,0 +1,104 @@
+package rebalance
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"lagtop/model"
+	"lagtop/model/words"
+)
+
+// committerQuiet is how long the commits of a group without members must have
+// stood still for a move forward to be a reset, and not a consumer such as Flink.
+const committerQuiet = 15 * time.Minute
+
+// offsetWatch finds commits that were reset or removed between two refreshes.
+type offsetWatch struct {
+	// emptyFor counts the readings in a row without members, and advancedAt is the last to show commits advance all the same.
+	emptyFor   int
+	advancedAt time.Time
+}
+
+// step is two readings of one group, each with its snapshot. after has no rows if the group is gone.
+type step struct {
+	before, after *model.Group
+	was, now      *model.Snapshot
+}
+
+func (w *offsetWatch) observe(s step) []*Event {
+	var back, forward, removed, dropped []OffsetChange
+	for i := range s.before.Rows {
+		old := &s.before.Rows[i]
+		row := s.after.Row(old.TopicPartition)
+		if !old.Committed.Known || row != nil && (row.Stale || row.Committed == old.Committed || row.Fault == model.StatusDenied) {
+			continue
+		}
+		change := OffsetChange{TopicPartition: old.TopicPartition, From: old.Committed.Value}
+		topic, former := s.now.Topic(old.Topic), s.was.Topic(old.Topic)
+		switch {
+		case row != nil && row.Fault == model.StatusTopicMissing, topic != nil && former != nil && topic.ID != former.ID:
+			dropped = append(dropped, change)
+		case topic == nil: // Kafka leaves out the commits of a topic that we may no longer describe
+		case row == nil || !row.Committed.Known:
+			removed = append(removed, change)
+		case row.Committed.Value < old.Committed.Value:
+			change.To = row.Committed
+			back = append(back, change)
+		default:
+			change.To = row.Committed
+			forward = append(forward, change)
+		}
+	}
+
+	var events []*Event
+	if reset := w.reset(s, back, forward); reset != nil {
+		events = append(events, reset)
+	}
+	if len(dropped) > 0 {
+		events = append(events, &Event{Kind: KindOffsetsDeleted, Offsets: dropped, Evidence: []string{"Their topic was deleted."}})
+	}
+	if len(removed) > 0 {
+		events = append(events, removal(s, removed))
+	}
+	return events
+}
+
+func (w *offsetWatch) reset(s step, back, forward []OffsetChange) *Event {
+	// Members and commits are read side by side, so a last commit can show one reading after its member left.
+	idle := w.emptyFor >= 1 && s.before.State == model.StateEmpty && s.after.State == model.StateEmpty
+	if w.emptyFor++; s.before.State != model.StateEmpty {
+		w.emptyFor = 0
+	}
+	quiet := s.after.ReadAt.Sub(w.advancedAt) >= committerQuiet
+	if idle && len(forward) > 0 && len(back) == 0 {
+		w.advancedAt = s.after.ReadAt
+	}
+	switch {
+	case idle && len(back) > 0, idle && quiet && len(forward) > 0 && s.after.ProtocolType != "":
+		return &Event{Kind: KindOffsetsReset, Offsets: merged(back, forward), Evidence: []string{"The group had no members."}}
+	case len(back) > 0:
+		return &Event{Kind: KindOffsetsReset, Offsets: back}
+	}
+	return nil
+}
+
+func merged(a, b []OffsetChange) []OffsetChange {
+	all := append(a, b...)
+	slices.SortFunc(all, func(a, b OffsetChange) int { return a.Compare(b.TopicPartition) })
+	return all
+}
+
+// removal tells deletion from expiry where the offsets topic has told when they were due.
+func removal(s step, removed []OffsetChange) *Event {
+	e := &Event{Kind: KindOffsetsRemoved, Offsets: removed}
+	due, known := s.was.OffsetLog.Expiry(s.before).Get()
+	switch retention := s.was.OffsetLog.Retention.Value; {
+	case !known:
+	case due.After(s.now.Time.Add(leeway)):
+		e.Kind, e.Evidence = KindOffsetsDeleted, []string{fmt.Sprintf("They were not due to expire for another %s.", ago(s.now.Time, due))}
+	default:
+		e.Kind, e.Evidence = KindOffsetsExpired, []string{fmt.Sprintf("They had gone unused for the cluster's offsets.retention.minutes, %s.", words.Duration(retention))}
+	}
+	return e
+}
