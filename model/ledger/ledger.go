@@ -37,7 +37,7 @@ type account struct {
 	committed                        model.Maybe[int64]
 	// doubt is the highest commit that was sent and may yet prove to be stored.
 	doubt model.Maybe[int64]
-	// origin is where reading began, and stands in for a commit where there is none.
+	// origin stands in for a commit where there is none.
 	origin model.Maybe[int64]
 	// fetched has the offsets whose content is known, void those of them that
 	// hold nothing for a consumer, and done those that are void or delivered.
@@ -88,11 +88,18 @@ func (l *Ledger) Rebalancing() { l.generation, l.settled = l.tick(), false }
 // Rebalanced begins a generation.
 func (l *Ledger) Rebalanced() { l.generation, l.settled = l.tick(), true }
 
-// Begin is the first [Ledger.Seek] of a partition that starts where its group would.
-func (l *Ledger) Begin(p model.TopicPartition, offset int64) {
-	if a := l.accounts[p]; a != nil {
+// Origin notes where the group would start for want of a commit. The first
+// word stands, since the end of a log moves on.
+func (l *Ledger) Origin(p model.TopicPartition, offset int64) {
+	if a := l.accounts[p]; a != nil && !a.origin.Known {
 		a.origin = model.Some(offset)
-		l.Seek(p, offset)
+	}
+}
+
+// Unseek takes the position away until the next [Ledger.Seek], and voids the claims that are out.
+func (l *Ledger) Unseek(p model.TopicPartition) {
+	if a := l.accounts[p]; a != nil {
+		a.position = model.Maybe[int64]{}
 	}
 }
 
@@ -153,13 +160,22 @@ func (l *Ledger) Scanned(p model.TopicPartition, from int64, records []int64, to
 	a.bound()
 }
 
-// Delivered notes that the record at offset has reached the user.
-func (l *Ledger) Delivered(p model.TopicPartition, offset int64) {
+// Delivered notes that every record from offset first through last has reached the user.
+func (l *Ledger) Delivered(p model.TopicPartition, first, last int64) {
 	if a := l.accounts[p]; a != nil {
-		a.done.add(offset, offset+1)
-		a.consumed = model.Some(offset)
+		a.done.add(first, last+1)
+		a.consumed = model.Some(last)
 		a.bound()
 	}
+}
+
+// Unseen counts the offsets from from up to to that may hold a record that was never delivered.
+func (l *Ledger) Unseen(p model.TopicPartition, from, to int64) int64 {
+	unseen := max(0, to-from)
+	if a := l.accounts[p]; a != nil {
+		unseen -= a.done.count(from, to)
+	}
+	return unseen
 }
 
 // bound forgets the lowest offsets of an account that has grown too large.

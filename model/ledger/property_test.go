@@ -74,7 +74,8 @@ func newWorld(t *rapid.T) *world {
 func (w *world) assign(p model.TopicPartition) {
 	w.owned[p] = true
 	if !w.ledger.Assign(p, w.stored[p]) {
-		w.ledger.Begin(p, w.stored[p].Value)
+		w.ledger.Origin(p, 0)
+		w.ledger.Seek(p, w.stored[p].Value)
 	}
 }
 
@@ -167,7 +168,7 @@ func (w *world) actions() map[string]func(*rapid.T) {
 		"deliver": func(t *rapid.T) {
 			record := take(t, &w.buffer)
 			w.delivered[record.TopicPartition][record.Offset] = true
-			w.ledger.Delivered(record.TopicPartition, record.Offset)
+			w.ledger.Delivered(record.TopicPartition, record.Offset, record.Offset)
 		},
 		"seek": func(t *rapid.T) { w.ledger.Seek(w.partition(t), rapid.Int64Range(0, logLength).Draw(t, "offset")) },
 		"rebalance": func(t *rapid.T) {

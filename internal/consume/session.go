@@ -1,0 +1,303 @@
+// Package consume is a reading session: it reads partitions, alone or as a
+// group, and commits what was delivered.
+//
+// One goroutine owns the ledger, the partitions and the commit policy. Everything
+// reaches it as a function in its mailbox: a key, a broker's answer, a timer, a
+// rebalance. It never waits for the network; it starts a job and is told the
+// result. After each round of mail, [Session.step] starts whatever is now due.
+//
+// Records go to an outlet. The pane's is the [Window].
+package consume
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"lagtop/kafka/conn"
+	"lagtop/kafka/fetch"
+	"lagtop/model"
+	"lagtop/model/ledger"
+	"lagtop/model/reading"
+)
+
+// Options say what a session reads, and how.
+type Options struct {
+	// The session reads Topics, and every topic that Include matches.
+	Topics  []model.Selection
+	Include *regexp.Regexp
+	// Group is empty for browsing.
+	Group string
+	// Join, if set, is carried out at once. Share lets the member stay beside an application's.
+	Join  *reading.JoinPlan
+	Share bool
+	From  reading.Start
+
+	Commit reading.CommitMode
+	// Committer, if set, stores the commits in place of the cluster's own writer.
+	Committer Committer
+	Settings  Settings
+	// StateDir holds the journal.
+	StateDir string
+	// Interval is the time between looks at the group and the topics.
+	Interval time.Duration
+}
+
+// outlet is where a session's records go. Its methods run on the session's goroutine.
+type outlet interface {
+	// appetite is about how many bytes of a partition to fetch now; zero for none.
+	appetite(p *partition) int
+	// digester is asked before each fetch of a partition. What it returns runs on the fetch's goroutine.
+	digester(p *partition) func(*fetch.Decoder, *fetch.Part) parcel
+	// restart discards all that is held of a partition, whose position has been taken away.
+	restart(p *partition)
+	// revoked tells of a partition that is no longer the session's, though it may come back.
+	revoked(p *partition)
+	// step follows each round of mail, and publish the jobs that the round has started.
+	step()
+	publish()
+}
+
+// parcel is one partition's share of a fetch, as an outlet takes it.
+type parcel struct {
+	// records has the offsets of the records that a consumer is handed, up to the offset next.
+	records []int64
+	next    int64
+	// accept runs on the session's goroutine, if the parcel is still wanted.
+	accept func()
+}
+
+// Session reads until it is closed. Any goroutine may call its exported methods.
+type Session struct {
+	options Options
+	cluster *conn.Cluster
+	// writable is nil for a read-only cluster, and readOnly says so.
+	writable *conn.Writable
+	readOnly error
+	scout    *scout
+	fetches  *conn.Pool
+
+	scope context.Context
+	end   context.CancelFunc
+	jobs  sync.WaitGroup
+	mail  mailbox
+	// stopped closes when the goroutine has ended.
+	stopped chan struct{}
+	closing func() error
+
+	// The rest belongs to the session's goroutine.
+	outlet outlet
+	ledger *ledger.Ledger
+	group  string
+	topics map[string]model.Topic
+	// listed is true once the topics have been looked up.
+	listed     bool
+	partitions []*partition // sorted
+	others     []model.Member
+	// foreignCommitAt is when somebody else was last seen to commit.
+	foreignCommitAt time.Time
+	notes           []reading.Note
+	// troubles has the failures that are being retried, by what failed.
+	troubles   [sources]error
+	membership *membership
+	reads      reads
+	commits    commits
+}
+
+// source is a part of a session that can be in trouble.
+type source int
+
+const (
+	ofTopics source = iota
+	ofGroup
+	ofMember
+	sources
+)
+
+// newSession returns a session that does nothing until it is started.
+func newSession(cluster *conn.Cluster, options Options) *Session {
+	if id := options.Settings.ClientID; id != "" {
+		cluster = cluster.WithClientID(id)
+	}
+	s := &Session{
+		options: options, cluster: cluster, scout: newScout(cluster), fetches: cluster.NewPool(options.Settings.Fetch.MaxWait),
+		mail: mailbox{wake: make(chan struct{}, 1)}, stopped: make(chan struct{}),
+		ledger: ledger.New(), group: options.Group, topics: map[string]model.Topic{},
+	}
+	s.scope, s.end = context.WithCancel(context.Background())
+	s.writable, s.readOnly = cluster.Writable()
+	s.reads = newReads(s.fetches)
+	s.commits = newCommits(s.writable, options)
+	s.closing = sync.OnceValue(s.close)
+	return s
+}
+
+func (s *Session) start(to outlet) {
+	s.outlet = to
+	if plan := s.options.Join; plan != nil {
+		s.join(*plan, s.options.Share)
+	}
+	s.watchTopics()
+	s.watchGroup()
+	s.keepCommitting()
+	s.outlet.publish()
+	go s.run()
+}
+
+func (s *Session) run() {
+	defer close(s.stopped)
+	for {
+		select {
+		case <-s.scope.Done():
+			return
+		case <-s.mail.wake:
+		}
+		for _, letter := range s.mail.take() {
+			letter()
+		}
+		s.step()
+	}
+}
+
+func (s *Session) step() {
+	s.stepCommits()
+	s.stepAssignments()
+	s.outlet.step()
+	s.stepReads()
+	s.outlet.publish()
+}
+
+// Close makes the last commit that the mode calls for, leaves the group, and
+// returns what went wrong with either. Further calls wait, and return the same.
+func (s *Session) Close() error { return s.closing() }
+
+func (s *Session) close() error {
+	ended := make(chan error, 1)
+	s.post(func() {
+		s.commits.closing = true
+		s.flush(func() {
+			if m := s.membership; m != nil {
+				m.ended = func(err error) { ended <- err }
+				s.leave("", s.mayKeepPlace())
+			} else {
+				ended <- nil
+			}
+		})
+	})
+	err := <-ended
+	s.end()
+	<-s.stopped
+	s.jobs.Wait()
+	s.scout.close()
+	s.fetches.Close()
+	return errors.Join(err, s.commits.close())
+}
+
+// mailbox never makes a sender wait, so that no key waits for the session.
+type mailbox struct {
+	mu      sync.Mutex
+	letters []func()
+	wake    chan struct{}
+}
+
+func (m *mailbox) take() []func() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	letters := m.letters
+	m.letters = nil
+	return letters
+}
+
+// post runs letter on the session's goroutine, in order, unless the session ends first.
+func (s *Session) post(letter func()) {
+	s.mail.mu.Lock()
+	s.mail.letters = append(s.mail.letters, letter)
+	s.mail.mu.Unlock()
+	select {
+	case s.mail.wake <- struct{}{}:
+	default:
+	}
+}
+
+// ErrClosed is the answer of a session that has ended.
+var ErrClosed = errors.New("the records pane was closed")
+
+// await posts a letter, and waits until the session calls its done.
+func (s *Session) await(letter func(done func())) error {
+	finished := make(chan struct{})
+	s.post(func() { letter(func() { close(finished) }) })
+	select {
+	case <-finished:
+		return nil
+	case <-s.stopped:
+		return ErrClosed
+	}
+}
+
+// call runs letter on the session's goroutine, and returns its error.
+func (s *Session) call(letter func() error) (err error) {
+	if closed := s.await(func(done func()) { err = letter(); done() }); closed != nil {
+		return closed
+	}
+	return err
+}
+
+// background runs a job that may wait, and then what it returned on the session's goroutine.
+func (s *Session) background(job func() (then func())) {
+	s.jobs.Go(func() { s.post(job()) })
+}
+
+func (s *Session) after(wait time.Duration, letter func()) {
+	time.AfterFunc(wait, func() { s.post(letter) })
+}
+
+const keptNotes = 200
+
+func (s *Session) note(tone reading.Tone, text string) {
+	kept := s.notes[max(0, len(s.notes)+1-keptNotes):]
+	s.notes = append(slices.Clip(kept), reading.Note{Time: time.Now(), Tone: tone, Text: text})
+}
+
+func (s *Session) role() reading.Role {
+	switch {
+	case s.membership != nil:
+		return reading.Member
+	case s.group != "":
+		return reading.Outside
+	}
+	return reading.Browsing
+}
+
+// state describes the session, without what its outlet holds.
+func (s *Session) state() *reading.State {
+	state := &reading.State{
+		Role: s.role(), Group: s.group, Topics: s.subscription(), Others: s.others, Commit: s.commits.mode, Notes: s.notes,
+		Partitions: make([]reading.Partition, len(s.partitions)),
+	}
+	if s.readOnly != nil {
+		state.ReadOnly = s.readOnly.Error()
+	}
+	if s.membership != nil {
+		state.Membership = s.membership.Membership
+		state.Membership.LeavesAt = s.idleDeadline()
+	}
+	for _, trouble := range s.troubles {
+		if trouble != nil && state.Trouble == "" {
+			state.Trouble = trouble.Error()
+		}
+	}
+	for i, p := range s.partitions {
+		state.Partitions[i] = reading.Partition{
+			TopicPartition: p.TopicPartition, Standing: s.ledger.Standing(p.TopicPartition),
+			Log: p.log, Limit: s.limit(p), Paused: p.paused,
+		}
+		state.Partitions[i].Owned = p.granted
+		if p.problem != nil {
+			state.Partitions[i].Problem = fetch.Explain(p.problem)
+		}
+	}
+	return state
+}

@@ -1,0 +1,184 @@
+// Package reading is the plain data between a reading session and the pane that shows it.
+//
+// The session publishes an immutable [State], whose records are the [Entry]s of
+// a [Buffer]. The pane answers with a [View], which says where the user is, so
+// that the session reads just far enough ahead.
+package reading
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/model"
+	"lagtop/model/ledger"
+	"lagtop/model/words"
+)
+
+// Role is the way in which a session reads.
+type Role uint8
+
+const (
+	// Browsing reads partitions with no group, and changes nothing.
+	Browsing Role = iota
+	// Outside reads from a group's commits without joining it.
+	Outside
+	// Member reads what the group assigns.
+	Member
+)
+
+// CommitMode says when a session commits without being asked.
+type CommitMode string
+
+// The modes, by their names on the command line.
+const (
+	Manual CommitMode = "manual" // never
+	Sync   CommitMode = "sync"   // after each batch, which the next waits for
+	Async  CommitMode = "async"  // after each batch, once, without waiting
+	Auto   CommitMode = "auto"   // at an interval
+)
+
+// State is a session at one moment.
+type State struct {
+	Role   Role
+	Group  string
+	Topics []string
+	// Membership is set for a Member.
+	Membership Membership
+	// Others are the group's members besides this session.
+	Others []model.Member
+	Commit CommitMode
+	// ReadOnly, if set, is why nothing can be joined or committed.
+	ReadOnly string
+	// Trouble is a failure that is being retried.
+	Trouble string
+
+	Partitions []Partition // sorted
+	Entries    []*Entry
+	// Loads counts the times that Entries began anew, and Prepends the answers to a call for earlier records.
+	Loads, Prepends int
+	// Markers means that Entries include markers and aborted records.
+	Markers bool
+	Search  Search
+	Notes   []Note // oldest first
+}
+
+// Membership is a member's place in its group.
+type Membership struct {
+	// Settled is false during a rebalance.
+	Settled, Leader, Leaving bool
+	Generation               int32
+	Assignor                 string
+	// LeavesAt is set beside an application's members: it is when lagtop leaves if no key is pressed.
+	LeavesAt time.Time
+}
+
+// Partition is where a session stands in one partition.
+type Partition struct {
+	model.TopicPartition
+	// Standing's Position is the offset after the records that were taken into the buffer.
+	ledger.Standing
+	model.Log
+	// Limit is the offset at which the records run out for now.
+	Limit  model.Maybe[int64]
+	Paused bool
+	// Problem says why the partition cannot be read.
+	Problem string
+}
+
+// CaughtUp reports whether every record that can be read is in the buffer, or was.
+func (p *Partition) CaughtUp() bool {
+	return p.Position.Known && p.Limit.Known && p.Position.Value >= p.Limit.Value
+}
+
+// Partition returns the session's standing in p, or nil.
+func (s *State) Partition(p model.TopicPartition) *Partition {
+	i, found := slices.BinarySearchFunc(s.Partitions, p, func(in Partition, p model.TopicPartition) int { return in.Compare(p) })
+	if !found {
+		return nil
+	}
+	return &s.Partitions[i]
+}
+
+// Uncommitted counts the records that were delivered, and would be read again after a crash now.
+func (s *State) Uncommitted() (n int64) {
+	for i := range s.Partitions {
+		if s.Partitions[i].Owned {
+			n += s.Partitions[i].Uncommitted
+		}
+	}
+	return n
+}
+
+// Search is the course of the latest search.
+type Search struct {
+	Text string
+	// Running is true until it ends, and Scanned counts the records so far.
+	Running bool
+	Scanned int64
+	// Hits counts the searches that found something, and Found is the Seq of the latest find.
+	Hits  int
+	Found int64
+}
+
+// Tone is how much a note matters.
+type Tone uint8
+
+// The tones of a note.
+const (
+	News Tone = iota
+	Success
+	Warning
+	Failure
+)
+
+// Note is something that happened, as a sentence of raw text.
+type Note struct {
+	Time time.Time
+	Tone Tone
+	Text string
+}
+
+// View is where the user is.
+type View struct {
+	// Loads is the state's that First and Cursor refer to.
+	Loads int
+	// First and Cursor are the Seq of the top row and of the selected one.
+	First, Cursor int64
+	// Rows is how many fit on the screen.
+	Rows int
+	// Following asks for every record as soon as it can be had.
+	Following bool
+}
+
+// CommitPlan is a commit that waits for the user's consent.
+type CommitPlan struct {
+	Group string
+	ledger.Proposal
+	// Warnings are sentences about what the user may not expect.
+	Warnings []string
+}
+
+// JoinPlan is a join that waits for the user's consent.
+type JoinPlan struct {
+	Group string
+	// Subscription describes the topics, and Assignors are in order of preference.
+	Subscription string
+	Assignors    []string
+	// Members are in the group now, and Applications counts those that are not lagtops.
+	Members      []model.Member
+	Applications int
+	// IdleLimit is how long lagtop stays beside an application with no key pressed.
+	IdleLimit time.Duration
+	Warnings  []string
+}
+
+// Name lists members for a sentence: "api-7 (10.0.4.2) and 2 more".
+func Name(members []model.Member, limit int) string {
+	names := make([]string, len(members))
+	for i := range members {
+		names[i] = fmt.Sprintf("%s (%s)", members[i].Name(), strings.TrimPrefix(members[i].Host, "/"))
+	}
+	return words.List(names, limit)
+}
