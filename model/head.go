@@ -73,7 +73,7 @@ func (a Age) String() string {
 	case a.AtLeast:
 		return ">" + words.Duration(max(a.Value, time.Second))
 	case a.Estimated:
-		return "~" + words.Duration(a.Value)
+		return "~" + words.Duration(max(a.Value, time.Second))
 	}
 	return words.Duration(a.Value)
 }

@@ -1,5 +1,92 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"slices"
+	"strconv"
+	"time"
 
-func (a *app) checkCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/monitor"
+	"lagtop/internal/report"
+	"lagtop/model"
+	"lagtop/model/diagnose"
+)
+
+func (a *app) checkCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [GROUP...]",
+		Short: "Watch briefly, and give the findings as an exit code",
+		Long: `Watch the named groups, or all, and give the findings as Nagios and Icinga expect
+them: one line, then the details, and an exit code.
+
+  0  ok
+  1  warning
+  2  critical
+  3  unknown: data is missing, a group has not been seen for long enough to
+     say, or the check itself failed
+
+A warning or a critical finding wins over unknown. A named group is expected
+to run, so it counts as stopped even if it looks like a leftover.`,
+		Example: `  lagtop check billing
+  lagtop check billing --max-lag 10000 --max-age 5m
+  lagtop check --for 1m -o json`,
+		Annotations:       map[string]string{failureCodeAnnotation: strconv.Itoa(int(report.CheckUnknown))},
+		ValidArgsFunction: a.completeGroups,
+	}
+	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON)
+	span := cmd.Flags().Duration("for", 15*time.Second, "how long to watch")
+	maxLag := cmd.Flags().Int64("max-lag", 0, "critical if a group has more than this many records to read")
+	maxAge := cmd.Flags().Duration("max-age", 0, "critical if an unread record has waited longer than this")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		limits := diagnose.Limits{
+			Pattern: "*", MustRun: len(names) > 0,
+			MaxLag: model.Maybe[int64]{Value: *maxLag, Known: cmd.Flags().Changed("max-lag")},
+			MaxAge: model.Maybe[time.Duration]{Value: *maxAge, Known: cmd.Flags().Changed("max-age")},
+		}
+		state, err := a.watchForCheck(cmd, names, *span, limits)
+		if err != nil {
+			if *format == report.FormatTable {
+				_ = report.CheckFailure(a.stdout, err) // err matters more
+			}
+			return err
+		}
+		return a.printCheck(state, *format)
+	}
+	return []*cobra.Command{cmd}
+}
+
+func (a *app) watchForCheck(cmd *cobra.Command, names []string, span time.Duration, limits diagnose.Limits) (*monitor.State, error) {
+	switch {
+	case span < 0:
+		return nil, usagef("--for cannot be negative")
+	case limits.MaxLag.Value < 0:
+		return nil, usagef("--max-lag cannot be negative")
+	case limits.MaxAge.Known && limits.MaxAge.Value <= 0:
+		return nil, usagef("--max-age must be above zero, such as 5m")
+	}
+	cluster, err := a.open(cmd)
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Close()
+	cluster.settings.Policy = slices.Concat(diagnose.Policy{limits}, cluster.settings.Policy)
+	state, err := cluster.newMonitor(thorough, model.Focus{Named: names, Only: len(names) > 0}).After(cluster.ctx, span)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.withoutUnknownGroups(state, nil), nil
+}
+
+func (a *app) printCheck(state *monitor.State, format report.Format) error {
+	var err error
+	if format == report.FormatJSON {
+		err = report.Describe(a.stdout, format, state)
+	} else {
+		err = report.Check(a.stdout, state)
+	}
+	if status := report.CheckStatusOf(state); err == nil && status != report.CheckOK {
+		return exitCode(status)
+	}
+	return err
+}

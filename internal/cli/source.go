@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
+
 	"lagtop/internal/monitor"
+	"lagtop/kafka/probe"
 	"lagtop/model"
 )
 
@@ -21,5 +24,29 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 	if pace == thorough {
 		patience = c.conn.Timeout()
 	}
-	return monitor.New(c.newPoller(patience), focus, monitor.Options{Interval: c.settings.Interval})
+	heads := probe.New(c.conn, probe.Options{Patience: patience, Thorough: pace == thorough})
+	c.onClose(heads.Close)
+	source := annotatedSource{c.newPoller(patience), []annotator{heads}}
+	return monitor.New(source, focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy})
+}
+
+// annotator adds to a snapshot what it can learn in time. No failure of its own fails a refresh.
+type annotator interface {
+	Annotate(ctx context.Context, snapshot *model.Snapshot, focus model.Focus)
+}
+
+type annotatedSource struct {
+	monitor.Source
+	annotators []annotator
+}
+
+func (s annotatedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
+	snapshot, err := s.Source.Read(ctx, focus)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range s.annotators {
+		a.Annotate(ctx, snapshot, focus)
+	}
+	return snapshot, nil
 }
