@@ -20,33 +20,30 @@ const (
 
 // newMonitor returns a monitor of the cluster. Its connections close with the cluster.
 func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
+	return monitor.New(c.newSource(pace), focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy})
+}
+
+// newSource returns a source of whole snapshots: offsets, the first unread records, and the offsets topic.
+func (c *cluster) newSource(pace pace) monitor.Source {
 	patience := c.settings.Interval / 4
 	if pace == thorough {
 		patience = c.conn.Timeout()
 	}
 	heads := probe.New(c.conn, probe.Options{Patience: patience, Thorough: pace == thorough})
 	c.onClose(heads.Close)
-	source := annotatedSource{c.newPoller(patience), []annotator{heads}}
-	return monitor.New(source, focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy})
+	return c.withOffsetLog(probedSource{c.newPoller(patience), heads}, pace)
 }
 
-// annotator adds to a snapshot what it can learn in time. No failure of its own fails a refresh.
-type annotator interface {
-	Annotate(ctx context.Context, snapshot *model.Snapshot, focus model.Focus)
-}
-
-type annotatedSource struct {
+// probedSource adds what the probe can learn in time. No failure of the probe fails a refresh.
+type probedSource struct {
 	monitor.Source
-	annotators []annotator
+	heads *probe.Probe
 }
 
-func (s annotatedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
+func (s probedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
 	snapshot, err := s.Source.Read(ctx, focus)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		s.heads.Annotate(ctx, snapshot, focus)
 	}
-	for _, a := range s.annotators {
-		a.Annotate(ctx, snapshot, focus)
-	}
-	return snapshot, nil
+	return snapshot, err
 }

@@ -51,6 +51,9 @@ func (m *memory) fold(snapshot *model.Snapshot) *State {
 		g.Group, g.History = &snapshot.Groups[i], state.Timeline.Group(kept.name)
 		g.Trend = kept.tracker.Observe(snapshot, g.Group, kept.recall(g.History), &m.watch)
 		evidence = diagnose.Evidence{Snapshot: snapshot, Group: g.Group, Trend: &g.Trend, Watch: &m.watch, Limits: kept.limits}
+		if storm, found := rebalance.Storm(g.History, m.watch.Now); found {
+			evidence.Others = []diagnose.Finding{storm}
+		}
 		g.Verdict = kept.findings.Judge(&evidence)
 	}
 	return state

@@ -18,13 +18,19 @@ func inactive(e *Evidence) *Finding {
 	if lag := e.Group.Total().Lag.Value; lag > 0 {
 		summary += " " + recordsWait(lag) + "."
 	}
-	if expiry, known := e.Snapshot.OffsetLog.Expiry(e.Group).Get(); known && expiry.After(e.Watch.Now) {
-		summary += " Kafka will drop its offsets in " + about(expiry.Sub(e.Watch.Now)) + "."
-	}
 	return &Finding{
-		Kind: Inactive, Severity: Info, Summary: summary,
+		Kind: Inactive, Severity: Info, Summary: summary + e.expiry(),
 		Next: Step{Advice: "If nothing needs its offsets, it can be deleted.", Key: "D", Does: "deletes it"},
 	}
+}
+
+// expiry is a further sentence on when a group without members loses its offsets, if that is known.
+func (e *Evidence) expiry() string {
+	expiry, known := e.Snapshot.OffsetLog.Expiry(e.Group).Get()
+	if !known || !expiry.After(e.Watch.Now) {
+		return ""
+	}
+	return " Kafka will drop its offsets in " + about(expiry.Sub(e.Watch.Now)) + "."
 }
 
 // idleFor says whether a group has been without life for over a day, and for how long. Where no

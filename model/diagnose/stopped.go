@@ -37,7 +37,7 @@ func stopped(e *Evidence) *Finding {
 	}
 	return &Finding{
 		Kind: Stopped, Severity: Critical, Partitions: waiting.headedBy(worst),
-		Summary: fmt.Sprintf("%s in %s%s and nobody is consuming: %s.", recordsWait(waiting.lag()), waiting.name(), oldest, who),
+		Summary: fmt.Sprintf("%s in %s%s and nobody is consuming: %s.", recordsWait(waiting.lag()), waiting.name(), oldest, who) + e.expiry(),
 		Next:    Step{Advice: "Start the consumer, or delete the group if it is retired.", Key: "e", Does: "shows who left, and when"},
 	}
 }
