@@ -17,8 +17,8 @@ type Glyphs struct {
 	Rule, Bar, Tick, Corner string
 	// Band is a heavier horizontal line.
 	Band string
-	// Levels are the eight heights of a sparkline, lowest first.
-	Levels [8]string
+	// Levels are the heights of a sparkline, lowest first. The highest stays clear of the row above.
+	Levels [7]string
 }
 
 func unicodeGlyphs() Glyphs {
@@ -26,7 +26,7 @@ func unicodeGlyphs() Glyphs {
 		Cursor: ">", OK: "●", Warn: "▲", Fail: "✖", Pending: "○",
 		Ellipsis: "…", Dot: "·", Crumb: "›", Arrow: "→", AtLeast: "≥", Up: "↑", Down: "↓",
 		Rule: "─", Bar: "│", Tick: "┤", Corner: "└", Band: "━",
-		Levels: [8]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
+		Levels: [7]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇"},
 	}
 }
 
@@ -35,7 +35,7 @@ func asciiGlyphs() Glyphs {
 		Cursor: ">", OK: "*", Warn: "!", Fail: "X", Pending: "o",
 		Ellipsis: "~", Dot: "|", Crumb: ">", Arrow: "->", AtLeast: ">=", Up: "^", Down: "v",
 		Rule: "-", Bar: "|", Tick: "+", Corner: "+", Band: "-",
-		Levels: [8]string{"_", ".", ".", ":", ":", "=", "=", "#"},
+		Levels: [7]string{"_", ".", ".", ":", ":", "=", "#"},
 	}
 }
 

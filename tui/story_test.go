@@ -84,6 +84,11 @@ func shop(second int64) *model.Snapshot {
 		consumers("search-indexer", "products", indexers, 40*((second+20)%60), 90, 120, 60, 300, 10),
 		consumers("thumbnails", "uploads", []string{"thumbs-1", "thumbs-2"}, 2*second+20*tooth, second),
 	}}
+	for i := range snapshot.Groups {
+		if g := &snapshot.Groups[i]; g.Status == model.GroupOK {
+			g.ReadAt = now
+		}
+	}
 	for name, partitions := range map[string]int{"audit": 1, "clicks": 1, "orders": 4, "payments": 7, "products": 6, "refunds": 1, "signups": 1, "uploads": 2} {
 		snapshot.Topics = append(snapshot.Topics, model.Topic{Name: name, Leaders: make([]int32, partitions)})
 	}

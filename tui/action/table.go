@@ -43,6 +43,11 @@ const (
 	Delete    ID = "delete"
 )
 
+// Spare orders the actions that a short footer can best do without, the highest first. The rest are 0.
+func Spare(id ID) int {
+	return 1 + slices.Index([]ID{Reset, Filter, Sort, Events, Owners, Troubled, Join, Topics, Undo, Zoom, Clusters, Copy, Delete, Pause, Refresh}, id)
+}
+
 // Table lists every action.
 func Table() []Section { return slices.Clone(table) }
 

@@ -22,11 +22,13 @@ import (
 type Group struct {
 	*monitor.Group
 	Lag, UnsubscribedLag model.Total
+	// Reads are the topics that it has rows for.
+	Reads []string
 }
 
 // Of adds up a group's lags.
 func Of(g *monitor.Group) Group {
-	return Group{Group: g, Lag: g.Total(), UnsubscribedLag: g.UnsubscribedTotal()}
+	return Group{Group: g, Lag: g.Total(), UnsubscribedLag: g.UnsubscribedTotal(), Reads: g.Topics()}
 }
 
 // Selection is the group, with the partition that its worst finding is about.
@@ -106,7 +108,9 @@ func Figures(t *theme.Theme, f *history.Figures) []string {
 	add(f.In.Known, "in", cell.Rate(f.In)+"/s")
 	add(f.Out.Known, "out", cell.Rate(f.Out)+"/s")
 	add(f.ETA.Outlook == history.CatchingUp, "catches up in", f.ETA.String())
-	add(f.ETA.Outlook == history.Never, "catches up", "never")
+	if f.ETA.Outlook == history.Never {
+		phrases = append(phrases, "not catching up")
+	}
 	return phrases
 }
 

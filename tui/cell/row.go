@@ -19,7 +19,7 @@ func Owner(g *model.Group, row *model.Row) table.Cell {
 // Lag is a row's lag, with a star where Kafka's own tool would print another number.
 func Lag(row *model.Row) table.Cell {
 	lag := Number(row.Lag())
-	if LagDiffers(row) {
+	if row.Lag().Known && LagDiffers(row) {
 		lag.Text = "*" + lag.Text
 	}
 	return lag

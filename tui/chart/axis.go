@@ -20,7 +20,7 @@ func windowSince(start, now time.Time) window {
 	const m, h = time.Minute, time.Hour
 	for _, w := range []window{
 		{now, 30 * time.Second, 10 * time.Second}, {now, m, 15 * time.Second}, {now, 2 * m, 30 * time.Second},
-		{now, 3 * m, m}, {now, 6 * m, 2 * m}, {now, 10 * m, 2 * m}, {now, 15 * m, 5 * m}, {now, 30 * m, 10 * m},
+		{now, 3 * m, m}, {now, 5 * m, m}, {now, 10 * m, 2 * m}, {now, 15 * m, 5 * m}, {now, 30 * m, 10 * m},
 		{now, h, 15 * m}, {now, 3 * h, h}, {now, 6 * h, 2 * h}, {now, 12 * h, 3 * h},
 	} {
 		// A little over still counts, or a history that is kept for an hour would be drawn on three.

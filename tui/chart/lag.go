@@ -16,7 +16,7 @@ import (
 const (
 	// LeastLagHeight is a heading, three rows of plot, the time axis and its labels.
 	LeastLagHeight = 6
-	labelWidth     = 6
+	labelWidth     = 4
 	resetMark      = "R"
 )
 
@@ -29,11 +29,14 @@ type Lag struct {
 	Role theme.Role
 }
 
-// View draws exactly height lines, or none if there is too little room.
+// View draws at most height lines, or none if there is too little room.
 func (c Lag) View(t *theme.Theme, width, height int) []string {
 	columns, rows := width-labelWidth-2, height-3
 	if height < LeastLagHeight || columns < 20 {
 		return nil
+	}
+	if rows > 4 && rows%2 == 0 {
+		rows-- // so that a row lies at half height
 	}
 	window := windowSince(c.Trend.Lag.Start(), c.Now)
 	samples := c.Trend.Lag.Sample(window.from(), c.Now, 2*columns)
@@ -41,11 +44,11 @@ func (c Lag) View(t *theme.Theme, width, height int) []string {
 	plot := trace(samples, ceiling, rows)
 
 	marks, legend := c.marks(t, window, columns)
-	lines := []string{layout.Spread(t, t.Paint(theme.Muted, layout.PadLeft("LAG", labelWidth)), legend, width)}
+	lines := []string{layout.Spread(t, t.Paint(theme.Muted, "LAG OF THE GROUP"), legend, width)}
 	for y, cells := range plot {
 		label, edge := "", t.Bar
 		if y == 0 || y == rows-1 || 2*y == rows-1 && rows > 3 {
-			label, edge = words.Compact(ceiling*float64(rows-1-y)/float64(rows-1)), t.Tick
+			label, edge = strings.Replace(words.Compact(ceiling*float64(rows-1-y)/float64(rows-1)), ".0", "", 1), t.Tick
 		}
 		var line strings.Builder
 		for _, dots := range cells {

@@ -10,27 +10,45 @@ import (
 	"lagtop/tui/layout"
 )
 
-// Footer lists the keys on offer, as many as fit. Help and quit always do.
+// Footer lists the keys on offer, as many as fit. Help, quit and the way back are the last to go.
 func Footer(t *theme.Theme, bindings []action.Binding, width int) string {
-	var hints, always, taken []string
+	var shown []action.Binding
+	var taken []string
 	for _, b := range bindings {
-		shadowed := slices.Contains(taken, b.Keys[0])
-		taken = append(taken, b.Keys...)
-		switch {
-		case shadowed || b.Hidden:
-		case b.ID == action.Help || b.ID == action.Quit:
-			always = append(always, hint(t, b))
-		default:
-			hints = append(hints, hint(t, b))
+		if !b.Hidden && !slices.Contains(taken, b.Keys[0]) {
+			shown = append(shown, b)
 		}
+		taken = append(taken, b.Keys...)
+	}
+	hints := make([]string, len(shown))
+	for i, b := range shown {
+		hints[i] = hint(t, b)
 	}
 	for {
-		line := " " + strings.Join(slices.Concat(hints, always), "  ")
-		if len(hints) == 0 || layout.Width(line) < width {
+		line := " " + strings.Join(hints, "  ")
+		if len(hints) < 2 || layout.Width(line) < width {
 			return layout.Cut(t, line, width)
 		}
-		hints = hints[:len(hints)-1]
+		worst := 0
+		for i := range shown {
+			if spare(shown[i]) >= spare(shown[worst]) {
+				worst = i
+			}
+		}
+		shown, hints = slices.Delete(shown, worst, worst+1), slices.Delete(hints, worst, worst+1)
 	}
+}
+
+func spare(b action.Binding) int {
+	switch {
+	case b.ID == action.Help || b.ID == action.Quit:
+		return -2
+	case b.Keys[0] == "esc":
+		return -1
+	case b.Disabled != "":
+		return 2 * action.Spare(b.ID)
+	}
+	return action.Spare(b.ID)
 }
 
 func hint(t *theme.Theme, b action.Binding) string {

@@ -44,7 +44,7 @@ func Header(t *theme.Theme, s Status, width int) []string {
 	counts, line := s.counts(t), ""
 	for {
 		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, counts...)...)
-		if len(counts) == 0 || layout.Width(line)+layout.Width(right) < width {
+		if len(counts) == 0 || layout.Width(line)+layout.Width(right)+2 < width {
 			break
 		}
 		counts = counts[1:]

@@ -112,15 +112,18 @@ func (s *Screen) View(width, height int) []string {
 
 func (s *Screen) heading(width, height int) []string {
 	t, g := s.host.Theme(), s.group
-	title := t.Paint(theme.Muted, "Groups "+t.Crumb+" ") + t.Paint(theme.Strong, layout.CutMiddle(t, t.Text(g.Name), width/2)) +
-		"  " + cell.Paint(t, cell.Status(t, g.Group, s.host.Now()))
+	title := t.Paint(theme.Strong, layout.CutMiddle(t, t.Text(g.Name), width-len(" X open transaction")-1)) + "  " + cell.Paint(t, cell.Status(t, g.Group, s.host.Now()))
 	if height < roomy && g.Described() {
 		return layout.Flow(t, width, slices.Concat([]string{title}, g.Figures(t), g.Facts(t))...)[:1]
 	}
-	return slices.Concat(
-		layout.Flow(t, width, append([]string{title}, g.Facts(t)...)...),
-		layout.Flow(t, width, g.Figures(t)...),
-		layout.Clip(t, g.Caveats(t, s.host.Now(), width), width, 3))
+	facts := append([]string{title}, g.Facts(t)...)
+	lines := append(layout.Flow(t, width, facts...), layout.Flow(t, width, g.Figures(t)...)...)
+	if len(lines) > 2 {
+		lines = layout.Flow(t, width, append(facts, g.Figures(t)...)...)
+	}
+	// A line is kept free for a caveat, so that the table does not move with each rebalance.
+	caveats := layout.Clip(t, g.Caveats(t, s.host.Now(), width), width, 3)
+	return append(lines, layout.Fit(t, caveats, width, max(len(caveats), 1))...)
 }
 
 func (s *Screen) tabBar(width int) string {
@@ -160,11 +163,16 @@ type detail struct {
 	lines []string
 }
 
-// withDetail draws a list, its selected row in full, and in any room left the group's chart.
+// withDetail draws a list, its selected row in full, the findings about the whole group, and in any room left its chart.
 func withDetail(host part.Host, g brief.Group, list rows, selected detail, width, height int) []string {
 	t := host.Theme()
 	if height < roomy-4 || selected.title == "" {
 		return list.View(width, height)
+	}
+	for i := range g.Findings {
+		if f := &g.Findings[i]; len(f.Partitions) == 0 && f.Member == "" {
+			selected.lines = append(selected.lines, brief.Finding(t, f, width-2)...)
+		}
 	}
 	above := min(list.Height(), height-max(5, height/4))
 	lines := layout.Fit(t, list.View(width, above), width, above)

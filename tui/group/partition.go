@@ -42,8 +42,6 @@ func (p partition) status(t *theme.Theme, now time.Time) table.Cell {
 		return cell.Stale(t, p.ReadAt, now)
 	case p.Unsubscribed:
 		return cell.Marked(t, theme.Muted, "not subscribed")
-	case status == model.StatusNoCommit && p.Size().Value > 0:
-		return cell.Marked(t, theme.Muted, "no-commit, "+words.Number(p.Size().Value)+" in log")
 	case status == model.StatusNoCommit:
 		return cell.Marked(t, theme.Muted, string(status))
 	case status != model.StatusOK:

@@ -31,13 +31,14 @@ func newPartitions(host part.Host) *partitions {
 		Columns: slices.Concat([]column{
 			{Title: "PARTITION", Name: true, Shrink: 22, Max: 60, Cell: func(p partition) table.Cell { return table.Text(p.String()) }},
 			{Title: "OWNER", Name: true, Shrink: 12, Max: 48, Drop: 1, Cell: func(p partition) table.Cell { return cell.Owner(p.group, p.Row) }},
-			{Title: "HOST", Name: true, Max: 30, Optional: true, Drop: 9, Cell: func(p partition) table.Cell { return cell.Muted(p.owner().Host) }},
+			{Title: "HOST", Name: true, Max: 30, Optional: true, Drop: 10, Cell: func(p partition) table.Cell { return cell.Muted(p.owner().Host) }},
 			{Title: "COMMITTED", Right: true, Drop: 3, Cell: committed},
 			{Title: "END", Right: true, Drop: 4, Cell: func(p partition) table.Cell { return cell.Number(p.End) }},
 			{Title: "LAG", Right: true, Width: 6, Cell: func(p partition) table.Cell { return cell.Lag(p.Row) }},
-		}, cell.FigureColumns(cell.Drops{Age: 5, Rates: 7, ETA: 8}, figures), []column{
+			{Title: "IN LOG", Right: true, Optional: true, Drop: 5, Cell: held},
+		}, cell.FigureColumns(cell.Drops{Age: 6, Rates: 8, ETA: 9}, figures), []column{
 			{Title: "STATUS", Shrink: 11, Drop: 2, Cell: func(p partition) table.Cell { return p.status(host.Theme(), host.Now()) }},
-			{Title: "METADATA", Shrink: 12, Optional: true, Drop: 6, Cell: func(p partition) table.Cell { return cell.Muted(p.Metadata) }},
+			{Title: "METADATA", Shrink: 12, Optional: true, Drop: 7, Cell: func(p partition) table.Cell { return cell.Muted(p.Metadata) }},
 		}),
 		Orders: slices.Concat([]list.Order[partition]{
 			{Column: "PARTITION", Compare: func(a, b partition) int { return a.Compare(b.TopicPartition) }},
@@ -57,6 +58,14 @@ func committed(p partition) table.Cell {
 		return cell.None()
 	}
 	return cell.Number(p.Committed)
+}
+
+// held is what the log holds where there is no commit. It is no lag, since the group may start at either end.
+func held(p partition) table.Cell {
+	if p.Status() != model.StatusNoCommit || p.Size().Value == 0 {
+		return table.Cell{}
+	}
+	return cell.Number(p.Size())
 }
 
 func (tab *partitions) show(g brief.Group) {

@@ -6,6 +6,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/model"
 	"lagtop/model/history"
+	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/brief"
 	"lagtop/tui/cell"
@@ -35,10 +36,10 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 				return cell.Total(t, g.Lag)
 			}},
 		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 7, ETA: 6}, figures), []column{
-			{Title: "TREND", Width: 6, Max: 40, Drop: 4, Draw: func(g brief.Group, width int) table.Cell {
+			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Draw: func(g brief.Group, width int) table.Cell {
 				return trend(t, g, host.State(), width)
 			}},
-			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: topics},
+			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: func(g brief.Group) table.Cell { return cell.Muted(words.List(g.Reads, 3)) }},
 		}),
 		Orders: slices.Concat([]list.Order[brief.Group]{
 			{Column: "STATUS", Descending: true, Compare: func(a, b brief.Group) int { return monitor.WorstFirst(a.Group, b.Group) }},
@@ -85,19 +86,7 @@ func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table
 	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, width), Role: role, Safe: true}
 }
 
-// topics names the first and the last, which takes no walk through the rows.
-func topics(g brief.Group) table.Cell {
-	if len(g.Rows) == 0 {
-		return cell.None()
-	}
-	first, last := g.Rows[0].Topic, g.Rows[len(g.Rows)-1].Topic
-	if first == last {
-		return cell.Muted(first)
-	}
-	return cell.Muted(first + " and more")
-}
-
 func matches(g brief.Group, query list.Query) bool {
-	return query.In(g.Name) || query.In(g.Topics()...) ||
+	return query.In(g.Name) || query.In(g.Reads...) ||
 		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
 }
