@@ -18,7 +18,7 @@ type Glyphs struct {
 	// Band is a heavier horizontal line.
 	Band string
 	// Levels are the heights of a sparkline, lowest first. The highest stays clear of the row above.
-	Levels [7]string
+	Levels [6]string
 }
 
 func unicodeGlyphs() Glyphs {
@@ -26,7 +26,7 @@ func unicodeGlyphs() Glyphs {
 		Cursor: ">", OK: "●", Warn: "▲", Fail: "✖", Pending: "○",
 		Ellipsis: "…", Dot: "·", Crumb: "›", Arrow: "→", AtLeast: "≥", Up: "↑", Down: "↓",
 		Rule: "─", Bar: "│", Tick: "┤", Corner: "└", Band: "━",
-		Levels: [7]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇"},
+		Levels: [6]string{"▁", "▂", "▃", "▄", "▅", "▆"},
 	}
 }
 
@@ -35,7 +35,7 @@ func asciiGlyphs() Glyphs {
 		Cursor: ">", OK: "*", Warn: "!", Fail: "X", Pending: "o",
 		Ellipsis: "~", Dot: "|", Crumb: ">", Arrow: "->", AtLeast: ">=", Up: "^", Down: "v",
 		Rule: "-", Bar: "|", Tick: "+", Corner: "+", Band: "-",
-		Levels: [7]string{"_", ".", ".", ":", ":", "=", "#"},
+		Levels: [6]string{"_", ".", "-", "-", "'", "^"},
 	}
 }
 

@@ -61,6 +61,8 @@ type Theme struct {
 	terminal Terminal
 	base     lipgloss.Style
 	styles   [roleCount]lipgloss.Style
+	// around is what each style puts before and after a line. A frame paints a thousand cells, and Render is slow.
+	around [roleCount]struct{ before, after string }
 }
 
 // New returns the theme for a terminal.
@@ -85,6 +87,9 @@ func New(terminal Terminal) *Theme {
 		String:   t.coloured("green"),
 		Number:   t.coloured("yellow"),
 		Literal:  t.coloured("magenta"),
+	}
+	for role, style := range t.styles {
+		t.around[role].before, t.around[role].after, _ = strings.Cut(style.Render("#"), "#")
 	}
 	return t
 }
@@ -114,7 +119,7 @@ func (t *Theme) Paint(role Role, safe string) string {
 	if role == Plain || safe == "" {
 		return safe
 	}
-	return t.styles[role].Render(safe)
+	return t.around[role].before + safe + t.around[role].after
 }
 
 // Say is [Theme.Text] and then [Theme.Paint].

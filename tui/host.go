@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/rescue"
 	"lagtop/theme"
 	"lagtop/tui/part"
 )
@@ -33,6 +34,7 @@ func (r *root) Quit() {
 
 func (r *root) Go(work func() func()) {
 	r.commands = append(r.commands, func() tea.Msg {
+		defer rescue.Terminal()
 		if then := work(); then != nil {
 			return call(then)
 		}

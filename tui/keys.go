@@ -42,7 +42,7 @@ func (r *root) bindings() []action.Binding {
 	var bindings []action.Binding
 	if screen := r.screen(); screen != nil {
 		at.Selection = screen.Selection()
-		if !r.inPane {
+		if !r.inPane && r.shown.Snapshot != nil {
 			bindings = screen.Bindings()
 		}
 	}

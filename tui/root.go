@@ -10,6 +10,7 @@ package tui
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -170,12 +171,23 @@ func (r *root) settle() tea.Cmd {
 		}
 	}
 	r.frame = r.render()
-	if screen := r.screen(); screen != nil {
-		r.options.Monitor.SetFocus(screen.Focus())
+	if r.screen() != nil {
+		r.options.Monitor.SetFocus(r.focus())
 	}
 	commands := r.commands
 	r.commands = nil
 	return tea.Batch(commands...)
+}
+
+// focus keeps naming the groups of the screens further down, or one that no broker lists would lose its history.
+func (r *root) focus() model.Focus {
+	focus := model.Focus{Visible: r.screen().Focus().Visible}
+	for _, screen := range r.screens {
+		focus.Named = append(focus.Named, screen.Focus().Named...)
+	}
+	slices.Sort(focus.Named)
+	focus.Named = slices.Compact(focus.Named)
+	return focus
 }
 
 // screen is the one on top, or nil when the pane is alone.

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"github.com/aymanbagabas/go-osc52/v2"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"lagtop/internal/rescue"
 	"lagtop/theme"
 )
 
@@ -22,17 +22,20 @@ const framesPerSecond = 20
 func Run(ctx context.Context, terminal io.Writer, options Options) error {
 	r := newRoot(options, theme.New(theme.Detect(os.Getenv)), time.Now, func(text string) { copyTo(terminal, text) })
 	program := tea.NewProgram(r, tea.WithOutput(r.frames.watch(terminal)), tea.WithAltScreen(),
-		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
+		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
+	if file, ok := terminal.(*os.File); ok {
+		defer rescue.Arm(file)()
+	}
+	defer rescue.Terminal()
 	defer context.AfterFunc(ctx, func() { program.Send(call(r.Quit)) })()
-	// As a command, the refresh loop is covered by Bubble Tea's recovery from panics.
 	r.Go(func() func() {
 		for state := range options.States {
 			program.Send(state)
 		}
 		return nil
 	})
-	_, err := program.Run()
-	if err != nil && (ctx.Err() == nil || errors.Is(err, tea.ErrProgramPanic)) {
+	// After a hang-up the terminal is gone, and failing to read it is no news.
+	if _, err := program.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("running the screen: %w", err)
 	}
 	return nil

@@ -14,23 +14,35 @@ import (
 
 const (
 	sparkSpan = 5 * time.Minute
-	// A sparkline's full height is at least this much traffic and this many
-	// records, so that the saw-tooth of a healthy group stays low.
-	calmSeconds, calmLag = 30, 10
+	// A sparkline's full height stands for at least so many records, so much of
+	// the lag, and so many seconds of traffic, which is more for a group that is
+	// well. The saw-tooth of commits then stays low.
+	calmRecords, calmShare   = 10, 0.02
+	calmSeconds, wellSeconds = 5, 60
 )
 
-// Sparkline draws the lag of the last few minutes, from zero to its peak.
-func Sparkline(t *theme.Theme, trend *history.Trend, now time.Time, width int) string {
+// Sparkline shows which way the lag has gone in the last few minutes: it reaches from the lowest lag to the highest.
+func Sparkline(t *theme.Theme, trend *history.Trend, now time.Time, well bool, width int) string {
 	from := now.Add(-sparkSpan)
 	if start := trend.Lag.Start(); start.After(from) {
 		from = start
 	}
 	samples := trend.Lag.Sample(from, now, width)
-	ceiling := max(peak(samples), calmSeconds*trend.In.Value, calmLag)
+	highest := peak(samples)
+	lowest := highest
+	for _, sample := range samples {
+		if sample.Known {
+			lowest = min(lowest, sample.Value)
+		}
+	}
+	height := max(highest-lowest, calmRecords, calmShare*highest, calmSeconds*trend.In.Value)
+	if well {
+		height = max(height, wellSeconds*trend.In.Value)
+	}
 	var line strings.Builder
 	for _, sample := range samples {
 		if sample.Known {
-			line.WriteString(t.Levels[int(math.Round(sample.Value/ceiling*float64(len(t.Levels)-1)))])
+			line.WriteString(t.Levels[int(math.Round((sample.Value-lowest)/height*float64(len(t.Levels)-1)))])
 		} else {
 			line.WriteString(" ")
 		}

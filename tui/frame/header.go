@@ -94,7 +94,7 @@ func (s Status) trouble(t *theme.Theme, width int) []string {
 	const mostLines = 2
 	snapshot := s.State.Snapshot
 	remark := func(role theme.Role, mark, text string) []string {
-		return layout.Hang(t.Paint(role, mark)+" ", layout.Clip(t, layout.Prose(t, role, text, width-2), width-2, mostLines))
+		return layout.Hang(t.Paint(role, mark)+" ", layout.Clip(t, layout.Prose(t, theme.Plain, text, width-2), width-2, mostLines))
 	}
 	switch {
 	case s.State.Err != nil && snapshot != nil:

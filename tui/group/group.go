@@ -121,9 +121,10 @@ func (s *Screen) heading(width, height int) []string {
 	if len(lines) > 2 {
 		lines = layout.Flow(t, width, append(facts, g.Figures(t)...)...)
 	}
-	// A line is kept free for a caveat, so that the table does not move with each rebalance.
-	caveats := layout.Clip(t, g.Caveats(t, s.host.Now(), width), width, 3)
-	return append(lines, layout.Fit(t, caveats, width, max(len(caveats), 1))...)
+	// There is always a line for the verdict, so that the table does not move with each rebalance.
+	verdict := g.Verdict(t, s.host.Now(), width)
+	most := max(1, min(len(g.Caveats(t, s.host.Now(), width)), 3))
+	return append(lines, layout.Fit(t, layout.Clip(t, verdict, width, most), width, most)...)
 }
 
 func (s *Screen) tabBar(width int) string {
@@ -163,16 +164,11 @@ type detail struct {
 	lines []string
 }
 
-// withDetail draws a list, its selected row in full, the findings about the whole group, and in any room left its chart.
+// withDetail draws a list, its selected row in full, and in any room left the group's chart.
 func withDetail(host part.Host, g brief.Group, list rows, selected detail, width, height int) []string {
 	t := host.Theme()
 	if height < roomy-4 || selected.title == "" {
 		return list.View(width, height)
-	}
-	for i := range g.Findings {
-		if f := &g.Findings[i]; len(f.Partitions) == 0 && f.Member == "" {
-			selected.lines = append(selected.lines, brief.Finding(t, f, width-2)...)
-		}
 	}
 	above := min(list.Height(), height-max(5, height/4))
 	lines := layout.Fit(t, list.View(width, above), width, above)

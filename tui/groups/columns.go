@@ -26,17 +26,17 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 		Columns: slices.Concat([]column{
 			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g brief.Group) table.Cell { return table.Text(g.Name) }},
 			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g brief.Group) table.Cell { return cell.Status(t, g.Group, host.Now()) }},
-			{Title: "STATE", Width: 6, Shrink: 6, Drop: 5, Cell: state},
-			{Title: "TYPE", Max: 12, Drop: 8, Cell: func(g brief.Group) table.Cell { return cell.Muted(g.Kind()) }},
-			{Title: "MEMBERS", Right: true, Drop: 3, Cell: func(g brief.Group) table.Cell { return cell.Number(members(g)) }},
+			{Title: "STATE", Width: 6, Shrink: 6, Drop: 5, Core: true, Cell: state},
+			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 6, Core: true, Cell: func(g brief.Group) table.Cell { return cell.Muted(g.Kind()) }},
+			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g brief.Group) table.Cell { return cell.Number(members(g)) }},
 			{Title: "LAG", Right: true, Width: 6, Cell: func(g brief.Group) table.Cell {
 				if figures(g) == nil {
 					return cell.None()
 				}
 				return cell.Total(t, g.Lag)
 			}},
-		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 7, ETA: 6}, figures), []column{
-			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Draw: func(g brief.Group, width int) table.Cell {
+		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 8, ETA: 7}, figures), []column{
+			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g brief.Group, width int) table.Cell {
 				return trend(t, g, host.State(), width)
 			}},
 			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: func(g brief.Group) table.Cell { return cell.Muted(words.List(g.Reads, 3)) }},
@@ -71,19 +71,20 @@ func state(g brief.Group) table.Cell {
 	case g.State == "":
 		return cell.Unknown()
 	case g.State == model.StatePreparingRebalance || g.State == model.StateCompletingRebalance:
-		return table.Cell{Text: "Rebalancing", Role: theme.Warning}
+		return table.Cell{Text: "Rebalancing", Short: "Rebal.", Role: theme.Warning}
 	case g.State.Rebalancing():
-		return table.Cell{Text: string(g.State), Role: theme.Warning}
+		return table.Cell{Text: string(g.State), Short: "Rebal.", Role: theme.Warning}
 	}
 	return cell.Muted(string(g.State))
 }
 
 func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table.Cell {
 	role := cell.HealthRole(g.Group)
-	if role == theme.Good {
+	well := role == theme.Good
+	if well {
 		role = theme.Muted
 	}
-	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, width), Role: role, Safe: true}
+	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, well, width), Role: role, Safe: true}
 }
 
 func matches(g brief.Group, query list.Query) bool {

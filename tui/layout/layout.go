@@ -12,7 +12,12 @@ import (
 )
 
 // Width is the number of cells that a line takes.
-func Width(line string) int { return ansi.StringWidth(line) }
+func Width(line string) int {
+	if !strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return len(line)
+	}
+	return ansi.StringWidth(line)
+}
 
 // Repeat is n copies of s, or none if n is negative.
 func Repeat(s string, n int) string { return strings.Repeat(s, max(n, 0)) }
@@ -27,6 +32,9 @@ func PadLeft(line string, width int) string { return Repeat(" ", width-Width(lin
 func Cut(t *theme.Theme, line string, width int) string {
 	if width <= 0 {
 		return ""
+	}
+	if len(line) <= width {
+		return line
 	}
 	return ansi.Truncate(line, width, t.Ellipsis)
 }

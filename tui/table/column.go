@@ -8,13 +8,16 @@ import (
 const (
 	indent = 3 // the cursor, between two spaces
 	margin = indent + 1
-	gap    = "  "
+	// Columns stand wide apart, or tight where that keeps a core column.
+	wideGap, tightGap = 2, 1
 )
 
 // Cell is unstyled text and what it means. The table makes the text safe.
 type Cell struct {
 	Text string
 	Role theme.Role
+	// Short, if set, is one of lagtop's own words that stands in where Text does not fit.
+	Short string
 	// Safe marks text that needs no escaping: the theme's glyphs, or what has been through it.
 	Safe bool
 }
@@ -31,7 +34,8 @@ func (c Cell) safe(t *theme.Theme) Cell {
 
 // Column describes one column. It is as wide as its widest cell, where there is room.
 type Column[R any] struct {
-	Title string
+	// ShortTitle, if set, stands in where Title does not fit.
+	Title, ShortTitle string
 	// Cell formats a row. A column has either this or Draw.
 	Cell func(R) Cell
 	// Draw formats a row for the width left over by the other columns, from Width up to Max.
@@ -42,13 +46,18 @@ type Column[R any] struct {
 	Shrink int
 	// Drop orders the columns that give way in a narrow window: the highest go first, equals together, and 0 never.
 	Drop int
+	// Core makes the table close up its columns before it drops this one.
+	Core bool
 	// Right aligns numbers. Name cuts in the middle, not at the end.
 	Right, Name bool
 	// Optional hides the column until one of its cells has text.
 	Optional bool
 }
 
-func (c Column[R]) fit(t *theme.Theme, text string, width int) string {
+func (c Column[R]) fit(t *theme.Theme, text, short string, width int) string {
+	if short != "" && layout.Width(text) > width {
+		text = short
+	}
 	switch {
 	case c.Right:
 		return layout.PadLeft(layout.Cut(t, text, width), width)
@@ -58,14 +67,24 @@ func (c Column[R]) fit(t *theme.Theme, text string, width int) string {
 	return layout.Pad(layout.Cut(t, text, width), width)
 }
 
-// arrange shares out the room. A column that is dropped gets no width.
-func arrange[R any](columns []Column[R], widest []int, room int) []int {
+// arrange gives the width of each column, which is 0 if it is dropped, and the gap between them.
+func arrange[R any](columns []Column[R], widest []int, room int) (widths []int, gap string) {
+	wide, tight := share(columns, widest, room, wideGap), share(columns, widest, room, tightGap)
+	for c, column := range columns {
+		if column.Core && wide[c] == 0 && tight[c] > 0 {
+			return tight, layout.Repeat(" ", tightGap)
+		}
+	}
+	return wide, layout.Repeat(" ", wideGap)
+}
+
+func share[R any](columns []Column[R], widest []int, room, gap int) []int {
 	widths := make([]int, len(columns))
-	spare := room + len(gap)
+	spare := room + gap
 	for c, column := range columns {
 		widths[c] = atMost(atMost(widest[c], column.Max), column.Shrink)
 		if widths[c] > 0 {
-			spare -= widths[c] + len(gap)
+			spare -= widths[c] + gap
 		}
 	}
 	for spare < 0 {
@@ -75,7 +94,7 @@ func arrange[R any](columns []Column[R], widest []int, room int) []int {
 		}
 		for other := range columns {
 			if widths[other] > 0 && columns[other].Drop == columns[c].Drop {
-				spare, widths[other] = spare+widths[other]+len(gap), 0
+				spare, widths[other] = spare+widths[other]+gap, 0
 			}
 		}
 	}
@@ -92,8 +111,13 @@ func arrange[R any](columns []Column[R], widest []int, room int) []int {
 		widths[c], spare = widths[c]+by, spare-by
 	}
 	for c, column := range columns {
-		if widths[c] > 0 {
+		if widths[c] > 0 && column.ShortTitle == "" {
 			grow(c, atMost(widest[c], column.Max))
+		}
+	}
+	for c, column := range columns {
+		if widths[c] > 0 && column.ShortTitle != "" && spare >= widest[c]-widths[c] {
+			grow(c, widest[c])
 		}
 	}
 	for c, column := range columns {

@@ -110,18 +110,18 @@ func (t *Table[R, K]) Scroll(height int) {
 	t.top = max(0, min(t.top, t.cursor, len(t.rows)-t.page), t.cursor-t.page+1)
 }
 
-// View draws the header and as many rows as fit.
+// View draws the header and as many rows as fit. Only columns that can be neither dropped nor cut make it wider than width.
 func (t *Table[R, K]) View(width, height int) []string {
 	t.Scroll(height)
 	visible := t.Visible()
 	cells := t.measure(visible)
-	widths := arrange(t.columns, t.widest, width-margin)
+	widths, gap := arrange(t.columns, t.widest, width-margin)
 
-	lines := []string{t.header(widths)}
+	lines := []string{t.header(widths, gap)}
 	for i, row := range visible {
-		lines = append(lines, t.line(row, cells[i], widths, t.top+i == t.cursor && !t.Cursorless))
+		lines = append(lines, t.line(row, cells[i], widths, gap, t.top+i == t.cursor && !t.Cursorless))
 	}
-	return layout.Fit(t.theme, lines, width, min(height, len(lines)))
+	return lines[:max(0, min(height, len(lines)))]
 }
 
 // measure returns the safe text of each cell, and notes how wide the columns want to be.
@@ -157,17 +157,17 @@ func (t *Table[R, K]) title(column Column[R]) string {
 	return column.Title + t.mark
 }
 
-func (t *Table[R, K]) header(widths []int) string {
+func (t *Table[R, K]) header(widths []int, gap string) string {
 	var titles []string
 	for c, column := range t.columns {
 		if widths[c] > 0 {
-			titles = append(titles, column.fit(t.theme, t.title(column), widths[c]))
+			titles = append(titles, column.fit(t.theme, t.title(column), column.ShortTitle, widths[c]))
 		}
 	}
 	return layout.Repeat(" ", indent) + t.theme.Paint(theme.Muted, strings.Join(titles, gap))
 }
 
-func (t *Table[R, K]) line(row R, cells []Cell, widths []int, selected bool) string {
+func (t *Table[R, K]) line(row R, cells []Cell, widths []int, gap string, selected bool) string {
 	highlight := selected && !t.Blurred
 	var texts []string
 	for c, column := range t.columns {
@@ -184,7 +184,7 @@ func (t *Table[R, K]) line(row R, cells []Cell, widths []int, selected bool) str
 		if highlight && len(texts) == 0 {
 			cell.Role = theme.Selected
 		}
-		texts = append(texts, t.theme.Paint(cell.Role, column.fit(t.theme, cell.Text, widths[c])))
+		texts = append(texts, t.theme.Paint(cell.Role, column.fit(t.theme, cell.Text, cell.Short, widths[c])))
 	}
 	cursor := " "
 	switch {

@@ -118,6 +118,7 @@ func readings(state *monitor.State) []reading {
 		for _, topic := range g.Topics() {
 			onTopic := func(r *model.Row) bool { return r.Topic == topic }
 			row := reading{topic: topic, group: g, lag: g.Sum(onTopic), figures: new(g.Trend.Sum(g.Group, onTopic))}
+			row.lag.Partial = row.lag.Partial || g.Status != model.GroupOK
 			row.unsubscribed = slices.ContainsFunc(g.Rows, func(r model.Row) bool { return r.Unsubscribed && r.Topic == topic })
 			if known := state.Snapshot.Topic(topic); known != nil {
 				row.partitions = model.Some(len(known.Leaders))
