@@ -131,7 +131,7 @@ func (l *List[R, K]) arrange() {
 func (l *List[R, K]) Bindings() []action.Binding {
 	bindings := append(l.Table.Bindings(), action.On(action.Filter, l.askQuery))
 	if l.query != "" {
-		bindings = append(bindings, action.On(action.Back, func() { l.setQuery("") }).As("clear"))
+		bindings = append(bindings, action.On(action.Back, l.clearQuery).As("clear"))
 	}
 	if len(l.spec.Orders) > 0 {
 		bindings = append(bindings,
@@ -144,6 +144,14 @@ func (l *List[R, K]) Bindings() []action.Binding {
 func (l *List[R, K]) askQuery() {
 	before := l.query
 	prompt.Ask(l.host, prompt.Question{Label: "/", Initial: before, Change: l.setQuery, Cancel: func() { l.setQuery(before) }})
+}
+
+// clearQuery leaves the cursor on the row that the filter found.
+func (l *List[R, K]) clearQuery() {
+	if len(l.Rows()) > 0 {
+		l.MoveTo(l.Cursor())
+	}
+	l.setQuery("")
 }
 
 func (l *List[R, K]) setQuery(query string) {

@@ -33,7 +33,11 @@ func NewField(t *theme.Theme, text string) *Field {
 func (f *Field) Value() string { return f.input.Value() }
 
 // Press edits the text.
-func (f *Field) Press(key part.Key) { f.input, _ = f.input.Update(key) }
+func (f *Field) Press(key part.Key) {
+	// Letters that arrive together may spell a key, such as "end". As a paste they stay text.
+	key.Paste = key.Paste || len(key.Runes) > 1
+	f.input, _ = f.input.Update(key)
+}
 
 // View draws the text, scrolled so that the cursor shows. The theme draws it,
 // because textinput would pass characters that the terminal may not have.
