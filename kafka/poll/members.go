@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	"github.com/IBM/sarama"
-	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
+	"lagtop/kafka/wire"
 	"lagtop/model"
 )
 
@@ -47,48 +47,14 @@ func describeClassic(broker *conn.Conn, groups batch) error {
 		}
 		group.State, group.ProtocolType, group.Assignor = model.GroupState(described.State), described.ProtocolType, described.Protocol
 		for id, m := range described.Members {
-			member := model.Member{ID: id, ClientID: m.ClientId, Host: m.ClientHost, InstanceID: maybe(m.GroupInstanceId)}
+			member := model.Member{ID: id, ClientID: m.ClientId, Host: m.ClientHost, InstanceID: wire.Maybe(m.GroupInstanceId)}
 			if group.ProtocolType == model.ProtocolConsumer {
-				var subscribed, assigned bool
-				member.Topics, subscribed = decodeSubscription(m.MemberMetadata)
-				member.Assigned, assigned = decodeAssignment(m.MemberAssignment)
-				member.Unreadable = !subscribed || !assigned
+				wire.DecodeConsumer(&member, m.MemberMetadata, m.MemberAssignment)
 			}
 			group.Members = append(group.Members, member)
 		}
 	}
 	return nil
-}
-
-// decodeSubscription reads only the topics, which every version begins with:
-// some clients claim a version whose later fields they do not write.
-func decodeSubscription(metadata []byte) (topics []string, ok bool) {
-	if len(metadata) == 0 {
-		return nil, true // as during a rebalance
-	}
-	r := kbin.Reader{Src: metadata}
-	version := r.Int16()
-	for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
-		topics = append(topics, r.String())
-	}
-	if version < 0 || !r.Ok() {
-		return nil, false
-	}
-	return topics, true
-}
-
-func decodeAssignment(encoded []byte) (partitions []model.TopicPartition, ok bool) {
-	if len(encoded) == 0 {
-		return nil, true
-	}
-	var assignment kmsg.ConsumerMemberAssignment
-	if assignment.ReadFrom(encoded) != nil {
-		return nil, false
-	}
-	for _, topic := range assignment.Topics {
-		partitions = appendPartitions(partitions, topic.Topic, topic.Partitions)
-	}
-	return partitions, true
 }
 
 func (names topicNames) describeConsumer(broker *conn.Conn, groups batch) error {
@@ -111,8 +77,8 @@ func (names topicNames) describeConsumer(broker *conn.Conn, groups batch) error 
 		group.Epoch, group.AssignmentEpoch = model.Some(described.GroupEpoch), model.Some(described.AssignmentEpoch)
 		for _, m := range described.Members {
 			group.Members = append(group.Members, model.Member{
-				ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost, InstanceID: maybe(m.InstanceID), Epoch: model.Some(m.MemberEpoch),
-				Topics: m.SubscribedTopicNames, Pattern: maybe(m.SubscribedTopicRegex).Value,
+				ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost, InstanceID: wire.Maybe(m.InstanceID), Epoch: model.Some(m.MemberEpoch),
+				Topics: m.SubscribedTopicNames, Pattern: wire.Maybe(m.SubscribedTopicRegex).Value,
 				Assigned: flatten(m.Assignment), Target: flatten(m.TargetAssignment),
 			})
 		}
@@ -152,11 +118,4 @@ func appendPartitions(partitions []model.TopicPartition, topic string, numbers [
 		partitions = append(partitions, model.TopicPartition{Topic: topic, Partition: number})
 	}
 	return partitions
-}
-
-func maybe(text *string) model.Maybe[string] {
-	if text == nil {
-		return model.Maybe[string]{}
-	}
-	return model.Some(*text)
 }

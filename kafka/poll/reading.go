@@ -7,6 +7,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"lagtop/kafka/wire"
 	"lagtop/model"
 )
 
@@ -65,7 +66,7 @@ func (g *reading) joinMembersToRows() {
 	var uncommitted []model.Row
 	for i := range g.Members {
 		member := &g.Members[i]
-		member.Host = strings.TrimPrefix(member.Host, "/")
+		member.Host = wire.Host(member.Host)
 		slices.Sort(member.Topics)
 		slices.SortFunc(member.Assigned, model.TopicPartition.Compare)
 		slices.SortFunc(member.Target, model.TopicPartition.Compare)
