@@ -1,7 +1,7 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 KAFKA_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build kafka' .)))
 
-.PHONY: build test test-kafka lint
+.PHONY: build test test-kafka bench lint picture
 
 # One static binary, ./lagtop.
 build:
@@ -14,6 +14,14 @@ test:
 # The built binary against Apache Kafka. Needs Java 17 and Maven; see docs/development.md.
 test-kafka:
 	go test -tags kafka -count 1 -p 1 -parallel 6 -timeout 40m $(TESTFLAGS) $(KAFKA_PACKAGES)
+
+# Against Apache Kafka and its own tool, on an idle machine.
+bench:
+	go test -tags kafka -run '^$$' -bench . -benchtime 3x -timeout 40m ./e2e
+
+# The README's picture, taken of the demo. Needs only Go.
+picture:
+	go run ./internal/picture docs/images/demo.svg
 
 lint:
 	go vet -tags kafka ./...

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"testing"
 
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
@@ -20,6 +19,13 @@ import (
 
 	"lagtop/internal/child"
 )
+
+// T is the part of testing.TB that a terminal needs.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
+}
 
 // Options describe the terminal. The zero value is 80x24, dark, and answers queries.
 type Options struct {
@@ -34,7 +40,7 @@ type Options struct {
 type Terminal struct {
 	*child.Process
 
-	t             testing.TB
+	t             T
 	master, slave *os.File
 	initialModes  *term.State
 	drained       chan struct{}
@@ -46,7 +52,7 @@ type Terminal struct {
 }
 
 // Start runs cmd in a new terminal until it exits or the test ends. Streams that cmd already has are left alone.
-func Start(t testing.TB, cmd *exec.Cmd, opts Options) *Terminal {
+func Start(t T, cmd *exec.Cmd, opts Options) *Terminal {
 	t.Helper()
 	if opts.Width == 0 {
 		opts.Width, opts.Height = 80, 24
