@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strconv"
 	"testing"
 )
 
@@ -59,4 +60,11 @@ func (u *user) describe(addr, group string, flags ...string) groupDoc {
 	u.t.Helper()
 	args := append(append([]string{"describe", "-b", addr, "-o", "json"}, flags...), "--", group)
 	return decodeJSON[document](u.run(args...).exits(0)).group(u.t, group)
+}
+
+func numberOrDash(n *int64) string {
+	if n == nil {
+		return "-"
+	}
+	return strconv.FormatInt(*n, 10)
 }

@@ -154,10 +154,3 @@ func offsetsByLagtop(t *testing.T, k *kafkatest.Cluster, groups []string) map[st
 	}
 	return lines
 }
-
-func numberOrDash(n *int64) string {
-	if n == nil {
-		return "-"
-	}
-	return strconv.FormatInt(*n, 10)
-}

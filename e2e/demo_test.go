@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"lagtop/internal/kafkatest"
+)
+
+func TestTheDemoUsesNoSettingsAndLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	elsewhere := kafkatest.Embedded(t).Proxy(t)
+	u := newUser(t, "LAGTOP_BOOTSTRAP_SERVER="+elsewhere.Addr)
+	u.Env = append(u.Env, "TMPDIR="+u.Home)
+	config := u.writeFile(".config/lagtop/config.yaml", "this: [is not a config")
+
+	tm := u.open("demo")
+	tm.WaitFor("demo", "3 brokers", "billing", "checkout", "thumbnails", "notifications", "search-indexer", "legacy-reports")
+	tm.Press("q")
+	if code := tm.WaitExit(); code != 0 || !tm.Restored() {
+		t.Errorf("exit code %d, terminal restored: %v", code, tm.Restored())
+	}
+
+	if counts := elsewhere.Counts(); len(counts) > 0 {
+		t.Errorf("the user's own cluster got %v", counts)
+	}
+	err := filepath.WalkDir(u.Home, func(path string, _ fs.DirEntry, err error) error {
+		if !strings.HasPrefix(config, path) {
+			t.Errorf("left behind: %s", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheServedDemoHasItsCast(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := u.start("demo", "--serve")
+	addr := strings.TrimSpace(server.waitForOutput("\n"))
+	if !strings.HasPrefix(addr, "127.0.0.1:") {
+		t.Fatalf("the demo listens on %q", addr)
+	}
+	kafkatest.Eventually(t, func() error {
+		doc := decodeJSON[document](u.run("describe", "--all-groups", "-b", addr, "-o", "json").exits(0))
+		for _, want := range []struct {
+			group    string
+			members  int
+			from, to int64
+		}{
+			{"checkout", 3, 0, 1_000},
+			{"billing", 1, 1_920, 10_000},
+			{"thumbnails", 2, 1_700, 10_000},
+			{"analytics-backfill", 3, 10_000, 35_000},
+			{"search-indexer", 3, 0, 1_000},
+			{"notifications", 4, 0, 1_000},
+			{"legacy-reports", 0, 900, 2_000},
+		} {
+			if g := doc.group(t, want.group); len(g.Members) != want.members || g.Lag == nil || *g.Lag < want.from || *g.Lag > want.to {
+				return fmt.Errorf("%d members and a lag of %s; want %+v", len(g.Members), numberOrDash(g.Lag), want)
+			}
+		}
+		return nil
+	})
+	server.Signal(syscall.SIGTERM)
+	if r := server.wait().exits(0); r.Stdout != addr+"\n" || r.Stderr != "" {
+		t.Errorf("want only the address: %v", r)
+	}
+}
+
+func TestTheDemoRefusesAnotherCluster(t *testing.T) {
+	t.Parallel()
+	newUser(t).run("demo", "-b", kafkatest.Embedded(t).Addr).exits(2).complains("its own cluster", "--bootstrap-server")
+}
