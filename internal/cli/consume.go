@@ -1,5 +1,210 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-func (a *app) consumeCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/consume"
+	"lagtop/model"
+	"lagtop/model/reading"
+)
+
+func (a *app) consumeCommands() []*cobra.Command {
+	var flags readingFlags
+	var output streamFlags
+	cmd := &cobra.Command{
+		Use:   "consume [TOPIC[:PARTITIONS]...]",
+		Short: "Read records, and commit by hand",
+		Long: `Open the consume pane. With no terminal on stdout, or with -o, print the records.
+
+There are three ways to read:
+  TOPIC...           browses, with no group, and changes nothing
+  --group G          starts at the group's commits, without joining it
+  --group G --join   is a member, and reads what the group assigns
+
+Nothing is committed unless you press C or A in the pane, or give --commit.`,
+		Example: `  lagtop consume orders:0,3 --from "15m ago"
+  lagtop consume --group billing
+  lagtop consume --group audit --join --include 'orders\..*' -X session.timeout.ms=10000`,
+		ValidArgsFunction: a.completeTopics,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cluster, err := a.open(cmd)
+			if err != nil {
+				return err
+			}
+			defer cluster.Close()
+			options, err := flags.options(cluster, args)
+			if err != nil {
+				return err
+			}
+			inPane := isTerminal(a.stdout) && !output.wanted(cmd)
+			if !inPane {
+				return a.stream(cmd, cluster, &output, options, func(o *consume.Options) error { return a.admit(cluster, o, flags.join) })
+			}
+			return a.runPane(cluster, options, flags.join)
+		},
+	}
+	flags.bind(a, cmd)
+	output.bind(cmd)
+	return []*cobra.Command{cmd}
+}
+
+// readingFlags choose what a session reads, and how.
+type readingFlags struct {
+	group, include, from, commit string
+	join, share                  bool
+	settings                     []string
+}
+
+var commitModes = []string{string(reading.Manual), string(reading.Sync), string(reading.Async), string(reading.Auto)}
+
+func (f *readingFlags) bind(a *app, cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.group, "group", "g", "", "read as this group, from its commits; with no topic, the topics that it reads")
+	flags.BoolVar(&f.join, "join", false, "join the group as a member")
+	flags.BoolVar(&f.share, "share", false, "with --join, stay beside an application's members, and take partitions from them")
+	flags.StringVar(&f.include, "include", "", "read every topic whose whole name matches this regular expression, also new ones")
+	flags.StringVar(&f.from, "from", "", "start at "+reading.Places+"; a time with no zone is UTC")
+	flags.StringVar(&f.commit, "commit", "", "when to commit: manual (the default), sync, async or auto")
+	flags.StringArrayVarP(&f.settings, "property", "X", nil, "a Kafka consumer setting, as key=value; may be repeated")
+	completeFlag(cmd, "group", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return a.completeGroups(cmd, nil, typed)
+	})
+	completeFlag(cmd, "commit", cobra.FixedCompletions(commitModes, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "from", cobra.FixedCompletions([]string{"beginning", "end", "commit"}, cobra.ShellCompDirectiveNoFileComp))
+	var assignments []string
+	for _, key := range consume.Keys() {
+		assignments = append(assignments, key+"=")
+	}
+	completeFlag(cmd, "property", cobra.FixedCompletions(assignments, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
+}
+
+// sessionOptions are those of a session that no flag describes.
+func (c *cluster) sessionOptions() (consume.Options, error) {
+	settings, err := consume.FileSettings(c.settings.Consumer)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", c.settings.File, err)
+	}
+	return consume.Options{Settings: settings, StateDir: c.settings.StateDir, Interval: c.settings.Interval}, err
+}
+
+// options lays the command line over the config file. It asks the cluster nothing: [app.admit] does.
+func (f *readingFlags) options(c *cluster, topics []string) (consume.Options, error) {
+	options, err := c.sessionOptions()
+	if err != nil {
+		return options, err
+	}
+	options.Group, options.Share = f.group, f.share
+	for _, step := range []func(*consume.Options) error{f.readSettings, f.readCommit, f.readFrom} {
+		if err := step(&options); err != nil {
+			return options, usageError{err}
+		}
+	}
+	if err := f.readTopics(&options, topics); err != nil {
+		return options, usageError{err}
+	}
+	if f.join || options.Commit != "" && options.Commit != reading.Manual {
+		_, err = c.conn.Writable()
+	}
+	return options, err
+}
+
+func (f *readingFlags) readTopics(options *consume.Options, topics []string) (err error) {
+	for _, text := range topics {
+		selection, err := model.ParseSelection(text)
+		if err != nil {
+			return err
+		}
+		if f.join && selection.Partitions != nil {
+			return fmt.Errorf("a member reads the partitions that its group assigns, so with --join write %s and not %s", selection.Topic, text)
+		}
+		options.Topics = append(options.Topics, selection)
+	}
+	if f.include != "" {
+		if options.Include, err = consume.Include(f.include); err != nil {
+			return fmt.Errorf("--include: %w", err)
+		}
+	}
+	switch {
+	case f.join && f.group == "":
+		return errors.New("--join needs --group")
+	case f.share && !f.join:
+		return errors.New("--share needs --join")
+	case len(topics) == 0 && f.include == "" && f.group == "":
+		return errors.New("name a topic, or give --include or --group; see lagtop consume --help")
+	}
+	return nil
+}
+
+func (f *readingFlags) readSettings(options *consume.Options) error {
+	for _, assignment := range f.settings {
+		key, value, found := strings.Cut(assignment, "=")
+		if !found {
+			return fmt.Errorf("-X takes key=value, and %q has no value", key)
+		}
+		if err := options.Settings.Set(strings.TrimSpace(key), value); err != nil {
+			return fmt.Errorf("-X: %w", err)
+		}
+	}
+	return options.Settings.Validate()
+}
+
+// readCommit leaves the mode empty if the user named none.
+func (f *readingFlags) readCommit(options *consume.Options) error {
+	mode := reading.CommitMode(strings.ToLower(f.commit))
+	switch {
+	case mode != "" && !slices.Contains(commitModes, string(mode)):
+		return fmt.Errorf("--commit cannot be %q: choose one of %s", f.commit, strings.Join(commitModes, ", "))
+	case options.Settings.AutoCommit && mode != "" && mode != reading.Auto:
+		return fmt.Errorf("-X enable.auto.commit=true means --commit auto, which contradicts --commit %s", mode)
+	case options.Settings.AutoCommit:
+		mode = reading.Auto
+	}
+	if options.Commit = mode; mode != "" && mode != reading.Manual && f.group == "" {
+		return errors.New("committing needs --group")
+	}
+	return nil
+}
+
+func (f *readingFlags) readFrom(options *consume.Options) (err error) {
+	if f.from == "" {
+		return nil
+	}
+	if options.From, err = reading.ParseStart(f.from, time.Now(), time.UTC); err != nil {
+		return fmt.Errorf("--from: %w", err)
+	}
+	if options.From.Kind == reading.AtCommit && f.group == "" {
+		return errors.New("--from commit needs --group")
+	}
+	return nil
+}
+
+// admit checks options against the cluster and, with join, plans to join. It
+// refuses to join beside an application unless the options say to share.
+func (a *app) admit(c *cluster, options *consume.Options, join bool) error {
+	if err := consume.Resolve(c.ctx, c.conn, options); err != nil || !join {
+		return err
+	}
+	plan, err := consume.PlanJoin(c.ctx, c.conn, options)
+	if err != nil {
+		return err
+	}
+	if plan.Applications > 0 && !options.Share {
+		return &sharingError{plan}
+	}
+	options.Join = &plan
+	return nil
+}
+
+// sharingError is a join that would take partitions from an application, without the user's leave.
+type sharingError struct{ plan reading.JoinPlan }
+
+func (e *sharingError) Error() string {
+	return fmt.Sprintf("%s has live members, %s, and lagtop would take partitions from them\nadd --share to do that, or leave out --join to read without joining",
+		e.plan.Group, reading.Name(e.plan.Members, 3))
+}
