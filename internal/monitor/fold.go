@@ -17,9 +17,9 @@ type Options struct {
 	Policy diagnose.Policy
 }
 
-// memory is what the monitor carries from one snapshot to the next. It reads
+// Memory is what the monitor carries from one snapshot to the next. It reads
 // no clock, so the same snapshots always lead to the same states.
-type memory struct {
+type Memory struct {
 	policy   diagnose.Policy
 	timeline *rebalance.Timeline
 	// groups has an entry for each group of the latest snapshot, in the same order.
@@ -37,12 +37,13 @@ type groupMemory struct {
 	events []*rebalance.Event
 }
 
-func newMemory(options Options) *memory {
-	return &memory{policy: options.Policy, timeline: rebalance.NewTimeline()}
+// NewMemory returns a memory that has seen nothing.
+func NewMemory(policy diagnose.Policy) *Memory {
+	return &Memory{policy: policy, timeline: rebalance.NewTimeline()}
 }
 
-// fold takes in a snapshot and returns the state that follows from it.
-func (m *memory) fold(snapshot *model.Snapshot) *State {
+// Fold takes in a snapshot and returns the state that follows from it.
+func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	m.align(snapshot.Groups)
 	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
 	var evidence diagnose.Evidence
@@ -60,7 +61,7 @@ func (m *memory) fold(snapshot *model.Snapshot) *State {
 }
 
 // align remembers new groups, and forgets those that are gone.
-func (m *memory) align(groups []model.Group) {
+func (m *Memory) align(groups []model.Group) {
 	old := m.groups
 	m.groups = make([]*groupMemory, len(groups))
 	for i := range groups {

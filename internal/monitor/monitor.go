@@ -22,14 +22,14 @@ type Source interface {
 type Monitor struct {
 	source   Source
 	interval time.Duration
-	memory   *memory
+	memory   *Memory
 	focus    atomic.Pointer[model.Focus]
 	wake     chan struct{}
 }
 
 // New returns a monitor that reads nothing until [Monitor.Watch] is ranged over.
 func New(source Source, focus model.Focus, options Options) *Monitor {
-	m := &Monitor{source: source, interval: options.Interval, memory: newMemory(options), wake: make(chan struct{}, 1)}
+	m := &Monitor{source: source, interval: options.Interval, memory: NewMemory(options.Policy), wake: make(chan struct{}, 1)}
 	m.SetFocus(focus)
 	return m
 }
@@ -63,7 +63,7 @@ func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
 				failed.Err = err
 				state = &failed
 			default:
-				state = m.memory.fold(snapshot)
+				state = m.memory.Fold(snapshot)
 			}
 			if !yield(state) {
 				return
