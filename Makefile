@@ -1,4 +1,5 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+BENCH ?= .
 KAFKA_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build kafka' .)))
 
 .PHONY: build test test-kafka bench lint picture
@@ -17,7 +18,7 @@ test-kafka:
 
 # Against Apache Kafka and its own tool, on an idle machine.
 bench:
-	go test -tags kafka -run '^$$' -bench . -benchtime 3x -timeout 40m ./e2e
+	go test -tags kafka -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./e2e ./tui $(BENCHFLAGS)
 
 # The README's picture, taken of the demo. Needs only Go.
 picture:

@@ -6,17 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"regexp"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/child"
 	"lagtop/internal/kafkatest"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"
@@ -116,72 +111,4 @@ func (l *lockstep) release() {
 	defer l.mu.Unlock()
 	close(l.gate)
 	l.gate = nil
-}
-
-// BenchmarkDescribeAllGroups runs lagtop and Kafka's tool by turns on 1,000 groups of 10 partitions.
-func BenchmarkDescribeAllGroups(b *testing.B) {
-	c, u := newCrowd(b), newUser(b)
-	c.growTo(b, 1000)
-	timed := func(describe func() string) time.Duration {
-		began := time.Now()
-		out := describe()
-		took := time.Since(began)
-		if rows := strings.Count(out, " 500 "); rows < 10_000 {
-			b.Fatalf("only %d rows in:\n%.2000s", rows, out)
-		}
-		return took
-	}
-	var peak int
-	lagtop := func() string {
-		out := &memoryGauge{started: make(chan struct{})}
-		cmd := u.command("describe", "--all-groups", "-b", c.Addr)
-		cmd.Stdout = out
-		p, err := child.Start(cmd)
-		if err == nil {
-			out.pid = p.Pid()
-			close(out.started)
-			err = p.Wait()
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
-		peak = max(peak, out.peakKB)
-		return out.text.String()
-	}
-	tool := func() string {
-		return c.Tool(b, kafkatest.ConsumerGroups, "--describe", "--all-groups", "--timeout", "120000")
-	}
-	timed(tool) // warms the broker, and the tool's class archive
-	timed(lagtop)
-
-	var ours, theirs time.Duration
-	for b.Loop() {
-		ours += timed(lagtop)
-		theirs += timed(tool)
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours.Seconds()/float64(b.N), "s/lagtop")
-	b.ReportMetric(theirs.Seconds()/float64(b.N), "s/kafka-tool")
-	b.ReportMetric(theirs.Seconds()/ours.Seconds(), "times-faster")
-	b.ReportMetric(float64(peak)*1024/1e6, "peak-MB")
-}
-
-// memoryGauge takes a process's output, and notes its peak resident size while it writes. The rusage of a child will
-// not do, since Linux counts in the size of the parent that forked it.
-type memoryGauge struct {
-	started chan struct{}
-	pid     int
-	peakKB  int
-	text    strings.Builder
-}
-
-var peakResident = regexp.MustCompile(`VmHWM:\s*(\d+)`)
-
-func (g *memoryGauge) Write(p []byte) (int, error) {
-	<-g.started
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", g.pid))
-	if match := peakResident.FindSubmatch(status); match != nil {
-		g.peakKB, _ = strconv.Atoi(string(match[1]))
-	}
-	return g.text.Write(p)
 }

@@ -27,6 +27,7 @@ type Proxy struct {
 	mu        sync.Mutex
 	ports     map[string]int // ours, by the broker's address
 	counts    map[kmsg.Key]int
+	answered  map[kmsg.Key]int // bytes
 	intercept func(Request) Verdict
 }
 
@@ -38,7 +39,7 @@ type Request struct {
 	// Broker is the real address that it goes to.
 	Broker string
 
-	body []byte
+	frame, body []byte
 }
 
 // Verdict is what becomes of an intercepted request.
@@ -56,7 +57,7 @@ const (
 // Proxy starts a proxy in front of the cluster.
 func (c *Cluster) Proxy(t testing.TB) *Proxy {
 	t.Helper()
-	p := &Proxy{ports: map[string]int{}, counts: map[kmsg.Key]int{}}
+	p := &Proxy{ports: map[string]int{}, counts: map[kmsg.Key]int{}, answered: map[kmsg.Key]int{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	t.Cleanup(func() { p.Close(); p.running.Wait() })
 	port, err := p.portFor(c.Addr)
@@ -72,6 +73,19 @@ func (p *Proxy) Counts() map[kmsg.Key]int {
 	return maps.Clone(p.counts)
 }
 
+// AnswerBytes tells how much the brokers have answered to each kind of request.
+func (p *Proxy) AnswerBytes() map[kmsg.Key]int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.answered)
+}
+
+// AddrOf is the proxy's address for a broker's real one.
+func (p *Proxy) AddrOf(broker string) string {
+	port, _ := p.portFor(broker) // on failure, port 0 fails whoever dials it
+	return address(port)
+}
+
 // Intercept has f judge each later request; nil ends that. f may block to hold up the request's connection, and runs
 // concurrently for different connections.
 func (p *Proxy) Intercept(f func(Request) Verdict) {
@@ -82,6 +96,11 @@ func (p *Proxy) Intercept(f func(Request) Verdict) {
 
 // Close cuts every connection and accepts no more.
 func (p *Proxy) Close() { p.cancel() }
+
+// Frame is the request as it was on the wire.
+func (r Request) Frame() []byte {
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(r.frame))), r.frame...)
+}
 
 // Decode returns the request's content, such as a *kmsg.OffsetCommitRequest.
 func (r Request) Decode() (kmsg.Request, error) {
@@ -146,6 +165,9 @@ func (p *Proxy) relay(client net.Conn, broker string) {
 		if err != nil || verdict == DropAnswer {
 			return
 		}
+		p.mu.Lock()
+		p.answered[req.Key] += len(answer)
+		p.mu.Unlock()
 		if answer, err = p.redirect(req, answer); err != nil || writeFrame(client, answer) != nil {
 			return
 		}
@@ -204,7 +226,7 @@ func (p *Proxy) redirect(req Request, answer []byte) ([]byte, error) {
 
 func parseRequest(frame []byte, broker string) Request {
 	header := kbin.Reader{Src: frame}
-	req := Request{Key: kmsg.Key(header.Int16()), Version: header.Int16(), Broker: broker}
+	req := Request{Key: kmsg.Key(header.Int16()), Version: header.Int16(), Broker: broker, frame: frame}
 	header.Int32() // correlation id
 	if id := header.NullableString(); id != nil {
 		req.ClientID = *id
