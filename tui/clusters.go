@@ -106,11 +106,12 @@ func (l *clusterList) choose() {
 
 func (l *clusterList) View(width, height int) []string {
 	t, chosen := l.host.Theme(), l.clusters.Choices[l.table.Cursor()]
-	consequence := " is on screen."
+	consequence := "is on screen."
 	if l.table.Cursor() != l.clusters.Current {
-		consequence = " opens afresh: any group joined here is left, any waiting change dropped."
+		consequence = "opens afresh: any group joined here is left, any waiting change dropped."
 	}
-	note := layout.Wrap(t.Badge(chosen.Colour, chosen.Name)+t.Say(theme.Muted, consequence), width-2)
+	badge := layout.Cut(t, t.Badge(chosen.Colour, chosen.Name), width/3) + " "
+	note := layout.Hang(badge, layout.Paragraph(t, theme.Muted, consequence, width-2-layout.Width(badge)))
 	rows := l.table.View(width, max(0, min(len(l.clusters.Choices)+1, height-len(note)-1)))
 	return append(append(rows, ""), layout.Indent(1, note)...)
 }

@@ -26,11 +26,16 @@ type Error struct {
 	Advice string
 }
 
-func (e *Error) Error() string {
-	cause := e.Err.Error()
-	if e.Advice != "" {
-		cause += "; " + e.Advice
+// Cause is the sentence without the broker's name.
+func (e *Error) Cause() string {
+	if e.Advice == "" {
+		return e.Err.Error()
 	}
+	return e.Err.Error() + "; " + e.Advice
+}
+
+func (e *Error) Error() string {
+	cause := e.Cause()
 	switch {
 	case e.Broker != unidentified && e.Address == "":
 		return fmt.Sprintf("broker %d: %s", e.Broker, cause)
