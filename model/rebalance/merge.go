@@ -31,7 +31,7 @@ func (g *group) add(events []*Event, newID func() uint64) {
 		}
 		i := slices.IndexFunc(g.events, func(old *Event) bool { return e.Logged && old.Logged && sameRecords(old, e) })
 		switch {
-		case i < 0 && e.Time.After(g.trimmedAt):
+		case i < 0 && !e.Time.Before(g.trimmedAt):
 			e.ID, e.pending = newID(), true
 			g.events = append(g.events, e)
 		case i >= 0 && g.events[i].Before == nil:

@@ -1,6 +1,7 @@
 package rebalance
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -184,14 +185,19 @@ func (l *logged) awaitsPattern(now time.Time) bool {
 // converge ends the open rebalance, or a static member's restart, once every member has its target.
 func (l *logged) converge(r *model.GroupRecord, known *Roster) []*Event {
 	p := &l.pieces
+	if first := &r.Members[0]; p.epoch == 0 && first.Epoch.Value == 1 && first.PreviousEpoch == 0 {
+		// A new group's first epoch has no record if its member brings only a pattern.
+		l.roster, p.whole, p.epoch, p.targetEpoch = cmp.Or(l.roster, &Roster{}), true, 1, 1
+	}
 	if p.open == nil && !p.changed || !p.converged() {
 		return nil
 	}
-	if p.open == nil {
-		if p.changed, p.gone, p.departure = false, nil, nil; !p.whole || l.roster == nil {
+	if p.open == nil { // members changed, and the epoch did not
+		if !p.whole || l.roster == nil {
+			p.changed, p.gone, p.departure = false, nil, nil
 			return nil
 		}
-		return l.finish(&round{roster: p.roster(l.roster, known), last: r.Time, offset: r.Offset})
+		p.open, p.epochAt = &opening{round: round{began: r.Time}}, r.Time
 	}
 	p.open.roster, p.open.last, p.open.offset = p.roster(l.roster, known), r.Time, r.Offset
 	if p.changed, p.gone, p.departure = false, nil, nil; l.awaitsPattern(r.Time) {

@@ -111,7 +111,7 @@ func (t *Timeline) readLog(s *model.Snapshot) {
 	for _, g := range order {
 		events := found[g]
 		if over := len(events) - mostFreshAGroup; over > 0 {
-			g.trimmedAt, events = latest(g.trimmedAt, events[over-1].Time), events[over:]
+			g.trimmedAt, events = latest(g.trimmedAt, events[over-1].Time.Add(time.Nanosecond)), events[over:]
 		}
 		g.add(events, t.newID)
 	}
