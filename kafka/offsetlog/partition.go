@@ -16,6 +16,8 @@ const (
 	leadIn = 50_000
 	// mostEvidence bounds the trails that go with the records of one fetch.
 	mostEvidence = 20_000
+	// Records about membership are kept until the next snapshot, so the budget pays for their memory too.
+	keptRecordBytes, keptPerByte, keptTrailBytes = 400, 3, 112
 )
 
 // partition is the reading of one partition of the offsets topic. It belongs to
@@ -45,6 +47,8 @@ type delivery struct {
 	coverage  model.Coverage
 	records   []model.GroupRecord
 	skipped   int64
+	// kept is roughly the bytes that records take up.
+	kept int64
 	// commits replace those of the same groups or, if replace is set, all of the partition's.
 	commits []model.GroupCommits
 	replace bool
@@ -112,7 +116,7 @@ func (p *partition) take(part *fetch.Part, decoder *fetch.Decoder, wanted filter
 	if p.next.Value != part.Next { // the last batches were left empty
 		p.next.Value, p.coverage, p.dated = part.Next, model.Coverage{Stretch: part.Next, Since: asked}, false
 	}
-	p.account(part, asked)
+	p.account(part, d.kept, asked)
 	if d.coverage = p.coverage; p.coverage.ReadAt.Equal(asked) || p.dropped && p.coverage.ReadAt.IsZero() {
 		p.deliverCommits(&d)
 	}
@@ -153,6 +157,7 @@ func (p *partition) read(record *model.Record, at time.Time, wanted filter, d *d
 		*evidence += len(decoded.Trails)
 	}
 	d.records = append(d.records, decoded)
+	d.kept += int64(keptRecordBytes*max(1, len(decoded.Members)) + keptPerByte*len(record.Value) + keptTrailBytes*len(decoded.Trails))
 	return nil
 }
 
@@ -169,17 +174,17 @@ func (p *partition) touch(group []byte) *trails {
 }
 
 // account notes that the end was reached, or else skips ahead if the rest would not fit the budget.
-func (p *partition) account(part *fetch.Part, asked time.Time) {
+func (p *partition) account(part *fetch.Part, kept int64, asked time.Time) {
 	behind := part.Log.End.Value - p.next.Value
 	if behind <= 0 {
 		p.coverage.ReadAt, p.left = asked, p.budget
 		return
 	}
-	read := int64(0)
+	read := kept
 	for i := range part.Batches {
 		read += int64(part.Batches[i].Size())
 	}
-	if p.left -= int64(part.Bytes); read == 0 {
+	if p.left -= int64(part.Bytes) + kept; read == 0 {
 		return
 	}
 	perOffset := float64(read) / float64(part.Next-part.Offset)

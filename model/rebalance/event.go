@@ -66,7 +66,8 @@ type Event struct {
 	ID    uint64
 	Group string
 	Kind  Kind
-	// Time is when it ended: by the coordinator's clock if Logged, or else the refresh that showed it.
+	// Time is when it ended: by the coordinator's clock if Logged, and if that
+	// was not seen to be far from ours; or else the refresh that showed it.
 	Time time.Time
 	// Logged means that the offsets topic recorded it.
 	Logged bool

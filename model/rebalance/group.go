@@ -16,8 +16,8 @@ type group struct {
 	// last is the latest fresh reading, and unbroken means that it had the members and was in the latest snapshot.
 	last     *model.Group
 	unbroken bool
-	// watchedSince is the first fresh reading, and heardAt the last snapshot to mention the group.
-	watchedSince, heardAt time.Time
+	// watchedSince is the first fresh reading, askedAt the latest, and heardAt the last snapshot to mention the group.
+	watchedSince, askedAt, heardAt time.Time
 
 	// events is oldest first. Views share it, so it is replaced and never changed.
 	events []*Event
@@ -28,18 +28,25 @@ type group struct {
 
 // poll returns the events that a snapshot's reading of the group shows. was is the snapshot before.
 func (g *group) poll(reading *model.Group, was, now *model.Snapshot) []*Event {
-	if reading.Status != model.GroupOK {
+	last := g.last
+	// A slow coordinator's answers all come late, and are news none the less.
+	late := reading.Status == model.GroupStale && reading.ReadAt.After(g.askedAt) && (last == nil || last.Coordinator == reading.Coordinator)
+	if reading.Status != model.GroupOK && !late {
 		g.unbroken = false
 		return nil
 	}
+	g.askedAt = reading.ReadAt
+	reading = new(*reading) // a pointer into the snapshot would keep all its groups alive
+	if late {
+		reading.ReadAt, g.unbroken = now.Time, false
+	}
 	var events []*Event
-	last := g.last
 	if g.watchedSince.IsZero() {
 		g.watchedSince = reading.ReadAt
 	}
-	if last == nil && absent(g.name, was) {
+	if last == nil && absent(g.name, was, now) {
 		g.polled = polled{roster: &Roster{}, since: was.Time, lastSeen: was.Time}
-		last, g.unbroken = &model.Group{Coordinator: reading.Coordinator}, true
+		last, g.unbroken = &model.Group{Coordinator: reading.Coordinator}, !late
 	}
 	if last != nil && last.Coordinator.Known && reading.Coordinator.Known && last.Coordinator != reading.Coordinator {
 		events = append(events, &Event{Kind: KindCoordinatorMoved, FormerCoordinator: last.Coordinator})
@@ -60,20 +67,23 @@ func (g *group) poll(reading *model.Group, was, now *model.Snapshot) []*Event {
 			e.Time = reading.ReadAt
 		}
 	}
-	kept := *reading // a pointer into the snapshot would keep all its groups alive
-	g.last, g.unbroken = &kept, !reading.MembersHidden
+	g.offsets.note(reading, &now.OffsetLog)
+	g.last, g.unbroken = reading, !reading.MembersHidden
 	return events
 }
 
-// absent reports whether a snapshot shows that there was no such group, and did not just fail to read it.
-func absent(name string, s *model.Snapshot) bool {
-	if s == nil {
+// absent reports whether the snapshot before shows that there was no such group, and did not just fail to read it.
+func absent(name string, was, now *model.Snapshot) bool {
+	if was == nil {
 		return false
 	}
-	if g := s.Group(name); g != nil {
+	if g := was.Group(name); g != nil {
 		return g.Status == model.GroupNotFound
 	}
-	return len(s.Problems) == 0
+	if before, after := was.Topic(model.OffsetsTopic), now.Topic(model.OffsetsTopic); before != nil && after != nil && !slices.Equal(before.Leaders, after.Leaders) {
+		return false // coordinators were on the move
+	}
+	return len(was.Problems) == 0
 }
 
 // tellsState reports whether a change of state is news: it is not a step inside a rebalance, nor its end.

@@ -15,6 +15,9 @@ type logged struct {
 	// stretch and offset are those of the last record, if any was read.
 	stretch, offset int64
 	read            bool
+	// heard is when the last record was written by our clock, as well as that is known, and behind how far its own time was from that.
+	heard  time.Time
+	behind time.Duration
 	// broken means that records may be missing since the roster.
 	broken bool
 
@@ -33,8 +36,8 @@ type round struct {
 
 // take applies one record, and returns the events that it ends. known is the
 // latest polled roster, if any, which names members that the records do not.
-func (l *logged) take(r *model.GroupRecord, known *Roster) []*Event {
-	if l.read && r.Offset <= l.offset {
+func (l *logged) take(r *model.GroupRecord, known *Roster, heard time.Time) (events []*Event) {
+	if l.read && r.Offset <= l.offset || r.Stretch < l.stretch { // the partition is being read again
 		*l = logged{}
 	}
 	if !l.read && l.roster == nil && r.Stretch == 0 {
@@ -44,11 +47,23 @@ func (l *logged) take(r *model.GroupRecord, known *Roster) []*Event {
 		l.broken, l.firstRound = true, nil
 		l.pieces.doubt()
 	}
-	l.stretch, l.offset, l.read = r.Stretch, r.Offset, true
-	if r.Kind == model.RecordClassic {
-		return l.takeClassic(r)
+	if tie := l.heard.Sub(heard); tie >= 0 && tie < time.Millisecond {
+		heard = l.heard.Add(time.Nanosecond) // keeps the order of the log
 	}
-	return l.takePiece(r, known)
+	l.stretch, l.offset, l.read, l.heard, l.behind = r.Stretch, r.Offset, true, heard, heard.Sub(r.Time)
+	if r.Kind == model.RecordClassic {
+		events = l.takeClassic(r)
+	} else {
+		events = l.takePiece(r, known)
+	}
+	return l.byOurClock(events)
+}
+
+func (l *logged) byOurClock(events []*Event) []*Event {
+	for _, e := range events {
+		e.Time = e.Time.Add(l.behind)
+	}
+	return events
 }
 
 // adopt starts from a polled roster that no record has changed since, where the records give no whole one.
@@ -106,15 +121,15 @@ func (l *logged) takeClassic(r *model.GroupRecord) []*Event {
 	return append(events, l.finish(next)...)
 }
 
-// expire reports a first round that no second has followed.
-func (l *logged) expire(now time.Time) []*Event {
-	switch open := l.pieces.open; {
-	case l.firstRound != nil && now.Sub(l.firstRound.last) >= secondRoundWait:
-		return l.finish(l.firstRound)
-	case open != nil && !l.pieces.changed && l.pieces.converged() && now.Sub(open.began) > patternWait:
-		return l.close()
+// expire reports a first round that no second has followed by now.
+func (l *logged) expire(now time.Time) (events []*Event) {
+	switch quiet := now.Sub(l.heard); {
+	case l.firstRound != nil && quiet >= secondRoundWait:
+		events = l.finish(l.firstRound)
+	case l.pieces.open != nil && !l.pieces.changed && l.pieces.converged() && quiet > patternWait:
+		events = l.close()
 	}
-	return nil
+	return l.byOurClock(events)
 }
 
 // finish makes a round's roster the settled one, and returns the event that led to it, if any.

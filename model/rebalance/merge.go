@@ -51,17 +51,18 @@ func sameRecords(a, b *Event) bool {
 
 func byTime(a, b *Event) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) }
 
-// merge removes the polled events that the offsets topic has told better.
-func (g *group) merge(coverage model.Coverage) {
+// merge removes the polled events that the offsets topic has told better, or shows not to have happened.
+func (g *group) merge(coverage model.Coverage, log *model.OffsetLog) {
 	for i := len(g.events) - 1; i >= 0; i-- {
 		seen := g.events[i]
-		if seen.Logged || !seen.polled || !coverage.ReadAt.After(seen.Time) {
+		if seen.Logged || !seen.polled {
 			continue
 		}
-		if twin := g.twin(seen); twin >= 0 {
+		passed := coverage.ReadAt.After(seen.Time)
+		if twin := g.twin(seen); twin >= 0 && (passed || g.events[twin].Time.After(seen.lastSeen.Add(-logPatience))) {
 			g.events = slices.Clone(g.events)
 			g.events[twin] = combine(g.events[twin], seen, g.events[:twin])
-		} else if !seen.pending || coverage.Since.After(seen.lastSeen) || !g.loggedDuring(seen) {
+		} else if !passed || !seen.pending || coverage.Since.After(seen.lastSeen) || !g.loggedDuring(seen) && !g.refuted(seen, log) {
 			continue
 		}
 		g.events = slices.Delete(slices.Clone(g.events), i, i+1)
@@ -87,6 +88,13 @@ func (g *group) loggedDuring(seen *Event) bool {
 	return slices.ContainsFunc(g.events, func(e *Event) bool {
 		return e.Logged && e.Time.After(seen.lastSeen) && e.Time.Before(seen.Time.Add(leeway))
 	})
+}
+
+// refuted reports whether the coordinator, which records every rebalance, has written nothing about the group's members
+// since before a polled one. Polling then saw an attempt that was lost with its coordinator, or a group being loaded.
+func (g *group) refuted(seen *Event, log *model.OffsetLog) bool {
+	recorded := g.logged.read || log.Group(g.name) != nil
+	return recorded && g.loggable() && log.Skipped == 0 && g.logged.heard.Before(seen.lastSeen.Add(-2*logPatience))
 }
 
 // combine makes one event of two sightings. earlier are the events before the logged one.

@@ -18,6 +18,14 @@ type offsetWatch struct {
 	// emptyFor counts the readings in a row without members, and advancedAt is the last to show commits advance all the same.
 	emptyFor   int
 	advancedAt time.Time
+	// due is when the offsets of an empty group were to expire. The offsets topic no longer tells once they are gone.
+	due model.Maybe[time.Time]
+}
+
+func (w *offsetWatch) note(g *model.Group, log *model.OffsetLog) {
+	if due := log.Expiry(g); due.Known || g.State != model.StateEmpty {
+		w.due = due
+	}
 }
 
 // step is two readings of one group, each with its snapshot. after has no rows if the group is gone.
@@ -59,7 +67,7 @@ func (w *offsetWatch) observe(s step) []*Event {
 		events = append(events, &Event{Kind: KindOffsetsDeleted, Offsets: dropped, Evidence: []string{"Their topic was deleted."}})
 	}
 	if len(removed) > 0 {
-		events = append(events, removal(s, removed))
+		events = append(events, w.removal(s, removed))
 	}
 	return events
 }
@@ -90,15 +98,19 @@ func merged(a, b []OffsetChange) []OffsetChange {
 }
 
 // removal tells deletion from expiry where the offsets topic has told when they were due.
-func removal(s step, removed []OffsetChange) *Event {
+func (w *offsetWatch) removal(s step, removed []OffsetChange) *Event {
 	e := &Event{Kind: KindOffsetsRemoved, Offsets: removed}
-	due, known := s.was.OffsetLog.Expiry(s.before).Get()
-	switch retention := s.was.OffsetLog.Retention.Value; {
-	case !known:
+	retention := s.was.OffsetLog.Retention
+	due, known := w.due.Get()
+	if at := s.before.Row(removed[0].TopicPartition).CommittedAt; s.before.State != model.StateEmpty && at.Known {
+		due, known = at.Value.Add(retention.Value), true // a topic that the members no longer read
+	}
+	switch {
+	case !known || !retention.Known:
 	case due.After(s.now.Time.Add(leeway)):
 		e.Kind, e.Evidence = KindOffsetsDeleted, []string{fmt.Sprintf("They were not due to expire for another %s.", ago(s.now.Time, due))}
 	default:
-		e.Kind, e.Evidence = KindOffsetsExpired, []string{fmt.Sprintf("They had gone unused for the cluster's offsets.retention.minutes, %s.", words.Duration(retention))}
+		e.Kind, e.Evidence = KindOffsetsExpired, []string{fmt.Sprintf("They had gone unused for the cluster's offsets.retention.minutes, %s.", words.Duration(retention.Value))}
 	}
 	return e
 }

@@ -23,6 +23,9 @@ type polled struct {
 // observe takes a fresh reading of the group, with its members. unbroken says
 // that the refresh before had one too.
 func (p *polled) observe(g *model.Group, unbroken bool) []*Event {
+	if !unbroken {
+		p.lag = model.Maybe[int64]{} // what it grew by meanwhile may have nothing to do with a rebalance
+	}
 	if !settled(g) {
 		p.underWay(g, unbroken)
 		return nil

@@ -28,6 +28,9 @@ const (
 
 	criticalShare      = 0.1
 	criticalRebalances = 10
+
+	// mostCulprits is how many get a sentence of their own.
+	mostCulprits = 3
 )
 
 // stay is a member's time in the group, from the event that it joined in to the one that it left in.
@@ -62,8 +65,11 @@ func Storm(h *History, now time.Time) (diagnose.Finding, bool) {
 
 	count, share := h.Count(from), stoppedShare(h.Rebalances(from), from, now)
 	sentences := []string{fmt.Sprintf("%s in %s%s.", capital(count.String()), ago(from, now), sharePhrase(share))}
-	for _, c := range culprits[:min(len(culprits), 3)] {
+	for _, c := range culprits[:min(len(culprits), mostCulprits)] {
 		sentences = append(sentences, c.sentence())
+	}
+	if more := len(culprits) - mostCulprits; more > 0 {
+		sentences = append(sentences, words.Count(more, "more client")+agree(more, " keeps", " keep")+" leaving too.")
 	}
 	if len(culprits) == 0 {
 		sentences = append(sentences, repeatsSentence(repeats))

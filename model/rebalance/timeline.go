@@ -17,6 +17,10 @@ const (
 // forgetAfter is how long the state of a group that is in no snapshot is kept.
 const forgetAfter = 5 * time.Minute
 
+// longestGap is how far apart two snapshots may be for what happened between them to be
+// timed. It is by the wall clock, which alone goes on while the machine sleeps.
+const longestGap = 30 * time.Second
+
 // Timeline remembers what it needs of earlier snapshots. It is for one goroutine.
 type Timeline struct {
 	previous *model.Snapshot
@@ -33,9 +37,11 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 	if t.previous != nil && t.previous.ClusterID != s.ClusterID {
 		*t = Timeline{groups: map[string]*group{}, lastID: t.lastID}
 	}
+	interrupted := t.previous != nil && s.Time.Round(0).Sub(t.previous.Time.Round(0)).Abs() > longestGap
 	for i := range s.Groups {
 		if reading := &s.Groups[i]; reading.Status != model.GroupNotFound {
 			g := t.group(reading.Name, s)
+			g.unbroken = g.unbroken && !interrupted
 			g.add(g.poll(reading, t.previous, s), t.newID)
 		}
 	}
@@ -98,7 +104,7 @@ func (t *Timeline) readLog(s *model.Snapshot) {
 	for i := range s.OffsetLog.Records {
 		record := &s.OffsetLog.Records[i]
 		g := t.group(record.Group, s)
-		for _, e := range g.logged.take(record, g.polled.roster) {
+		for _, e := range g.logged.take(record, g.polled.roster, t.written(record, s)) {
 			if e.Time.Before(s.OffsetLog.Horizon) {
 				continue
 			}
@@ -117,6 +123,21 @@ func (t *Timeline) readLog(s *model.Snapshot) {
 	}
 }
 
+// written is when a record was written by our clock. One that follows on from where the reader had caught up
+// was written since then, whatever the coordinator's clock says. For the past there is only that clock.
+func (t *Timeline) written(record *model.GroupRecord, s *model.Snapshot) time.Time {
+	if t.previous == nil {
+		return record.Time
+	}
+	switch was := t.previous.OffsetLog.Covers(record.Group); {
+	case was.ReadAt.IsZero() || was.Stretch != record.Stretch:
+		return record.Time
+	case record.Time.Before(was.ReadAt.Add(-logPatience)) || record.Time.After(s.Time.Add(logPatience)):
+		return s.Time
+	}
+	return record.Time
+}
+
 // mostFreshAGroup bounds the work of taking in a group's past.
 const mostFreshAGroup = 10 * mostEventsAGroup
 
@@ -131,7 +152,7 @@ func (t *Timeline) advance(g *group, s *model.Snapshot) []*Event {
 		if roster := g.polled.roster; roster != nil && g.loggable() && g.polled.since.Before(coverage.ReadAt) && coverage.Since.Before(g.polled.lastSeen) {
 			g.logged.adopt(roster, coverage.Stretch)
 		}
-		g.merge(coverage)
+		g.merge(coverage, &s.OffsetLog)
 	}
 	final := g.announce(func(e *Event) bool {
 		return len(s.OffsetLog.Coverage) > 0 && g.loggable() && !coverage.ReadAt.After(e.Time) &&
