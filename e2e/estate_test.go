@@ -119,7 +119,7 @@ func (e *estate) join(ctx context.Context, group int) error {
 	}
 	assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: topic, Partitions: []int32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}}}}
 	synced, err := (&kmsg.SyncGroupRequest{
-		Group: join.Group, Generation: joined.Generation, MemberID: joined.MemberID,
+		Group: join.Group, Generation: joined.Generation, MemberID: joined.MemberID, ProtocolType: joined.ProtocolType, Protocol: joined.Protocol,
 		GroupAssignment: []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: assignment.AppendTo(nil)}},
 	}).RequestWith(ctx, e.client)
 	if err != nil {
