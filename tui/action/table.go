@@ -52,21 +52,6 @@ func Spare(id ID) int {
 func Table() []Section { return slices.Clone(table) }
 
 var table = []Section{
-	{"Moving", []Action{
-		{Up, []string{"k", "up"}, "up", "up a row"},
-		{Down, []string{"j", "down"}, "down", "down a row"},
-		{PageUp, []string{"pgup", "ctrl+b"}, "page up", "up a page"},
-		{PageDown, []string{"pgdown", "ctrl+f"}, "page down", "down a page"},
-		{Top, []string{"g", "home"}, "top", "to the first row"},
-		{Bottom, []string{"G", "end"}, "bottom", "to the last row"},
-		{Open, []string{"enter"}, "open", "open what is selected"},
-		{Back, []string{"esc"}, "back", "clear the filter, or go back"},
-		{Tab, []string{"1", "2", "3", "4"}, "tabs", "a group's partitions, members, rebalances, findings"},
-		{NextTab, []string{"right"}, "next tab", "next tab"},
-		{PrevTab, []string{"left"}, "previous tab", "previous tab"},
-		{NextPane, []string{"tab"}, "next pane", "between the group and its records"},
-		{Zoom, []string{"z"}, "zoom", "give the records the whole screen, or give it back"},
-	}},
 	{"Looking", []Action{
 		{Filter, []string{"/"}, "filter", "filter by name, topic, client id or host"},
 		{Sort, []string{"s"}, "sort", "sort by the next column"},
@@ -93,5 +78,20 @@ var table = []Section{
 		{Skip, []string{"S"}, "skip", "skip past the selected record"},
 		{Undo, []string{"U"}, "undo", "undo the last change to the group's offsets"},
 		{Delete, []string{"D"}, "delete", "delete the group, or its offsets on a topic"},
+	}},
+	{"Moving", []Action{
+		{Up, []string{"k", "up"}, "up", "up a row"},
+		{Down, []string{"j", "down"}, "down", "down a row"},
+		{PageUp, []string{"pgup", "ctrl+b"}, "page up", "up a page"},
+		{PageDown, []string{"pgdown", "ctrl+f"}, "page down", "down a page"},
+		{Top, []string{"g", "home"}, "top", "to the first row"},
+		{Bottom, []string{"G", "end"}, "bottom", "to the last row"},
+		{Open, []string{"enter"}, "open", "open what is selected"},
+		{Back, []string{"esc"}, "back", "clear the filter, or go back"},
+		{Tab, []string{"1", "2", "3", "4"}, "tabs", "a group's partitions, members, rebalances, findings"},
+		{NextTab, []string{"right"}, "next tab", "next tab"},
+		{PrevTab, []string{"left"}, "previous tab", "previous tab"},
+		{NextPane, []string{"tab"}, "next pane", "between the group and its records"},
+		{Zoom, []string{"z"}, "zoom", "give the records the whole screen, or give it back"},
 	}},
 }

@@ -116,17 +116,29 @@ func Figures(t *theme.Theme, f *history.Figures) []string {
 
 // Verdict is what there is to say about the group, the most urgent first.
 func (g Group) Verdict(t *theme.Theme, now time.Time, width int) []string {
-	lines := g.Caveats(t, now, width)
-	for i := range g.Findings {
-		lines = append(lines, Finding(t, &g.Findings[i], width)...)
-	}
+	lines := append(g.Caveats(t, now, width), g.Judgement(t, nil, width)...)
 	switch {
-	case g.Note != "" && g.Status == model.GroupOK:
-		lines = append(lines, Remark(t, theme.Muted, g.Note, width)...)
 	case len(lines) == 0 && !g.Consumes():
-		lines = Remark(t, theme.Good, "Its members share out something other than partitions, so it has no lag.", width)
+		return Remark(t, theme.Good, "Its members share out something other than partitions, so it has no lag.", width)
 	case len(lines) == 0 && g.Health == diagnose.HealthOK:
-		lines = Remark(t, theme.Good, "No findings.", width)
+		return Remark(t, theme.Good, "No findings.", width)
+	}
+	return lines
+}
+
+// Judgement is the findings, and what keeps the rules from a verdict. first is one of the findings, or nil.
+func (g Group) Judgement(t *theme.Theme, first *diagnose.Finding, width int) []string {
+	var lines []string
+	if first != nil {
+		lines = Finding(t, first, width)
+	}
+	for i := range g.Findings {
+		if f := &g.Findings[i]; f != first {
+			lines = append(lines, Finding(t, f, width)...)
+		}
+	}
+	if g.Note != "" && g.Status == model.GroupOK {
+		lines = append(lines, Remark(t, theme.Muted, g.Note, width)...)
 	}
 	return lines
 }

@@ -17,10 +17,11 @@ type window struct {
 }
 
 func windowSince(start, now time.Time) window {
-	const m, h = time.Minute, time.Hour
+	const s, m, h = time.Second, time.Minute, time.Hour
 	for _, w := range []window{
-		{now, 30 * time.Second, 10 * time.Second}, {now, m, 15 * time.Second}, {now, 2 * m, 30 * time.Second},
-		{now, 3 * m, m}, {now, 5 * m, m}, {now, 10 * m, 2 * m}, {now, 15 * m, 5 * m}, {now, 30 * m, 10 * m},
+		{now, 30 * s, 10 * s}, {now, 45 * s, 15 * s}, {now, m, 15 * s}, {now, 90 * s, 30 * s}, {now, 2 * m, 30 * s},
+		{now, 3 * m, m}, {now, 4 * m, m}, {now, 5 * m, m}, {now, 8 * m, 2 * m}, {now, 10 * m, 2 * m},
+		{now, 15 * m, 5 * m}, {now, 20 * m, 5 * m}, {now, 30 * m, 10 * m}, {now, 45 * m, 15 * m},
 		{now, h, 15 * m}, {now, 3 * h, h}, {now, 6 * h, 2 * h}, {now, 12 * h, 3 * h},
 	} {
 		// A little over still counts, or a history that is kept for an hour would be drawn on three.

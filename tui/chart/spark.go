@@ -17,7 +17,8 @@ const (
 	// A sparkline's full height stands for at least so many records, so much of
 	// the lag, and so many seconds of traffic, which is more for a group that is
 	// well. The saw-tooth of commits then stays low.
-	calmRecords, calmShare   = 10, 0.02
+	calmRecords              = 10
+	calmShare, wellShare     = 0.02, 0.5
 	calmSeconds, wellSeconds = 5, 60
 )
 
@@ -37,7 +38,7 @@ func Sparkline(t *theme.Theme, trend *history.Trend, now time.Time, well bool, w
 	}
 	height := max(highest-lowest, calmRecords, calmShare*highest, calmSeconds*trend.In.Value)
 	if well {
-		height = max(height, wellSeconds*trend.In.Value)
+		height = max(height, wellShare*highest, wellSeconds*trend.In.Value)
 	}
 	var line strings.Builder
 	for _, sample := range samples {

@@ -10,7 +10,7 @@ import (
 	"lagtop/tui/layout"
 )
 
-// Footer lists the keys on offer, as many as fit. Help, quit and the way back are the last to go.
+// Footer lists the keys on offer, as many as fit. The way back, help and quit end the line, and are the last to go.
 func Footer(t *theme.Theme, bindings []action.Binding, width int) string {
 	var shown []action.Binding
 	var taken []string
@@ -20,6 +20,7 @@ func Footer(t *theme.Theme, bindings []action.Binding, width int) string {
 		}
 		taken = append(taken, b.Keys...)
 	}
+	slices.SortStableFunc(shown, func(a, b action.Binding) int { return min(spare(b), 0) - min(spare(a), 0) })
 	hints := make([]string, len(shown))
 	for i, b := range shown {
 		hints[i] = hint(t, b)

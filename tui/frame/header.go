@@ -78,7 +78,7 @@ func (s Status) modes(t *theme.Theme) string {
 	if s.ReadOnly {
 		readOnly = "read-only"
 	}
-	pace := t.Say(theme.Muted, strings.Replace(s.Interval.String(), "m0s", "m", 1))
+	pace := t.Say(theme.Muted, "every "+strings.Replace(s.Interval.String(), "m0s", "m", 1))
 	switch snapshot := s.State.Snapshot; {
 	case s.Paused && snapshot != nil:
 		pace = t.Badge("yellow", "paused at "+snapshot.Time.In(s.Now.Location()).Format(time.TimeOnly))
@@ -98,7 +98,8 @@ func (s Status) trouble(t *theme.Theme, width int) []string {
 	}
 	switch {
 	case s.State.Err != nil && snapshot != nil:
-		return remark(theme.Critical, t.Fail, "Connection lost, retrying. This is as of "+words.Duration(s.Now.Sub(snapshot.Time))+" ago: "+s.State.Err.Error())
+		lost := "Connection lost, retrying; this is as of " + words.Duration(s.Now.Sub(snapshot.Time)) + " ago. lagtop doctor finds why."
+		return slices.Concat(remark(theme.Critical, t.Fail, lost), remark(theme.Plain, " ", s.State.Err.Error()))
 	case snapshot == nil || len(snapshot.Problems) == 0:
 		return nil
 	case len(snapshot.Problems) > 1:

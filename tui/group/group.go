@@ -2,7 +2,6 @@
 package group
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"lagtop/tui/action"
 	"lagtop/tui/brief"
 	"lagtop/tui/cell"
-	"lagtop/tui/chart"
 	"lagtop/tui/layout"
 	"lagtop/tui/part"
 )
@@ -121,68 +119,34 @@ func (s *Screen) heading(width, height int) []string {
 	if len(lines) > 2 {
 		lines = layout.Flow(t, width, append(facts, g.Figures(t)...)...)
 	}
-	// There is always a line for the verdict, so that the table does not move with each rebalance.
-	verdict := g.Verdict(t, s.host.Now(), width)
-	most := max(1, min(len(g.Caveats(t, s.host.Now(), width)), 3))
-	return append(lines, layout.Fit(t, layout.Clip(t, verdict, width, most), width, most)...)
+	// There is always a line for a caveat, so that the table does not move with each rebalance.
+	caveats := layout.Clip(t, g.Caveats(t, s.host.Now(), width), width, 2)
+	return append(lines, layout.Fit(t, caveats, width, max(1, len(caveats)))...)
 }
 
+// tabBar gives up the other tabs' counts, and then their titles, as the window narrows.
 func (s *Screen) tabBar(width int) string {
 	t, g := s.host.Theme(), s.group
-	counts := [...]string{words.Number(len(g.Rows)), words.Number(len(g.Members)), words.Number(g.History.Count(g.History.Since).N), words.Number(len(g.Findings))}
+	rebalances := g.History.Count(g.History.Since)
+	counts := [...]string{words.Number(len(g.Rows)), words.Number(len(g.Members)), words.Number(rebalances.N), words.Number(len(g.Findings))}
 	if !g.MembersKnown() {
 		counts[1] = "?"
 	}
-	if count := g.History.Count(g.History.Since); count.LowerBound && count.N > 0 {
+	if rebalances.LowerBound && rebalances.N > 0 {
 		counts[2] = t.AtLeast + counts[2]
 	}
-	var labels []string
-	for i, title := range [...]string{"Partitions", "Members", "Rebalances", "Findings"} {
-		switch {
-		case i == s.current:
-			labels = append(labels, t.Paint(theme.Accent, fmt.Sprintf("[%d %s %s]", i+1, title, counts[i])))
-		case width < 72:
-			labels = append(labels, t.Paint(theme.Muted, strconv.Itoa(i+1)))
-		default:
-			labels = append(labels, fmt.Sprintf(" %s %s %s ", t.Paint(theme.Muted, strconv.Itoa(i+1)), title, t.Paint(theme.Muted, counts[i])))
+	var bar string
+	for kept := 3; kept > 0 && (bar == "" || layout.Width(bar) > width-4); kept-- {
+		var labels []string
+		for i, title := range [...]string{"Partitions", "Members", "Rebalances", "Findings"} {
+			key, count := strconv.Itoa(i+1), "("+counts[i]+")"
+			label := " " + strings.Join([]string{t.Paint(theme.Info, key), title, t.Paint(theme.Muted, count)}[:kept], " ") + " "
+			if i == s.current {
+				label = t.Paint(theme.Accent, "["+key+" "+title+" "+count+"]")
+			}
+			labels = append(labels, label)
 		}
+		bar = strings.TrimSpace(strings.Join(labels, ""))
 	}
-	return layout.Rule(t, strings.Join(labels, " "), "", width)
-}
-
-// rows is a list as the layout of a tab needs it.
-type rows interface {
-	part.Part
-	Height() int
-	Position() string
-}
-
-// detail describes the selected row of a tab.
-type detail struct {
-	// title is styled, and lines are drawn for a width two cells less than the tab's.
-	title string
-	lines []string
-}
-
-// withDetail draws a list, its selected row in full, and in any room left the group's chart.
-func withDetail(host part.Host, g brief.Group, list rows, selected detail, width, height int) []string {
-	t := host.Theme()
-	if height < roomy-4 || selected.title == "" {
-		return list.View(width, height)
-	}
-	above := min(list.Height(), height-max(5, height/4))
-	lines := layout.Fit(t, list.View(width, above), width, above)
-	lines = append(lines, layout.Rule(t, selected.title, list.Position(), width))
-	lines = append(lines, layout.Indent(1, layout.Clip(t, selected.lines, width-2, height-len(lines)))...)
-	// The chart keeps its place while the detail above it is of the usual length.
-	lines = layout.Fit(t, lines, width, max(len(lines)+1, min(above+8, height-chart.LeastLagHeight)))
-	return append(lines, layout.Indent(1, g.Chart(t, host.State().Snapshot.Time, width-2, height-len(lines)))...)
-}
-
-// labelled is a phrase of a muted label and a raw value, or nothing if there is no value.
-func labelled(t *theme.Theme, label, raw string) string {
-	if raw == "" {
-		return ""
-	}
-	return t.Paint(theme.Muted, label) + " " + t.Text(raw)
+	return layout.Rule(t, bar, "", width)
 }

@@ -6,6 +6,7 @@ import (
 
 	"lagtop/internal/printable"
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/history"
 	"lagtop/theme"
 	"lagtop/tui/action"
@@ -133,18 +134,19 @@ func (tab *members) View(width, height int) []string {
 
 func (tab *members) detail(m member, width int) detail {
 	t := tab.host.Theme()
-	phrases := []string{labelled(t, "subscribes to", m.subscription()), labelled(t, "instance id", m.InstanceID.Value)}
+	share := []string{labelled(t, "subscribes to", m.subscription())}
+	var figures []string
 	if m.figures != nil {
-		phrases = slices.Concat(phrases, []string{labelled(t, "owns", m.assignment.Text), brief.Lag(t, m.lag)}, brief.Figures(t, m.figures))
+		share = append(share, labelled(t, "owns", m.assignment.Text))
+		figures = append([]string{brief.Lag(t, m.lag)}, brief.Figures(t, m.figures)...)
 	}
 	if m.Target != nil && !slices.Equal(m.Target, m.Assigned) {
-		phrases = append(phrases, labelled(t, "is to own", model.FormatPartitions(m.Target)))
+		share = append(share, labelled(t, "is to own", model.FormatPartitions(m.Target)))
 	}
-	lines := layout.Flow(t, width, append(phrases, labelled(t, "member id", m.ID))...)
-	for i := range tab.group.Findings {
-		if f := &tab.group.Findings[i]; f.Member == m.ID {
-			lines = append(lines, brief.Finding(t, f, width)...)
-		}
+	identity := []string{labelled(t, "member id", m.ID), labelled(t, "instance id", m.InstanceID.Value)}
+	d := detail{title: t.Join(t.Say(theme.Strong, m.Name()), t.Text(m.Host)), lines: layout.Stanza(t, width, share, figures, identity)}
+	if i := slices.IndexFunc(tab.group.Findings, func(f diagnose.Finding) bool { return f.Member == m.ID }); i >= 0 {
+		d.finding = &tab.group.Findings[i]
 	}
-	return detail{t.Join(t.Say(theme.Strong, m.Name()), t.Text(m.Host)), lines}
+	return d
 }

@@ -69,16 +69,13 @@ func (p partition) detail(t *theme.Theme, now time.Time, width int) detail {
 	if at, known := p.CommittedAt.Get(); known {
 		phrases = append(phrases, labelled(t, "last commit", cell.Clock(at, now)))
 	}
-	phrases = append(append(phrases, brief.Figures(t, p.figures)...), labelled(t, "metadata", p.Metadata))
+	phrases = append(phrases, labelled(t, "metadata", p.Metadata))
 
-	lines := layout.Flow(t, width, phrases...)
-	if p.finding != nil {
-		lines = append(lines, brief.Finding(t, p.finding, width)...)
-	}
+	lines := layout.Stanza(t, width, phrases, brief.Figures(t, p.figures))
 	if remark := p.explain(now); remark != "" {
 		lines = append(lines, brief.Remark(t, theme.Muted, remark, width)...)
 	}
-	return detail{t.Join(t.Say(theme.Strong, p.String()), t.Text(owner.Name()), t.Text(owner.Host)), lines}
+	return detail{t.Join(t.Say(theme.Strong, p.String()), t.Text(owner.Name()), t.Text(owner.Host)), lines, p.finding}
 }
 
 // explain says why the row's lag is not simply its end minus its commit.

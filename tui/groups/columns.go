@@ -5,6 +5,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/history"
 	"lagtop/model/words"
 	"lagtop/theme"
@@ -80,7 +81,7 @@ func state(g brief.Group) table.Cell {
 
 func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table.Cell {
 	role := cell.HealthRole(g.Group)
-	well := role == theme.Good
+	well := g.Health == diagnose.HealthOK && !g.Has(diagnose.CatchingUp) && !g.Muted
 	if well {
 		role = theme.Muted
 	}

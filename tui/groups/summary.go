@@ -45,7 +45,7 @@ func (s *summary) view(g brief.Group, position string, width, height int) []stri
 	if width < sideFrom {
 		lines = append(lines, g.Chart(t, at, inner, room)...)
 	} else {
-		side := min(inner*2/5, 76)
+		side := min(inner*12/25, 96)
 		left := inner - side - 2
 		lines = append(lines, layout.Beside(t, g.Chart(t, at, left, room), left, "  ", s.side(g, side, room))...)
 	}

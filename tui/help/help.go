@@ -52,16 +52,38 @@ func (d *Dialog) View(width, height int) []string {
 	t, inner := d.host.Theme(), width-2
 	columns := max(1, min(inner/columnWidth, 2))
 	var sections [][]string
-	for _, section := range action.Table() {
+	for _, section := range d.sections() {
 		sections = append(sections, d.keys(section, inner/columns-1))
 	}
 	sections = append(sections, marks(t, inner/columns-1))
 	lines := slices.Concat(sections...)
 	if columns == 2 {
-		lines = layout.Beside(t, slices.Concat(sections[:2]...), inner/2, "", slices.Concat(sections[2:]...))
+		split := 1
+		for 2*len(slices.Concat(sections[:split]...))+len(sections[split]) < len(lines) {
+			split++
+		}
+		lines = layout.Beside(t, slices.Concat(sections[:split]...), inner/2, "", slices.Concat(sections[split:]...))
 	}
 	lines = slices.Concat(d.problems(inner), lines[:len(lines)-1])
 	return layout.Fit(t, layout.Indent(1, d.pager.View(t, lines, height)), width, height)
+}
+
+// sections puts those last in which no key works where the user is.
+func (d *Dialog) sections() []action.Section {
+	var near, far []action.Section
+	for _, section := range action.Table() {
+		if slices.ContainsFunc(section.Actions, func(a action.Action) bool { return d.offer(a.ID) >= 0 }) {
+			near = append(near, section)
+		} else {
+			far = append(far, section)
+		}
+	}
+	return append(near, far...)
+}
+
+// offer is the index of the action's binding, or -1.
+func (d *Dialog) offer(id action.ID) int {
+	return slices.IndexFunc(d.offered, func(b action.Binding) bool { return b.ID == id })
 }
 
 // problems has in full what the header has room only to begin.
@@ -91,7 +113,7 @@ func (d *Dialog) keys(section action.Section, width int) []string {
 	lines := []string{t.Paint(theme.Strong, section.Title)}
 	for _, a := range section.Actions {
 		keyRole, textRole, text := theme.Accent, theme.Plain, a.Help
-		i := slices.IndexFunc(d.offered, func(b action.Binding) bool { return b.ID == a.ID })
+		i := d.offer(a.ID)
 		if i < 0 || d.offered[i].Disabled != "" {
 			keyRole, textRole = theme.Info, theme.Muted
 		}
@@ -115,6 +137,7 @@ func marks(t *theme.Theme, width int) []string {
 		{"AGE", "how long the oldest unread record has waited"},
 		{"IN/s OUT/s", "records written and consumed in a second"},
 		{"ETA", "time to catch up at these rates"},
+		{"TREND", "the lag in the last five minutes"},
 	} {
 		lines = append(lines, entry(t, mark[0], theme.Plain, mark[1], width)...)
 	}

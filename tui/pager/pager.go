@@ -37,7 +37,7 @@ func (p *Pager) View(t *theme.Theme, block []string, height int) []string {
 	p.top = min(p.top, p.lines-p.page)
 	more := t.Up + " " + words.Count(p.top, "line") + " above"
 	if below := p.lines - p.top - p.page; below > 0 {
-		more = t.Down + " " + words.Count(below, "more line")
+		more = t.Down + " " + words.Count(below, "more line") + "; j and k scroll"
 	}
 	return append(slices.Clone(block[p.top:p.top+p.page]), " "+t.Paint(theme.Muted, more))[:max(height, 0)]
 }
