@@ -37,11 +37,28 @@ func BenchmarkKey(b *testing.B) {
 			}
 		})
 	}
-	b.Run("groups/refresh", func(b *testing.B) {
-		u := watch(b, Options{}, theme.Terminal{Colour: true, Unicode: true}, 200, 60)
-		u.send(many)
-		for b.Loop() {
-			u.root.Update(many)
-		}
-	})
+}
+
+// BenchmarkState measures the longest that a key can wait behind a refresh: the event loop's share of a new state.
+func BenchmarkState(b *testing.B) {
+	for _, c := range []struct {
+		name               string
+		groups, partitions int
+		first              []string
+	}{
+		{"groups", 10_000, 10, nil},
+		{"topics", 10_000, 10, []string{"t"}},
+		{"summary", 1, 100_000, nil},
+		{"partitions", 1, 100_000, []string{"enter"}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			states := [...]*monitor.State{crowd(c.groups, c.partitions), crowd(c.groups, c.partitions)}
+			u := watch(b, Options{}, theme.Terminal{Colour: true, Unicode: true}, 200, 60)
+			u.send(states[1])
+			u.press(c.first...)
+			for i := 0; b.Loop(); i++ {
+				u.root.Update(states[i%2])
+			}
+		})
+	}
 }

@@ -78,6 +78,7 @@ type root struct {
 	width, height int
 	// shown is the state on screen, which falls behind latest while paused.
 	shown, latest *monitor.State
+	tally         frame.Tally
 	paused        bool
 
 	screens        []part.Screen
@@ -146,7 +147,7 @@ func (r *root) receive(state *monitor.State) {
 }
 
 func (r *root) show() {
-	r.shown = r.latest
+	r.shown, r.tally = r.latest, frame.Count(r.latest)
 	r.showScreen()
 }
 

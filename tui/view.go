@@ -109,6 +109,6 @@ func (r *root) cover(height int) []string {
 }
 
 func (r *root) header() []string {
-	status := frame.Status{Cluster: r.options.Cluster, State: r.shown, Now: r.now(), Paused: r.paused, Partial: r.screen() == nil}
+	status := frame.Status{Cluster: r.options.Cluster, State: r.shown, Tally: r.tally, Now: r.now(), Paused: r.paused, Partial: r.screen() == nil}
 	return frame.Header(r.theme, status, r.width)
 }

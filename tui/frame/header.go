@@ -27,10 +27,22 @@ type Cluster struct {
 type Status struct {
 	Cluster
 	State  *monitor.State
+	Tally  Tally
 	Now    time.Time
 	Paused bool
 	// Partial means that only some groups are read, so counting them would mislead.
 	Partial bool
+}
+
+// Tally counts a state's groups, which is too slow to do for every frame.
+type Tally struct{ groups, critical, warning int }
+
+// Count makes the tally of a state.
+func Count(state *monitor.State) Tally {
+	if state.Snapshot == nil {
+		return Tally{}
+	}
+	return Tally{len(state.Snapshot.GroupNames()), state.Count(diagnose.HealthCritical), state.Count(diagnose.HealthWarning)}
 }
 
 // Header is one line about the cluster, and below it whatever is wrong with the connection.
@@ -61,14 +73,12 @@ func (s Status) counts(t *theme.Theme) []string {
 	if s.Partial {
 		return counts
 	}
-	counts = append(counts, words.Count(len(snapshot.GroupNames()), "group"))
-	for _, kind := range []struct {
-		health diagnose.Health
-		role   theme.Role
-	}{{diagnose.HealthCritical, theme.Critical}, {diagnose.HealthWarning, theme.Warning}} {
-		if n := s.State.Count(kind.health); n > 0 {
-			counts = append(counts, t.Paint(kind.role, words.Number(n)+" "+string(kind.health)))
-		}
+	counts = append(counts, words.Count(s.Tally.groups, "group"))
+	if n := s.Tally.critical; n > 0 {
+		counts = append(counts, t.Paint(theme.Critical, words.Number(n)+" critical"))
+	}
+	if n := s.Tally.warning; n > 0 {
+		counts = append(counts, t.Paint(theme.Warning, words.Number(n)+" warning"))
 	}
 	return counts
 }

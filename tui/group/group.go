@@ -38,6 +38,9 @@ type Screen struct {
 	// group is nil while the state has none of that name. absent then says why.
 	group  *brief.Group
 	absent string
+	// summed has the totals for the heading. Those of a very large group come a moment after its rows.
+	summed  brief.Group
+	summing part.Job
 }
 
 // New returns the screen, on its first tab.
@@ -60,8 +63,11 @@ func (s *Screen) Show(state *monitor.State) {
 		}
 		return
 	}
-	summed := brief.Of(g)
-	s.group = &summed
+	s.group = &brief.Group{Group: g}
+	s.summing.Run(s.host, len(g.Rows), func() func() {
+		summed := brief.Of(g)
+		return func() { s.summed = summed }
+	})
 	s.turnTo(s.current)
 }
 
@@ -111,13 +117,17 @@ func (s *Screen) View(width, height int) []string {
 func (s *Screen) heading(width, height int) []string {
 	t, g := s.host.Theme(), s.group
 	title := t.Paint(theme.Strong, layout.CutMiddle(t, t.Text(g.Name), width-len(" X open transaction")-1)) + "  " + cell.Paint(t, cell.Status(t, g.Group, s.host.Now()))
+	var figures []string
+	if s.summing.Ready() {
+		figures = s.summed.Figures(t)
+	}
 	if height < roomy && g.Described() {
-		return layout.Flow(t, width, slices.Concat([]string{title}, g.Figures(t), g.Facts(t))...)[:1]
+		return layout.Flow(t, width, slices.Concat([]string{title}, figures, g.Facts(t))...)[:1]
 	}
 	facts := append([]string{title}, g.Facts(t)...)
-	lines := append(layout.Flow(t, width, facts...), layout.Flow(t, width, g.Figures(t)...)...)
+	lines := append(layout.Flow(t, width, facts...), layout.Flow(t, width, figures...)...)
 	if len(lines) > 2 {
-		lines = layout.Flow(t, width, append(facts, g.Figures(t)...)...)
+		lines = layout.Flow(t, width, append(facts, figures...)...)
 	}
 	// There is always a line for a caveat, so that the table does not move with each rebalance.
 	caveats := layout.Clip(t, g.Caveats(t, s.host.Now(), width), width, 2)

@@ -26,9 +26,11 @@ const (
 // summary sums up the selected group.
 type summary struct {
 	host part.Host
-	// behind has the indexes of the rows with the most lag, in the group that was last drawn.
-	behind []int
-	of     *monitor.Group
+	// behind has the indexes of the rows of a group that have the most lag. For a very
+	// large one they are picked off the event loop, so of may be older than asked.
+	behind    []int
+	of, asked *monitor.Group
+	picking   part.Job
 }
 
 func (s *summary) view(g brief.Group, position string, width, height int) []string {
@@ -59,21 +61,31 @@ func (s *summary) side(g brief.Group, width, height int) []string {
 	if len(latest) > 0 {
 		latest = layout.Indent(3, slices.Concat([]string{"", t.Paint(theme.Muted, "LATEST EVENTS")}, latest))
 	}
-	if len(g.Rows) == 0 || height < 2 {
+	s.pick(g.Group)
+	of := s.of
+	if of == nil || of.Name != g.Name || len(s.behind) == 0 || height < 2 {
 		return latest
 	}
-	if s.of != g.Group {
-		s.of, s.behind = g.Group, furthestBehind(g.Rows)
-	}
 	behind := table.New(t, func(i int) int { return i },
-		table.Column[int]{Title: "FURTHEST BEHIND", Name: true, Shrink: 20, Cell: func(i int) table.Cell { return table.Text(g.Rows[i].String()) }},
-		table.Column[int]{Title: "OWNER", Name: true, Shrink: 12, Cell: func(i int) table.Cell { return cell.Owner(g.Group.Group, &g.Rows[i]) }},
-		table.Column[int]{Title: "LAG", Right: true, Width: 7, Cell: func(i int) table.Cell { return cell.Lag(&g.Rows[i]) }},
-		table.Column[int]{Title: "AGE", Right: true, Width: 4, Drop: 1, Cell: func(i int) table.Cell { return table.Text(g.Trend.Rows[i].Age.String()) }},
+		table.Column[int]{Title: "FURTHEST BEHIND", Name: true, Shrink: 20, Cell: func(i int) table.Cell { return table.Text(of.Rows[i].String()) }},
+		table.Column[int]{Title: "OWNER", Name: true, Shrink: 12, Cell: func(i int) table.Cell { return cell.Owner(of.Group, &of.Rows[i]) }},
+		table.Column[int]{Title: "LAG", Right: true, Width: 7, Cell: func(i int) table.Cell { return cell.Lag(&of.Rows[i]) }},
+		table.Column[int]{Title: "AGE", Right: true, Width: 4, Drop: 1, Cell: func(i int) table.Cell { return table.Text(of.Trend.Rows[i].Age.String()) }},
 	)
 	behind.Cursorless = true
 	behind.SetRows(s.behind)
 	return append(behind.View(width, height-len(latest)), latest...)
+}
+
+func (s *summary) pick(g *monitor.Group) {
+	if s.asked == g {
+		return
+	}
+	s.asked = g
+	s.picking.Run(s.host, len(g.Rows), func() func() {
+		behind := furthestBehind(g.Rows)
+		return func() { s.of, s.behind = g, behind }
+	})
 }
 
 // furthestBehind picks the few rows with the most lag in one pass. Those no longer subscribed to are left out.
