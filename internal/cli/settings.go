@@ -87,6 +87,9 @@ func (a *app) settings(cmd *cobra.Command) (settings config.Settings, err error)
 	if a.flags.config, err = config.Load(ctx, a.flags.given, os.Getenv); err == nil {
 		settings, err = a.flags.config.Settings(ctx, ask)
 	}
+	if log := settings.Connection.Log; log != nil {
+		log.Debug("started", "version", version(), "command", cmd.CommandPath())
+	}
 	return settings, markUsage(err)
 }
 

@@ -43,9 +43,6 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 		return choice{}, err
 	}
 	own, err := c.connectionOf(ctx, selected)
-	if err != nil {
-		return choice{}, err
-	}
 	if _, replaced := given["command_config"]; replaced {
 		own = own.without(func(name string, _ value) bool { return isSecurity(name) })
 	}
@@ -56,6 +53,8 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 		chosen.readOnly = anyReadOnly(selected.values)
 		chosen.advice = withheld(selected, own, c.file.path)
 		selected, own = section{}, nil
+	} else if err != nil {
+		return choice{}, err
 	}
 	if selected.name != "" {
 		chosen.section = selected
@@ -108,6 +107,7 @@ func (c *Config) connectionOf(ctx context.Context, s section) (values, error) {
 }
 
 // withClientFile merges sources, weakest first, over the properties file that they name.
+// Beside an error it returns what is known all the same: a read-only context must guard its brokers even then.
 func (c *Config) withClientFile(ctx context.Context, sources ...values) (values, error) {
 	merged := merge(sources...)
 	named, isNamed := merged["command_config"]
@@ -117,7 +117,7 @@ func (c *Config) withClientFile(ctx context.Context, sources ...values) (values,
 	path := named.path(c.getenv)
 	data, err := readText(ctx, path)
 	if err != nil {
-		return nil, named.errorf("%w", err)
+		return merged, named.errorf("%w", err)
 	}
 	// Kafka's scripts take relative paths from the current directory. A context must mean the same everywhere.
 	at := origin{file: path}
@@ -125,13 +125,10 @@ func (c *Config) withClientFile(ctx context.Context, sources ...values) (values,
 		at.dir = filepath.Dir(path)
 	}
 	read, err := readClientFile(ctx, data, at, c.getenv)
-	if err != nil {
-		return nil, err
-	}
 	if _, own := c.flags["bootstrap_server"]; named.isFlag() && !own && len(brokersIn(read)) > 0 {
 		delete(merged, "bootstrap_server") // the flag's file beats the environment's brokers
 	}
-	return merge(read, merged), nil
+	return merge(read, merged), err
 }
 
 // guarded reports whether a read-only context lists one of the brokers.

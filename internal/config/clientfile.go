@@ -26,6 +26,7 @@ type clientFile struct {
 	err error
 }
 
+// readClientFile returns the brokers even beside a fault in another key.
 func readClientFile(ctx context.Context, data []byte, at origin, getenv func(string) string) (values, error) {
 	if bytes.ContainsRune(data, 0) {
 		return nil, at.errorf("it is not a properties file, or not text")
@@ -40,9 +41,11 @@ func readClientFile(ctx context.Context, data []byte, at origin, getenv func(str
 	f := &clientFile{ctx: ctx, getenv: getenv, origin: at, entries: map[string]properties.Entry{}, values: values{}}
 	for _, entry := range entries {
 		f.entries[entry.Key] = entry
-		f.checkKey(entry)
 	}
 	f.take("bootstrap_server", "bootstrap.servers", "metadata.broker.list")
+	for _, entry := range entries {
+		f.checkKey(entry)
+	}
 	protocol := f.get("security.protocol")
 	if protocol.text != "" {
 		f.fail(protocol, oneOf("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")(protocol.text))
