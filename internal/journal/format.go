@@ -62,8 +62,11 @@ func decode(id int, data []byte) (Entry, error) {
 		return Entry{}, errors.New("it names no format version")
 	}
 	e := Entry{id, stored.Time, stored.User, stored.Host, stored.Group, stored.Kind, stored.Detail, nil}
-	for _, c := range stored.Changes {
+	for i, c := range stored.Changes {
 		p := model.TopicPartition{Topic: c.Topic, Partition: c.Partition}
+		if p.Partition < 0 || c.Before.load().Value.Offset < 0 || i > 0 && e.Changes[i-1].Compare(p) >= 0 {
+			return Entry{}, fmt.Errorf("its row for %s is damaged", p)
+		}
 		e.Changes = append(e.Changes, Change{p, c.Before.load(), c.After.load(), c.Settled, c.Stored.load(), c.Refusal})
 	}
 	return e, nil

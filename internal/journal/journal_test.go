@@ -127,3 +127,31 @@ func TestAConsumersCommitIsNotMistakenForARefusedWrite(t *testing.T) {
 		t.Errorf("%+v counts as a change", e.Changes[0])
 	}
 }
+
+func FuzzDecode(f *testing.F) {
+	sample, err := os.ReadFile("testdata/v1/000001.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(sample)
+	f.Add([]byte(`{"version":1,"changes":[{"topic":"b","before":{"offset":-1}},{"topic":"a"},{"topic":"a"}]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		entry, err := decode(1, data)
+		if err != nil {
+			return
+		}
+		for i, c := range entry.Changes {
+			if c.Partition < 0 || c.Before.Value.Offset < 0 || i > 0 && entry.Changes[i-1].Compare(c.TopicPartition) >= 0 {
+				t.Fatalf("an undo cannot be made of %+v", entry.Changes)
+			}
+		}
+		if data, err = encode("abc", &entry); err != nil {
+			return // a time that leaves the years 0 to 9999 in UTC
+		}
+		again, err := decode(1, data)
+		must(t, err)
+		if diff := cmp.Diff(entry, again); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}

@@ -18,6 +18,9 @@ const (
 	parallelLooks = 8
 	// firstBatch is a fetch size that brings little more than the one batch that a broker always sends.
 	firstBatch = 4 << 10
+	countBatch = 256 << 10
+	// markerRun is the most skipped offsets that are read to see whether they hold any record.
+	markerRun = 8
 	// countedOneByOne is the most offsets before a skipped record that are read to count the records among them.
 	countedOneByOne = 10_000
 )
@@ -30,6 +33,13 @@ func (r *Repairer) illustrate(ctx context.Context, p *plan.Plan, known map[model
 	looks.SetLimit(parallelLooks)
 	for i := range p.Moves {
 		m := &p.Moves[i]
+		if skipped := m.Skipped(); p.Mode != plan.Skip && skipped > 0 && skipped <= markerRun {
+			// A group that is caught up on a transactional topic rests just before a marker.
+			looks.Go(func() error {
+				m.OnlyMarkers = r.count(ctx, fetch.Want{TopicPartition: m.TopicPartition, Offset: m.From().Value}, m.To().Value) == model.Some[int64](0)
+				return nil
+			})
+		}
 		if at, found := known[m.TopicPartition]; found && !m.Held {
 			m.RecordTime = model.Some(at)
 		} else if to := m.To(); to.Known && ctx.Err() == nil {
@@ -57,7 +67,7 @@ func (r *Repairer) timeAt(ctx context.Context, want fetch.Want, end int64) model
 
 func (r *Repairer) count(ctx context.Context, want fetch.Want, until int64) model.Maybe[int64] {
 	var records int64
-	for record, err := range r.records.Range(ctx, want, until, fetch.Limits{}) {
+	for record, err := range r.records.Range(ctx, want, until, fetch.Limits{MaxBytes: countBatch, PartitionBytes: countBatch}) {
 		if err != nil || record.Kind == model.KindUnreadable {
 			return model.Maybe[int64]{}
 		}

@@ -134,9 +134,12 @@ func exists(snapshot *model.Snapshot, p model.TopicPartition) error {
 }
 
 func (d *draft) chooseFromFile() error {
-	rows, err := readFile(d.Source, d.Group)
+	rows, others, err := readFile(d.Source, d.Group)
 	if err != nil {
 		return err
+	}
+	if len(others) > 0 {
+		d.warnings = append(d.warnings, fmt.Sprintf("The file's rows for other groups are left out: %s.", words.List(others, 3)))
 	}
 	for _, row := range rows {
 		err := d.exists(row.TopicPartition)

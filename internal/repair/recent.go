@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lagtop/internal/journal"
+	"lagtop/kafka/offsetlog"
 	"lagtop/model/plan"
 )
 
@@ -22,15 +23,28 @@ func (r *Repairer) committedByUs(s *sight) bool {
 	return false
 }
 
-// lastCommit is the time of the latest commit of a group without members, or zero if none is known to be recent.
+// lastCommit is the time of the latest commit to a group without members, or zero if none is known to be recent.
 func (r *Repairer) lastCommit(ctx context.Context, s *sight, seen []time.Time) time.Time {
 	if len(s.group.Members) > 0 || len(s.commits) == 0 {
 		return time.Time{}
 	}
-	_ = ctx
-	latest := slices.MaxFunc(append([]time.Time{{}}, seen...), time.Time.Compare)
-	if s.at.Sub(latest) >= plan.Recent {
-		return time.Time{}
+	ctx, cancel := context.WithTimeout(ctx, illustrating)
+	defer cancel()
+	times := append([]time.Time{{}}, seen...)
+	if logged := offsetlog.RecentCommits(ctx, r.cluster, s.snapshot, s.group.Name, plan.Recent); logged != nil {
+		for _, trail := range logged.Trails {
+			// What was committed before the last member left was that member's.
+			if trail.At.After(logged.EmptySince.Value) {
+				times = append(times, trail.At)
+			}
+		}
 	}
-	return latest
+	switch latest := slices.MaxFunc(times, time.Time.Compare); {
+	case s.at.Sub(latest) >= plan.Recent:
+		return time.Time{}
+	case latest.After(s.at): // the broker's clock is ahead, or the commit came after the look
+		return s.at
+	default:
+		return latest
+	}
 }

@@ -8,8 +8,12 @@ import (
 	"lagtop/model/words"
 )
 
-// stuckAfter is how long a partition with a backlog may rest, once consumers are back, before it is called stuck.
-const stuckAfter = 30 * time.Second
+const (
+	// stuckAfter is how long a partition with a backlog may rest, once consumers are back, before it is called stuck.
+	stuckAfter = 30 * time.Second
+	// fastestReader is more records a second than an application works off on one partition.
+	fastestReader = 200_000
+)
 
 // Course is how a group has fared since a change. Later ones are worse.
 type Course int
@@ -26,6 +30,7 @@ const (
 
 // Aftermath follows the partitions that a change wrote, to tell whether it helped.
 type Aftermath struct {
+	// since is the time of the change, and then of the latest refresh.
 	since     time.Time
 	followed  []followed
 	consuming bool
@@ -58,13 +63,14 @@ func (a *Aftermath) Observe(g *model.Group, at time.Time) {
 	a.consuming = a.consuming || occupied(g)
 	for i := range a.followed {
 		f := &a.followed[i]
-		if row := g.Row(f.TopicPartition); row != nil && !row.Stale && row.Committed.Known && f.course != Reverted {
-			f.observe(row, at, a.consuming)
+		if row := g.Row(f.TopicPartition); row != nil && !row.Stale && !row.Unsubscribed && row.Committed.Known && f.course != Reverted {
+			f.observe(row, a.since, at, a.consuming)
 		}
 	}
+	a.since = at
 }
 
-func (f *followed) observe(row *model.Row, at time.Time, consuming bool) {
+func (f *followed) observe(row *model.Row, before, at time.Time, consuming bool) {
 	offset, written, old := row.Committed.Value, f.New.Value.Offset, f.Old.Value.Offset
 	moved, firstStep := offset != f.offset, f.offset == written
 	f.offset = offset
@@ -72,8 +78,8 @@ func (f *followed) observe(row *model.Row, at time.Time, consuming bool) {
 	case offset < written:
 		f.course = Reverted
 	case moved && firstStep && f.ReadAgain() > 0 && offset >= old:
-		// A consumer that joined afterwards began from our commit; one that never joined may have kept its own position.
-		if f.course, f.rested = Moving, at; !consuming {
+		// A member begins from our commit, unless it seeks; a consumer that never joined keeps its own position.
+		if f.course, f.rested = Moving, at; !consuming || float64(f.ReadAgain()) > fastestReader*at.Sub(before).Seconds() {
 			f.course = Doubtful
 		}
 	case f.course == Doubtful:
@@ -107,9 +113,10 @@ func (a *Aftermath) Report() (Course, string) {
 	case worst.course == Reverted:
 		return Reverted, fmt.Sprintf("The change was overwritten: %s went back to %d. A consumer kept its own position.", worst.TopicPartition, worst.offset)
 	case worst.course == StuckAgain:
-		return StuckAgain, fmt.Sprintf("Stuck again: %s rests at %d while records wait.", worst.TopicPartition, worst.offset)
+		return StuckAgain, fmt.Sprintf("It looks stuck again: %s has rested at %d for %s while records wait.",
+			worst.TopicPartition, worst.offset, words.Duration(a.since.Sub(worst.rested)))
 	case worst.course == Doubtful:
-		return Doubtful, fmt.Sprintf("The change was probably overwritten: %s jumped past its old offset, and no member was seen.", worst.TopicPartition)
+		return Doubtful, fmt.Sprintf("The change was probably overwritten: %s got back to its old offset in one step.", worst.TopicPartition)
 	case advanced > 0:
 		return Moving, fmt.Sprintf("The group is moving: %s read since the change.", words.Count(advanced, "record"))
 	case worst.course == CaughtUp:

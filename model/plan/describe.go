@@ -89,8 +89,11 @@ func (p *Plan) Summary() string {
 		return fmt.Sprintf("The offsets on %s would be deleted.", words.Count(len(p.Moves), "partition"))
 	}
 	summary := fmt.Sprintf("%s would be skipped, and %s read again.", words.Count(skipped, "record"), words.Number(readAgain))
-	if p.Mode == Skip {
+	switch {
+	case p.Mode == Skip:
 		summary = p.skipSummary(skipped - 1)
+	case len(p.Partitions((*Move).Counted)) == 0:
+		summary = "What is skipped or read again cannot be counted without a commit both before and after."
 	}
 	if p.Keep.Any() && skipped > 0 {
 		summary += fmt.Sprintf(" What is skipped is first copied to %s.", p.Keep)

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"lagtop/model"
 )
@@ -32,6 +34,8 @@ func FormatFile(commits model.Commits) string {
 
 var (
 	topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+	// brokenRow is a row that lacks its separators or its offset: "orders 3 100", "orders,3".
+	brokenRow = regexp.MustCompile(`^[\w.-]+(?:[\s,;:/=]+\d+){1,2}$`)
 	// wholeNumber allows what a spreadsheet adds without ambiguity: "1,234,567", "1 234", "1234.00".
 	wholeNumber = regexp.MustCompile(`^(?:(\d+)(?:[.,]00?)?|([1-9]\d{0,2}(?:[,.' _\x{a0}\x{202f}’]\d{3})+)(?:[.,]00?)?)$`)
 )
@@ -43,20 +47,22 @@ const absent = -1
 
 // ParseFile reads one group's rows, sorted, from Kafka's three- or four-column
 // CSV. It also takes what a spreadsheet makes of that: semicolons or tabs,
-// quotes, padding, empty rows, and a header with anything above it.
-func ParseFile(text, group string) ([]FileRow, error) {
+// quotes, padding, empty rows and columns, a title and a header. others names
+// the other groups that the file has rows for.
+func ParseFile(text, group string) (rows []FileRow, others []string, err error) {
 	lines, err := split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	columns, lines := findLayout(lines)
-	var rows []FileRow
-	var others []string
+	columns, lines, err := findLayout(withoutMargin(lines))
+	if err != nil {
+		return nil, nil, err
+	}
 	first := map[model.TopicPartition]FileRow{}
 	for _, line := range lines {
 		row, err := columns.read(line)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line.number, err)
+			return nil, nil, fmt.Errorf("line %d: %w", line.number, err)
 		}
 		if columns.group != absent && line.fields[columns.group] != strings.TrimSpace(group) {
 			others = append(others, line.fields[columns.group])
@@ -66,17 +72,18 @@ func ParseFile(text, group string) ([]FileRow, error) {
 		if !repeated {
 			first[row.TopicPartition], rows = row, append(rows, row)
 		} else if earlier.Offset != row.Offset {
-			return nil, fmt.Errorf("line %d: %s is set to %d, but line %d sets it to %d", row.Line, row.TopicPartition, row.Offset, earlier.Line, earlier.Offset)
+			return nil, nil, fmt.Errorf("line %d: %s is set to %d, but line %d sets it to %d", row.Line, row.TopicPartition, row.Offset, earlier.Line, earlier.Offset)
 		}
 	}
 	switch {
 	case len(rows) == 0 && len(others) > 0:
-		return nil, fmt.Errorf("no row is for group %q; the first is for %q", group, others[0])
+		return nil, nil, fmt.Errorf("no row is for group %q; the first is for %q", group, others[0])
 	case len(rows) == 0:
-		return nil, errors.New("it has no rows of topic,partition,offset")
+		return nil, nil, errors.New("it has no rows of topic,partition,offset")
 	}
 	slices.SortFunc(rows, func(a, b FileRow) int { return a.Compare(b.TopicPartition) })
-	return rows, nil
+	slices.Sort(others)
+	return rows, slices.Compact(others), nil
 }
 
 // line is a row that is not blank, trimmed, and without empty fields at its end.
@@ -131,26 +138,54 @@ func splitAt(text string, separator rune) (lines []line, err error) {
 	}
 }
 
-// findLayout returns the rows below a header, or all of them in Kafka's order of columns if there is none.
-func findLayout(lines []line) (layout, []line) {
+// withoutMargin drops the columns on the left that are empty in every row.
+func withoutMargin(lines []line) []line {
+	margin := math.MaxInt
+	for _, line := range lines {
+		margin = min(margin, slices.IndexFunc(line.fields, func(field string) bool { return field != "" }))
+	}
+	for i := range lines {
+		lines[i].fields = lines[i].fields[margin:]
+	}
+	return lines
+}
+
+// findLayout returns the rows below a header or, if there is none, those below any title, in Kafka's order of columns.
+func findLayout(lines []line) (layout, []line, error) {
 	for i, line := range lines {
+		var doubled string
 		named := func(names ...string) int {
-			return slices.IndexFunc(line.fields, func(field string) bool {
-				return slices.Contains(names, strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(field)))
-			})
+			matches := func(field string) bool { return slices.Contains(names, strings.Map(letterOnly, field)) }
+			first := slices.IndexFunc(line.fields, matches)
+			if slices.ContainsFunc(line.fields[first+1:], matches) {
+				doubled = names[0]
+			}
+			return first
 		}
 		header := layout{named("group", "groupid"), named("topic"), named("partition"), named("offset", "newoffset"), len(line.fields)}
 		if header.topic != absent && header.partition != absent && header.offset != absent {
-			return header, lines[i+1:]
+			if doubled != "" {
+				return layout{}, nil, fmt.Errorf("line %d: the header has two columns for the %s", line.number, doubled)
+			}
+			return header, lines[i+1:], nil
 		}
 		if _, err := positional(line).read(line); err == nil {
 			break
 		}
 	}
-	if len(lines) == 0 {
-		return layout{}, nil
+	for i, line := range lines {
+		if len(line.fields) >= 3 || brokenRow.MatchString(strings.Join(line.fields, ",")) {
+			return positional(line), lines[i:], nil
+		}
 	}
-	return positional(lines[0]), lines
+	return layout{}, nil, nil
+}
+
+func letterOnly(r rune) rune {
+	if !unicode.IsLetter(r) {
+		return -1
+	}
+	return unicode.ToLower(r)
 }
 
 func positional(first line) layout {
@@ -167,6 +202,9 @@ func (l layout) read(line line) (FileRow, error) {
 			want = "group," + want
 		}
 		return FileRow{}, fmt.Errorf("%q is not a row of %s", clip(strings.Join(line.fields, ",")), want)
+	}
+	if l.group != absent && line.fields[l.group] == "" {
+		return FileRow{}, errors.New("the group is missing")
 	}
 	topic := line.fields[l.topic]
 	if !topicName.MatchString(topic) {

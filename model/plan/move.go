@@ -30,6 +30,8 @@ type Move struct {
 	Note string
 	// RecordTime is the time of the first record that would be read from New.
 	RecordTime model.Maybe[time.Time]
+	// OnlyMarkers means that the offsets passed were read, and hold nothing that a consumer is handed.
+	OnlyMarkers bool
 
 	// wanted is the target before the log's bounds and the direction are considered.
 	wanted int64
@@ -56,7 +58,12 @@ func (m *Move) within(commit model.Maybe[model.Commit]) model.Maybe[int64] {
 }
 
 // Skipped is how many offsets of the log the move passes unread. Like a lag, it is an upper bound on records.
-func (m *Move) Skipped() int64 { return span(m.From(), m.To()) }
+func (m *Move) Skipped() int64 {
+	if m.OnlyMarkers {
+		return 0
+	}
+	return span(m.From(), m.To())
+}
 
 // ReadAgain is how many offsets of the log the move goes back over.
 func (m *Move) ReadAgain() int64 { return span(m.To(), m.From()) }
@@ -80,6 +87,9 @@ func (m *Move) aim(r *Request) error {
 	case ToOffset:
 		m.wanted = r.Number
 	case Skip:
+		if r.Number >= m.Log.End.Value {
+			return fmt.Errorf("that record is no longer in the log: %s ends at %d", m.TopicPartition, m.Log.End.Value)
+		}
 		m.wanted = r.Number + 1
 	case ShiftBy:
 		if !m.Old.Known {

@@ -86,6 +86,8 @@ func (o *Outcome) Summary() string {
 		return fmt.Sprintf("The group was not deleted: %v.", o.Err)
 	case o.Complete() && o.Plan.DeletesGroup():
 		return "The group is deleted."
+	case o.Complete() && len(o.Plan.Partitions((*Move).Counted)) == 0:
+		return fmt.Sprintf("Written and read back on %s.", words.Count(len(written), "partition"))
 	case o.Complete():
 		skipped, readAgain := o.Plan.Totals()
 		return fmt.Sprintf("Written and read back on %s: %s skipped, %s to read again.",

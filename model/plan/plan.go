@@ -49,7 +49,12 @@ func (p *Plan) Again(commits model.Commits, logs map[model.TopicPartition]model.
 	for i := range next.Moves {
 		m, seen := &next.Moves[i], &p.Moves[i]
 		m.Old, m.Log = commits.At(m.TopicPartition), logs[m.TopicPartition]
+		m.OnlyMarkers = seen.OnlyMarkers && m.From().Value >= seen.From().Value
+		m.wanted = min(m.wanted, seen.Log.End.Value) // a target that was clamped does not follow the log as it grows
 		m.place(&p.Request, !sameOffset(m.Old, seen.Old))
+		if !m.Held && !seen.Held && m.New == seen.New {
+			m.Note = seen.Note
+		}
 		if m.Skipped() > 0 && (seen.Skipped() == 0 || m.From().Value < seen.From().Value) {
 			return nil, fmt.Errorf("the commit on %s went from %s to %s after the preview, so other records would be skipped",
 				m.TopicPartition, OffsetText(seen.Old), OffsetText(m.Old))
@@ -155,7 +160,7 @@ func (p *Plan) Objection() *Refusal {
 // Warn adds what the user should know about changing that group in this way.
 func (p *Plan) Warn(g *model.Group) {
 	warn := func(format string, args ...any) { p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...)) }
-	if uncounted := p.Partitions(func(m *Move) bool { return !m.Old.Known && !m.Counted() }); len(uncounted) > 0 {
+	if uncounted := p.Partitions(func(m *Move) bool { return !m.Old.Known && !m.Counted() }); len(uncounted) > 0 && len(uncounted) < len(p.Moves) {
 		warn("There is no commit yet on %s, so nothing there is counted as skipped or read again.", brief(uncounted))
 	}
 	adrift := p.Partitions(func(m *Move) bool {

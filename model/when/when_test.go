@@ -67,3 +67,24 @@ func TestEchoNamesBothZones(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	for _, text := range []string{"2027-01-04T03:12:09.250+05:30", "2027-01-04 03:12 UTC", "P1DT2H3M4.5S", "1h 30m ago", "03:12"} {
+		f.Add(text)
+	}
+	now := time.Date(2027, 1, 4, 3, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, text string) {
+		if duration, err := Duration(text); err == nil && duration < 0 {
+			t.Fatalf("the duration is %v", duration)
+		}
+		instant, err := Parse(text, now, time.FixedZone("IST", 19800))
+		if year := instant.UTC().Year(); err != nil || year < 0 || year > 9999 {
+			return
+		}
+		// What is echoed can be typed back.
+		echoed := Format(instant, time.UTC)
+		if again, err := Instant(echoed, time.Local); err != nil || !again.Equal(instant.Truncate(time.Millisecond)) {
+			t.Fatalf("%v was echoed as %q, which reads as %v, %v", instant, echoed, again, err)
+		}
+	})
+}

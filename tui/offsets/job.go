@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -77,8 +78,11 @@ func (j *job) end(outcome *plan.Outcome, err error) {
 	j.onShow.done, j.ended, j.outcome, j.failure = true, true, outcome, err
 	j.endedAt = j.host.Now()
 	if errors.Is(err, context.Canceled) {
-		j.failure = nil
-		j.host.Flash(theme.Info, "Cancelled. No offset was changed.")
+		notice := "Cancelled. No offset was changed."
+		if _, spare, copied := strings.Cut(err.Error(), "\n"); copied {
+			notice += " " + sentence(spare)
+		}
+		j.host.Flash(theme.Info, notice)
 		return
 	}
 	if outcome != nil {
