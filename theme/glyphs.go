@@ -6,6 +6,8 @@ type Glyphs struct {
 	Cursor string
 	// OK, Warn, Fail and Pending go before a status.
 	OK, Warn, Fail, Pending string
+	// Done marks a record that is committed.
+	Done string
 	// Ellipsis stands for text that was cut, and Dot separates phrases.
 	Ellipsis, Dot string
 	// Crumb separates the steps of a path.
@@ -23,7 +25,7 @@ type Glyphs struct {
 
 func unicodeGlyphs() Glyphs {
 	return Glyphs{
-		Cursor: ">", OK: "●", Warn: "▲", Fail: "✖", Pending: "○",
+		Cursor: ">", OK: "●", Warn: "▲", Fail: "✖", Pending: "○", Done: "✓",
 		Ellipsis: "…", Dot: "·", Crumb: "›", Arrow: "→", AtLeast: "≥", Up: "↑", Down: "↓",
 		Rule: "─", Bar: "│", Tick: "┤", Corner: "└", Band: "━",
 		Levels: [6]string{"▁", "▂", "▃", "▄", "▅", "▆"},
@@ -32,7 +34,7 @@ func unicodeGlyphs() Glyphs {
 
 func asciiGlyphs() Glyphs {
 	return Glyphs{
-		Cursor: ">", OK: "*", Warn: "!", Fail: "X", Pending: "o",
+		Cursor: ">", OK: "*", Warn: "!", Fail: "X", Pending: "o", Done: "+",
 		Ellipsis: "~", Dot: "|", Crumb: ">", Arrow: "->", AtLeast: ">=", Up: "^", Down: "v",
 		Rule: "-", Bar: "|", Tick: "+", Corner: "+", Band: "-",
 		Levels: [6]string{"_", ".", "-", "-", "'", "^"},

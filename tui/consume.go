@@ -1,15 +1,81 @@
 package tui
 
 import (
+	"slices"
+
 	"lagtop/internal/monitor"
+	"lagtop/model"
+	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
+	"lagtop/tui/records"
 )
 
 // Consume is what the keys that open the consume pane need.
-type Consume struct{}
+type Consume struct {
+	// Open starts reading, and must not wait. It is nil where there are no records, and Refusal then says why.
+	Open    func(part.Host, Reading) *records.Pane
+	Refusal string
+	// ReadOnly, if set, is why no group can be joined.
+	ReadOnly string
+}
 
-func (*Consume) bindings(place) []action.Binding { return nil }
+// Reading is what a pane is to show.
+type Reading struct {
+	// Group is empty for browsing.
+	Group  string
+	Topics []model.Selection
+	// Lead is the partition whose record comes first.
+	Lead model.Maybe[model.TopicPartition]
+}
+
+// keyWatcher is a pane that must know whether anybody is at the keyboard.
+type keyWatcher interface{ Pressed() }
+
+func (c *Consume) bindings(at place) []action.Binding {
+	if at.inPane || at.Group == "" && at.Topic == "" || c.Open == nil && c.Refusal == "" {
+		return nil
+	}
+	current, _ := at.pane.(*records.Pane)
+	if current != nil && current.Joined() {
+		// Another pane would take this one's place, and so leave its group.
+		refusal := "lagtop is a member of " + current.Group() + ": tab goes to its records, where L leaves."
+		return []action.Binding{action.On(action.Records, nil).Unless(refusal), action.On(action.Join, nil).Unless(refusal).Quiet()}
+	}
+	bindings := []action.Binding{action.On(action.Records, func() { c.open(at) }).Unless(c.Refusal)}
+	if at.Group == "" {
+		return bindings
+	}
+	join := action.On(action.Join, func() {
+		if pane := c.open(at); pane != nil {
+			pane.Join()
+		}
+	})
+	return append(bindings, join.Unless(c.Refusal).Unless(c.ReadOnly).Quiet())
+}
+
+// open returns nil, having said why, if there is nothing to read.
+func (c *Consume) open(at place) *records.Pane {
+	wanted := Reading{Group: at.Group}
+	if g := at.State().Group(at.Group); g != nil {
+		wanted.Topics = g.Reads()
+	}
+	own := model.Selection{Topic: at.Topic}
+	switch number, onPartition := at.Partition.Get(); {
+	case at.Topic == "":
+	case onPartition && slices.ContainsFunc(wanted.Topics, func(s model.Selection) bool { return s.Topic == at.Topic }):
+		wanted.Lead = model.Some(model.TopicPartition{Topic: at.Topic, Partition: number})
+	default:
+		wanted.Topics = []model.Selection{own}
+	}
+	if len(wanted.Topics) == 0 {
+		at.Flash(theme.Warning, at.Group+" reads no topic that lagtop can see.")
+		return nil
+	}
+	pane := c.Open(at.Host, wanted)
+	at.ShowPane(pane)
+	return pane
+}
 
 func (*Consume) observe(part.Host, *monitor.State) {}
 

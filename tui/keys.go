@@ -11,6 +11,9 @@ import (
 // each is a key of its own, until one opens a dialog, which gets the rest as text.
 func (r *root) press(key tea.KeyMsg) {
 	r.notice = nil
+	if pane, ok := r.pane.(keyWatcher); ok {
+		pane.Pressed()
+	}
 	if key.Type == tea.KeyCtrlC {
 		r.Quit()
 		return

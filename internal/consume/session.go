@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"lagtop/internal/rescue"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
@@ -138,6 +139,9 @@ func newSession(cluster *conn.Cluster, options Options) *Session {
 func (s *Session) start(to outlet) {
 	s.outlet = to
 	if plan := s.options.Join; plan != nil {
+		for _, warning := range plan.Warnings {
+			s.note(reading.Warning, warning)
+		}
 		s.join(*plan, s.options.Share)
 	}
 	s.watchTopics()
@@ -148,6 +152,7 @@ func (s *Session) start(to outlet) {
 }
 
 func (s *Session) run() {
+	defer rescue.Terminal()
 	defer close(s.stopped)
 	for {
 		select {
@@ -247,7 +252,10 @@ func (s *Session) call(letter func() error) (err error) {
 
 // background runs a job that may wait, and then what it returned on the session's goroutine.
 func (s *Session) background(job func() (then func())) {
-	s.jobs.Go(func() { s.post(job()) })
+	s.jobs.Go(func() {
+		defer rescue.Terminal()
+		s.post(job())
+	})
 }
 
 func (s *Session) after(wait time.Duration, letter func()) {

@@ -25,6 +25,9 @@ const (
 	longestTyped = 64
 )
 
+// BlindSkip is the most records that a y may skip without their having been on screen.
+const BlindSkip = 100
+
 // Question is a change that waits for consent. Its strings are raw text.
 type Question struct {
 	Title string

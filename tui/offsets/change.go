@@ -18,9 +18,6 @@ import (
 	"lagtop/tui/part"
 )
 
-// blindSkip is the most records that a y may skip without their having been on screen.
-const blindSkip = 100
-
 // change is a request on its way to being confirmed.
 type change struct {
 	desk    *Desk
@@ -97,7 +94,7 @@ func (c *change) question(p *plan.Plan, title string, body func(int) []string) c
 	if p.Activity.Refusal() != nil {
 		question.Ask = fmt.Sprintf("Wait for the group to stop (up to %s), then %s?", words.Duration(longestWait), verb)
 	}
-	if p.Mode == plan.Delete || c.blind > blindSkip {
+	if p.Mode == plan.Delete || c.blind > confirm.BlindSkip {
 		question.Name = p.Group
 	}
 	if skipped, _ := p.Totals(); skipped > 0 {

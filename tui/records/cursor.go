@@ -1,0 +1,110 @@
+package records
+
+import (
+	"lagtop/model/reading"
+	"lagtop/theme"
+)
+
+// index finds a Seq in the list, or the nearest that is left. It is 0 in an empty list.
+func (p *Pane) index(seq int64) int {
+	return max(0, min(reading.Find(p.state.Entries, seq), len(p.state.Entries)-1))
+}
+
+// selected is nil in an empty list.
+func (p *Pane) selected() *reading.Entry {
+	if len(p.state.Entries) == 0 {
+		return nil
+	}
+	return p.state.Entries[p.index(p.cursor)]
+}
+
+// visible are the records that the list has room for.
+func (p *Pane) visible() []*reading.Entry {
+	first := p.index(p.first)
+	return p.state.Entries[first:min(first+p.rows(), len(p.state.Entries))]
+}
+
+// paced reports whether following goes a screen at a time. An automatic commit
+// stops at the first record that was never drawn, so none may be passed by.
+func (p *Pane) paced() bool { return p.following && p.state.Commit != reading.Manual }
+
+// settle brings the cursor on screen, and tells the session where the user is.
+func (p *Pane) settle() {
+	entries, rows := p.state.Entries, p.rows()
+	if len(entries) > 0 {
+		cursor := p.index(p.cursor)
+		switch {
+		case p.paced():
+			cursor = min(len(entries), reading.Find(entries, p.drawn.Load()+1)+rows) - 1
+		case p.following:
+			cursor = len(entries) - 1
+		}
+		first := max(0, min(p.index(p.first), cursor), cursor-rows+1)
+		p.first, p.cursor = entries[first].Seq, entries[cursor].Seq
+	}
+	view := reading.View{Loads: p.state.Loads, First: p.first, Cursor: p.cursor, Rows: rows, Following: p.following && !p.paced()}
+	if view != p.told {
+		p.told = view
+		p.session.Look(view)
+	}
+}
+
+// hold keeps the cursor on its record.
+func (p *Pane) hold() {
+	p.following, p.climb = false, 0
+	if p.state.Search.Running {
+		p.session.StopSearch()
+	}
+	p.settle()
+}
+
+// move asks for earlier records when it runs into the top of the list.
+func (p *Pane) move(by int) {
+	p.hold()
+	to := p.index(p.cursor) + by
+	p.moveTo(to)
+	if to < 0 {
+		p.climb = -to
+		p.session.Earlier()
+	}
+}
+
+func (p *Pane) moveTo(index int) {
+	if entries := p.state.Entries; len(entries) > 0 {
+		p.cursor = entries[max(0, min(index, len(entries)-1))].Seq
+	}
+	p.settle()
+}
+
+// turnPage scrolls by a whole screen, so that paging down shows every record once.
+func (p *Pane) turnPage(direction int) {
+	entries, by := p.state.Entries, direction*p.rows()
+	cursor := p.index(p.cursor)
+	if first := p.index(p.first) + by; first >= 0 && first < len(entries) {
+		p.first, p.cursor = entries[first].Seq, entries[max(0, min(cursor+by, len(entries)-1))].Seq
+		p.hold()
+		return
+	}
+	p.move(by)
+}
+
+func (p *Pane) finishClimb(before *reading.State) {
+	from := len(p.state.Entries)
+	if len(before.Entries) > 0 {
+		from = reading.Find(p.state.Entries, before.Entries[0].Seq)
+	}
+	if from == 0 {
+		p.host.Flash(theme.Muted, "There are no earlier records.")
+	} else {
+		p.first = p.state.Entries[max(0, len(p.state.Entries)-p.rows())].Seq // fills a list that was short
+		p.moveTo(from - p.climb)
+	}
+	p.climb = 0
+}
+
+func (p *Pane) follow() {
+	p.hold()
+	p.following = true
+	p.session.Tail()
+	p.settle()
+}
