@@ -66,10 +66,12 @@ func (c *commits) close() error {
 // holdsBatch reports whether the next batch must wait for a commit.
 func (c *commits) holdsBatch() bool { return c.mode == reading.Sync && (c.due || c.busy) }
 
+const nowManual = "committing is manual from now on: "
+
 func (s *Session) toManual(why string) {
 	if s.commits.mode != reading.Manual {
 		s.commits.mode, s.commits.due = reading.Manual, false
-		s.note(reading.Warning, "committing is manual from now on: "+why)
+		s.note(reading.Warning, nowManual+why)
 	}
 }
 

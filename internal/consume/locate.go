@@ -123,6 +123,8 @@ func (l locator) find(ctx context.Context, places map[model.TopicPartition]place
 	return spots
 }
 
+var errNoReset = errors.New("auto.offset.reset is none")
+
 // resume goes on from an offset, or as auto.offset.reset says if there is none or it is outside the log.
 func (l locator) resume(at *spot, from model.Maybe[int64], what string) {
 	start, end := at.log.Start.Value, at.log.End.Value
@@ -142,7 +144,7 @@ func (l locator) resume(at *spot, from model.Maybe[int64], what string) {
 		if why == "" {
 			why = "there is no commit"
 		}
-		at.err = errors.New(why + ", and auto.offset.reset is none")
+		at.err = fmt.Errorf("%s, and %w", why, errNoReset)
 		return
 	case Latest:
 		at.offset = l.settings.Fetch.Limit(at.log).Value

@@ -222,6 +222,9 @@ func (l listener) Rebalancing(context.Context) {
 }
 
 func (l listener) Revoking(_ context.Context, partitions []model.TopicPartition) {
+	if l.beforeRevoke != nil {
+		_ = l.await(func(done func()) { l.beforeRevoke(partitions, done) }) // a closed session has nothing under way
+	}
 	l.afterFlush(func() {
 		l.revokeAll(partitions)
 		l.note(reading.Warning, "revoked "+model.FormatPartitions(partitions))

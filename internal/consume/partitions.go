@@ -1,6 +1,7 @@
 package consume
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -94,8 +95,15 @@ func (s *Session) stepAssignments() {
 	}
 	s.reads.assigning = true
 	group, joined := s.group, s.membership != nil
+	names := namesOf(slices.Collect(maps.Keys(versions)))
 	s.background(func() func() {
-		commits, err := s.scout.commits(s.scope, group, joined)
+		var commits model.Commits
+		var err error
+		if joined {
+			commits, err = s.scout.offsets.StableCommits(s.scope, group, names)
+		} else {
+			commits, err = s.scout.commits(s.scope, group)
+		}
 		return func() {
 			if s.troubles[ofGroup] = err; err != nil {
 				s.after(retryPause, func() { s.reads.assigning = false })

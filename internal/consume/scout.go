@@ -79,12 +79,9 @@ func sleep(ctx context.Context, pause time.Duration) error {
 	}
 }
 
-// commits reads a group's offsets. Unless the group is known to exist it looks
-// first, since asking for a coordinator can make a new cluster create a topic.
-func (s *scout) commits(ctx context.Context, name string, exists bool) (model.Commits, error) {
-	if exists {
-		return s.offsets.Commits(ctx, name)
-	}
+// commits reads a group's offsets. It looks for the group first, since
+// asking for a coordinator can make a new cluster create a topic.
+func (s *scout) commits(ctx context.Context, name string) (model.Commits, error) {
 	group, err := s.group(ctx, name)
 	if err != nil {
 		return nil, err

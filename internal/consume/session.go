@@ -6,7 +6,7 @@
 // rebalance. It never waits for the network; it starts a job and is told the
 // result. After each round of mail, [Session.step] starts whatever is now due.
 //
-// Records go to an outlet. The pane's is the [Window].
+// Records go to an outlet. The pane's is the [Window]; scripts draw from a [Feed].
 package consume
 
 import (
@@ -91,9 +91,11 @@ type Session struct {
 
 	// The rest belongs to the session's goroutine.
 	outlet outlet
-	ledger *ledger.Ledger
-	group  string
-	topics map[string]model.Topic
+	// beforeRevoke, if set, may put off a revoke for a short while.
+	beforeRevoke func(partitions []model.TopicPartition, then func())
+	ledger       *ledger.Ledger
+	group        string
+	topics       map[string]model.Topic
 	// listed is true once the topics have been looked up.
 	listed     bool
 	partitions []*partition // sorted

@@ -62,13 +62,20 @@ func (s *Session) sawTopics(topics []model.Topic) {
 // grantSelected is what a session that is no member has in place of an assignment.
 func (s *Session) grantSelected() {
 	for _, topic := range s.topics {
-		for number := range int32(len(topic.Leaders)) {
-			p := model.TopicPartition{Topic: topic.Name, Partition: number}
-			if s.options.matches(&topic) || slices.ContainsFunc(s.options.Topics, func(in model.Selection) bool { return in.Contains(p) }) {
-				s.grant(p)
-			}
+		for _, p := range s.options.partitionsOf(&topic) {
+			s.grant(p)
 		}
 	}
+}
+
+func (o *Options) partitionsOf(topic *model.Topic) (selected []model.TopicPartition) {
+	for number := range int32(len(topic.Leaders)) {
+		p := model.TopicPartition{Topic: topic.Name, Partition: number}
+		if o.matches(topic) || slices.ContainsFunc(o.Topics, func(in model.Selection) bool { return in.Contains(p) }) {
+			selected = append(selected, p)
+		}
+	}
+	return selected
 }
 
 func (s *Session) watchLogs() {

@@ -1,0 +1,41 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// WithoutSecrets returns an environment for a command that must not learn how to log in as lagtop does.
+func (s *Settings) WithoutSecrets(environment []string) []string {
+	return slices.DeleteFunc(slices.Clone(environment), func(assignment string) bool {
+		name, _, _ := strings.Cut(assignment, "=")
+		return slices.Contains(s.secretVariables, name) || strings.HasPrefix(name, "LAGTOP_") && !isHarmless(name)
+	})
+}
+
+// isHarmless reports whether a variable of lagtop's can hold no secret. One that it does not know may be a misspelt one.
+func isHarmless(variable string) bool {
+	return slices.ContainsFunc(spellings(), func(s spelling) bool {
+		return s.variable() == variable && s.shape != secret && s.shape != pairs && !slices.Contains([]string{"proxy", registryURL, "tls.key", "tls.cert", "schema_registry.tls.key", "schema_registry.tls.cert"}, s.name)
+	})
+}
+
+// secretVariables lists the variables of other names that lead to a secret, of any context.
+func (c *Config) secretVariables(chosen values) []string {
+	variables := slices.Clone(*c.referenced)
+	sources := []values{chosen, c.env, c.file.top.values}
+	for _, s := range c.file.contexts {
+		sources = append(sources, s.values)
+	}
+	for _, source := range sources {
+		for _, v := range source {
+			if v.form == fromEnv {
+				variables = append(variables, v.text)
+			}
+		}
+	}
+	if strings.EqualFold(chosen["sasl.mechanism"].text, mechanismIAM) {
+		variables = append(variables, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+	}
+	return variables
+}

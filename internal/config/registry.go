@@ -1,0 +1,206 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/proxy"
+
+	"lagtop/internal/properties"
+	"lagtop/internal/registry"
+	"lagtop/kafka/conn"
+	"lagtop/kafka/token"
+)
+
+const registryPrefix, registryURL = "schema_registry.", "schema_registry.url"
+
+func registryKeys() []key {
+	return []key{
+		{name: registryURL, shape: list, help: "decode records with the Schema Registry at this `URL`"},
+		{name: "schema_registry.username"},
+		{name: "schema_registry.password", shape: secret},
+		{name: "schema_registry.headers", shape: pairs, check: checks(parsePairs)},
+		{name: "schema_registry.oauth.token", shape: secret},
+		{name: "schema_registry.oauth.token_url", check: checks(parseEndpoint)},
+		{name: "schema_registry.oauth.client_id"},
+		{name: "schema_registry.oauth.client_secret", shape: secret},
+		{name: "schema_registry.oauth.scope"},
+		{name: "schema_registry.oauth.ca"},
+		{name: "schema_registry.tls.verify", fallback: "full", check: oneOf("full", "ca", "none")},
+		{name: "schema_registry.tls.ca"},
+		{name: "schema_registry.tls.ca_password", shape: secret},
+		{name: "schema_registry.tls.cert"},
+		{name: "schema_registry.tls.cert_password", shape: secret},
+		{name: "schema_registry.tls.key"},
+		{name: "schema_registry.tls.key_password", shape: secret},
+	}
+}
+
+// forRegistryOf drops a source's registry settings if a stronger one names another registry, which must not get its credentials.
+func (v values) forRegistryOf(stronger values) values {
+	own, asked := v[registryURL].text, stronger[registryURL].text
+	if own == "" || asked == "" || strings.TrimRight(own, "/") == strings.TrimRight(asked, "/") {
+		return v
+	}
+	return v.without(func(name string, _ value) bool { return strings.HasPrefix(name, registryPrefix) })
+}
+
+// Registry says how to reach the Schema Registry, if there is one. Only a command that
+// decodes calls it, so a fault here spoils no other. Secrets are fetched when the registry is first asked.
+func (s *Settings) Registry(ctx context.Context) (settings registry.Settings, err error) {
+	address, given := s.resolver.values[registryURL]
+	if !given {
+		return settings, nil
+	}
+	// The registry's TLS and OAuth settings are the brokers' under other names.
+	r := resolver{values: values{}, getenv: s.resolver.getenv, rename: strings.NewReplacer("tls.", registryPrefix+"tls.", "sasl.", registryPrefix)}
+	for name, v := range s.resolver.values {
+		if rest, ours := strings.CutPrefix(name, registryPrefix); ours {
+			r.values[strings.Replace(rest, "oauth.", "sasl.oauth.", 1)] = v
+		}
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
+	var dial token.Dial
+	if socks := s.Connection.Proxy; socks != nil {
+		transport.Proxy, dial = http.ProxyURL(socks), dialThrough(socks)
+	}
+	trust, err := r.tls(ctx)
+	if err != nil {
+		return settings, err
+	}
+	transport.TLSClientConfig = httpsConfig(trust)
+	settings = registry.Settings{
+		URLs: strings.Split(address.text, ","), User: r.values["username"].text,
+		Header: http.Header{}, Transport: transport, Timeout: s.Connection.Timeout,
+	}
+	for name, text := range get(r.values, "headers", parsePairs) {
+		settings.Header.Set(name, text)
+	}
+	if _, given := r.values["password"]; given {
+		if settings.User == "" {
+			return settings, r.values["password"].errorf("a password needs schema_registry.username too")
+		}
+		settings.Password = remembered(func(ctx context.Context) (token.Token, error) {
+			password, err := r.password(ctx, "password")
+			return token.Token{Value: password, Expiry: time.Now().Add(time.Hour)}, err
+		})
+	}
+	if r.values["sasl.oauth.token"].text != "" || r.values["sasl.oauth.token_url"].text != "" {
+		source, err := r.tokenSource(ctx, address)
+		if err != nil {
+			return settings, err
+		}
+		settings.Token = remembered(func(ctx context.Context) (token.Token, error) { return source(ctx, dial) })
+	}
+	return settings, nil
+}
+
+// remembered fetches a secret anew only when the last is about to expire.
+func remembered(fetch func(context.Context) (token.Token, error)) registry.Secret {
+	var mu sync.Mutex
+	var last token.Token
+	return func(ctx context.Context) (string, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if time.Until(last.Expiry) < 5*time.Second {
+			fresh, err := fetch(ctx)
+			if err != nil {
+				return "", err
+			}
+			last = fresh
+		}
+		return last.Value, nil
+	}
+}
+
+func dialThrough(socks *url.URL) token.Dial {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		dialer, err := proxy.FromURL(socks, proxy.Direct)
+		if err != nil {
+			return nil, err
+		}
+		return dialer.(proxy.ContextDialer).DialContext(ctx, network, address)
+	}
+}
+
+func httpsConfig(trust *conn.TLS) *tls.Config {
+	if trust == nil {
+		return nil
+	}
+	config := &tls.Config{RootCAs: trust.Roots, Certificates: trust.Certificates, InsecureSkipVerify: trust.Verify != conn.VerifyFull}
+	if trust.Verify == conn.VerifyAuthority {
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			options := x509.VerifyOptions{Roots: trust.Roots, Intermediates: x509.NewCertPool()}
+			for _, certificate := range state.PeerCertificates[1:] {
+				options.Intermediates.AddCert(certificate)
+			}
+			_, err := state.PeerCertificates[0].Verify(options)
+			return err
+		}
+	}
+	return config
+}
+
+// takeRegistry reads the settings of Confluent's serializers. It follows the brokers', which those may inherit.
+func (f *clientFile) takeRegistry() {
+	const prefix = "schema.registry."
+	get := func(key string) value { return f.get(prefix+key, key) }
+	f.take(registryURL, prefix+"url")
+	inherit := func(from, to string) {
+		for name, v := range f.values.without(func(name string, _ value) bool { return !strings.HasPrefix(name, from) }) {
+			f.values[registryPrefix+to+strings.TrimPrefix(name, from)] = v
+		}
+	}
+
+	if info := get("basic.auth.user.info"); get("basic.auth.credentials.source").lower() == "sasl_inherit" {
+		inherit("sasl.username", "username")
+		inherit("sasl.password", "password")
+	} else if user, password, both := strings.Cut(info.text, ":"); both {
+		f.put("schema_registry.username", info.with(user))
+		f.put("schema_registry.password", info.with(password))
+	} else if info.text != "" {
+		f.fail(info, errors.New("it should be user:password"))
+	}
+
+	if get("bearer.auth.credentials.source").lower() == "sasl_oauthbearer_inherit" {
+		inherit("sasl.oauth.", "oauth.")
+	}
+	for _, names := range [][2]string{
+		{"token", "token"}, {"token_url", "issuer.endpoint.url"}, {"client_id", "client.id"}, {"client_secret", "client.secret"}, {"scope", "scope"},
+	} {
+		f.put("schema_registry.oauth."+names[0], get("bearer.auth."+names[1]))
+	}
+	var headers []string
+	var at value
+	for _, names := range [][2]string{{"target-sr-cluster", "logical.cluster"}, {"Confluent-Identity-Pool-Id", "identity.pool.id"}} {
+		if v := get("bearer.auth." + names[1]); v.text != "" {
+			headers, at = append(headers, names[0]+"="+v.text), v
+		}
+	}
+	f.put("schema_registry.headers", at.with(strings.Join(headers, ",")))
+
+	secured := *f
+	secured.entries, secured.values = map[string]properties.Entry{}, values{}
+	for key, entry := range f.entries {
+		if rest, ours := strings.CutPrefix(key, prefix); ours {
+			secured.entries[rest] = entry
+		}
+	}
+	secured.takeTLS(value{})
+	for name, v := range secured.values {
+		if v.name = prefix + v.name; slices.ContainsFunc(registryKeys(), func(k key) bool { return k.name == registryPrefix+name }) {
+			f.values[registryPrefix+name] = v
+		}
+	}
+	f.err = cmp.Or(f.err, secured.err)
+}

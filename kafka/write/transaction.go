@@ -1,0 +1,143 @@
+package write
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"lagtop/kafka/conn"
+	"lagtop/model"
+)
+
+// TransactionTimeout is how long a transaction may stay open, and so how long a killed process holds up readers.
+const TransactionTimeout = 10 * time.Second
+
+// Transactor writes records and a member's commit as one. Its calls must not overlap.
+//
+// Its transactional id is its own. What fences an earlier process is the
+// group's generation, which goes with every commit.
+type Transactor struct {
+	cluster  *conn.Writable
+	reader   *Reader
+	scope    context.Context
+	id       string
+	producer *Producer // nil after a failure
+}
+
+// NewTransactor connects. The caller must close it; ending ctx fails what is under way.
+func NewTransactor(ctx context.Context, cluster *conn.Writable, group string) (*Transactor, error) {
+	t := &Transactor{cluster: cluster, scope: ctx, id: "lagtop-" + group + "-" + rand.Text()}
+	if err := t.connect(); err != nil {
+		return nil, err
+	}
+	t.reader = NewReader(cluster.Cluster)
+	return t, nil
+}
+
+// connect also makes the coordinator settle a transaction that a failure left open.
+func (t *Transactor) connect() error {
+	ctx, end := context.WithCancel(t.scope)
+	bootstrap, config := producerConfig(ctx, t.cluster)
+	config.Producer.Idempotent = true
+	config.Producer.Transaction.ID, config.Producer.Transaction.Timeout = t.id, TransactionTimeout
+	config.Producer.Transaction.Retry.Backoff = 20 * time.Millisecond
+	config.Producer.Transaction.Retry.Max = int(t.cluster.Timeout() / config.Producer.Transaction.Retry.Backoff)
+	config.Metadata.Retry.Max = int(t.cluster.Timeout() / config.Metadata.Retry.Backoff) // a cluster's first transaction creates a topic
+	config.Metadata.Timeout = t.cluster.Timeout()
+	producer, err := sarama.NewSyncProducer(bootstrap, config)
+	if err != nil {
+		end()
+		if errors.Is(err, sarama.ErrTransactionalIDAuthorizationFailed) {
+			return errors.New(`this user may not use transactions; it needs Write on the transactional ids that start with "lagtop-"`)
+		}
+		return fmt.Errorf("starting a transactional producer: %w", inWords(err))
+	}
+	t.producer = &Producer{producer, end}
+	return nil
+}
+
+// Close closes the connections.
+func (t *Transactor) Close() {
+	t.reader.Close()
+	if t.producer != nil {
+		t.producer.Close()
+	}
+}
+
+// ErrInDoubt marks a transaction whose outcome could not be found out.
+var ErrInDoubt = errors.New("the last transaction may or may not have been committed")
+
+// Transact sends each batch as [Producer.Send] does, and stores the commits.
+// With no error all of that has happened and can be read. With any but [ErrInDoubt], none of it has.
+func (t *Transactor) Transact(ctx context.Context, batches [][]model.Record, group string, as Member, commits model.Commits) error {
+	if t.producer == nil {
+		if err := t.connect(); err != nil {
+			return err
+		}
+	}
+	err := t.fill(batches, group, as, commits)
+	ending := err == nil
+	if ending {
+		err = inWords(t.producer.producer.CommitTxn())
+	}
+	if err != nil {
+		t.producer.end() // so that closing waits for nothing
+		t.producer.Close()
+		t.producer = nil
+		_ = t.connect() // failing that, the transaction times out
+		if !ending || Fenced(err) {
+			return err
+		}
+	}
+	// The markers are written after the answer, and the commits show only then.
+	stored, readErr := t.reader.StableCommits(ctx, group, commits.Partitions())
+	switch first := commits.Partitions()[0]; {
+	case err == nil:
+		return nil
+	case readErr != nil:
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	case stored[first].Offset == commits[first].Offset:
+		return nil
+	}
+	return err
+}
+
+func (t *Transactor) fill(batches [][]model.Record, group string, as Member, commits model.Commits) error {
+	if err := t.producer.producer.BeginTxn(); err != nil {
+		return err
+	}
+	for _, batch := range batches {
+		if err := t.producer.Send(batch); err != nil {
+			return err
+		}
+	}
+	offsets := map[string][]*sarama.PartitionOffsetMetadata{}
+	for p, commit := range commits {
+		offsets[p.Topic] = append(offsets[p.Topic], &sarama.PartitionOffsetMetadata{Partition: p.Partition, Offset: commit.Offset, LeaderEpoch: -1})
+	}
+	identity := &sarama.ConsumerGroupMetadata{GroupID: group, GenerationID: as.Generation, MemberID: as.ID}
+	if as.InstanceID.Known {
+		identity.GroupInstanceID = &as.InstanceID.Value
+	}
+	return t.producer.producer.AddOffsetsToTxnWithGroupMetadata(offsets, identity)
+}
+
+// Hopeless reports whether sending the same records again would be refused again.
+func Hopeless(err error) bool {
+	switch code, _ := errors.AsType[sarama.KError](err); code {
+	case sarama.ErrTopicAuthorizationFailed, sarama.ErrGroupAuthorizationFailed, sarama.ErrTransactionalIDAuthorizationFailed,
+		sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord, sarama.ErrInvalidTimestamp:
+		return true
+	}
+	return false
+}
+
+// PartitionOf is where Java's producer puts a key, among that many partitions.
+func PartitionOf(key []byte, partitions int32) int32 {
+	number, _ := sarama.NewMurmur2Partitioner("").Partition(&sarama.ProducerMessage{Key: sarama.ByteEncoder(key)}, partitions) // bytes always encode
+	return number
+}
