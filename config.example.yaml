@@ -88,6 +88,32 @@ sasl:
     region:        # from the brokers' names or $AWS_REGION if empty
     profile:
     role_arn:
+schema_registry:   # for decoding records; see docs/decoding.md
+  url:             # one URL, or a list to try in turn
+  username:
+  password:        # secret
+  headers:         # name: value
+  oauth:
+    token:         # secret; a bearer token
+    token_url:     # or fetch tokens here, with client credentials
+    client_id:
+    client_secret: # secret
+    scope:
+    ca:            # authorities for token_url; the system's if empty
+  tls:             # for an https URL; as for the brokers, whose settings it does not inherit
+    verify: full
+    ca:
+    ca_password:   # secret
+    cert:
+    cert_password: # secret
+    key:
+    key_password:  # secret
+
+topics:            # formats of the topics that are not text, JSON or the registry's
+  # orders:
+  #   key_format: long
+  #   value_format: protos/order.proto#shop.Order
+  #   proto_path: [protos]
 
 # --- Named clusters, for --context and the x key. ---
 

@@ -108,4 +108,3 @@ func (f *streamFlags) openSink(c *cluster, job *stream.Job, options *consume.Opt
 	}
 	return nil
 }
-

@@ -59,7 +59,7 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 	if selected.name != "" {
 		chosen.section = selected
 	}
-	chosen.values = merge(c.file.top.values.general(), own, given)
+	chosen.values = merge(c.file.top.values.general(), own.forRegistryOf(given), given)
 	if chosen.brokers = brokersIn(chosen.values); len(chosen.brokers) == 0 {
 		chosen.brokers, chosen.advice = brokersIn(defaults()), adviceForNoCluster
 		if names := c.ContextNames(); len(names) > 0 {
@@ -124,11 +124,14 @@ func (c *Config) withClientFile(ctx context.Context, sources ...values) (values,
 	if named.dir != "" {
 		at.dir = filepath.Dir(path)
 	}
-	read, err := readClientFile(ctx, data, at, c.getenv)
+	read, err := readClientFile(ctx, data, at, c.getenvForClientFile)
+	if err != nil {
+		return nil, err
+	}
 	if _, own := c.flags["bootstrap_server"]; named.isFlag() && !own && len(brokersIn(read)) > 0 {
 		delete(merged, "bootstrap_server") // the flag's file beats the environment's brokers
 	}
-	return merge(read, merged), err
+	return merge(read.forRegistryOf(merged), merged), nil
 }
 
 // guarded reports whether a read-only context lists one of the brokers.

@@ -56,6 +56,7 @@ func readClientFile(ctx context.Context, data []byte, at origin, getenv func(str
 	if strings.HasPrefix(protocol.lower(), "sasl") {
 		f.takeSASL(protocol)
 	}
+	f.takeRegistry()
 	return f.values, f.err
 }
 

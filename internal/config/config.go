@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"lagtop/kafka/conn"
@@ -40,6 +41,11 @@ type Settings struct {
 	Consumer map[string]string
 	// File is the config file that was read, if any.
 	File string
+	// Topics has the formats of those topics that File names.
+	Topics map[string]Topic
+
+	resolver        resolver
+	secretVariables []string
 }
 
 // Config is what was given, before a cluster is chosen from it.
@@ -48,6 +54,8 @@ type Config struct {
 	flags, env values
 	file       file
 	log        *slog.Logger
+	// referenced has the names of the variables that properties files have read.
+	referenced sync.Map
 }
 
 // Load reads the environment and the config file. flags has the text of those
@@ -119,6 +127,7 @@ func (c *Config) resolve(ctx context.Context, chosen choice, ask Prompt) (Settin
 	connection.Proxy, connection.AddressMap = get(v, "proxy", parseProxy), get(v, "address_map", parseAddressMap)
 	connection.Release = get(v, "kafka_version", conn.ParseRelease)
 	r := resolver{values: v, getenv: c.getenv, ask: ask}
+	settings.resolver, settings.secretVariables = r, c.secretVariables(v)
 	if connection.TLS, err = r.tls(ctx); err != nil {
 		return Settings{}, err
 	}
@@ -149,7 +158,10 @@ func (c *Config) general(chosen choice) (Settings, error) {
 		Policy:   slices.Concat(chosen.section.policy, c.file.top.policy),
 		Consumer: map[string]string{},
 		File:     c.file.path,
+		Topics:   map[string]Topic{},
 	}
+	maps.Copy(settings.Topics, c.file.top.topics)
+	maps.Copy(settings.Topics, chosen.section.topics)
 	maps.Copy(settings.Consumer, c.file.top.consumer)
 	maps.Copy(settings.Consumer, chosen.section.consumer)
 	if dir, given := v["state_dir"]; given {

@@ -22,7 +22,11 @@ func isHarmless(variable string) bool {
 
 // secretVariables lists the variables of other names that lead to a secret, of any context.
 func (c *Config) secretVariables(chosen values) []string {
-	variables := slices.Clone(*c.referenced)
+	var variables []string
+	c.referenced.Range(func(name, _ any) bool {
+		variables = append(variables, name.(string))
+		return true
+	})
 	sources := []values{chosen, c.env, c.file.top.values}
 	for _, s := range c.file.contexts {
 		sources = append(sources, s.values)
@@ -38,4 +42,12 @@ func (c *Config) secretVariables(chosen values) []string {
 		variables = append(variables, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 	}
 	return variables
+}
+
+// getenvForClientFile notes what a properties file takes from the environment, which is where its secrets are kept.
+func (c *Config) getenvForClientFile(name string) string {
+	if name != "HOME" {
+		c.referenced.Store(name, nil)
+	}
+	return c.getenv(name)
 }

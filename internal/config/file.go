@@ -36,6 +36,7 @@ type section struct {
 	origin   origin
 	values   values
 	consumer map[string]string
+	topics   map[string]Topic
 	policy   diagnose.Policy
 }
 
@@ -143,6 +144,10 @@ func (s *section) read(n node, name string) (err error) {
 	switch spelt, found := findSpelling(name); {
 	case name == "consumer":
 		s.consumer, err = n.texts()
+	case name == "topics":
+		s.topics, err = readTopics(n)
+	case name == "schema_registry" && n.Kind != yaml.MappingNode:
+		err = s.read(n, registryURL)
 	case name == "groups":
 		s.policy, err = readPolicy(n)
 	case found && slices.Contains(known, name):
@@ -162,7 +167,7 @@ func (s *section) read(n node, name string) (err error) {
 }
 
 func (s *section) knownNames() []string {
-	known := []string{"consumer", "groups"}
+	known := []string{"consumer", "groups", "topics"}
 	if s.name == "" {
 		known = append(known, "version", "context", "contexts")
 	}

@@ -54,7 +54,7 @@ func Mechanisms() []string {
 }
 
 func keys() []key {
-	return []key{
+	return append([]key{
 		{name: "config", scope: ofInvocation, help: "read this `file` instead of ~/.config/lagtop/config.yaml"},
 		{name: "context", scope: ofInvocation, help: "use the cluster of this `name` in the config file"},
 
@@ -101,7 +101,7 @@ func keys() []key {
 		{name: "sasl.aws.region"},
 		{name: "sasl.aws.profile"},
 		{name: "sasl.aws.role_arn"},
-	}
+	}, registryKeys()...)
 }
 
 func defaults() values {
@@ -159,7 +159,7 @@ func findSpelling(name string) (spelling, bool) {
 func (s spelling) String() string { return s.name + string(s.form) }
 
 func (s spelling) words(separator string) string {
-	name := strings.ReplaceAll(strings.TrimSuffix(s.String(), ".enabled"), ".", "_")
+	name := strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(s.String(), ".enabled"), ".url"), ".", "_")
 	return strings.ReplaceAll(name, "_", separator)
 }
 

@@ -19,6 +19,8 @@ type resolver struct {
 	values values
 	getenv func(string) string
 	ask    Prompt
+	// rename, if set, turns a key of values into the one that the user writes.
+	rename *strings.Replacer
 }
 
 // secret is the secret under a key, or empty if the key is not set.
@@ -71,6 +73,9 @@ func (r resolver) required(ctx context.Context, name, what string, neededBy valu
 		if answer, err := r.ask(ctx, "Enter "+what); err != nil || answer != "" {
 			return answer, err
 		}
+	}
+	if r.rename != nil {
+		name = r.rename.Replace(name)
 	}
 	variable := spelling{key: key{name: name}}.variable()
 	return "", neededBy.errorf("%s is needed; set %s, %[2]s_FILE or %[2]s_COMMAND, or run in a terminal to be asked", what, variable)

@@ -120,8 +120,12 @@ func (f *Feed) end(why error) {
 	})
 }
 
-// Bound gives a feed that was opened without bounds its end.
-func (f *Feed) Bound(bounds *Bounds) {
+// Bound gives a feed that was opened without bounds its end, or the failure to find that.
+func (f *Feed) Bound(bounds *Bounds, err error) {
+	if err != nil {
+		f.end(err)
+		return
+	}
 	f.update(func() { f.bounds = bounds })
 	for _, t := range f.taps {
 		t.post(func() {})

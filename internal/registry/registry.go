@@ -21,17 +21,18 @@ import (
 // Settings say how to reach a registry. With no URLs there is none.
 type Settings struct {
 	// URLs are tried in turn. One may hold user:password@, which User overrides.
-	URLs           []string
-	User, Password string
-	// Login, if set, gives User and Password when they are first needed.
-	Login func(context.Context) (user, password string, err error)
-	// Token, if set, gives the bearer token for each request.
-	Token     func(context.Context) (string, error)
-	Header    http.Header
-	Transport http.RoundTripper
+	URLs []string
+	User string
+	// Password goes with User. Token, a bearer token, overrides both.
+	Password, Token Secret
+	Header          http.Header
+	Transport       http.RoundTripper
 	// Timeout is the longest that one URL may take over one request.
 	Timeout time.Duration
 }
+
+// Secret is asked for each request, so that nothing is fetched or run until one is made.
+type Secret func(context.Context) (string, error)
 
 // Client is safe for concurrent use.
 type Client struct {
@@ -157,12 +158,12 @@ func (c *Client) request(ctx context.Context, base *url.URL, path string) (*http
 		token, err := s.Token(ctx)
 		request.Header.Set("Authorization", "Bearer "+token)
 		return request, err
-	case s.Login != nil:
-		user, password, err := s.Login(ctx)
-		request.SetBasicAuth(user, password)
+	case s.Password != nil:
+		password, err := s.Password(ctx)
+		request.SetBasicAuth(s.User, password)
 		return request, err
 	case s.User != "":
-		request.SetBasicAuth(s.User, s.Password)
+		request.SetBasicAuth(s.User, "")
 	case base.User != nil:
 		password, _ := base.User.Password()
 		request.SetBasicAuth(base.User.Username(), password)
