@@ -125,13 +125,10 @@ func (c *Config) withClientFile(ctx context.Context, sources ...values) (values,
 		at.dir = filepath.Dir(path)
 	}
 	read, err := readClientFile(ctx, data, at, c.getenvForClientFile)
-	if err != nil {
-		return nil, err
-	}
 	if _, own := c.flags["bootstrap_server"]; named.isFlag() && !own && len(brokersIn(read)) > 0 {
 		delete(merged, "bootstrap_server") // the flag's file beats the environment's brokers
 	}
-	return merge(read.forRegistryOf(merged), merged), nil
+	return merge(read.forRegistryOf(merged), merged), err
 }
 
 // guarded reports whether a read-only context lists one of the brokers.

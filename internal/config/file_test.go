@@ -26,6 +26,8 @@ func TestTheExampleIsTheDefaults(t *testing.T) {
 	example := readExample(t)
 	got, want := newHost(t, string(example)), newHost(t, "")
 	settings, bare := got.settings("state-dir=/state"), want.settings("state-dir=/state")
+	// The resolver holds where each value was written, which differs.
+	settings.resolver, bare.resolver = resolver{}, resolver{}
 	if bare.File = settings.File; !reflect.DeepEqual(settings, bare) {
 		t.Errorf("the example gives\n%+v\nand no file gives\n%+v", settings, bare)
 	}
