@@ -46,6 +46,8 @@ type Options struct {
 	Consume  Consume
 	Repair   Repair
 	Clusters Clusters
+	Past     Past
+	Playback Playback
 }
 
 // feature is a workflow that adds its keys to every screen.
@@ -100,7 +102,7 @@ type call func()
 func newRoot(options Options, t *theme.Theme, now func() time.Time, clipboard func(string)) *root {
 	r := &root{options: options, theme: t, now: now, timer: tea.Tick, clipboard: clipboard, shown: &monitor.State{}}
 	r.latest = r.shown
-	r.features = []feature{&r.options.Consume, &r.options.Repair, &r.options.Clusters}
+	r.features = []feature{&r.options.Playback, &r.options.Consume, &r.options.Repair, &r.options.Clusters, &r.options.Past}
 	return r
 }
 
@@ -114,6 +116,7 @@ func (r *root) Init() tea.Cmd {
 			r.ShowGroup(r.options.Group)
 		}
 	}
+	r.options.Playback.start(r)
 	r.tick()
 	return r.settle()
 }

@@ -88,13 +88,24 @@ func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Forma
 	}
 }
 
-// print writes what could be read, then what could not, and fails if there is any of that.
+// print reads the groups and prints them.
 func (a *app) print(cluster *cluster, l listing) error {
 	state, err := cluster.newMonitor(thorough, model.Focus{Named: l.names, Only: len(l.names) > 0}).After(cluster.ctx, l.span)
 	if err != nil {
 		return err
 	}
 	state = cluster.withoutUnknownGroups(state, l.commands)
+	if err := a.printState(state, l); err != nil {
+		return err
+	}
+	if len(state.Groups) == 0 {
+		a.warn("the cluster lists no groups; if it has some, ACLs may keep this user from describing them")
+	}
+	return nil
+}
+
+// printState writes what could be read, then what could not, and fails if there is any of that.
+func (a *app) printState(state *monitor.State, l listing) error {
 	if len(state.Groups) > 0 || l.format != report.FormatTable {
 		if err := l.write(a.stdout, l.format, state); err != nil {
 			return err
@@ -105,9 +116,6 @@ func (a *app) print(cluster *cluster, l listing) error {
 	}
 	if len(state.Snapshot.Problems) > 0 {
 		return exitCode(exitFailure)
-	}
-	if len(state.Groups) == 0 {
-		a.warn("the cluster lists no groups; if it has some, ACLs may keep this user from describing them")
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ func (a *app) runMonitor(cmd *cobra.Command, first *cluster, args []string) erro
 	return a.eachCluster(cmd, first, func(c *cluster, clusters tui.Clusters) error {
 		options := a.screenOptions(c, model.Focus{Named: args})
 		options.Clusters = clusters
+		c.keepPast(&options)
 		if len(args) > 0 {
 			options.Group, args = args[0], nil // the name means nothing on the next cluster
 		}

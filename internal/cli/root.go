@@ -84,6 +84,7 @@ prints what "groups" or "describe GROUP" would.`,
 		a.consumeCommands(),
 		a.repairCommands(),
 		a.doctorCommands(),
+		[]*cobra.Command{a.recordCommand(), a.playCommand()},
 	)...)
 	return root
 }

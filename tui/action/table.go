@@ -45,7 +45,7 @@ const (
 
 // Spare orders the actions that a short footer can best do without, the highest first. The rest are 0.
 func Spare(id ID) int {
-	return 1 + slices.Index([]ID{Seek, Search, CommitAll, Reset, Filter, Sort, Events, Owners, Troubled, Join, Follow, Topics, Undo, Zoom, NextPane, Clusters, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh}, id)
+	return 1 + slices.Index([]ID{Seek, Search, CommitAll, Reset, Filter, Sort, Events, Owners, Troubled, Join, Follow, Topics, Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh}, id)
 }
 
 // Table lists every action.
@@ -65,6 +65,7 @@ var table = []Section{
 		{Pause, []string{"p"}, "pause", "hold the screen still, or let it go on"},
 		{Refresh, []string{"r"}, "refresh", "refresh now"},
 		{Copy, []string{"c"}, "copy", "copy what is selected, also over ssh"},
+		{SavePast, []string{"w"}, "save", "save the recent past to a file, for lagtop play"},
 		{Help, []string{"?"}, "help", "keys and marks"},
 		{Quit, []string{"q", "ctrl+c"}, "quit", "quit"},
 	}},
@@ -94,4 +95,5 @@ var table = []Section{
 		{NextPane, []string{"tab"}, "next pane", "between the group and its records"},
 		{Zoom, []string{"z"}, "zoom", "give the records the whole screen, or give it back"},
 	}},
+	{"Playing a recording", playerActions()},
 }

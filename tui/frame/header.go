@@ -19,6 +19,8 @@ type Cluster struct {
 	Colour   theme.Colour
 	ReadOnly bool
 	Interval time.Duration
+	// Recorded means that a recording is shown, not the cluster as it is now.
+	Recorded bool
 	// Advice says what to do if the cluster never answers.
 	Advice string
 }
@@ -90,6 +92,8 @@ func (s Status) modes(t *theme.Theme) string {
 	}
 	pace := t.Say(theme.Muted, "every "+strings.Replace(s.Interval.String(), "m0s", "m", 1))
 	switch snapshot := s.State.Snapshot; {
+	case s.Recorded:
+		pace = t.Badge("cyan", "playback")
 	case s.Paused && snapshot != nil:
 		pace = t.Badge("yellow", "paused at "+snapshot.Time.In(s.Now.Location()).Format(time.TimeOnly))
 	case s.Paused:

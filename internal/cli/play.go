@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/monitor"
+	"lagtop/internal/playback"
+	"lagtop/internal/recording"
+	"lagtop/internal/report"
+	"lagtop/internal/suggest"
+	"lagtop/model"
+	"lagtop/model/when"
+	"lagtop/tui"
+)
+
+func (a *app) playCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "play FILE [GROUP...]",
+		Short: "Open a recording in the monitor's screens",
+		Long: `Open a recording in the monitor's screens, on GROUP if one is named. It needs no
+cluster and no settings. p pauses, . and , step, + and - change the speed,
+@ goes to a time, n to the next event and f to the next finding.
+
+With -o, or with no terminal on stdout, print what "describe" would have at the
+end of the recording, or --at a time.`,
+		Example: `  lagtop play night.rec
+  lagtop play night.rec billing --at 03:12
+  lagtop play night.rec --at -5m -o json`,
+		Args: needsFile,
+	}
+	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
+	at := cmd.Flags().String("at", "", "go to this `time`: 03:12 or 2027-01-04T03:12:09 (UTC unless it names a zone), 5m from the start, -5m before the end")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		onScreen, names := isTerminal(a.stdout) && !cmd.Flags().Changed("output"), args[1:]
+		if onScreen && len(names) > 1 {
+			return usagef("the screens open on one group only; -o table prints several")
+		}
+		file, err := recording.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		tape := playback.New(file)
+		if file.Flaw != "" {
+			a.warn(fmt.Sprintf("%s is %s; its last whole refresh is of %s", args[0], file.Flaw, refreshTime(tape, tape.Last())))
+		}
+		index, chosen := tape.Last(), cmd.Flags().Changed("at")
+		if chosen {
+			if index, err = tape.Find(*at, time.UTC); err != nil {
+				return usagef("--at: %w", err)
+			}
+			a.warn("at the refresh of " + refreshTime(tape, index))
+		}
+		if !onScreen {
+			return a.printRecorded(cmd.Context(), tape, index, names, *format)
+		}
+		options := tui.Options{
+			Cluster: tui.Cluster{Name: file.Cluster, Interval: file.Interval, Recorded: true},
+			Monitor: noMonitor{}, States: func(func(*monitor.State) bool) {},
+			Playback: tui.Playback{Tape: tape},
+		}
+		if chosen {
+			options.Playback.From, options.Playback.Paused = index, true
+		}
+		if len(names) > 0 {
+			options.Group = names[0]
+		}
+		return tui.Run(cmd.Context(), a.stdout, options)
+	}
+	return cmd
+}
+
+func refreshTime(tape *playback.Tape, index int) string {
+	return when.Echo(tape.Time(index).Truncate(time.Second), time.Local)
+}
+
+// noMonitor takes the screens' wishes, which a recording cannot meet.
+type noMonitor struct{}
+
+func (noMonitor) SetFocus(model.Focus) {}
+func (noMonitor) Refresh()             {}
+
+// printRecorded is describe for one refresh of a recording.
+func (a *app) printRecorded(ctx context.Context, tape *playback.Tape, index int, names []string, format report.Format) error {
+	recorded, err := tape.State(ctx, index)
+	if err != nil {
+		return err
+	}
+	state, snapshot := *recorded, *recorded.Snapshot
+	state.Snapshot = &snapshot
+	problem := func(format string, args ...any) {
+		snapshot.Problems = append(slices.Clip(snapshot.Problems), model.Problem{Message: fmt.Sprintf(format, args...)})
+	}
+	if state.Err != nil {
+		problem("the connection was lost then, so this is as of %s: %v", when.Format(snapshot.Time.Truncate(time.Second), time.UTC), state.Err)
+	}
+	known := snapshot.GroupNames()
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			problem("the recording has no group named %q at that time%s", name, suggest.Hint(name, known))
+		}
+	}
+	state.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool {
+		return g.Status == model.GroupNotFound || len(names) > 0 && !slices.Contains(names, g.Name)
+	})
+	if err := a.printState(&state, listing{format: format, write: report.Describe}); err != nil {
+		return err
+	}
+	if len(state.Groups) == 0 {
+		a.warn("the recording has no groups at that time")
+	}
+	return nil
+}

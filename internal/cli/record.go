@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/monitor"
+	"lagtop/internal/playback"
+	"lagtop/internal/recording"
+	"lagtop/model"
+	"lagtop/model/words"
+	"lagtop/tui"
+)
+
+func (a *app) recordCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "record FILE [GROUP...]",
+		Short: "Keep what the monitor sees in a file, to play later",
+		Long: `Keep what the monitor sees of the named groups, or of all, until ctrl-c or the
+end of --for. It needs no terminal, and outlasts a cluster that goes away.
+Findings and events are noted on stderr as they come.
+
+FILE must be new, and only you can read it. It holds names, hosts, offsets and
+times, but no record contents and no credentials. If lagtop is killed, the file
+is good up to the last whole refresh.`,
+		Example: `  lagtop record night.rec -b kafka-1:9092 --for 8h
+  lagtop record billing.rec billing`,
+		Args: needsFile,
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) == 0 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return a.completeGroups(cmd, args, typed)
+		},
+	}
+	span := cmd.Flags().Duration("for", 0, "stop after this long")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *span <= 0 && cmd.Flags().Changed("for") {
+			return usagef("--for must be more than zero")
+		}
+		cluster, err := a.open(cmd)
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		path := args[0]
+		file, err := recording.Create(path, cluster.recordingHeader())
+		if err != nil {
+			return err
+		}
+		err = errors.Join(a.record(cluster, file, args[1:], *span), file.Close())
+		if file.Refreshes > 0 {
+			a.warn(fmt.Sprintf("%s holds %s in %s bytes; lagtop play opens it", path, refreshes(file.Refreshes), words.Number(file.Bytes)))
+		}
+		return err
+	}
+	return cmd
+}
+
+func needsFile(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 || args[0] == "" || args[0] == "-" {
+		return fmt.Errorf("%s needs the name of a file", cmd.Name())
+	}
+	return nil
+}
+
+func refreshes(n int) string {
+	if n == 1 {
+		return "1 refresh"
+	}
+	return words.Number(n) + " refreshes"
+}
+
+// record adds refreshes until one that began span after the first, or with no span until it is interrupted.
+func (a *app) record(c *cluster, file *recording.Writer, names []string, span time.Duration) error {
+	watcher := c.newMonitor(live, model.Focus{Named: names, Only: len(names) > 0})
+	var start time.Time
+	before := &monitor.State{}
+	for state := range watcher.Watch(c.ctx) {
+		if state.Snapshot == nil {
+			return state.Err
+		}
+		refresh := refreshOf(state)
+		if err := file.Add(refresh); err != nil {
+			return err
+		}
+		if start.IsZero() {
+			start = refresh.Time
+			a.warn(fmt.Sprintf("recording %s of %s every %s; ctrl-c stops", words.Count(len(state.Snapshot.GroupNames()), "group"), c.settings.Name, c.settings.Interval))
+			for _, problem := range c.withoutUnknownGroups(state, nil).Snapshot.Problems {
+				a.warn(problem.Message)
+			}
+			if span > 0 {
+				defer time.AfterFunc(time.Until(start.Add(span)), watcher.Refresh).Stop()
+			}
+		}
+		for _, line := range news(before, state, start) {
+			a.warn(refresh.Time.UTC().Format(time.RFC3339) + " " + line)
+		}
+		if before = state; span > 0 && refresh.Time.Sub(start) >= span {
+			break
+		}
+	}
+	if start.IsZero() {
+		return c.ctx.Err()
+	}
+	return nil
+}
+
+// news is what a refresh brought, for someone who reads the log of a recording.
+func news(before, after *monitor.State, start time.Time) (lines []string) {
+	switch {
+	case after.Err != nil && before.Err == nil:
+		lines = append(lines, "connection lost, retrying: "+after.Err.Error())
+	case after.Err == nil && before.Err != nil:
+		lines = append(lines, "the cluster answers again")
+	}
+	for _, mark := range playback.Marks(before, after, start) {
+		lines = append(lines, mark.Group+": "+mark.Text)
+	}
+	return lines
+}
+
+func (c *cluster) recordingHeader() recording.Header {
+	return recording.Header{Cluster: c.settings.Name, Interval: c.settings.Interval, Policy: c.settings.Policy}
+}
+
+// refreshOf is the refresh that has just led to a state.
+func refreshOf(state *monitor.State) recording.Refresh {
+	if state.Err != nil {
+		return recording.Refresh{Time: time.Now(), Err: state.Err}
+	}
+	return recording.Refresh{Time: state.Snapshot.Time, Snapshot: state.Snapshot}
+}
+
+var notForFileNames = regexp.MustCompile(`[^A-Za-z0-9_.]+`)
+
+// keepPast has the screens keep the refreshes that they show, for the key that saves them.
+func (c *cluster) keepPast(options *tui.Options) {
+	recent, states := recording.NewRecent(c.recordingHeader()), options.States
+	options.States = func(yield func(*monitor.State) bool) {
+		for state := range states {
+			if recent.Add(refreshOf(state)); !yield(state) {
+				return
+			}
+		}
+	}
+	options.Past = tui.Past{
+		Name: func(now time.Time) string {
+			return fmt.Sprintf("lagtop-%.32s-%s.rec", notForFileNames.ReplaceAllString(c.settings.Name, "-"), now.Format("20060102-150405"))
+		},
+		Save: func(name string) (string, time.Duration, error) {
+			path, err := typedPath(name)
+			if err != nil {
+				return "", 0, err
+			}
+			span, err := recent.Save(path)
+			return path, span, err
+		},
+	}
+}
+
+// typedPath makes a name that no shell has seen absolute.
+func typedPath(name string) (string, error) {
+	if name = strings.TrimSpace(name); name == "" {
+		return "", errors.New("the file needs a name")
+	}
+	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	return filepath.Abs(name)
+}

@@ -1,0 +1,59 @@
+package playback
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"lagtop/model/when"
+)
+
+// Last is the index of the last refresh.
+func (t *Tape) Last() int { return t.Len() - 1 }
+
+// At is the refresh that was on screen at a time, or the first if the time is before them all.
+func (t *Tape) At(at time.Time) int {
+	index := 0
+	for index < t.Last() && !t.Time(index+1).After(at) { // no binary search, as a clock may have been set back
+		index++
+	}
+	return index
+}
+
+// Span says from when to when the recording runs.
+func (t *Tape) Span(zone *time.Location) string {
+	return when.Format(t.Time(0).Truncate(time.Second), zone) + " to " + when.Format(t.Time(t.Last()).Truncate(time.Second), zone)
+}
+
+// Find returns the refresh that a person means by "start", "end", "5m" (from the
+// start), "-5m" (before the end), "03:12" or "2027-01-04 03:12:09".
+func (t *Tape) Find(text string, zone *time.Location) (int, error) {
+	start, end := t.Time(0), t.Time(t.Last())
+	// The last refresh stands until the next was due.
+	over := end.Add(max(t.Interval, time.Second))
+	typed := strings.ToLower(strings.TrimSpace(text))
+	var at time.Time
+	if typed == "start" {
+		return 0, nil
+	} else if typed == "end" || typed == "now" {
+		return t.Last(), nil
+	} else if into, err := when.Duration(strings.TrimPrefix(typed, "+")); err == nil {
+		at = start.Add(into)
+	} else if back, err := when.Duration(strings.TrimSuffix(strings.TrimPrefix(typed, "-"), "ago")); err == nil {
+		at = end.Add(-back)
+	} else if at, err = when.Parse(text, over, zone); err != nil {
+		return 0, fmt.Errorf("%q is not a time; write it like 03:12:09, 2027-01-04 03:12, 5m (from the start) or -5m (before the end)", text)
+	} else if at.Nanosecond() == 0 {
+		// Screens show whole seconds, so a refresh within that second is the one meant.
+		if later := t.At(at.Add(time.Second - 1)); t.Time(later).Truncate(time.Second).Equal(at) {
+			return later, nil
+		}
+		if at.Equal(start.Truncate(time.Minute)) {
+			return 0, nil
+		}
+	}
+	if at.Before(start) || at.After(over) {
+		return 0, fmt.Errorf("%q is outside the recording, which runs from %s", text, t.Span(zone))
+	}
+	return t.At(at), nil
+}

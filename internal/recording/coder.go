@@ -1,0 +1,232 @@
+package recording
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"reflect"
+	"time"
+
+	"lagtop/model"
+)
+
+// coder writes values to columns, or reads them back. One description of a type
+// serves both directions, so the two cannot disagree.
+//
+// Each value comes with a guess that the reader can make too, usually the value
+// in the refresh before. Only the difference is stored, and a run of right
+// guesses is only counted. While writing, nothing is stored through any pointer.
+type coder struct {
+	reading bool
+	columns [columnCount]stream
+	// texts are those spelt out in this block, and known has their places while writing.
+	texts []string
+	known map[string]int
+	// room is how many more bytes the values of this block may take in memory.
+	room int
+	err  error
+}
+
+// stream is one column: pairs of a count of right guesses and the difference that ended them.
+type stream struct {
+	data []byte
+	// hits counts the right guesses not yet written, or not yet read.
+	hits uint64
+}
+
+var (
+	errMalformed = errors.New("malformed data")
+	errTooLarge  = errors.New("a refresh is larger than a recording may hold")
+)
+
+func (c *coder) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// spend accounts for n values of that size, before they are allocated.
+func (c *coder) spend(n int64, size uintptr) bool {
+	if n < 0 {
+		c.fail(errMalformed)
+	} else if n > int64(c.room)/int64(size) {
+		c.fail(errTooLarge)
+	}
+	if c.err == nil {
+		c.room -= int(n) * int(size)
+	}
+	return c.err == nil
+}
+
+// difference stores d, or ignores it and returns what was stored. A column that has run out yields zeros.
+func (c *coder) difference(col column, d int64) int64 {
+	s := &c.columns[col]
+	switch {
+	case !c.reading && d == 0:
+		s.hits++
+	case !c.reading:
+		s.data, s.hits = binary.AppendVarint(binary.AppendUvarint(s.data, s.hits), d), 0
+	case s.hits > 0:
+		s.hits--
+		return 0
+	default:
+		var n int
+		if d, n = binary.Varint(s.data); n <= 0 {
+			c.fail(errMalformed)
+			n = len(s.data)
+		}
+		c.load(col, s.data[n:])
+	}
+	return d
+}
+
+// load readies a column for reading.
+func (c *coder) load(col column, data []byte) {
+	hits, n := binary.Uvarint(data)
+	if n <= 0 {
+		if len(data) > 0 {
+			c.fail(errMalformed)
+		}
+		hits, n = math.MaxUint64, len(data)
+	}
+	c.columns[col] = stream{data: data[n:], hits: hits}
+}
+
+func number[N ~uint8 | ~uint32 | ~int32 | ~int64](c *coder, col column, v *N, guess N) {
+	if d := c.difference(col, int64(*v)-int64(guess)); c.reading {
+		*v = guess + N(d)
+	}
+}
+
+func (c *coder) flag(col column, v *bool, guess bool) {
+	var d int64
+	if *v != guess {
+		d = 1
+	}
+	if d = c.difference(col, d); c.reading {
+		*v = guess != (d != 0)
+	}
+}
+
+func (c *coder) float(col column, v *float32, guess float32) {
+	bits := math.Float32bits(*v)
+	if number(c, col, &bits, math.Float32bits(guess)); c.reading {
+		*v = math.Float32frombits(bits)
+	}
+}
+
+// duration keeps milliseconds apart from the rest, because Kafka's times have no rest.
+func (c *coder) duration(col column, v *time.Duration, guess time.Duration) {
+	d := *v - guess
+	whole, rest := c.difference(col, int64(d/time.Millisecond)), c.difference(col, int64(d%time.Millisecond))
+	if c.reading {
+		*v = guess + time.Duration(whole)*time.Millisecond + time.Duration(rest)
+	}
+}
+
+// time holds any timestamp that a producer may set, which nanoseconds since 1970 would not.
+func (c *coder) time(col column, v *time.Time, guess time.Time) {
+	const million = 1_000_000
+	whole, rest := v.UnixMilli(), int64(v.Nanosecond()%million)
+	number(c, col, &whole, guess.UnixMilli())
+	number(c, col, &rest, int64(guess.Nanosecond()%million))
+	if c.reading {
+		if *v = time.UnixMilli(whole).Add(time.Duration(rest)); v.IsZero() {
+			*v = time.Time{}
+		}
+	}
+}
+
+// text stores 0 for the guess, -n for the nth last text that the block spelt out, or 1 + the length of a new one.
+func text[S ~string](c *coder, col column, v *S, guess S) {
+	spelling := &c.columns[colSpelling].data
+	if !c.reading {
+		var code int
+		if s := string(*v); *v != guess {
+			if place, seen := c.known[s]; seen {
+				code = place - len(c.known)
+			} else {
+				code, c.known[s], *spelling = 1+len(s), len(c.known), append(*spelling, s...)
+			}
+		}
+		c.difference(col, int64(code))
+		return
+	}
+	switch code := c.difference(col, 0); {
+	case code == 0:
+		*v = guess
+	case code < -int64(len(c.texts)) || code > 1+int64(len(*spelling)):
+		c.fail(errMalformed)
+	case code < 0:
+		*v = S(c.texts[len(c.texts)+int(code)])
+	default:
+		s := string((*spelling)[:code-1])
+		*v, *spelling, c.texts = S(s), (*spelling)[code-1:], append(c.texts, s)
+	}
+}
+
+// known stores whether a value is known, and reports it.
+func known[T any](c *coder, col column, v *model.Maybe[T], guess bool) bool {
+	c.flag(col, &v.Known, guess)
+	return v.Known
+}
+
+func maybeNumber[N ~int32 | ~int64](c *coder, col column, v *model.Maybe[N], guess model.Maybe[N]) {
+	if known(c, col, v, guess.Known) {
+		number(c, col, &v.Value, guess.Value)
+	}
+}
+
+func (c *coder) maybeTime(col column, v *model.Maybe[time.Time], guess model.Maybe[time.Time]) {
+	if known(c, col, v, guess.Known) {
+		c.time(col, &v.Value, guess.Value)
+	}
+}
+
+// list stores the length, and then each item against the one that it continues:
+// its match in was, which order finds, or else its predecessor in the list.
+// With no order, items match by position.
+func list[T any](c *coder, col column, items *[]T, was []T, order func(a, b *T) int, code func(item, was *T)) {
+	length := int64(len(*items))
+	number(c, col, &length, int64(len(was)))
+	if length == 0 || !c.spend(length, reflect.TypeFor[T]().Size()) {
+		return
+	}
+	if c.reading {
+		*items = make([]T, length)
+	}
+	var base *T
+	for i := range *items {
+		item := &(*items)[i]
+		// The number of items of was that are gone before the match; out of range if there is none.
+		gone := 0
+		if !c.reading && order != nil {
+			gone = match(item, was, order)
+		}
+		switch gone := c.difference(col, int64(gone)); {
+		case gone >= 0 && gone < int64(len(was)):
+			base, was = &was[gone], was[gone+1:]
+		case gone >= 0:
+			was = nil
+		}
+		if base == nil {
+			base = new(T)
+		}
+		if code(item, base); c.err != nil {
+			return
+		}
+		base = item
+	}
+}
+
+func match[T any](item *T, was []T, order func(a, b *T) int) int {
+	for i := range was {
+		switch sign := order(&was[i], item); {
+		case sign == 0:
+			return i
+		case sign > 0:
+			return -1
+		}
+	}
+	return len(was)
+}

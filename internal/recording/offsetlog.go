@@ -1,0 +1,83 @@
+package recording
+
+import (
+	"strings"
+	"time"
+
+	"lagtop/model"
+)
+
+func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
+	was := &before.OffsetLog
+	text(c, colClosed, &l.Closed, was.Closed)
+	c.time(colHorizon, &l.Horizon, was.Horizon)
+	number(c, colSkipped, &l.Skipped, was.Skipped)
+	if known(c, colOffsetsRetention, &l.Retention, was.Retention.Known) {
+		c.duration(colOffsetsRetention, &l.Retention.Value, was.Retention.Value)
+	}
+	list(c, colCoverage, &l.Coverage, was.Coverage, nil, func(v, was *model.Coverage) {
+		number(c, colCoverageStretch, &v.Stretch, was.Stretch)
+		c.time(colCoverageSince, &v.Since, was.Since)
+		c.time(colCoverageReadAt, &v.ReadAt, was.ReadAt)
+	})
+	list(c, colRecords, &l.Records, nil, nil, c.groupRecord)
+	list(c, colCommits, &l.Commits, was.Commits, func(a, b *model.GroupCommits) int { return strings.Compare(a.Group, b.Group) }, func(v, was *model.GroupCommits) {
+		text(c, colCommitsGroup, &v.Group, was.Group)
+		c.maybeTime(colEmptySince, &v.EmptySince, was.EmptySince)
+		c.trails(&v.Trails, was.Trails, before.Group(v.Group))
+	})
+}
+
+// trails describes a group's recent commits. polled is the group a refresh ago, or nil:
+// the offsets topic is read after polling, so what it tells has mostly been seen.
+func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, polled *model.Group) {
+	// Partitions that were committed together are so again.
+	var lastAt, lastWasAt time.Time
+	list(c, colTrails, trails, was, func(a, b *model.CommitTrail) int { return a.Compare(b.TopicPartition) }, func(t, was *model.CommitTrail) {
+		c.partition(&t.TopicPartition, &was.TopicPartition)
+		guess := *was
+		if was.At.Equal(lastWasAt) {
+			guess.At = lastAt
+		}
+		c.time(colTrailAt, &t.At, guess.At)
+		lastAt, lastWasAt = t.At, was.At
+
+		if gap := t.At.UnixMilli() - was.At.UnixMilli(); gap != 0 && t.TopicPartition == was.TopicPartition {
+			copy(guess.Gaps[1:], was.Gaps[:])
+			guess.Gaps[0] = time.Duration(gap) * time.Millisecond
+			if polled != nil {
+				if row := polled.Row(t.TopicPartition); row != nil && row.Committed.Known {
+					guess.Offset = row.Committed.Value
+				}
+			}
+		}
+		if number(c, colTrailOffset, &t.Offset, guess.Offset); t.Offset != was.Offset {
+			guess.Since = t.At
+		}
+		c.time(colTrailSince, &t.Since, guess.Since)
+		for i := range t.Gaps {
+			c.duration(colTrailGaps, &t.Gaps[i], guess.Gaps[i])
+		}
+	})
+}
+
+func (c *coder) groupRecord(r, was *model.GroupRecord) {
+	number(c, colRecordKind, &r.Kind, was.Kind)
+	text(c, colRecordGroup, &r.Group, was.Group)
+	number(c, colRecordStretch, &r.Stretch, was.Stretch)
+	number(c, colRecordOffset, &r.Offset, was.Offset)
+	c.time(colRecordTime, &r.Time, was.Time)
+	c.flag(colRecordDeleted, &r.Deleted, was.Deleted)
+	number(c, colRecordEpoch, &r.Epoch, was.Epoch)
+	text(c, colRecordAssignor, &r.Assignor, was.Assignor)
+	text(c, colRecordLeader, &r.Leader, was.Leader)
+	c.time(colRecordStateAt, &r.StateAt, was.StateAt)
+	list(c, colRecordMembers, &r.Members, was.Members, nil, func(m, was *model.LoggedMember) {
+		c.member(&m.Member, &was.Member)
+		c.duration(colSessionTimeout, &m.SessionTimeout, was.SessionTimeout)
+		c.duration(colRebalanceTimeout, &m.RebalanceTimeout, was.RebalanceTimeout)
+		number(c, colPreviousEpoch, &m.PreviousEpoch, was.PreviousEpoch)
+		c.flag(colReconciling, &m.Reconciling, was.Reconciling)
+	})
+	c.trails(&r.Trails, was.Trails, nil)
+}

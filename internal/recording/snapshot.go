@@ -1,0 +1,132 @@
+package recording
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"lagtop/model"
+)
+
+// snapshot describes a refresh, given the one before. The guesses are part of the format.
+func (c *coder) snapshot(s, was *model.Snapshot) {
+	c.time(colTime, &s.Time, was.Time)
+	text(c, colClusterID, &s.ClusterID, was.ClusterID)
+	list(c, colBrokers, &s.Brokers, was.Brokers, nil, func(b, was *model.Broker) {
+		number(c, colBrokerID, &b.ID, was.ID)
+		text(c, colBrokerAddress, &b.Address, was.Address)
+	})
+	list(c, colTopics, &s.Topics, was.Topics, func(a, b *model.Topic) int { return strings.Compare(a.Name, b.Name) }, c.topic)
+	list(c, colProblems, &s.Problems, was.Problems, nil, func(p, was *model.Problem) {
+		text(c, colProblem, &p.Message, was.Message)
+	})
+	c.offsetLog(&s.OffsetLog, was)
+
+	// The groups of one coordinator are read together.
+	readAt := map[model.Maybe[int32]]time.Time{}
+	list(c, colGroups, &s.Groups, was.Groups, func(a, b *model.Group) int { return strings.Compare(a.Name, b.Name) }, func(g, was *model.Group) {
+		c.group(g, was)
+		c.time(colGroupReadAt, &g.ReadAt, cmp.Or(readAt[g.Coordinator], s.Time))
+		readAt[g.Coordinator] = g.ReadAt
+		commits := s.OffsetLog.Group(g.Name)
+		list(c, colRows, &g.Rows, was.Rows, func(a, b *model.Row) int { return a.Compare(b.TopicPartition) }, func(r, was *model.Row) {
+			c.row(r, was, g, commits)
+		})
+	})
+}
+
+func (c *coder) topic(t, was *model.Topic) {
+	text(c, colTopicName, &t.Name, was.Name)
+	id := string(t.ID[:])
+	if text(c, colTopicID, &id, string(was.ID[:])); c.reading {
+		copy(t.ID[:], id)
+	}
+	c.flag(colTopicInternal, &t.Internal, was.Internal)
+	list(c, colLeaders, &t.Leaders, was.Leaders, nil, func(id, was *int32) { number(c, colLeader, id, *was) })
+	c.duration(colRetentionTime, &t.Retention.Time, was.Retention.Time)
+	number(c, colRetentionBytes, &t.Retention.Bytes, was.Retention.Bytes)
+}
+
+func (c *coder) group(g, was *model.Group) {
+	text(c, colGroupName, &g.Name, was.Name)
+	text(c, colGroupStatus, &g.Status, was.Status)
+	text(c, colGroupType, &g.Type, was.Type)
+	text(c, colProtocolType, &g.ProtocolType, was.ProtocolType)
+	text(c, colGroupState, &g.State, was.State)
+	maybeNumber(c, colCoordinator, &g.Coordinator, was.Coordinator)
+	text(c, colAssignor, &g.Assignor, was.Assignor)
+	maybeNumber(c, colGroupEpoch, &g.Epoch, was.Epoch)
+	maybeNumber(c, colAssignmentEpoch, &g.AssignmentEpoch, was.AssignmentEpoch)
+	c.flag(colMembersHidden, &g.MembersHidden, was.MembersHidden)
+	list(c, colMembers, &g.Members, was.Members, func(a, b *model.Member) int { return strings.Compare(a.ID, b.ID) }, c.member)
+}
+
+func (c *coder) member(m, was *model.Member) {
+	text(c, colMemberID, &m.ID, was.ID)
+	text(c, colClientID, &m.ClientID, was.ClientID)
+	text(c, colHost, &m.Host, was.Host)
+	if known(c, colInstanceID, &m.InstanceID, was.InstanceID.Known) {
+		text(c, colInstanceID, &m.InstanceID.Value, was.InstanceID.Value)
+	}
+	list(c, colSubscriptions, &m.Topics, was.Topics, nil, func(name, was *string) { text(c, colSubscription, name, *was) })
+	text(c, colPattern, &m.Pattern, was.Pattern)
+	list(c, colAssigned, &m.Assigned, was.Assigned, nil, c.partition)
+	list(c, colTarget, &m.Target, was.Target, nil, c.partition)
+	maybeNumber(c, colMemberEpoch, &m.Epoch, was.Epoch)
+	c.flag(colUnreadable, &m.Unreadable, was.Unreadable)
+}
+
+func (c *coder) partition(p, was *model.TopicPartition) {
+	text(c, colPartitionTopic, &p.Topic, was.Topic)
+	number(c, colPartitionNumber, &p.Partition, was.Partition)
+}
+
+// row leaves out the commit's metadata, since a consumer may put anything there. commits may be nil.
+func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommits) {
+	c.partition(&r.TopicPartition, &was.TopicPartition)
+	text(c, colOwner, &r.Owner, was.Owner)
+	maybeNumber(c, colEnd, &r.End, was.End)
+	maybeNumber(c, colStart, &r.Start, was.Start)
+	maybeNumber(c, colStable, &r.Stable, following(was.Stable, was.End, r.End))
+	maybeNumber(c, colCommitted, &r.Committed, following(was.Committed, was.End, r.End))
+	text(c, colFault, &r.Fault, was.Fault)
+
+	committedAt := was.CommittedAt
+	if trail := commits.Trail(r.TopicPartition); trail != nil {
+		committedAt.Value = trail.At
+	}
+	c.maybeTime(colCommittedAt, &r.CommittedAt, committedAt)
+	c.head(&r.Head, &was.Head, g.ReadAt)
+
+	c.flag(colShared, &r.Shared, was.Shared)
+	maybeNumber(c, colShareLag, &r.ShareLag, was.ShareLag)
+	c.flag(colUnsubscribed, &r.Unsubscribed, was.Unsubscribed)
+	c.flag(colStale, &r.Stale, was.Stale)
+	if r.Stale {
+		c.time(colRowReadAt, &r.ReadAt, was.ReadAt)
+	} else {
+		c.time(colRowReadAt, &r.ReadAt, g.ReadAt)
+	}
+}
+
+// following guesses that an offset stays at the end of its log if it was there, and otherwise stays put.
+func following(offset, endWas, end model.Maybe[int64]) model.Maybe[int64] {
+	if offset == endWas && end.Known {
+		return end
+	}
+	return offset
+}
+
+func (c *coder) head(h, was *model.Head, now time.Time) {
+	c.flag(colNothingToRead, &h.NothingToRead, was.NothingToRead)
+	c.flag(colEstimated, &h.Estimated, was.Estimated)
+	c.flag(colAtLeast, &h.AtLeast, was.AtLeast)
+	c.flag(colUndated, &h.Undated, was.Undated)
+	c.flag(colInTransaction, &h.InTransaction, was.InTransaction)
+	c.float(colOffsetBytes, &h.OffsetBytes, was.OffsetBytes)
+	guess := was.Time
+	if !guess.Known {
+		guess.Value = time.UnixMilli(now.UnixMilli())
+	}
+	c.maybeTime(colHeadTime, &h.Time, guess)
+}
