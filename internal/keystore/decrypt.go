@@ -44,6 +44,8 @@ func shrouded(der []byte) lockedKey {
 	}
 }
 
+// decrypt is here because go-pkcs12 opens only a whole store with one password, and
+// youmark/pkcs8 reads neither a store's certificates nor the triple DES scheme.
 func decrypt(algorithm pkix.AlgorithmIdentifier, data []byte, password string) ([]byte, error) {
 	derive := derivePBES2
 	switch algorithm.Algorithm.String() {

@@ -6,23 +6,28 @@ package properties
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/magiconair/properties"
 	"golang.org/x/text/encoding/charmap"
 )
 
 // Entry is one setting. Of two with the same key, the later counts.
 type Entry struct {
 	Key, Value string
-	// Line is where it starts, counting from 1.
+	// Line is where it starts, counting from 1. It is 0 for a key that is written with escapes.
 	Line int
 }
 
 const blank = " \t\f"
 
-var lineBreak = regexp.MustCompile("\r\n|\r|\n")
+var (
+	lineBreak = regexp.MustCompile("\r\n|\r|\n")
+	firstKey  = regexp.MustCompile(`^\s*([^\s:=]*)`)
+	// escape is a pair of surrogates, or an escaped backslash, which starts none.
+	escape = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+)
 
 // Java reads as java.util.Properties does from a stream: each byte is a
 // character of ISO 8859-1, a backslash escapes or continues the line, and
@@ -37,72 +42,42 @@ func Java(data []byte) ([]Entry, error) {
 
 // JavaUTF8 is [Java] for UTF-8, which is how Kafka reads a file that a reference names.
 func JavaUTF8(data []byte) ([]Entry, error) {
+	lines := lineBreak.Split(escape.ReplaceAllStringFunc(string(data), joinSurrogates), -1)
+	// The library continues a line only before a bare line feed.
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	file, err := loader.LoadBytes([]byte(strings.Join(lines, "\n") + "\n"))
+	if err != nil {
+		return nil, explain(err)
+	}
+	starts := map[string]int{}
+	for i, line := range lines {
+		starts[firstKey.FindStringSubmatch(line)[1]] = i + 1
+	}
 	var entries []Entry
-	lines := lineBreak.Split(string(data), -1)
-	for i := 0; i < len(lines); i++ {
-		line, start := strings.TrimLeft(lines[i], blank), i+1
-		if line == "" || line[0] == '#' || line[0] == '!' {
-			continue
-		}
-		var whole strings.Builder
-		for continues(line) {
-			whole.WriteString(line[:len(line)-1])
-			if line, i = "", i+1; i < len(lines) {
-				line = strings.TrimLeft(lines[i], blank)
-			}
-		}
-		whole.WriteString(line)
-		rawKey, rawValue := split(whole.String())
-		key, keyOK := unescape(rawKey)
-		value, valueOK := unescape(rawValue)
-		if !keyOK || !valueOK {
-			return nil, fmt.Errorf(`line %d has \u without four hex digits; write a backslash as \\`, start)
-		}
-		entries = append(entries, Entry{key, value, start})
+	for _, key := range file.Keys() {
+		value, _ := file.Get(key)
+		entries = append(entries, Entry{key, value, starts[key]})
 	}
 	return entries, nil
 }
 
-func continues(line string) bool { return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 }
-
-// split ends the key at the first space, colon or equals sign that is not escaped.
-func split(line string) (key, value string) {
-	end := 0
-	for ; end < len(line) && !strings.ContainsRune(blank+":=", rune(line[end])); end++ {
-		if line[end] == '\\' {
-			end++
-		}
+// joinSurrogates turns two \u escapes that make one character into it, since the library reads each alone.
+func joinSurrogates(escaped string) string {
+	var high, low rune
+	if _, err := fmt.Sscanf(escaped, `\u%4x\u%4x`, &high, &low); err != nil {
+		return escaped
 	}
-	value = strings.TrimLeft(line[end:], blank)
-	if value != "" && (value[0] == ':' || value[0] == '=') {
-		value = strings.TrimLeft(value[1:], blank)
-	}
-	return line[:end], value
+	return string(utf16.DecodeRune(high, low))
 }
 
-// unescape works in UTF-16, where two \u escapes can make one character.
-func unescape(text string) (_ string, ok bool) {
-	raw := utf16.Encode([]rune(text))
-	var units []uint16
-	for i := 0; i < len(raw); i++ {
-		unit := raw[i]
-		if unit == '\\' {
-			i++
-			unit = raw[i]
-			if control := strings.IndexRune("tnrf", rune(unit)); control >= 0 {
-				unit = uint16("\t\n\r\f"[control])
-			} else if unit == 'u' {
-				digits := string(utf16.Decode(raw[i+1 : min(i+5, len(raw))]))
-				code, err := strconv.ParseUint(digits, 16, 16)
-				if err != nil || len(digits) < 4 {
-					return "", false
-				}
-				unit, i = uint16(code), i+4
-			}
-		}
-		units = append(units, unit)
+// explain keeps only the line of the library's error, which may quote a value.
+func explain(err error) error {
+	var line int
+	_, _ = fmt.Sscanf(err.Error(), "properties: Line %d:", &line) // every error of the parser starts so
+	if strings.HasSuffix(err.Error(), "invalid unicode literal") {
+		return fmt.Errorf(`line %d has \u without four hex digits; write a backslash as \\`, line)
 	}
-	return string(utf16.Decode(units)), true
+	return fmt.Errorf("line %d has a value and no key", line)
 }
 
 // Librdkafka reads as kcat does: key=value, with nothing escaped and the spaces around both dropped.

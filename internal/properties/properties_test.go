@@ -20,7 +20,9 @@ func TestJava(t *testing.T) {
 		"continued, with each ending":  {"a=1 \\\r\n   2\\\r 3\\\n#4\r\nb=5", []Entry{{"a", "1 23#4", 1}, {"b", "5", 5}}},
 		"a backslash at the very end":  {`a=1\`, []Entry{{"a", "1", 1}}},
 		"an escaped backslash":         {"a=C:\\\\dir\\\\\nb=2", []Entry{{"a", `C:\dir\`, 1}, {"b", "2", 2}}},
-		"escapes":                      {`a\ b\=c=\t\n\q\u00e9\uD83D\uDE00`, []Entry{{"a b=c", "\t\nqé😀", 1}}},
+		"escapes":                      {`a\ b\=c=\t\n\q\u00e9\uD83D\uDE00`, []Entry{{"a b=c", "\t\nqé😀", 0}}},
+		"no reference is expanded":     {"a=${b}\nb=${", []Entry{{"a", "${b}", 1}, {"b", "${", 2}}},
+		"the later of two":             {"a=1\n a=2", []Entry{{"a", "2", 2}}},
 		"bytes are ISO 8859-1":         {"a=\xe9", []Entry{{"a", "é", 1}}},
 		"trailing spaces are retained": {"a = 1  ", []Entry{{"a", "1  ", 1}}},
 	} {
@@ -31,10 +33,14 @@ func TestJava(t *testing.T) {
 	}
 }
 
-func TestABadEscapeIsNamedByItsLineAlone(t *testing.T) {
-	_, err := Java([]byte("a=1\npassword=hunter\\user"))
-	if err == nil || !strings.Contains(err.Error(), "line 2") || strings.Contains(err.Error(), "hunter") {
-		t.Errorf("got %v", err)
+func TestABadLineIsNamedAndNeverQuoted(t *testing.T) {
+	for text, want := range map[string]string{
+		"a=1\npassword=hunter\\user": `line 2 has \u without`,
+		"a=1\r\n=hunter":             "line 2 has a value and no key",
+	} {
+		if _, err := Java([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }
 
@@ -58,8 +64,11 @@ func FuzzJava(f *testing.F) {
 			return
 		}
 		escaped := []byte("key=")
-		for _, unit := range utf16.Encode([]rune(text)) {
-			escaped = fmt.Appendf(escaped, "\\u%04x\\\n ", unit)
+		for _, r := range text {
+			for _, unit := range utf16.AppendRune(nil, r) {
+				escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+			}
+			escaped = append(escaped, "\\\r\n "...)
 		}
 		if got, err := Java(escaped); err != nil || len(got) != 1 || got[0].Value != text {
 			t.Errorf("got %+v, %v", got, err)
