@@ -144,6 +144,19 @@ func findKind(findings []Finding, kind Kind) *Finding {
 	return nil
 }
 
+// concerned is the partitions of the finding of that kind about the snapshot before, if there was one.
+func (e *Evidence) concerned(kind Kind) map[model.TopicPartition]bool {
+	earlier := findKind(e.earlier, kind)
+	if earlier == nil {
+		return nil
+	}
+	partitions := make(map[model.TopicPartition]bool, len(earlier.Partitions))
+	for _, p := range earlier.Partitions {
+		partitions[p] = true
+	}
+	return partitions
+}
+
 // has reports whether a rule has made a finding of one of these kinds about this snapshot.
 func (e *Evidence) has(kinds ...Kind) bool {
 	return slices.ContainsFunc(kinds, func(kind Kind) bool { return findKind(e.found, kind) != nil })

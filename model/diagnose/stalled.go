@@ -21,8 +21,8 @@ const (
 	// These stand in where that is unknown: Kafka's default, and a longer one as static members have.
 	defaultSession = 45 * time.Second
 	staticSession  = 2 * time.Minute
-	// crashLoopTakeovers is how many owners in a row must fail at one commit.
-	crashLoopTakeovers = 3
+	// enoughBypasses is how many commits elsewhere show that owners pass a partition over, however briefly each stays.
+	enoughBypasses = 3
 )
 
 // stalled finds commits that stand still for much longer than usual although somebody owns them.
@@ -30,22 +30,17 @@ func stalled(e *Evidence) *Finding {
 	if e.Group.MembersHidden || e.Watch.Standalone {
 		return nil
 	}
-	if looping := e.rows(e.inCrashLoop); len(looping) > 0 {
-		return crashLoop(looping)
+	if f := crashLoop(e); f != nil {
+		return f
 	}
-	if e.deserted() {
+	restarting := e.deserted() && e.Watch.Settled < restartTime
+	if e.deserted() && !restarting {
 		return nil
 	}
 	// A stall ends when the commit moves, and not because the partition changes hands.
-	var before map[model.TopicPartition]bool
-	if earlier := findKind(e.earlier, Stalled); earlier != nil {
-		before = make(map[model.TopicPartition]bool, len(earlier.Partitions))
-		for _, p := range earlier.Partitions {
-			before[p] = true
-		}
-	}
+	before := e.concerned(Stalled)
 	still := e.rows(func(r row) bool {
-		owned := r.Owner != "" || e.Group.State.Rebalancing()
+		owned := r.Owner != "" || e.Group.State.Rebalancing() || restarting
 		return r.Watched > 0 && owned && (before[r.TopicPartition] || !r.Doubtful && e.isStalled(r))
 	})
 	if len(still) == 0 {
@@ -57,29 +52,31 @@ func stalled(e *Evidence) *Finding {
 	if len(owners) == 1 {
 		f.Member = owners[0]
 	}
-	facts := fmt.Sprintf("%s %s not moved for %s and %s.", still.name(), agree(len(still), "has", "have"),
-		words.Duration(worst.Waited), recordsWait(still.lag()))
-	advancing := e.rows(func(r row) bool { return r.Moved && !r.Overdue && r.Out.Value > 0 })
-	suspect := fmt.Sprintf("a record at or after offset %s", words.Number(worst.Committed.Value))
-	if len(still) > 1 {
-		suspect += " of " + worst.TopicPartition.String()
-	}
+	facts, suspect := still.standstill(), still.suspect()
+	advancing := e.rows(func(r row) bool { return r.Moved && !r.Overdue && r.Out.Value > 0 }).owners()
+	retried := Step{Advice: "Look in that consumer's log for a record that it retries.", Key: "v", Does: "shows the records from there"}
 	f.Next = Step{Advice: "Take a thread dump, and look at what the consumer calls.", Key: "v", Does: "shows the records that wait"}
 
 	switch {
-	case len(owners) == 0:
-		f.Summary = facts + " The group is rebalancing, and nobody consumes until that ends."
+	case restarting:
+		f.Summary = fmt.Sprintf("%s The owner has just left without getting further, so %s may be what stops it.", facts, suspect)
+		f.Next = lastWords()
+	case worst.Owner == "":
+		f.Summary = facts + " The group is rebalancing, and nobody consumes there until that ends."
 		f.Next = Step{Advice: "Look for a member that does not poll.", Key: "e", Does: "shows the rebalances"}
 	case worst.OwnerCommits:
 		sign := "its other partitions advance"
-		if !slices.Contains(advancing.owners(), worst.Owner) {
+		if !slices.Contains(advancing, worst.Owner) && worst.Recommits {
 			sign = "commits the same offset again"
 		}
 		f.Summary = fmt.Sprintf("%s %s owner %s is alive and %s, so %s may block it.",
-			facts, agree(len(owners), "Its", "The"), e.memberLabel(worst.Owner), sign, suspect)
-		f.Next = Step{Advice: "Look in that consumer's log for a record that it retries.", Key: "v", Does: "shows the records from there"}
-	case len(advancing) > 0 && !slices.Contains(advancing.owners(), worst.Owner):
-		f.Summary = fmt.Sprintf("%s %s is still in the group but commits nothing, while the other members advance: the member is stuck, perhaps on %s.",
+			facts, agree(len(still), "Its", "The"), e.memberLabel(worst.Owner), sign, suspect)
+		f.Next = retried
+	case worst.Takeovers > 0 && e.Watch.Settled < restartTime:
+		f.Summary = fmt.Sprintf("%s %s has just taken over, and has yet to get past %s.", facts, e.memberLabel(worst.Owner), suspect)
+		f.Next = retried
+	case len(advancing) > 0 && !slices.Contains(advancing, worst.Owner):
+		f.Summary = fmt.Sprintf("%s %s is still in the group but commits nothing, while the other members advance: the member is likely stuck, perhaps on %s.",
 			facts, e.memberLabel(worst.Owner), suspect)
 		f.Next.Advice = "Take a thread dump of that member, then restart it."
 	case len(owners) > 1:
@@ -87,10 +84,25 @@ func stalled(e *Evidence) *Finding {
 			facts, len(owners), e.usually())
 		f.Next.Advice = "Look at what they all depend on, such as a database."
 	default:
-		f.Summary = fmt.Sprintf("%s %s is still in the group but commits nothing%s: it is stuck, perhaps on %s.",
+		f.Summary = fmt.Sprintf("%s %s is still in the group but commits nothing%s: it is likely stuck, perhaps on %s.",
 			facts, e.memberLabel(worst.Owner), e.usually(), suspect)
 	}
 	return f
+}
+
+// standstill is a sentence on how long the commits have not moved.
+func (rs rows) standstill() string {
+	worst, likely := rs.longestWait(), ""
+	if worst.Inferred {
+		likely = " likely"
+	}
+	return fmt.Sprintf("%s %s%s not moved for %s and %s.", rs.name(), agree(len(rs), "has", "have"), likely, words.Duration(worst.Waited), recordsWait(rs.lag()))
+}
+
+// suspect never names the record at the commit alone: a consumer that commits by batch may fail on any later one.
+func (rs rows) suspect() string {
+	worst := rs.longestWait()
+	return "a record at or after offset " + words.Number(worst.Committed.Value) + rs.which(worst)
 }
 
 // usually is a clause on the group's rhythm, if that is known.
@@ -106,6 +118,12 @@ func (e *Evidence) isStalled(r row) bool {
 		return false
 	}
 	w := e.Watch
+	if r.Bypasses >= enoughBypasses && r.Waited >= 2*restartTime && w.Usual.Known && r.Waited > w.Patience() && (!w.Resumed || w.Watched > restartTime) {
+		return true
+	}
+	if e.deserted() {
+		return false
+	}
 	grace := max(restartTime, w.Patience())
 	settled := w.Settled
 	if last := len(w.Changes) - 1; last >= 0 && w.Usual.Known && !r.OwnerCommits {
@@ -129,30 +147,4 @@ func (e *Evidence) isStalled(r row) bool {
 		session = staticSession
 	}
 	return r.Waited >= max(stuckAfter, cmp.Or(w.SessionTimeout, session)+history.LeastWatch+w.Usual.Value)
-}
-
-// inCrashLoop holds through the pauses of a crash loop, in which the group may be empty.
-func (e *Evidence) inCrashLoop(r row) bool {
-	w := e.Watch
-	recent := w.Settled < history.RarestCommit+restartTime
-	if last := len(w.Changes) - 1; last >= 0 {
-		recent = recent || w.Now.Sub(w.Changes[last].Time) < history.RarestCommit+restartTime
-	}
-	return r.Takeovers >= crashLoopTakeovers && recent && !r.Doubtful && r.Watched >= history.LeastWatch &&
-		r.Waited > max(2*restartTime, w.Patience()) && r.Excused > restartTime
-}
-
-func crashLoop(looping rows) *Finding {
-	worst := looping.longestWait()
-	where := ""
-	if len(looping) > 1 {
-		where = " of " + worst.TopicPartition.String()
-	}
-	return &Finding{
-		Kind: Stalled, Severity: Critical, Partitions: looping.headedBy(worst), Member: worst.Owner,
-		Summary: fmt.Sprintf("%s %s not moved for %s and %s. %d new owners in a row have taken over without a commit: a crash loop, perhaps on a record at or after offset %s%s.",
-			looping.name(), agree(len(looping), "has", "have"), words.Duration(worst.Waited), recordsWait(looping.lag()),
-			worst.Takeovers, words.Number(worst.Committed.Value), where),
-		Next: Step{Advice: "Read the log of a consumer that has just left.", Key: "v", Does: "shows the records from there"},
-	}
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"lagtop/model/history"
@@ -55,7 +56,7 @@ const datingTime = 2 * time.Minute
 
 func (e *Evidence) isStopped(waiting rows, worst row) bool {
 	w := e.Watch
-	if findKind(e.earlier, Stopped) != nil && worst.Watched > 0 && !worst.Moved {
+	if findKind(e.earlier, Stopped) != nil && !slices.ContainsFunc(waiting, func(r row) bool { return !r.Still }) && worst.Watched > 0 {
 		return true
 	}
 	undated := 0
@@ -70,9 +71,16 @@ func (e *Evidence) isStopped(waiting rows, worst row) bool {
 	if w.Standalone {
 		// Its restarts cannot be seen, and the last commit of any partition shows that it runs.
 		silent := !w.Lifeless.Known || w.Lifeless.Value > w.Patience()/2 || !worst.Moved && !w.Usual.Known && w.Lifeless.Value >= w.Watched
-		return worst.Overdue && worst.Waited >= 2*restartTime && silent && (!worst.Doubtful || !w.Lifeless.Known)
+		return worst.Overdue && min(worst.Waited, worst.Excused, w.Settled) >= 2*restartTime && w.Settled > w.Patience() && silent && (!worst.Doubtful || !w.Lifeless.Known)
 	}
 	waited := max(worst.Watched, worst.Held.Value)
-	longGone := worst.Waited > 2*history.RarestCommit && !w.Lifeless.Known || min(worst.Waited, w.Lifeless.Value) > 2*restartTime
-	return w.Settled >= restartTime && (waited >= history.LeastWatch || longGone)
+	// The offsets topic is about to say when the last member left.
+	awaited := len(e.Snapshot.OffsetLog.Coverage) > 0 && e.Snapshot.OffsetLog.Covers(e.Group.Name).ReadAt.IsZero()
+	longGone := worst.Waited > 2*history.RarestCommit && !w.Lifeless.Known && !awaited || min(worst.Waited, w.Lifeless.Value) > 2*restartTime
+	// A member that left just before the watch began may only be restarting.
+	gone := max(worst.Waited, worst.Held.Value)
+	if w.Lifeless.Known {
+		gone = w.Lifeless.Value
+	}
+	return min(w.Settled, gone) >= restartTime && (waited >= history.LeastWatch || longGone)
 }

@@ -37,7 +37,8 @@ func openTransaction(e *Evidence) *Finding {
 		// Long transactions would have shown by now. Kafka's default transaction.timeout.ms is a minute.
 		limit = min(limit, max(90*time.Second, 3*w.UsualHold))
 	}
-	if worst.Held.Value > limit {
+	earlier := findKind(e.earlier, OpenTransaction)
+	if worst.Held.Value > limit && (!w.Resumed || w.Watched > limit || earlier != nil && earlier.Severity == Warning) {
 		f.Severity = Warning
 	}
 	return f

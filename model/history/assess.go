@@ -1,8 +1,6 @@
 package history
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"lagtop/model"
@@ -12,11 +10,8 @@ import (
 func (t *Tracker) assess(s *model.Snapshot, g *model.Group, w *Watch, figures []Figures) {
 	commits := s.OffsetLog.Group(g.Name)
 	t.assessGroup(g, commits, w)
-	var readAt time.Time
-	if commits != nil {
-		readAt = s.OffsetLog.Covers(g.Name).ReadAt.Round(0)
-	}
-	backlog := slices.ContainsFunc(w.owners, func(o owner) bool { return o.worked.Known })
+	log := commitLog{commits, s.OffsetLog.Covers(g.Name)}
+	t.recallBacklogs(g, log, w)
 	for i := range g.Rows {
 		r, m, p := &g.Rows[i], &t.rows[i], &w.Rows[i]
 		figures[i].Age = t.age(r, m, w.Now)
@@ -26,14 +21,13 @@ func (t *Tracker) assess(s *model.Snapshot, g *model.Group, w *Watch, figures []
 		p.Moved = m.moved != longAgo
 		if m.held != longAgo {
 			p.Held = model.Some(t.now - m.held)
-			if m.inherited {
+			// An estimate may date the marker of an earlier transaction.
+			if m.inherited && (r.Head.Read() || r.Committed == r.Stable) {
 				p.Held.Value = max(p.Held.Value, r.Age(w.Now).Value)
 			}
 		}
 		if m.waiting != longAgo {
-			t.assessWait(r, m, w, p, commits.Trail(r.TopicPartition), readAt)
-			// Where one member is seen to commit a backlog, the others' old records prove nothing yet.
-			p.Overdue = p.Overdue && (w.Usual.Known || !backlog || p.Watched > w.Patience())
+			t.assessWait(r, m, w, p, log)
 			p.Overdue = p.Overdue || p.Still && !w.Standalone && t.deserted(g)
 			m.overdue = p.Overdue && p.Excused > 0
 		}
@@ -51,7 +45,7 @@ func (t *Tracker) assess(s *model.Snapshot, g *model.Group, w *Watch, figures []
 
 func (t *Tracker) assessGroup(g *model.Group, commits *model.GroupCommits, w *Watch) {
 	w.Watched, w.Settled, w.UsualHold = t.now-t.began, t.now-t.changed, t.rhythm.longestHold
-	w.SinceNewPartitions = t.now - t.grew
+	w.SinceNewPartitions, w.Resumed = t.now-t.grew, t.began > 0
 	w.Usual = t.rhythm.usual(loggedPeriod(commits, w.Changes))
 
 	alive, changed := t.alive, t.changed
@@ -77,64 +71,6 @@ func (t *Tracker) assessGroup(g *model.Group, commits *model.GroupCommits, w *Wa
 	if alive != longAgo {
 		w.Lifeless = model.Some(max(0, t.now-alive))
 	}
-}
-
-// doubtfulLag is the most offsets that are taken for markers and aborted records, where they cannot be read.
-const doubtfulLag = 1000
-
-func (t *Tracker) assessWait(r *model.Row, m *row, w *Watch, p *Progress, trail *model.CommitTrail, readAt time.Time) {
-	p.Watched = t.now - m.waiting
-	p.Waited, p.Takeovers = p.Watched, int(m.takeovers)
-	lag := r.Lag().Value
-	p.Doubtful = !r.Head.Read() && !r.Shared && lag <= doubtfulLag && m.arrivals < 3
-
-	if trail != nil && (trail.Offset != m.committed.Value || readAt.IsZero()) {
-		trail = nil
-	}
-	if m.inherited {
-		age := r.Age(w.Now).Value
-		if trail != nil && trail.Gaps[0] > 0 {
-			age = min(age, w.Now.Sub(trail.Since)) // an old record at a recent commit is only a backlog
-		}
-		p.Waited = max(p.Waited, age)
-		p.Takeovers = max(p.Takeovers, takeovers(w.Changes, r.TopicPartition, w.Now.Add(-p.Waited)))
-	}
-	proven := p.Watched
-	if trail != nil {
-		proven = max(proven, min(p.Waited, readAt.Sub(trail.Since)))
-		before := trail.At.Add(-trail.Gaps[0])
-		p.Recommits = trail.At.After(trail.Since) && w.Now.Sub(before) < p.Waited && readAt.Sub(trail.At) < max(LeastWatch/2, 2*trail.Gaps[0])
-	}
-
-	o := &w.owners[m.member]
-	recent := func(at model.Maybe[instant]) bool {
-		return at.Known && at.Value != m.moved && t.now-at.Value <= max(2*t.step, w.Patience()/2)
-	}
-	p.OwnerCommits = p.Recommits || recent(o.committed) && o.committed.Value-m.waiting >= p.Watched/2
-	if recent(o.worked) {
-		m.excused = t.now
-	}
-	p.Excused = t.now - m.excused
-
-	patience := max(LeastWatch, w.Patience())
-	if lag < cmp.Or(m.leastStep, t.rhythm.leastStep) {
-		// A consumer that commits every so many records has not had that many.
-		patience = max(patience, 2*RarestCommit)
-	}
-	p.Overdue = p.Waited > patience && p.Watched >= LeastWatch && (!w.Usual.Known || proven > w.Usual.Value*3/2)
-}
-
-func takeovers(changes []Change, p model.TopicPartition, since time.Time) int {
-	count := 0
-	for _, change := range slices.Backward(changes) {
-		if change.Time.Before(since) {
-			break
-		}
-		if _, taken := slices.BinarySearchFunc(change.Taken, p, model.TopicPartition.Compare); taken {
-			count++
-		}
-	}
-	return count
 }
 
 func (t *Tracker) assessRates(m *row, w *Watch, p *Progress, figures *Figures) {

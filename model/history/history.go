@@ -30,7 +30,9 @@ type Tracker struct {
 	// now is the latest observation, and step the time since the one before.
 	now  instant
 	step time.Duration
-	// began is when the present unbroken watch began.
+	// pace is the longest of the recent steps, and zero until there has been one.
+	pace time.Duration
+	// began is when the present unbroken watch began, and zero unless there has been a break.
 	began instant
 
 	rows    []row
@@ -102,22 +104,35 @@ func reuse[T any](items []T, n int) []T {
 
 func (t *Tracker) time(at instant) time.Time { return t.origin.Add(at) }
 
-// longestStep is the longest time between two snapshots that is no break, unless the ones before were as far apart.
-const longestStep = 90 * time.Second
+// A step of more than three times the pace is a break, if it is at least shortestBreak. While there is no pace, one above longestStep is.
+const (
+	shortestBreak = 10 * time.Second
+	longestStep   = 90 * time.Second
+)
 
-// tick advances the clock. After a break, such as a sleep or a clock that was
-// set, nothing is known of the time between, and the rows are watched anew.
+// tick advances the clock, which never goes back. A break may be a sleep, an outage that stopped the
+// consumers too, or a clock that was set. So rates start again, and the group gets time to prove itself.
 func (t *Tracker) tick(now time.Time) {
-	at := now.Sub(t.origin)
-	if t.origin.IsZero() || at < t.now-time.Second {
+	if t.origin.IsZero() {
 		*t = Tracker{origin: now, changed: longAgo, alive: longAgo, grew: longAgo, blind: true}
 		return
 	}
-	step := max(0, at-t.now)
-	if step > max(longestStep, 3*t.step) {
-		t.rows, t.floors, t.began = nil, floors{}, at
+	step := now.Sub(t.origin) - t.now
+	broken := step > longestStep
+	if t.pace > 0 {
+		broken = step > max(shortestBreak, 3*t.pace)
+		t.pace = max(t.pace-t.pace/10, min(step, 3*t.pace))
+	} else {
+		t.pace = max(0, step)
 	}
-	t.now, t.step = t.now+step, step
+	if step < -time.Second {
+		step, broken = shortestBreak, true
+		t.origin, t.lag, t.resets = now.Add(-t.now-step), Series{}, nil
+	}
+	t.step = max(0, step)
+	if t.now += t.step; broken {
+		t.began, t.alive, t.floors, t.blind = t.now, longAgo, floors{}, true
+	}
 }
 
 // align gives t.rows one entry for each of the group's rows.
@@ -146,7 +161,7 @@ func (t *Tracker) observeMembers(s *model.Snapshot, g *model.Group) {
 	// Consumers could not commit either while their coordinator was away.
 	changed := t.blind || g.State.Rebalancing() != t.state.Rebalancing() ||
 		!slices.EqualFunc(t.members, g.Members, func(a, b model.Member) bool { return a.ID == b.ID })
-	if changed && t.state != "" {
+	if changed && (t.state != "" || t.began > 0) {
 		t.changed = t.now
 	}
 	if len(g.Members) > 0 || g.MembersHidden {

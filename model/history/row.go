@@ -42,12 +42,15 @@ type row struct {
 	// waiting is since when records have been seen to wait at this commit, and
 	// held since when an open transaction has been seen to hold it; or longAgo.
 	waiting, held instant
-	// arrivals and takeovers count the refreshes in this wait that brought new records, or a new owner.
-	arrivals, takeovers uint8
+	// These count the refreshes in this wait that brought new records, a new owner, or a commit
+	// elsewhere by an owner with time to spare.
+	arrivals, takeovers, bypasses uint8
 	// inherited means that the wait or the hold began before the row was first seen, and
 	// bornBehind that its backlog did.
 	inherited, bornBehind bool
 	overdue, lost         bool
+	// transactional means that a transaction has been seen open.
+	transactional bool
 }
 
 // moves is what the commits of one observation show about the whole group.
@@ -92,9 +95,13 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, m
 			TopicPartition: m.TopicPartition, topicID: topicID, owner: m.owner, member: m.member, committed: at, inherited: true,
 			moved: longAgo, behind: longAgo, excused: longAgo, waiting: longAgo, held: longAgo,
 		}
-	} else if p.Still = at == m.committed; m.seen < t.now-t.step {
+	} else if p.Still = at == m.committed; m.seen < t.began {
+		m.ends.n, m.commits.n, m.dated.Known, m.behind, m.floor = 0, 0, false, longAgo, 0
+		m.frontier = 0 // a commit made during the break may have left nothing behind
+	} else if m.seen < t.now-t.step {
 		m.excused = t.now // whatever kept us from the partition kept its consumer too
 	}
+	m.transactional = m.transactional || r.Stable.Known && r.Stable.Value < r.End.Value
 	m.ends.add(t.now, r.End.Value)
 
 	if r.Shared && at.Known && m.committed.Known {
@@ -191,11 +198,11 @@ func (t *Tracker) noteStep(g *model.Group, m *row, step int64, moves *moves) {
 		return
 	}
 	m.gap = t.now - m.moved
-	switch static := m.member < len(g.Members) && g.Members[m.member].InstanceID.Known; {
-	case !static:
+	switch announced := m.member < len(g.Members) && !g.Members[m.member].InstanceID.Known; {
+	case announced:
 		moves.gap = least(moves.gap, m.gap)
 	case previous > 0:
-		// A static member commits when it closes, and no rebalance gives that away.
+		// A static member, or a consumer that never joins, commits when it closes, and no rebalance gives that away.
 		moves.gap = least(moves.gap, max(m.gap, previous))
 	}
 }
@@ -229,7 +236,7 @@ func (t *Tracker) observeWait(r *model.Row, m *row, moves *moves) {
 			m.commits.add(t.now, m.committed.Value)
 		}
 	case m.waiting == longAgo:
-		m.waiting, m.arrivals, m.takeovers = t.now, 0, 0
+		m.waiting, m.arrivals, m.takeovers, m.bypasses = t.now, 0, 0, 0
 	case frontier > m.frontier:
 		m.arrivals = min(m.arrivals, 99) + 1
 	}

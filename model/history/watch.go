@@ -12,6 +12,8 @@ type Watch struct {
 	Past
 	// Watched is how long the group has been watched without a break.
 	Watched time.Duration
+	// Resumed means that there was a break before that, and so that our clock may no longer agree with the cluster's.
+	Resumed bool
 	// Usual is how long the group may take to commit a record that waits.
 	Usual model.Maybe[time.Duration]
 	// UsualHold is the longest that a transaction has been seen to hold a commit before it ended.
@@ -43,12 +45,16 @@ type Progress struct {
 	// Waited is how long records have waited at this commit, or zero if none do.
 	// Watched is the part of that which was seen; the rest is by what the cluster knows.
 	Waited, Watched time.Duration
+	// Inferred means that Waited is only the age of the first unread record. A commit that creeps through a backlog has that too.
+	Inferred bool
 	// Overdue means that this is much longer than the group usually takes.
 	Overdue bool
 	// Doubtful means that what waits could not be read, and may be only markers and aborted records.
 	Doubtful bool
 	// Takeovers counts the new owners that the partition has had during the wait.
 	Takeovers int
+	// Bypasses counts the commits during the wait with which its owners kept up elsewhere.
+	Bypasses int
 	// OwnerCommits means that the owner goes on committing, elsewhere or the same offset again.
 	OwnerCommits bool
 	// Recommits means that the offsets topic shows the same offset committed again while records waited.
@@ -80,6 +86,8 @@ const LeastWatch = 10 * time.Second
 type owner struct {
 	// committed is when any of its commits last moved, and worked when one did that left a backlog.
 	committed, worked model.Maybe[instant]
+	// workedOn is that backlog, if only the offsets topic told of it.
+	workedOn *row
 	// floor and gain are those of all its backlogs.
 	floor int64
 	gain  model.Maybe[float64]
@@ -90,8 +98,14 @@ func (w *Watch) noteCommit(m *row) {
 		return
 	}
 	o := &w.owners[m.member]
-	o.committed = model.Some(max(o.committed.Value, m.moved))
-	if m.behind != longAgo {
-		o.worked = model.Some(max(o.worked.Value, m.moved))
+	if o.committed = later(o.committed, m.moved); m.behind != longAgo {
+		o.worked = later(o.worked, m.moved)
 	}
+}
+
+func later(a model.Maybe[instant], b instant) model.Maybe[instant] {
+	if a.Known && a.Value > b {
+		return a
+	}
+	return model.Some(b)
 }

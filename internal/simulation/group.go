@@ -1,0 +1,139 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/model"
+)
+
+// group is the coordinator's state.
+type group struct {
+	members []*member
+	started int
+	// known is how many partitions the members know of.
+	known int
+	// rebalancing lasts until settles, or longer if a member is slow to rejoin.
+	rebalancing bool
+	settles     time.Duration
+	generation  int32
+
+	// described is the members as Kafka shows them, and records what it has written of them.
+	described []model.Member
+	records   []model.GroupRecord
+}
+
+// RefreshMetadata has the members notice new partitions.
+func (w *World) RefreshMetadata() {
+	w.group.known = len(w.partitions)
+	w.rebalance()
+}
+
+func (w *World) rebalance() {
+	g := &w.group
+	if !g.rebalancing {
+		g.rebalancing, g.settles = true, w.Now+w.between(tick, 3*time.Second) // the next heartbeat
+	}
+	w.describe()
+}
+
+func (w *World) coordinate() {
+	g := &w.group
+	expired := func(m *member) bool { return m.dead && m.expires <= w.Now && !w.Standalone }
+	if slices.ContainsFunc(g.members, expired) {
+		g.members = slices.DeleteFunc(g.members, expired)
+		w.rebalance()
+	}
+	if !g.rebalancing || w.Now < g.settles && len(g.members) > 0 {
+		return
+	}
+	awaited := func(m *member) bool { return m.dead && !w.Standalone || m.busyUntil > w.Now && !w.Cooperative }
+	if !slices.ContainsFunc(g.members, awaited) {
+		w.assign()
+	}
+}
+
+// assign ends a rebalance. Members commit what they have done, and partitions are dealt out in turn.
+func (w *World) assign() {
+	g := &w.group
+	slices.SortFunc(g.members, func(a, b *member) int { return strings.Compare(a.id, b.id) })
+	for _, m := range g.members {
+		if m.busyUntil <= w.Now {
+			w.commit(m)
+		}
+		m.owned, m.turn, m.fetched = nil, 0, 0
+	}
+	for i, p := range w.partitions[:g.known] {
+		if len(g.members) == 0 {
+			p.owner = nil
+			continue
+		}
+		m := g.members[i%len(g.members)]
+		if m.owned = append(m.owned, p); p.owner != m {
+			p.take(m)
+		}
+	}
+	g.rebalancing = false
+	g.generation++
+	w.record()
+}
+
+func (p *partition) take(m *member) {
+	p.owner = m
+	p.seek(max(p.start, p.committed.Value))
+}
+
+func (w *World) describe() {
+	g := &w.group
+	if g.described = nil; w.Standalone {
+		return
+	}
+	for _, m := range g.members {
+		name := fmt.Sprintf("api-%d", m.slot)
+		described := model.Member{
+			ID: m.id, ClientID: name, Host: fmt.Sprintf("10.0.4.%d", m.slot+1), Topics: []string{TopicName},
+			InstanceID: model.Maybe[string]{Value: name, Known: w.Static},
+		}
+		for _, p := range m.owned {
+			described.Assigned = append(described.Assigned, p.TopicPartition)
+		}
+		g.described = append(g.described, described)
+	}
+	slices.SortFunc(g.described, func(a, b model.Member) int { return strings.Compare(a.ID, b.ID) })
+}
+
+// record writes the group's members to the offsets topic.
+func (w *World) record() {
+	g := &w.group
+	if w.describe(); w.Standalone || g.rebalancing {
+		return
+	}
+	record := model.GroupRecord{
+		Kind: model.RecordClassic, Group: GroupName, Offset: int64(len(g.records)), Time: wallTime(w.Now), StateAt: wallTime(w.Now),
+		Epoch: g.generation, Assignor: w.assignor(), Trails: w.trails(),
+	}
+	for _, m := range g.described {
+		record.Leader = g.described[0].ID
+		record.Members = append(record.Members, model.LoggedMember{Member: m, SessionTimeout: w.Session, RebalanceTimeout: 5 * time.Minute})
+	}
+	g.records = append(g.records, record)
+}
+
+func (w *World) assignor() string {
+	if w.Cooperative {
+		return "cooperative-sticky"
+	}
+	return "roundrobin"
+}
+
+func (w *World) trails() []model.CommitTrail {
+	trails := make([]model.CommitTrail, 0, len(w.partitions))
+	for _, p := range w.partitions {
+		if p.committed.Known {
+			trails = append(trails, p.trail)
+		}
+	}
+	return trails
+}

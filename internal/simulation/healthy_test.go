@@ -1,0 +1,104 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"time"
+
+	"lagtop/internal/monitor"
+	"lagtop/model/diagnose"
+)
+
+var (
+	whole     = flag.Bool("whole", false, "run the whole simulation, and not a tenth of it")
+	firstSeed = flag.Uint64("seed", 0, "the first seed")
+)
+
+// seeds are that many for the whole simulation, or else the first tenth of them.
+func seeds(n uint64) (all []uint64) {
+	if !*whole {
+		n /= 10
+	}
+	for i := range n {
+		all = append(all, *firstSeed+i)
+	}
+	return all
+}
+
+const refresh = 2 * time.Second
+
+// watch folds snapshots for a while, until each returns false.
+func watch(o *Observer, memory *monitor.Memory, span time.Duration, each func(*monitor.Group) bool) {
+	for until := o.World.Now + span; o.World.Now < until; o.World.Run(refresh) {
+		if s := o.Snapshot(); s != nil && !each(&memory.Fold(s).Groups[0]) {
+			return
+		}
+	}
+}
+
+func TestHealthyGroupsRaiseNoWarning(t *testing.T) {
+	t.Parallel()
+	const hoursEach = 2
+	healths, starts := map[diagnose.Health]int{}, 0
+	for _, seed := range seeds(520) {
+		d := newDice(seed)
+		s := d.app("steady", "daily", "bursty", "batch", "quiet")
+		w, latest := d.world(s), "nothing"
+		note := func(event string) { latest = fmt.Sprint(event, " at ", w.Now) }
+		d.everydayLife(w, note)
+		w.Run(d.duration(time.Second, 30*time.Minute))
+
+		for left, quiet := hoursEach*time.Hour, true; left > 0 && quiet; starts++ {
+			o, memory, began := d.observer(w), monitor.NewMemory(nil), w.Now
+			for range 2 {
+				span := min(left, d.duration(8*time.Second, time.Hour))
+				watch(o, memory, span, func(g *monitor.Group) bool {
+					healths[g.Health]++
+					if quiet && (g.Health == diagnose.HealthWarning || g.Health == diagnose.HealthCritical) {
+						quiet = false
+						t.Errorf("seed %d: %v\nat %v, watched since %v (offsets topic %t, records %t), after %s\n%s: %s",
+							seed, s, w.Now, began, !o.NoOffsetsTopic, !o.NoRecords, latest, g.Findings[0].Kind, g.Findings[0].Summary)
+					}
+					return quiet
+				})
+				if left -= span; quiet && d.chance(0.1) {
+					latest += ", then " + d.mishap(o)
+				}
+			}
+		}
+	}
+	refreshes := 0
+	for _, n := range healths {
+		refreshes += n
+	}
+	share := func(h diagnose.Health) float64 { return 100 * float64(healths[h]) / float64(refreshes) }
+	t.Logf("%.0f hours watched from %d starts: %.1f%% ok, %.1f%% learning, %.1f%% unknown", (time.Duration(refreshes) * refresh).Hours(), starts,
+		share(diagnose.HealthOK), share(diagnose.HealthLearning), share(diagnose.HealthUnknown))
+	if share(diagnose.HealthOK) < 80 {
+		t.Error("healthy groups are too seldom called ok")
+	}
+}
+
+// mishap does something to the observer alone.
+func (d dice) mishap(o *Observer) string {
+	w := o.World
+	mishap := oneOf(d, "a sleep", "a clock step forward", "a clock step back", "a lost connection", "a frozen coordinator", "a frozen leader")
+	switch lasts := d.duration(5*time.Second, 10*time.Minute); mishap {
+	case "a sleep":
+		w.Run(time.Hour)
+	case "a clock step forward":
+		o.ClockError += d.duration(10*time.Second, 2*time.Hour)
+	case "a clock step back":
+		o.ClockError -= d.duration(10*time.Second, 2*time.Hour)
+	case "a lost connection":
+		w.Run(lasts)
+	case "a frozen coordinator":
+		o.NoCoordinator = true
+		w.In(lasts, func() { o.NoCoordinator = false })
+	case "a frozen leader":
+		o.NoLeader = true
+		w.In(lasts, func() { o.NoLeader = false })
+	}
+	return fmt.Sprint(mishap, " until ", w.Now)
+}

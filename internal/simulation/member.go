@@ -1,0 +1,186 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+
+	"lagtop/model"
+)
+
+// member is one run of one instance of the application.
+type member struct {
+	id   string
+	slot int
+	// pace is its capacity as a share of the usual.
+	pace  float64
+	owned []*partition
+	// turn indexes the partition whose fetch it works through, and fetched is what is left of that.
+	turn    int
+	fetched int64
+	// busyUntil is when it polls next.
+	busyUntil, committedAt time.Duration
+	// hung heartbeats and does nothing else. dead does not even that, and is removed at expires.
+	hung, dead bool
+	expires    time.Duration
+}
+
+// Start starts the instance in a slot. A static one takes its predecessor's place without a rebalance.
+func (w *World) Start(slot int) {
+	g := &w.group
+	g.started++
+	m := &member{id: fmt.Sprintf("api-%d-%06d", slot, g.started), slot: slot, pace: 1, busyUntil: w.Now, committedAt: w.Now}
+	if i := slices.IndexFunc(g.members, func(old *member) bool { return old.slot == slot }); i >= 0 && (w.Static || w.Standalone) {
+		m.owned, g.members[i] = g.members[i].owned, m
+		for _, p := range m.owned {
+			p.take(m)
+		}
+		w.record()
+		return
+	}
+	g.members = append(g.members, m)
+	w.rebalance()
+}
+
+// Stop shuts an instance down cleanly: it commits and, unless it is static, leaves.
+func (w *World) Stop(slot int) {
+	if m := w.running(slot); m != nil {
+		if m.busyUntil <= w.Now+tick {
+			w.commit(m)
+		}
+		if w.Kill(slot); !w.Static && !w.Standalone {
+			m.expires = w.Now
+		}
+	}
+}
+
+// Kill ends an instance as a crash would. It keeps its partitions until its session times out.
+func (w *World) Kill(slot int) {
+	if m := w.running(slot); m != nil {
+		m.dead, m.expires = true, w.Now+w.Session
+	}
+}
+
+// Hang makes an instance stop working while its heartbeats go on.
+func (w *World) Hang(slot int) { w.running(slot).hung = true }
+
+// Pause delays an instance's next poll, as garbage collection or a slow call does.
+func (w *World) Pause(slot int, d time.Duration) {
+	if m := w.running(slot); m != nil {
+		m.busyUntil = max(m.busyUntil, w.Now+d)
+	}
+}
+
+// SetPace gives an instance that share of the usual capacity.
+func (w *World) SetPace(slot int, pace float64) { w.running(slot).pace = pace }
+
+// Block makes a partition's next record one that nobody gets past. Its owner goes on with its other partitions.
+func (w *World) Block(partition int) {
+	p := w.partitions[partition]
+	p.bad = model.Some(p.position)
+}
+
+// Unblock ends [World.Block].
+func (w *World) Unblock(partition int) { w.partitions[partition].bad = model.Maybe[int64]{} }
+
+// Poison is [World.Block] with a record that makes whoever owns it exit within tries, to be restarted after downtime.
+func (w *World) Poison(partition int, tries, downtime time.Duration) {
+	w.Block(partition)
+	p := w.partitions[partition]
+	var check func()
+	check = func() {
+		if m := p.owner; m != nil && !m.dead && p.bad.Known && p.bad.Value < p.stable {
+			w.Stop(m.slot)
+			w.In(downtime, func() { w.Start(m.slot) })
+		}
+		w.In(tries, check)
+	}
+	w.In(tries, check)
+}
+
+// Reset sets a partition's commit from outside, that far from the end of the log.
+func (w *World) Reset(partition int, fromEnd int64) {
+	p := w.partitions[partition]
+	w.store(p, max(p.start, p.end+fromEnd))
+	p.seek(p.committed.Value)
+}
+
+// Rewind sets every commit from outside, to where the log ended that long ago.
+func (w *World) Rewind(d time.Duration) {
+	for i, p := range w.partitions {
+		if first := sort.Search(len(p.spans), func(i int) bool { return p.spans[i].at >= w.Now-d }); first > 0 {
+			w.Reset(i, p.spans[first-1].end-p.end)
+		}
+	}
+}
+
+func (w *World) running(slot int) *member {
+	for _, m := range w.group.members {
+		if m.slot == slot && !m.dead {
+			return m
+		}
+	}
+	return nil
+}
+
+// consume runs a member's loop of commit, poll and process up to the present.
+func (w *World) consume(m *member) {
+	if m.dead || m.hung || w.group.rebalancing && !w.Cooperative {
+		return
+	}
+	for m.busyUntil <= w.Now {
+		if w.Now-m.committedAt >= w.CommitEvery {
+			w.commit(m)
+		}
+		n := w.poll(m)
+		if n == 0 {
+			return
+		}
+		m.busyUntil = max(m.busyUntil, w.Now-tick) + time.Duration(float64(n)/(w.Capacity*m.pace)*float64(time.Second))
+	}
+}
+
+func (w *World) poll(m *member) (n int64) {
+	for range m.owned {
+		if m.fetched == 0 {
+			m.turn++
+			m.turn %= len(m.owned)
+			p := m.owned[m.turn]
+			m.fetched = max(0, min(w.Fetch, p.stable-p.position))
+		}
+		wanted := min(m.fetched, w.Batch-n)
+		got := m.owned[m.turn].read(wanted)
+		if n, m.fetched = n+got, m.fetched-got; got < wanted {
+			m.fetched = 0
+		}
+		if n == w.Batch {
+			break
+		}
+	}
+	return n
+}
+
+func (w *World) commit(m *member) {
+	m.committedAt = w.Now
+	for _, p := range m.owned {
+		switch {
+		case m.hung:
+		case w.Commit == Always:
+			w.store(p, p.position)
+		case p.done != p.committed.Value:
+			w.store(p, p.done)
+		}
+	}
+}
+
+func (w *World) store(p *partition, offset int64) {
+	t, now := &p.trail, wallTime(w.Now)
+	if p.committed.Known && now.After(t.At) {
+		t.Gaps = [...]time.Duration{now.Sub(t.At), t.Gaps[0], t.Gaps[1], t.Gaps[2]}
+	}
+	if p.committed != model.Some(offset) {
+		t.Since = now
+	}
+	t.TopicPartition, t.Offset, t.At, p.committed = p.TopicPartition, offset, now, model.Some(offset)
+}

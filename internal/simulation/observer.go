@@ -1,0 +1,130 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	"lagtop/model"
+)
+
+// Observer reads a world as one run of lagtop would. Its fields may be changed between snapshots.
+type Observer struct {
+	World *World
+	// NoOffsetsTopic and NoRecords take away the right to read the offsets topic, and the group's topic.
+	NoOffsetsTopic, NoRecords bool
+	// ClockError is how far the observer's clock is ahead.
+	ClockError time.Duration
+	// NoCoordinator and NoLeader make that broker fail to answer the observer.
+	NoCoordinator, NoLeader bool
+
+	previous model.Group
+	// logged is what was read of the offsets topic after the last snapshot, and handed how many of its records.
+	logged model.OffsetLog
+	handed int
+}
+
+// recordBytes is the size of every record.
+const recordBytes = 1000
+
+// Snapshot reads the world as it is now. It returns nil during an outage.
+func (o *Observer) Snapshot() *model.Snapshot {
+	w := o.World
+	if w.outage {
+		return nil
+	}
+	s := &model.Snapshot{
+		Time:   wallTime(w.Now + o.ClockError),
+		Topics: []model.Topic{{Name: TopicName, Leaders: make([]int32, len(w.partitions)), Retention: w.Retention}},
+	}
+	g := o.previous
+	if !o.NoCoordinator {
+		g = o.group(s.Time)
+	} else if g.Name, g.Status = GroupName, model.GroupStale; g.ReadAt.IsZero() {
+		g.Status = model.GroupUnreachable
+	}
+	if o.NoCoordinator || o.NoLeader {
+		g.Rows = slices.Clone(o.previous.Rows)
+		for i := range g.Rows {
+			g.Rows[i].Stale = true
+		}
+	}
+	o.previous, s.Groups = g, []model.Group{g}
+	if o.NoOffsetsTopic {
+		s.OffsetLog.Closed = "denied"
+	} else {
+		o.addOffsetLog(s)
+	}
+	return s
+}
+
+func (o *Observer) group(now time.Time) model.Group {
+	w := o.World
+	g := model.Group{
+		Name: GroupName, Status: model.GroupOK, ReadAt: now, Type: model.TypeClassic, Coordinator: model.Some[int32](1),
+		State: model.StateEmpty, Members: w.group.described, Rows: make([]model.Row, 0, len(w.partitions)),
+	}
+	if !w.Standalone {
+		g.ProtocolType, g.Assignor = model.ProtocolConsumer, w.assignor()
+	}
+	if len(g.Members) > 0 {
+		if g.State = model.StateStable; w.group.rebalancing {
+			g.State = model.StatePreparingRebalance
+		}
+	}
+	for _, p := range w.partitions {
+		owner := ""
+		if p.owner != nil && g.Member(p.owner.id) != nil {
+			owner = p.owner.id
+		}
+		if owner != "" || p.committed.Known {
+			g.Rows = append(g.Rows, model.Row{
+				TopicPartition: p.TopicPartition, Owner: owner, Committed: p.committed, ReadAt: now, Head: o.head(p),
+				Log: model.Log{Start: model.Some(p.start), Stable: model.Some(p.stable), End: model.Some(p.end)},
+			})
+		}
+	}
+	return g
+}
+
+// head is the first record at the commit. Without the right to read, a marker passes for a record.
+func (o *Observer) head(p *partition) model.Head {
+	offset := max(p.start, p.committed.Value)
+	if !p.committed.Known || offset >= p.end {
+		return model.Head{}
+	}
+	i := p.spanAt(offset)
+	if o.NoRecords {
+		return model.Head{Time: model.Some(wallTime(p.spans[i].at)), Estimated: true}
+	}
+	for ; i < len(p.spans); i++ {
+		if s := p.spans[i]; !s.skipped {
+			return model.Head{Time: model.Some(wallTime(s.at)), InTransaction: s.end > p.stable, AtLeast: offset > p.committed.Value, OffsetBytes: recordBytes}
+		}
+	}
+	return model.Head{NothingToRead: true}
+}
+
+// addOffsetLog hands over what was read in the background since the snapshot before.
+func (o *Observer) addOffsetLog(s *model.Snapshot) {
+	w := o.World
+	if o.logged.Coverage == nil {
+		o.logged = model.OffsetLog{Horizon: s.Time.Add(-time.Hour), Coverage: []model.Coverage{{}}, Retention: model.Some(7 * 24 * time.Hour)}
+	}
+	s.OffsetLog = o.logged
+	commits, rows := s.OffsetLog.Group(GroupName), s.Groups[0].Rows
+	for i := range rows {
+		if trail := commits.Trail(rows[i].TopicPartition); trail != nil {
+			rows[i].CommittedAt = model.Some(trail.At)
+		}
+	}
+	if o.logged.Records = nil; o.NoCoordinator {
+		return
+	}
+	records := w.group.records
+	o.logged.Records, o.handed = slices.Clone(records[o.handed:]), len(records)
+	o.logged.Coverage = []model.Coverage{{ReadAt: s.Time}}
+	o.logged.Commits = []model.GroupCommits{{Group: GroupName, Trails: w.trails()}}
+	if last := len(records) - 1; last >= 0 && len(records[last].Members) == 0 {
+		o.logged.Commits[0].EmptySince = model.Some(records[last].Time)
+	}
+}
