@@ -127,6 +127,8 @@ func (d dice) deploy(w *World) (takes time.Duration) {
 	return takes
 }
 
+const longestReplayStop = 25 * time.Second
+
 // replay stops the application briefly, and has it read its recent past again.
 func (d dice) replay(w *World) (takes time.Duration) {
 	if w.Static {
@@ -135,7 +137,7 @@ func (d dice) replay(w *World) (takes time.Duration) {
 	past := min(w.Now, d.duration(time.Minute, time.Hour))
 	everyMember(w, w.Stop)
 	w.In(5*time.Second, func() { w.Rewind(past) })
-	w.In(d.duration(10*time.Second, 25*time.Second), func() { everyMember(w, w.Start) })
+	w.In(d.duration(10*time.Second, longestReplayStop), func() { everyMember(w, w.Start) })
 	return 2 * past
 }
 

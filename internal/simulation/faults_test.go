@@ -91,9 +91,9 @@ func faults() []fault {
 const patience = 45 * time.Minute
 
 // trial injects a fault, and returns how long its verdict took. The watch begins before the fault, or that long after it.
-func (f fault) trial(seed uint64, after time.Duration) (took time.Duration, err error) {
+func (f fault) trial(seed uint64, after time.Duration) (s story, took time.Duration, err error) {
 	d := newDice(seed)
-	s := d.app("steady")
+	s = d.app("steady")
 	for !f.suits(s) {
 		s = d.app("steady")
 	}
@@ -122,28 +122,39 @@ func (f fault) trial(seed uint64, after time.Duration) (took time.Duration, err 
 	if !right {
 		err = fmt.Errorf("%s, seed %d, %v after: %v (offsets topic %t, records %t)\nafter %v: %s", f.name, seed, after, s, !o.NoOffsetsTopic, !o.NoRecords, w.Now-began, verdict)
 	}
-	return w.Now - began, err
+	return s, w.Now - began, err
+}
+
+func percentiles(times []time.Duration) string {
+	if len(times) == 0 {
+		return "-"
+	}
+	slices.Sort(times)
+	return fmt.Sprint(times[len(times)/2], ", ", times[len(times)*9/10])
 }
 
 func TestFaultsGetTheRightKind(t *testing.T) {
 	t.Parallel()
 	var wrong []error
 	trials := 0
-	t.Logf("%-22s %-16s %s", "time to the verdict", "seen to begin", "began 15m before (median, 90th percentile)")
+	const columns = "%-22s %-16s %-18s %s"
+	t.Log("the time to the verdict, as median and 90th percentile")
+	t.Logf(columns, "", "seen to begin", "began 15m before", "that, with commits and transactions within 5s")
 	for i, f := range faults() {
-		var times [2][]time.Duration
+		var times [3][]time.Duration
 		for j, after := range []time.Duration{0, 15 * time.Minute} {
 			for _, seed := range seeds(50) {
-				took, err := f.trial(seed+uint64(1000*(2*i+j)), after)
+				s, took, err := f.trial(seed+uint64(1000*(2*i+j)), after)
+				if after > 0 && max(s.CommitEvery, s.Transaction) <= 5*time.Second {
+					times[2] = append(times[2], took)
+				}
 				if trials, times[j] = trials+1, append(times[j], took); err != nil {
 					wrong = append(wrong, err)
 					t.Log(err)
 				}
 			}
-			slices.Sort(times[j])
 		}
-		spread := func(times []time.Duration) string { return fmt.Sprint(times[len(times)/2], ", ", times[len(times)*9/10]) }
-		t.Logf("%-22s %-16s %s", f.name, spread(times[0]), spread(times[1]))
+		t.Logf(columns, f.name, percentiles(times[0]), percentiles(times[1]), percentiles(times[2]))
 	}
 	t.Logf("%d of %d faults got the right kind and no other", trials-len(wrong), trials)
 	if 100*len(wrong) > trials {

@@ -3,6 +3,7 @@ package simulation
 import (
 	"flag"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,12 +45,16 @@ func TestHealthyGroupsRaiseNoWarning(t *testing.T) {
 	for _, seed := range seeds(520) {
 		d := newDice(seed)
 		s := d.app("steady", "daily", "bursty", "batch", "quiet")
-		w, latest := d.world(s), "nothing"
-		note := func(event string) { latest = fmt.Sprint(event, " at ", w.Now) }
+		w, latest, latestAt := d.world(s), "nothing", time.Duration(0)
+		note := func(event string) { latest, latestAt = fmt.Sprint(event, " at ", w.Now), w.Now }
 		d.everydayLife(w, note)
 		w.Run(d.duration(time.Second, 30*time.Minute))
 
 		for left, quiet := hoursEach*time.Hour, true; left > 0 && quiet; starts++ {
+			// A group that is found stopped with a rewound commit is rightly called stopped.
+			for strings.HasPrefix(latest, "replay") && w.Now < latestAt+longestReplayStop {
+				w.Run(refresh)
+			}
 			o, memory, began := d.observer(w), monitor.NewMemory(nil), w.Now
 			for range 2 {
 				span := min(left, d.duration(8*time.Second, time.Hour))

@@ -38,9 +38,9 @@ func (p *Probe) read(b *broker, queue []*head) error {
 		}
 		received := 0
 		for i := range parts {
-			room := i == 0 || received+int(limits.PartitionBytes) <= int(limits.MaxBytes)
+			room := received+int(limits.PartitionBytes) <= int(limits.MaxBytes)
+			p.take(asked[i], &parts[i], &decoder, received == 0, room, !limits.ReadCommitted)
 			received += parts[i].Bytes
-			p.take(asked[i], &parts[i], &decoder, i == 0, room, !limits.ReadCommitted)
 		}
 		p.mu.Lock()
 		b.bytes -= received
@@ -83,8 +83,9 @@ func (p *Probe) take(asked *head, part *fetch.Part, decoder *fetch.Decoder, firs
 	switch {
 	case fetch.Denied(part.Err):
 		asked.partition.topic.deniedUntil = p.refresh + deniedFor
-	case part.Err != nil:
+	case part.Err != nil && first:
 		asked.retryAt = p.refresh + retryAfter
+	case part.Err != nil: // some brokers leave out what did not fit
 	case len(part.Batches) > 0:
 		asked.partition.answer(part, decoder, open)
 		if asked.unread() {

@@ -14,7 +14,6 @@ const urgentLoss = time.Hour
 
 // retentionRisk finds unread records that the topic's own settings will delete, at the present rates.
 func retentionRisk(e *Evidence) *Finding {
-
 	if !e.has(Stalled, Stopped, FallingBehind, Unassigned) {
 		return nil
 	}

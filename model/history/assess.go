@@ -39,7 +39,7 @@ func (t *Tracker) assess(s *model.Snapshot, g *model.Group, w *Watch, figures []
 		}
 	}
 	if !t.blind {
-		w.Rise = t.rise(g, w)
+		w.Rise = t.rise(g, w, figures)
 	}
 }
 

@@ -54,8 +54,12 @@ func (f *floors) add(now instant, floor int64) {
 	f.started = true
 }
 
-// leastShortfall is the share of the input that must go unconsumed to count.
-const leastShortfall = 0.02
+const (
+	// leastShortfall is the share of the input that must go unconsumed to count.
+	leastShortfall = 0.02
+	// recovered is the share of its lasting input at which a consumer is surely gaining.
+	recovered = 1.25
+)
 
 // rising looks for a width at which every window's low is above the one before. The first is
 // above zero too, so a burst shorter than three windows cannot do that.
@@ -73,7 +77,7 @@ func (f *floors) rising(usual time.Duration, in float64, floor int64) model.Mayb
 	return model.Maybe[Rise]{}
 }
 
-func (t *Tracker) rise(g *model.Group, w *Watch) model.Maybe[Rise] {
+func (t *Tracker) rise(g *model.Group, w *Watch, figures []Figures) model.Maybe[Rise] {
 	var floor int64
 	behind := false
 	for i := range t.rows {
@@ -86,13 +90,15 @@ func (t *Tracker) rise(g *model.Group, w *Watch) model.Maybe[Rise] {
 	if !behind {
 		return model.Maybe[Rise]{}
 	}
-	var in float64
+	var in, out float64
 	for i := range t.rows {
 		if w.Rows[i].Behind {
 			in += t.rows[i].ends.rate(t.now-2*RarestCommit, t.now).Value
+			out += figures[i].Out.Value
 		}
 	}
-	if rise := t.floors.rising(w.Usual.Value, in, floor); rise.Known {
+	// Wide windows would take long to show that the consumer has recovered.
+	if rise := t.floors.rising(w.Usual.Value, in, floor); rise.Known && out < in*recovered {
 		return rise
 	}
 	return t.inheritedRise(w)
@@ -135,7 +141,8 @@ func (t *Tracker) inheritedRise(w *Watch) model.Maybe[Rise] {
 		}
 	}
 	grows := min(thirds[0], thirds[1], thirds[2]) > out && in*(1-leastShortfall) > mostOut
-	if !grows || float64(floor) < (max(thirds[0], thirds[1], thirds[2])-out)*longestBurst.Seconds() {
+	burst := (max(thirds[0], thirds[1], thirds[2]) - out) * longestBurst.Seconds()
+	if !grows || float64(floor) < max(burst, in*w.Usual.Value.Seconds()) {
 		return model.Maybe[Rise]{}
 	}
 	return model.Some(Rise{For: w.Watched, From: max(0, floor-int64((in-out)*w.Watched.Seconds())), To: floor, Inferred: true})
