@@ -38,6 +38,14 @@ to run, so it counts as stopped even if it looks like a leftover.`,
 	span := cmd.Flags().Duration("for", 15*time.Second, "how long to watch")
 	maxLag := cmd.Flags().Int64("max-lag", 0, "critical if a group has more than this many records to read")
 	maxAge := cmd.Flags().Duration("max-age", 0, "critical if an unread record has waited longer than this")
+	// Nagios shows only stdout.
+	failed := func(err error) error {
+		if *format == report.FormatTable {
+			_ = report.CheckFailure(a.stdout, err) // err matters more
+		}
+		return err
+	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return failed(explainFlagError(cmd, err)) })
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		limits := diagnose.Limits{
 			Pattern: "*", MustRun: len(names) > 0,
@@ -46,10 +54,7 @@ to run, so it counts as stopped even if it looks like a leftover.`,
 		}
 		state, err := a.watchForCheck(cmd, names, *span, limits)
 		if err != nil {
-			if *format == report.FormatTable {
-				_ = report.CheckFailure(a.stdout, err) // err matters more
-			}
-			return err
+			return failed(err)
 		}
 		return a.printCheck(state, *format)
 	}
