@@ -19,6 +19,8 @@ type cluster struct {
 	ctx      context.Context
 	settings config.Settings
 	conn     *conn.Cluster
+	// since is how far back its monitors read the offsets topic.
+	since time.Duration
 
 	mu      sync.Mutex
 	closers []func()
@@ -35,7 +37,7 @@ func (a *app) open(cmd *cobra.Command) (*cluster, error) {
 
 func newCluster(ctx context.Context, settings config.Settings) *cluster {
 	ctx, cancel := context.WithCancel(ctx)
-	return &cluster{ctx: ctx, settings: settings, conn: conn.New(settings.Connection), closers: []func(){cancel}}
+	return &cluster{ctx: ctx, settings: settings, conn: conn.New(settings.Connection), since: defaultSince, closers: []func(){cancel}}
 }
 
 // onClose has Close call release, before all that was registered earlier.

@@ -69,5 +69,5 @@ func (a *app) monitorDemo(cmd *cobra.Command, addr string, args []string) error 
 	defer os.RemoveAll(settings.StateDir)
 	cluster := newCluster(cmd.Context(), settings)
 	defer cluster.Close()
-	return a.runMonitor(cmd, cluster, args)
+	return a.runMonitor(cmd, cluster, args, defaultSince)
 }

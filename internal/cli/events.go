@@ -32,11 +32,8 @@ between two refreshes. Kafka records no reason, so every cause is inferred.`,
 	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing events as they happen")
 	details := cmd.Flags().Bool("details", false, "add the evidence and each moved partition to the table")
-	since := cmd.Flags().Duration("since", defaultSince, "how far back to go")
+	since := addSinceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *since < 0 {
-			return usagef("--since cannot be negative")
-		}
 		cluster, err := a.open(cmd)
 		if err != nil {
 			return err

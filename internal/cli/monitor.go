@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"lagtop/model"
@@ -8,8 +10,9 @@ import (
 )
 
 // runMonitor opens the screens on a cluster, and on the group in args if there is one.
-func (a *app) runMonitor(cmd *cobra.Command, first *cluster, args []string) error {
+func (a *app) runMonitor(cmd *cobra.Command, first *cluster, args []string, since time.Duration) error {
 	return a.eachCluster(cmd, first, func(c *cluster, clusters tui.Clusters) error {
+		c.since = since
 		options := a.screenOptions(c, model.Focus{Named: args})
 		options.Clusters = clusters
 		c.keepPast(&options)

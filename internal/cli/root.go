@@ -57,6 +57,7 @@ prints what "groups" or "describe GROUP" would.`,
 		ValidArgsFunction: a.completeGroups,
 	}
 	format := addOutputFlag(root, report.FormatTable, report.FormatJSON, report.FormatCSV)
+	since := addSinceFlag(root)
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		cluster, err := a.open(cmd)
 		if err != nil {
@@ -64,7 +65,7 @@ prints what "groups" or "describe GROUP" would.`,
 		}
 		defer cluster.Close()
 		if isTerminal(a.stdout) && !cmd.Flags().Changed("output") {
-			return a.runMonitor(cmd, cluster, args)
+			return a.runMonitor(cmd, cluster, args, *since)
 		}
 		if len(args) == 0 {
 			return a.print(cluster, listing{format: *format, write: report.Groups})

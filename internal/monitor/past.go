@@ -9,12 +9,7 @@ import (
 
 // recall gives the rules what the timeline knows of a group's membership, also from before the watch began.
 func (g *groupMemory) recall(h *rebalance.History) history.Past {
-	g.past.SessionTimeout = 0
-	if h.Roster != nil {
-		for i := range h.Roster.Members {
-			g.past.SessionTimeout = max(g.past.SessionTimeout, h.Roster.Members[i].SessionTimeout)
-		}
-	}
+	g.past.SessionTimeout = h.SessionTimeout
 	if slices.Equal(g.events, h.Events) {
 		return g.past
 	}

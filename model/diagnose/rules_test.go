@@ -40,6 +40,13 @@ func TestStalled(t *testing.T) {
 			s.reaches(atOnce, `^critical: stalled.*orders/0,2 have.*api-0 \(10.0.4.1\) is still in the group but commits nothing, while the other members advance`)
 			s.stays(5*minute, `^critical: stalled.*the member is likely stuck`)
 		}},
+		{"a silent member is given its own session timeout, where that is known", func(app *simulation.App) { app.Session = 10 * time.Second }, func(s *scene) {
+			s.stays(minute, calm)
+			if s.Hang(0); s.NoOffsetsTopic {
+				s.stays(50*time.Second, calm)
+			}
+			s.reaches(34*time.Second, `^critical: stalled`)
+		}},
 		{"a stuck group", nil, func(s *scene) {
 			s.reaches(atOnce, ok)
 			s.stays(minute, ok)
@@ -242,7 +249,7 @@ func TestLimits(t *testing.T) {
 		}},
 		{"an age", func(app *simulation.App) { app.CommitEvery = 5 * minute }, func(s *scene) {
 			s.policy = diagnose.Policy{{Pattern: "*", MaxAge: model.Some(150 * time.Second)}}
-			s.reaches(3*minute, `threshold \(critical\): The oldest unread record has waited 2m, over the limit of 2m30s`)
+			s.reaches(3*minute, `threshold \(critical\): The oldest unread record has waited 2m3\ds, over the limit of 2m30s`)
 		}},
 		{"a muted group only informs", nil, func(s *scene) {
 			s.policy = diagnose.Policy{{Pattern: "billing", Mute: model.Some(true)}}

@@ -20,7 +20,11 @@ func threshold(e *Evidence) *Finding {
 		}
 	}
 	if limit, set := e.Limits.MaxAge.Get(); set && e.Trend.Age.Value > limit {
-		over = append(over, fmt.Sprintf("The oldest unread record has waited %s, over the limit of %s.", e.Trend.Age, exactly(limit)))
+		waited := e.Trend.Age.String()
+		if words.Duration(e.Trend.Age.Value) == words.Duration(limit) { // one unit would not show the excess
+			waited = strings.TrimSuffix(waited, words.Duration(limit)) + exactly(e.Trend.Age.Value.Truncate(time.Second)+time.Second)
+		}
+		over = append(over, fmt.Sprintf("The oldest unread record has waited %s, over the limit of %s.", waited, exactly(limit)))
 		order = func(a, b row) int { return cmp.Compare(a.Age.Value, b.Age.Value) }
 	}
 	if len(over) == 0 {

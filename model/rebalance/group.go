@@ -124,7 +124,7 @@ func (g *group) loggable() bool {
 
 // publish returns the group's history, which is the one before if nothing has changed.
 func (g *group) publish(log *model.OffsetLog, following bool) *History {
-	h := History{Events: g.events, Ongoing: g.polled.ongoing, Roster: g.polled.roster, Since: g.watchedSince}
+	h := History{Events: g.events, Ongoing: g.polled.ongoing, Roster: g.polled.roster, Since: g.watchedSince, SessionTimeout: g.logged.roster.sessionTimeout()}
 	if coverage := log.Covers(g.name); len(log.Coverage) > 0 && g.loggable() {
 		from := latest(coverage.Since, log.Horizon)
 		h.Reading = coverage.ReadAt.IsZero()
@@ -134,7 +134,7 @@ func (g *group) publish(log *model.OffsetLog, following bool) *History {
 	}
 	h.Since = latest(h.Since, g.trimmedAt)
 	if old := g.history; old == nil || !sameEvents(old.Events, h.Events) || old.Ongoing != h.Ongoing || old.Roster != h.Roster ||
-		!old.Since.Equal(h.Since) || old.Exact != h.Exact || old.Reading != h.Reading {
+		!old.Since.Equal(h.Since) || old.Exact != h.Exact || old.Reading != h.Reading || old.SessionTimeout != h.SessionTimeout {
 		g.history = new(h)
 	}
 	return g.history

@@ -87,6 +87,14 @@ func (r *Roster) mode() Mode {
 	return ""
 }
 
+// sessionTimeout is the longest of the members'. r may be nil.
+func (r *Roster) sessionTimeout() (longest time.Duration) {
+	for i := 0; r != nil && i < len(r.Members); i++ {
+		longest = max(longest, r.Members[i].SessionTimeout)
+	}
+	return longest
+}
+
 func (r *Roster) weight() int {
 	if r == nil {
 		return 0

@@ -206,8 +206,8 @@ func (g *group) trim(n int) {
 func notice(log *model.OffsetLog) string {
 	switch {
 	case log.Closed != "":
-		return "lagtop cannot read " + model.OffsetsTopic + " (" + log.Closed + "), so it misses rebalances from before it " +
-			"started or between two refreshes, and has no commit times or timeouts. Counts are lower bounds; lag is not affected."
+		return "Without " + model.OffsetsTopic + " (" + log.Closed + "), lagtop misses commit times, timeouts, and rebalances " +
+			"before its start or between two refreshes. Counts are lower bounds."
 	case log.Skipped > 0:
 		return "Skipped " + words.Count(log.Skipped, "record") + " of an unknown type or version in " + model.OffsetsTopic + "."
 	}

@@ -29,6 +29,8 @@ type History struct {
 	Ongoing *Ongoing
 	// Roster is the latest settled state, or nil if none has been seen.
 	Roster *Roster
+	// SessionTimeout is the longest of the members', or zero unless the offsets topic told them.
+	SessionTimeout time.Duration
 	// Since is how far back the timeline goes; zero for a group that has not been read.
 	Since time.Time
 	// Exact means that the offsets topic vouches for every rebalance since then.

@@ -29,6 +29,23 @@ type Owners struct {
 	Rows []string
 	// Key is the time axis and the legend.
 	Key []string
+
+	// moves counts the changes of owner in each row.
+	moves []int
+}
+
+// Busiest returns at most n of the rows, in their order. It leaves out those that changed hands least.
+func (o Owners) Busiest(n int) []string {
+	indexes := make([]int, len(o.Rows))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	slices.SortStableFunc(indexes, func(a, b int) int { return o.moves[b] - o.moves[a] })
+	var rows []string
+	for _, i := range slices.Sorted(slices.Values(indexes[:min(max(n, 0), len(indexes))])) {
+		rows = append(rows, o.Rows[i])
+	}
+	return rows
 }
 
 // DrawOwners draws a group's past since shortly before its first rebalance. It may run on any goroutine.
@@ -57,6 +74,7 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 			run = append(run, row.TopicPartition)
 		}
 		label := layout.Pad(layout.CutMiddle(t, t.Text(model.FormatPartitions(run)), room), room+1)
+		drawn.moves = append(drawn.moves, len(slices.Compact(slices.Clone(rows[0].Cells)))-1)
 		drawn.Rows, rows = append(drawn.Rows, label+band(t, rows[0].Cells)), rows[len(run):]
 	}
 	marks := map[int]string{}

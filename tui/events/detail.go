@@ -99,8 +99,13 @@ func changes(t *theme.Theme, e event, width, most int) []string {
 	if e.After != nil {
 		members = beforeAndAfter(t, e, most)
 	}
+	// The table of members has the hosts, so they are repeated only where names are not enough.
+	name := func(m *rebalance.Member) string { return m.Name() }
+	if sharesNames(e.Before) || sharesNames(e.After) {
+		name = (*rebalance.Member).Label
+	}
 	for _, move := range e.Moved[:min(most, len(e.Moved))] {
-		moves = append(moves, []string{t.Text(move.String()), ownerLabel(t, move.From), ownerLabel(t, move.To)})
+		moves = append(moves, []string{t.Text(move.String()), ownerLabel(t, move.From, name), ownerLabel(t, move.To, name)})
 	}
 	for _, change := range e.Offsets[:min(most, len(e.Offsets))] {
 		to := "none"
@@ -119,11 +124,22 @@ func changes(t *theme.Theme, e event, width, most int) []string {
 	return lines
 }
 
-func ownerLabel(t *theme.Theme, m *rebalance.Member) string {
+func sharesNames(roster *rebalance.Roster) bool {
+	if roster == nil {
+		return false
+	}
+	names := map[string]bool{}
+	for i := range roster.Members {
+		names[roster.Members[i].Name()] = true
+	}
+	return len(names) < len(roster.Members)
+}
+
+func ownerLabel(t *theme.Theme, m *rebalance.Member, name func(*rebalance.Member) string) string {
 	if m == nil {
 		return t.Paint(theme.Muted, "nobody")
 	}
-	return t.Text(m.Label())
+	return t.Text(name(m))
 }
 
 // beforeAndAfter has a row for each member of either roster: those that left, then those that stayed or joined.

@@ -62,7 +62,7 @@ func (s *Screen) View(width, height int) []string {
 	zone, _ := s.host.Now().Zone()
 	lines := []string{layout.Rule(t, t.Join(t.Paint(theme.Strong, "Events"), ongoing), t.Say(theme.Muted, "times in "+zone), width)}
 	if s.notice != "" {
-		lines = append(lines, layout.Indent(1, layout.Clip(t, layout.Prose(t, theme.Muted, s.notice, width-2), width-2, 2))...)
+		lines = append(lines, layout.Indent(1, layout.Clip(t, layout.Prose(t, theme.Muted, s.notice, width-2), width-2, 3))...)
 	}
 	if s.Empty() {
 		return append(lines, layout.Message(t, theme.Plain, "Nothing has happened yet.",

@@ -3,6 +3,7 @@ package group
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"lagtop/model"
 	"lagtop/model/rebalance"
@@ -61,7 +62,7 @@ func (tab *rebalances) View(width, height int) []string {
 	if below == 0 {
 		return lines
 	}
-	rows, note := chart.Rows[:min(len(chart.Rows), below-1-len(key))], ""
+	rows, note := chart.Busiest(below-1-len(key)), ""
 	if hidden := len(chart.Rows) - len(rows); hidden > 0 {
 		note = t.Paint(theme.Muted, "o shows "+words.Count(hidden, "more row"))
 	}
@@ -84,11 +85,14 @@ func (tab *rebalances) preface(width int) []string {
 		}
 	}
 	state := tab.host.State()
-	text := "So far " + h.Count(h.Since).String() + ". " + h.Coverage(state.Snapshot.Time)
-	if h.Count(h.Since).N == 0 {
-		text = "No rebalance seen. " + h.Coverage(state.Snapshot.Time)
+	count, coverage := "No rebalance seen.", h.Coverage(state.Snapshot.Time)
+	if n := h.Count(h.Since); n.N > 0 {
+		count = "So far " + n.String() + "."
 	}
-	return append(lines, layout.Prose(t, theme.Muted, text+" "+notice(state.Timeline), width)...)
+	if state.Snapshot.OffsetLog.Closed != "" {
+		coverage = "" // the notice says it
+	}
+	return append(lines, layout.Prose(t, theme.Muted, strings.TrimSpace(count+" "+coverage)+" "+notice(state.Timeline), width)...)
 }
 
 func notice(timeline *rebalance.View) string {

@@ -153,7 +153,9 @@ type search struct {
 // jump pauses at the nearest mark of one of the groups, or of any if there are none.
 func (p *Player) jump(s search, groups []string) {
 	from := p.at
-	wanted := func(m playback.Mark) bool { return s.wanted(m) && (len(groups) == 0 || slices.Contains(groups, m.Group)) }
+	wanted := func(m playback.Mark) bool {
+		return s.wanted(m) && (len(groups) == 0 || slices.Contains(groups, m.Group))
+	}
 	p.playing = false
 	p.move(func(ctx context.Context) (_ int, _ note, err error) {
 		var marks []playback.Mark
