@@ -207,6 +207,9 @@ func (l layout) read(line line) (FileRow, error) {
 		return FileRow{}, errors.New("the group is missing")
 	}
 	topic := line.fields[l.topic]
+	if topic == "" {
+		return FileRow{}, errors.New("the topic is missing")
+	}
 	if !topicName.MatchString(topic) {
 		return FileRow{}, fmt.Errorf("%q is not the name of a topic", clip(topic))
 	}
@@ -220,8 +223,10 @@ func (l layout) read(line line) (FileRow, error) {
 
 func number(what, field string, bits int) (int64, error) {
 	match := wholeNumber.FindStringSubmatch(field)
-	// "1.000" is a thousand or one, by the spreadsheet's locale.
-	if match != nil && strings.Count(match[2], ".") != 1 {
+	if match != nil && strings.Count(match[2], ".") == 1 {
+		return 0, fmt.Errorf("the %s %q has a point that could mark thousands or a fraction; write plain digits", what, field)
+	}
+	if match != nil {
 		digits := strings.Map(func(r rune) rune {
 			if r < '0' || r > '9' {
 				return -1

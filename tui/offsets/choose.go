@@ -3,6 +3,8 @@ package offsets
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,9 +160,18 @@ func (c *change) askGroup() {
 
 func (c *change) askFile() {
 	c.ask("File", "The path of a CSV file of topic,partition,offset on this host.", "", func(text string) error {
-		c.request.Source = strings.TrimSpace(text)
+		c.request.Source = typedPath(text)
 		return nil
 	})
+}
+
+// typedPath reads a leading ~ as the shell would have.
+func typedPath(text string) string {
+	path := strings.TrimSpace(text)
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	return path
 }
 
 // askKeep asks where a copy of what is skipped should go. problem says why the last choice will not do.
@@ -171,7 +182,7 @@ func (c *change) askKeep(p *plan.Plan, problem string) {
 	}
 	menu := &sheet{title: "Keep a copy of what is skipped", choices: []choice{
 		{"f", "in a file", "a JSON object a line, with the exact bytes", func() {
-			c.ask("File", "A new file on this host.", c.defaultFile(), func(text string) error { return keep(plan.Keep{File: strings.TrimSpace(text)}) })
+			c.ask("File", "A new file on this host.", c.defaultFile(), func(text string) error { return keep(plan.Keep{File: typedPath(text)}) })
 		}},
 		{"t", "in a topic", "with headers that say where each record came from", func() {
 			c.ask("Topic", "A topic that exists.", c.likelyTopic(p), func(text string) error { return keep(plan.Keep{Topic: strings.TrimSpace(text)}) })

@@ -27,6 +27,7 @@ const (
 
 // job is a confirmed change: first waiting or being written, then followed.
 type job struct {
+	desk    *Desk
 	host    part.Host
 	plan    *plan.Plan
 	began   time.Time
@@ -46,7 +47,7 @@ type job struct {
 
 func (d *Desk) start(host part.Host, p *plan.Plan) {
 	ctx, cancel := context.WithCancel(d.scope)
-	j := &job{host: host, plan: p, began: host.Now(), cancel: cancel}
+	j := &job{desk: d, host: host, plan: p, began: host.Now(), cancel: cancel}
 	j.doing.Store(new("checking the group"))
 	d.jobs = append(slices.DeleteFunc(d.jobs, func(earlier *job) bool { return earlier.plan.Group == p.Group }), j)
 	j.show()
@@ -61,7 +62,7 @@ func (d *Desk) start(host part.Host, p *plan.Plan) {
 func (j *job) show() {
 	t := j.host.Theme()
 	dialog := &sheet{title: j.title(), leave: "cancel the change", onLeave: j.cancel, body: func(width int) []string {
-		note := fmt.Sprintf("Nothing is written until the group has stopped, and quitting cancels the change. Held for %s.", words.Duration(j.host.Now().Sub(j.began)))
+		note := fmt.Sprintf("Stop the consumers, or let them crash: the change is made the moment that the group is empty. Quitting cancels it. Held for %s.", words.Duration(j.host.Now().Sub(j.began)))
 		return append(layout.Hang(mark(t, theme.Info)+" ", layout.Paragraph(t, theme.Plain, sentence(*j.doing.Load()), width-2)),
 			layout.Indent(2, layout.Paragraph(t, theme.Muted, note, width-2))...)
 	}}
@@ -130,7 +131,11 @@ func (j *job) showResult() {
 		return append(lines, answers(width)...)
 	}}
 	dialog.keys = func() []action.Binding {
-		return []action.Binding{action.Local("enter", "close", dialog.closing(nil)).Quiet()}
+		keys := []action.Binding{action.Local("enter", "close", dialog.closing(nil)).Quiet()}
+		if j.outcome != nil && j.outcome.Changed() {
+			keys = append(keys, action.On(action.Undo, dialog.closing(func() { j.desk.Undo(j.host, j.plan.Group) })))
+		}
+		return keys
 	}
 	dialog.show(j.host)
 }
@@ -140,7 +145,7 @@ func (j *job) wayBack() string {
 	case !j.outcome.Changed():
 		return ""
 	case j.plan.DeletesGroup():
-		return fmt.Sprintf("This is change %d in the journal; lagtop undo brings the offsets back.", j.outcome.Entry)
+		return fmt.Sprintf("This is change %d in the journal; U here, or lagtop undo later, brings the offsets back.", j.outcome.Entry)
 	}
 	return fmt.Sprintf("This is change %d in the journal; U takes it back.", j.outcome.Entry)
 }
