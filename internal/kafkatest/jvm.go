@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ type jvm struct {
 }
 
 func newJVM(classPath string, flags []string, mainClass string, args ...string) (*jvm, error) {
-	archive, err := cachePath(mainClass + "-" + digest(classPath) + ".jsa")
+	archive, err := cachePath(filepath.Base(mainClass) + "-" + digest(classPath) + ".jsa")
 	if err != nil {
 		return nil, err
 	}
