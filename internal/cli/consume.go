@@ -46,7 +46,7 @@ Nothing is committed unless you press C or A in the pane, or give --commit.`,
 			if !inPane {
 				return a.stream(cmd, cluster, &output, options, func(o *consume.Options) error { return a.admit(cluster, o, flags.join) })
 			}
-			return a.runPane(cluster, options, flags.join)
+			return a.runPane(cluster, options, flags.join, &output)
 		},
 	}
 	flags.bind(a, cmd)

@@ -8,25 +8,20 @@ import (
 
 	"lagtop/internal/consume"
 	"lagtop/internal/decode"
-	"lagtop/internal/registry"
 	"lagtop/model"
 	"lagtop/tui"
 	"lagtop/tui/part"
 	"lagtop/tui/records"
 )
 
-func (c *cluster) paneFormats() (*decode.Formats, error) {
-	return decode.New(c.ctx, decode.Choice{}, nil, registry.Settings{})
-}
-
 // consumeKeys gives the screens their way to read a cluster's records.
 func (a *app) consumeKeys(c *cluster) tui.Consume {
 	options, err := c.sessionOptions()
-	formats, formatsErr := c.paneFormats()
+	formats, formatsErr := c.formats(decode.Choice{})
 	if err = errors.Join(err, formatsErr); err != nil {
 		return tui.Consume{Refusal: err.Error()}
 	}
-	open := &windows{cluster: c}
+	open := &windows{cluster: c, formats: formats}
 	c.onClose(func() {
 		if err := open.close(); err != nil {
 			a.warn(err.Error())
@@ -44,8 +39,12 @@ func (a *app) consumeKeys(c *cluster) tui.Consume {
 }
 
 // runPane shows the pane alone. It asks for the group's name where the stream would need --share.
-func (a *app) runPane(c *cluster, options consume.Options, join bool) error {
-	formats, err := c.paneFormats()
+func (a *app) runPane(c *cluster, options consume.Options, join bool, flags *streamFlags) error {
+	wanted, err := flags.parseFilter()
+	if err != nil {
+		return usageError{err}
+	}
+	formats, err := c.formats(flags.formats)
 	if err != nil {
 		return err
 	}
@@ -54,14 +53,21 @@ func (a *app) runPane(c *cluster, options consume.Options, join bool) error {
 	if err != nil && !mustAsk {
 		return err
 	}
+	if err := formats.Check(options.Topics); err != nil {
+		return err
+	}
 	focus := model.Focus{Only: true}
 	if options.Group != "" {
 		focus.Named = []string{options.Group}
 	}
-	open, screen := &windows{cluster: c}, a.screenOptions(c, focus)
+	open, screen := &windows{cluster: c, formats: formats}, a.screenOptions(c, focus)
 	screen.Pane = func(host part.Host) part.Pane {
 		pane := func() part.Pane {
-			return records.New(host, open.add(options, model.Maybe[model.TopicPartition]{}), formats)
+			opened := open.add(options, model.Maybe[model.TopicPartition]{})
+			if wanted != nil {
+				opened.Filter(wanted)
+			}
+			return records.New(host, opened, formats)
 		}
 		if !mustAsk {
 			return pane()
@@ -81,6 +87,7 @@ func (a *app) runPane(c *cluster, options consume.Options, join bool) error {
 // closing its pane, and the last commit and the leaving must still be waited for.
 type windows struct {
 	cluster *cluster
+	formats *decode.Formats
 
 	mu   sync.Mutex
 	open []*consume.Window
@@ -101,7 +108,7 @@ func (w window) Close() error {
 }
 
 func (w *windows) add(options consume.Options, lead model.Maybe[model.TopicPartition]) window {
-	opened := consume.OpenWindow(w.cluster.conn, options, lead)
+	opened := consume.OpenWindow(w.cluster.conn, options, w.formats, lead)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.open = append(w.open, opened)

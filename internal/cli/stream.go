@@ -25,10 +25,8 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 	if err := admit(&options); err != nil {
 		return err
 	}
-	for _, selection := range options.Topics {
-		if err := job.Formats.Check(selection.Topic); err != nil {
-			return err
-		}
+	if err := job.Formats.Check(options.Topics); err != nil {
+		return err
 	}
 	if err := flags.openSink(c, &job, &options); err != nil {
 		return err

@@ -29,9 +29,10 @@ type stretch struct {
 }
 
 // Earlier puts the records that come before the list at its top. [reading.State.Prepends] rises when it has.
+// It does nothing under a filter, which only looks ahead.
 func (w *Window) Earlier() {
 	w.post(func() {
-		if w.loadingEarlier {
+		if w.loadingEarlier || w.sieve.Filter != nil {
 			return
 		}
 		var stretches []*stretch

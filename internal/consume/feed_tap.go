@@ -1,6 +1,7 @@
 package consume
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -71,9 +72,9 @@ func (t *tap) appetite(p *partition) int {
 
 // digester leaves all decoding to the workers. So it tells the ledger nothing
 // of which offsets hold records, and lots are delivered as whole ranges.
-func (t *tap) digester(p *partition) func(*fetch.Decoder, *fetch.Part) parcel {
+func (t *tap) digester(p *partition) digester {
 	lane := t.lane(p)
-	return func(_ *fetch.Decoder, part *fetch.Part) parcel {
+	return func(_ context.Context, _ *fetch.Decoder, part *fetch.Part) parcel {
 		lot := &Lot{TopicPartition: part.TopicPartition, tap: t, lane: lane, from: part.Offset, to: part.Next, batches: part.Batches, weight: part.Bytes}
 		return parcel{next: part.Offset, accept: func() {
 			t.ledger.Seek(lot.TopicPartition, lot.to)

@@ -52,7 +52,7 @@ func (w *Window) racing() bool { return w.view.Following || w.hunt.Running }
 
 // hungry reports whether the list should grow: it ends within three screens of the top row.
 func (w *Window) hungry() bool {
-	if w.commits.holdsBatch() {
+	if w.commits.holdsBatch() || w.hunt.Running && w.hunt.paused {
 		return false
 	}
 	return w.racing() || len(w.list.Entries())-w.index(w.view.First) < 3*max(w.view.Rows, leastRows)

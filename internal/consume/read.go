@@ -166,7 +166,7 @@ func (s *Session) fetch(in lane, partitions []*partition) {
 	limits := s.options.Settings.Fetch
 	wants := make([]fetch.Want, len(partitions))
 	claims := make([]ledger.Claim, len(partitions))
-	digesters := make([]func(*fetch.Decoder, *fetch.Part) parcel, len(partitions))
+	digesters := make([]digester, len(partitions))
 	appetite := 0
 	for i, p := range partitions {
 		claims[i], _ = s.ledger.Claim(p.TopicPartition)
@@ -189,7 +189,7 @@ func (s *Session) fetch(in lane, partitions []*partition) {
 		parcels := make([]parcel, len(parts))
 		for i := range parts {
 			if len(parts[i].Batches) > 0 {
-				parcels[i] = digesters[i](decoder, &parts[i])
+				parcels[i] = digesters[i](ctx, decoder, &parts[i])
 			}
 			parts[i].Batches = nil
 		}

@@ -3,8 +3,8 @@ package consume
 import (
 	"fmt"
 	"slices"
+	"time"
 
-	"lagtop/model"
 	"lagtop/model/reading"
 	"lagtop/model/words"
 )
@@ -12,17 +12,37 @@ import (
 // hunt is a search. Going down, it has the list grow until it finds a record or the logs end.
 type hunt struct {
 	reading.Search
-	match func(*model.Record) bool
+	// match tests one of the entries. Until it has decided, the search waits.
+	match func(entries []*reading.Entry, i int) (hit, decided bool)
+	// missed begins the sentence for a search that finds nothing.
+	missed string
 	// after is the Seq of the last entry that was looked at.
-	after int64
+	after  int64
+	paused bool
 }
 
 // Search looks for text in the keys, values and headers of the entries from Seq from down.
 func (w *Window) Search(text string, from int64) {
 	w.post(func() {
-		w.hunt.Text, w.hunt.Running, w.hunt.Scanned = text, true, 0
-		w.hunt.match, w.hunt.after = reading.Matcher(text), from-1
+		match := reading.Matcher(text)
+		w.hunt.Text, w.hunt.missed = text, fmt.Sprintf("%q is not in", text)
+		w.hunt.begin(from, func(entries []*reading.Entry, i int) (bool, bool) { return match(&entries[i].Record), true })
 	})
+}
+
+// SearchOdd looks for an odd one out, from Seq from down.
+func (w *Window) SearchOdd(from int64) {
+	w.post(func() {
+		w.hunt.missed = "there is no odd one out among"
+		w.hunt.begin(from, func(entries []*reading.Entry, i int) (bool, bool) {
+			why, decided := w.judge.Why(entries, i)
+			return why != "", decided
+		})
+	})
+}
+
+func (h *hunt) begin(from int64, match func([]*reading.Entry, int) (hit, decided bool)) {
+	h.Running, h.Scanned, h.after, h.match = true, 0, from-1, match
 }
 
 // SearchUp looks from Seq from up to the top of the list.
@@ -51,16 +71,32 @@ func (w *Window) found(e *reading.Entry) {
 	w.view.Loads, w.view.First, w.view.Cursor, w.view.Following = w.loads, e.Seq, e.Seq, false
 }
 
+// huntTurn is how long a search may keep the session from its mail.
+const huntTurn = 20 * time.Millisecond
+
+func (w *Window) pauseHunt(pause time.Duration) {
+	w.hunt.paused = true
+	w.after(pause, func() { w.hunt.paused = false })
+}
+
 func (w *Window) stepHunt() {
 	h := &w.hunt
-	if !h.Running {
+	if !h.Running || h.paused {
 		return
 	}
 	entries := w.list.Entries()
-	for _, e := range entries[reading.Find(entries, h.after+1):] {
-		h.Scanned, h.after = h.Scanned+1, e.Seq
-		if h.match(&e.Record) {
-			w.found(e)
+	for i, began := reading.Find(entries, h.after+1), time.Now(); i < len(entries); i++ {
+		hit, decided := h.match(entries, i)
+		if !decided {
+			w.pauseHunt(idlePause)
+			return
+		}
+		if h.Scanned, h.after = h.Scanned+1, entries[i].Seq; hit {
+			w.found(entries[i])
+			return
+		}
+		if time.Since(began) > huntTurn {
+			w.pauseHunt(0)
 			return
 		}
 	}
@@ -75,7 +111,7 @@ func (w *Window) stepHunt() {
 		}
 	}
 	h.Running = false
-	text := fmt.Sprintf("%q is not in the %s from here to the end", h.Text, words.Count(h.Scanned, "record"))
+	text := fmt.Sprintf("%s the %s from here to the end", h.missed, words.Count(h.Scanned, "record"))
 	if unread > 0 {
 		text += fmt.Sprintf(", leaving out %s that cannot be read or are paused", words.Count(unread, "partition"))
 	}

@@ -31,7 +31,7 @@ func (w *Window) Seek(to reading.Seek) {
 	})
 }
 
-// reload empties the list, to fill it again from the top of the screen.
+// reload empties the list, to fill it again from the top of the screen, or from where the filter began.
 func (w *Window) reload() {
 	w.sweep()
 	w.abandonReads()
@@ -40,6 +40,11 @@ func (w *Window) reload() {
 	}
 	entries := w.list.Entries()
 	w.unlist(entries[w.index(w.view.First):])
+	for p, offset := range w.sieve.began {
+		w.rewind(p, model.Some(offset))
+	}
+	clear(w.sieve.reached)
+	w.sieve.Scanned, w.sieve.Matched = 0, 0
 	for _, p := range w.partitions {
 		w.queue(p).low, w.queue(p).above = model.Maybe[int64]{}, nil
 	}

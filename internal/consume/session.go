@@ -52,7 +52,7 @@ type outlet interface {
 	// appetite is about how many bytes of a partition to fetch now; zero for none.
 	appetite(p *partition) int
 	// digester is asked before each fetch of a partition. What it returns runs on the fetch's goroutine.
-	digester(p *partition) func(*fetch.Decoder, *fetch.Part) parcel
+	digester(p *partition) digester
 	// restart discards all that is held of a partition, whose position has been taken away.
 	restart(p *partition)
 	// revoked tells of a partition that is no longer the session's, though it may come back.
@@ -61,6 +61,9 @@ type outlet interface {
 	step()
 	publish()
 }
+
+// digester turns a partition's batches into a parcel. It may give up when ctx ends, since the parcel is then not wanted.
+type digester func(context.Context, *fetch.Decoder, *fetch.Part) parcel
 
 // parcel is one partition's share of a fetch, as an outlet takes it.
 type parcel struct {

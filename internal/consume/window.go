@@ -1,10 +1,14 @@
 package consume
 
 import (
+	"context"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"lagtop/internal/decode"
+	"lagtop/internal/odd"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
@@ -34,6 +38,7 @@ type Window struct {
 	*Session
 	published atomic.Pointer[reading.State]
 	changed   chan struct{}
+	formats   *decode.Formats
 
 	// The rest belongs to the session's goroutine.
 	list    reading.Buffer
@@ -48,6 +53,8 @@ type Window struct {
 	lead                      model.Maybe[model.TopicPartition]
 	loadingEarlier, reminding bool
 	hunt                      hunt
+	judge                     *odd.Judge
+	sieve                     sieve
 }
 
 // queue is a window's hold on one partition.
@@ -63,9 +70,9 @@ type queue struct {
 
 // OpenWindow starts a session, which the caller must close. If lead is known,
 // the list begins with that partition's record.
-func OpenWindow(cluster *conn.Cluster, options Options, lead model.Maybe[model.TopicPartition]) *Window {
+func OpenWindow(cluster *conn.Cluster, options Options, formats *decode.Formats, lead model.Maybe[model.TopicPartition]) *Window {
 	w := &Window{
-		Session: newSession(cluster, options), changed: make(chan struct{}, 1),
+		Session: newSession(cluster, options), changed: make(chan struct{}, 1), formats: formats, judge: odd.NewJudge(formats, math.MaxInt),
 		queues: map[*partition]*queue{}, stale: map[model.TopicPartition]int64{}, lead: lead, loads: 1,
 	}
 	if options.From.Kind != reading.AtCommit {
@@ -105,7 +112,8 @@ func (w *Window) Seen(entries []*reading.Entry) {
 func (w *Window) publish() {
 	state := w.state()
 	state.Entries, state.Loads, state.Prepends = w.list.Entries(), w.loads, w.prepends
-	state.Markers, state.Search = w.markers, w.hunt.Search
+	state.Markers, state.Search, state.Filter = w.markers, w.hunt.Search, w.sieve.Sifting
+	state.Filter.Scanning = w.sieve.Filter != nil && w.hungry()
 	for i, p := range w.partitions {
 		state.Partitions[i].Position = w.next(p)
 	}
@@ -136,30 +144,32 @@ func (w *Window) next(p *partition) model.Maybe[int64] {
 func (w *Window) share() int { return max(leastShare, queueBytes/max(1, len(w.partitions))) }
 
 func (w *Window) appetite(p *partition) int {
-	if len(w.queue(p).entries) > 0 || w.waiting >= queueBytes {
+	if len(w.queue(p).entries) > 0 || w.waiting >= queueBytes || w.sieve.Filter != nil && !w.hungry() {
 		return 0
 	}
 	return w.share()
 }
 
-func (w *Window) digester(p *partition) func(*fetch.Decoder, *fetch.Part) parcel {
-	markers, share, era := w.markers, w.share(), p.era
-	return func(decoder *fetch.Decoder, part *fetch.Part) parcel {
+func (w *Window) digester(p *partition) digester {
+	markers, share, era, sift := w.markers, w.share(), p.era, w.newSift()
+	return func(ctx context.Context, decoder *fetch.Decoder, part *fetch.Part) parcel {
 		var entries []*reading.Entry
-		got, weight := parcel{next: part.Next}, 0
+		got, weight, last := parcel{next: part.Next}, 0, int64(0)
 	batches:
 		for i := range part.Batches {
 			if part.Batches[i].Kind.Skipped() && !markers {
 				continue
 			}
 			for record := range decoder.Records(&part.Batches[i]) {
-				if weight >= share || len(entries) >= parcelRecords {
-					got.next = entries[len(entries)-1].Offset + 1
+				if weight >= share || max(len(entries), len(got.records)) >= parcelRecords {
+					got.next = last + 1
 					break batches
 				}
-				entry := &reading.Entry{Record: record.Clone(), Era: era}
-				entries, weight = append(entries, entry), weight+entry.Weight()
-				got.records = appendOffsets(got.records, record, &part.Batches[i])
+				if sift.keeps(ctx, record) {
+					entry := &reading.Entry{Record: record.Clone(), Era: era}
+					entries, weight = append(entries, entry), weight+entry.Weight()
+				}
+				got.records, last = appendOffsets(got.records, record, &part.Batches[i]), record.Offset
 			}
 		}
 		from := part.Offset
@@ -169,6 +179,9 @@ func (w *Window) digester(p *partition) func(*fetch.Decoder, *fetch.Part) parcel
 				q.low = model.Some(from)
 			}
 			q.entries, w.waiting = append(q.entries, entries...), w.waiting+weight
+			if sift != nil {
+				w.sifted(p, sift, from, got.next)
+			}
 		}
 		return got
 	}
@@ -195,6 +208,8 @@ func appendOffsets(offsets []int64, record *model.Record, batch *fetch.Batch) []
 func (w *Window) restart(p *partition) {
 	w.empty(p)
 	delete(w.queues, p)
+	delete(w.sieve.began, p)
+	delete(w.sieve.reached, p)
 	w.stale[p.TopicPartition] = everything
 }
 

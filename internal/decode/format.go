@@ -14,6 +14,7 @@ import (
 
 	"lagtop/internal/registry"
 	"lagtop/internal/suggest"
+	"lagtop/model"
 )
 
 // Format is a way to read bytes, under the name that the user types.
@@ -101,9 +102,10 @@ func New(ctx context.Context, flags Choice, topics map[string]Choice, settings r
 }
 
 // Check returns the first fault in the choices for these topics.
-func (f *Formats) Check(topics ...string) error {
-	for _, topic := range topics {
-		if err := cmp.Or(f.topics[topic].key.err, f.topics[topic].value.err); err != nil {
+func (f *Formats) Check(topics []model.Selection) error {
+	for _, selection := range topics {
+		chosen := f.topics[selection.Topic]
+		if err := cmp.Or(chosen.key.err, chosen.value.err); err != nil {
 			return err
 		}
 	}

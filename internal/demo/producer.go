@@ -41,14 +41,18 @@ func (p *producer) seed(now time.Time) error {
 			}
 		}
 	}
-	return nil
+	return p.transact()
 }
 
 func (p *producer) seedRecord(t *topic, partition int32, offset int64) *sarama.Record {
 	if bad := p.demo.story.bad; t == bad.group.topic && partition == bad.partition && offset == bad.offset {
 		return p.record((*shop).malformedOrder, "legacy-import")
 	}
-	return p.record(t.write, t.source)
+	record := p.record(t.write, t.source)
+	if t.name == curioTopic {
+		curio(record, partition, offset-t.offsetAt(curioAge))
+	}
+	return record
 }
 
 func (p *producer) record(write func(*shop) (key, value string), source string) *sarama.Record {

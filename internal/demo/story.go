@@ -65,7 +65,7 @@ func newStory() *story {
 		views     = &topic{"page-views", 3, 8, 12000, 25 * time.Minute, (*shop).pageView, "edge"}
 		catalog   = &topic{"catalog-updates", 6, 4, 480, 2 * time.Minute, (*shop).product, "catalog-api"}
 		shipments = &topic{"shipments", 2, 2, 600, 5 * time.Minute, (*shop).shipment, "warehouse"}
-		invoices  = &topic{"invoices", 3, 0.2, 400, 4 * day, (*shop).invoice, "accounts"}
+		invoices  = &topic{curioTopic, 3, 0.2, 400, 4 * day, (*shop).invoice, "accounts"}
 	)
 	ranged, cooperative := sarama.NewBalanceStrategyRange, sarama.NewBalanceStrategyCooperativeSticky
 	billing := &group{name: "billing", topic: orders, members: 1, assignor: ranged, process: charge}
@@ -79,7 +79,7 @@ func newStory() *story {
 			{name: "analytics-backfill", topic: views, members: 3, assignor: ranged, behind: 24 * time.Minute, perSecond: 40},
 			{name: "search-indexer", topic: catalog, members: 3, assignor: ranged, flaps: true},
 			{name: "notifications", topic: shipments, members: 4, assignor: ranged},
-			{name: "legacy-reports", topic: invoices, behind: 3 * day},
+			{name: "legacy-reports", topic: invoices, behind: curioAge},
 		},
 	}
 	s.bad.group, s.bad.partition, s.bad.offset = billing, 3, orders.offsetAt(4*time.Minute)

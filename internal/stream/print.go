@@ -28,7 +28,7 @@ func (p *Printer) work(w *worker, lot *consume.Lot) (failure error) {
 		decoder = w.full
 	}
 	for record := range lot.Records(&w.batches) {
-		if len(w.buffer) >= writeBytes {
+		if len(w.buffer) >= writeBytes || w.Committing && w.pending.Done >= w.Batch {
 			if written, err := p.flush(w); !written {
 				return err
 			}

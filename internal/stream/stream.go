@@ -32,7 +32,9 @@ type Job struct {
 	Limit int64
 	// Committing means that what is delivered is gone for the group, so nothing unread may be passed.
 	Committing bool
-	Console    *Console
+	// Batch is the most records that are printed between two chances to commit.
+	Batch   int64
+	Console *Console
 }
 
 // Sink is what becomes of records.

@@ -18,6 +18,8 @@ type Move struct {
 	// Passed counts the records that the group will no longer read, and Unseen
 	// those among them that were never delivered.
 	Passed, Unseen int64
+	// Hidden counts the records among Passed that a filter is known to hide.
+	Hidden int64
 	// Repeated counts the records that the group will read again, if the commit moves back.
 	Repeated int64
 	// Exact is false when some offsets were never fetched. The counts are then upper bounds.
@@ -118,7 +120,7 @@ func (a *account) move(p model.TopicPartition, to int64) Move {
 	if move.Back() {
 		move.Repeated = records
 	} else {
-		move.Passed, move.Unseen = records, high-low-a.done.count(low, high)
+		move.Passed, move.Unseen, move.Hidden = records, high-low-a.done.count(low, high), a.hidden.count(low, high)
 	}
 	return move
 }

@@ -42,6 +42,8 @@ type account struct {
 	// fetched has the offsets whose content is known, void those of them that
 	// hold nothing for a consumer, and done those that are void or delivered.
 	fetched, void, done spans
+	// hidden has the records that a filter keeps from the user.
+	hidden spans
 }
 
 // New returns a ledger that owns nothing.
@@ -169,6 +171,23 @@ func (l *Ledger) Delivered(p model.TopicPartition, first, last int64) {
 	}
 }
 
+// Hide notes that a filter keeps the records at those offsets from the user.
+func (l *Ledger) Hide(p model.TopicPartition, records []int64) {
+	if a := l.accounts[p]; a != nil {
+		for _, offset := range records {
+			a.hidden.add(offset, offset+1)
+		}
+		a.bound()
+	}
+}
+
+// Unhide forgets what a filter hid, when that filter ends.
+func (l *Ledger) Unhide() {
+	for _, a := range l.accounts {
+		a.hidden = nil
+	}
+}
+
 // Unseen counts the offsets from from up to to that may hold a record that was never delivered.
 func (l *Ledger) Unseen(p model.TopicPartition, from, to int64) int64 {
 	unseen := max(0, to-from)
@@ -181,12 +200,13 @@ func (l *Ledger) Unseen(p model.TopicPartition, from, to int64) int64 {
 // bound forgets the lowest offsets of an account that has grown too large.
 // They then count as never delivered, which errs on the safe side.
 func (a *account) bound() {
-	for _, set := range []*spans{&a.fetched, &a.void, &a.done} {
+	for _, set := range []*spans{&a.fetched, &a.void, &a.done, &a.hidden} {
 		if len(*set) > maxSpans {
 			floor := (*set)[maxSpans/4].from
 			a.fetched.dropBelow(floor)
 			a.void.dropBelow(floor)
 			a.done.dropBelow(floor)
+			a.hidden.dropBelow(floor)
 		}
 	}
 }

@@ -61,6 +61,7 @@ type State struct {
 	// Markers means that Entries include markers and aborted records.
 	Markers bool
 	Search  Search
+	Filter  Sifting
 	Notes   []Note // oldest first
 }
 
@@ -113,6 +114,7 @@ func (s *State) Uncommitted() (n int64) {
 
 // Search is the course of the latest search.
 type Search struct {
+	// Text is the latest that was searched for. A search for an odd one out leaves it as it is.
 	Text string
 	// Running is true until it ends, and Scanned counts the records so far.
 	Running bool
@@ -120,6 +122,15 @@ type Search struct {
 	// Hits counts the searches that found something, and Found is the Seq of the latest find.
 	Hits  int
 	Found int64
+}
+
+// Sifting is the course of a filter.
+type Sifting struct {
+	// Expression is empty if there is no filter.
+	Expression       string
+	Scanned, Matched int64
+	// Scanning means that the list has room for more matches, and Erred that jq gave an error on some record.
+	Scanning, Erred bool
 }
 
 // Tone is how much a note matters.

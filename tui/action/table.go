@@ -45,7 +45,7 @@ const (
 
 // Spare orders the actions that a short footer can best do without, the highest first. The rest are 0.
 func Spare(id ID) int {
-	return 1 + slices.Index([]ID{Seek, Search, CommitAll, Reset, Filter, Sort, Events, Owners, Troubled, Join, Follow, Topics, Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh}, id)
+	return 1 + slices.Index([]ID{Seek, Search, CommitAll, Sift, NextOdd, Reset, Filter, Sort, Events, Owners, Troubled, Join, Follow, Topics, Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh}, id)
 }
 
 // Table lists every action.

@@ -50,9 +50,9 @@ func (p *page) newline(indent int) {
 	p.line.WriteString(layout.Repeat(" ", p.used))
 }
 
-// word is write, but moves to the next line what would fit there unbroken.
+// word is write, but moves to the next line what would fit there unbroken, with a comma or colon after it.
 func (p *page) word(role theme.Role, raw []byte) {
-	if len(raw) <= p.Width/2 && p.used+len(raw) > p.Width {
+	if len(raw) <= p.Width/2 && p.used+len(raw) >= p.Width {
 		p.newline(p.hang)
 	}
 	p.write(role, raw)

@@ -72,7 +72,7 @@ func describeCommit(t *theme.Theme, plan reading.CommitPlan, width int) []string
 	sum.Exact = true
 	for _, move := range plan.Moves {
 		sum.Passed, sum.Unseen, sum.Repeated = sum.Passed+move.Passed, sum.Unseen+move.Unseen, sum.Repeated+move.Repeated
-		sum.Exact = sum.Exact && move.Exact
+		sum.Hidden, sum.Exact = sum.Hidden+move.Hidden, sum.Exact && move.Exact
 	}
 	var lines, warnings []string
 	passes := "This passes " + atMost(sum, words.Count(sum.Passed, "record"))
@@ -82,6 +82,9 @@ func describeCommit(t *theme.Theme, plan reading.CommitPlan, width int) []string
 		warnings = append(warnings, "Never on screen: "+atMost(sum, words.Number(sum.Unseen))+" of them.")
 	case sum.Passed > 0:
 		lines = layout.Paragraph(t, theme.Strong, passes+", and none that was not on screen.", width)
+	}
+	if sum.Hidden > 0 {
+		warnings = append(warnings, "Hidden by the filter: "+words.Number(sum.Hidden)+" of them.")
 	}
 	if slices.ContainsFunc(plan.Moves, ledger.Move.Back) {
 		warnings = append(warnings, "This moves the commit back: the group will read "+atMost(sum, words.Count(sum.Repeated, "record"))+" again.")

@@ -63,7 +63,11 @@ func (p *Pane) move(by int) {
 	p.hold()
 	to := p.index(p.cursor) + by
 	p.moveTo(to)
-	if to < 0 {
+	switch {
+	case to >= 0:
+	case p.filtering():
+		p.host.Flash(theme.Muted, "The filter looks from here on; o goes further back.")
+	default:
 		p.climb = -to
 		p.session.Earlier()
 	}

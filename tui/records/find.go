@@ -65,6 +65,10 @@ func (p *Pane) searchBindings() []action.Binding {
 	bindings := []action.Binding{
 		again(action.NextMatch, p.session.Search, 1), again(action.PreviousMatch, p.session.SearchUp, -1).Quiet(),
 		action.On(action.Search, p.askSearch),
+		action.On(action.NextOdd, func() {
+			p.hold()
+			p.session.SearchOdd(max(p.cursor, top+2) + 1)
+		}),
 	}
 	if search.Running {
 		bindings = append(bindings, action.On(action.Back, p.session.StopSearch).As("stop"))

@@ -26,7 +26,7 @@ func (p *Pane) Bindings() []action.Binding {
 		return slices.Concat(p.pager.Bindings(), steps, p.recordBindings(), p.searchBindings(), panels, []action.Binding{back})
 	}
 	open := action.On(action.Inspect, p.open).Unless(p.noRecord())
-	return slices.Concat([]action.Binding{open}, p.recordBindings(), p.searchBindings(), p.listBindings(), p.memberBindings(), panels)
+	return slices.Concat([]action.Binding{open}, p.recordBindings(), p.searchBindings(), p.filterBindings(), p.listBindings(), p.memberBindings(), panels)
 }
 
 func (p *Pane) show(panel panel) {

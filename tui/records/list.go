@@ -27,6 +27,7 @@ func (p *Pane) newList() *table.Table[*reading.Entry, int64] {
 		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *reading.Entry) table.Cell { return table.Text(e.TopicPartition.String()) })},
 		column{Title: "OFFSET", Right: true, Cell: faint(func(e *reading.Entry) table.Cell { return table.Text(words.Number(e.Offset)) })},
 		column{Optional: true, Cell: p.commitMark},
+		column{Optional: true, Cell: p.oddMark},
 		column{Title: "TIME", Drop: 2, Cell: p.timeCell},
 		column{Title: "KEY", Drop: 1, Shrink: 12, Max: widestKey, Cell: faint(func(e *reading.Entry) table.Cell {
 			if e.Kind != model.KindData && e.Kind != model.KindAborted {
@@ -116,7 +117,7 @@ func (p *Pane) emptyView(width int) []string {
 	all := p.countPartitions(func(*reading.Partition) bool { return true })
 	paused := p.countPartitions(func(in *reading.Partition) bool { return in.Paused })
 	broken := p.countPartitions(func(in *reading.Partition) bool { return in.Problem != "" })
-	behind := p.countPartitions(func(in *reading.Partition) bool { return !in.Paused && in.Problem == "" && !in.CaughtUp() })
+	more := p.countPartitions(behind) > 0
 	held := p.countPartitions(func(in *reading.Partition) bool { return in.Limit.Known && in.Limit.Value < in.End.Value })
 	var headline, advice string
 	switch {
@@ -126,12 +127,16 @@ func (p *Pane) emptyView(width int) []string {
 		headline, advice = "The group has given lagtop no partition.", "L leaves it, and reads them all from outside."
 	case all == 0:
 		headline = "Looking for " + strings.Join(s.Topics, ", ") + "..."
-	case behind > 0:
+	case more && p.filtering():
+		headline, advice = "No record matches so far.", "p pauses the scan, and esc ends it."
+	case more:
 		headline = "Reading..."
 	case broken == all:
 		headline, advice = "Nothing can be read.", "2 says why, for each partition."
 	case paused > 0:
 		headline, advice = "There are no records here, and "+words.Count(paused, "partition")+" paused.", "p resumes."
+	case p.filtering():
+		headline, advice = "No record matches, from here to the end.", "f changes the filter, esc takes it away, and o goes elsewhere."
 	case held > 0:
 		headline, advice = "The next records are held back by an open transaction.", "They appear when it ends. k loads earlier ones."
 	default:

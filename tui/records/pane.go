@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"lagtop/internal/decode"
+	"lagtop/internal/filter"
+	"lagtop/internal/odd"
 	"lagtop/model"
 	"lagtop/model/reading"
 	"lagtop/theme"
@@ -31,7 +33,9 @@ type Session interface {
 	Seek(reading.Seek)
 	Search(text string, from int64)
 	SearchUp(text string, from int64)
+	SearchOdd(from int64)
 	StopSearch()
+	Filter(*filter.Filter)
 	Pause(paused bool, only ...model.TopicPartition)
 	Isolate(model.TopicPartition)
 	ShowMarkers(bool)
@@ -63,6 +67,7 @@ type Pane struct {
 	session Session
 	state   *reading.State
 	fields  *fields
+	judge   *odd.Judge
 
 	width, height int
 	// first and cursor are the Seq of the top row and of the selected one.
@@ -95,7 +100,7 @@ const top = math.MinInt64
 
 // New returns a pane that closes the session when it is closed itself.
 func New(host part.Host, session Session, formats *decode.Formats) *Pane {
-	p := &Pane{host: host, theme: host.Theme(), session: session, state: &reading.State{}, fields: newFields(host, formats)}
+	p := &Pane{host: host, theme: host.Theme(), session: session, state: &reading.State{}, fields: newFields(host, formats), judge: odd.NewJudge(formats, quickBytes)}
 	p.list, p.partitions = p.newList(), p.newPartitions()
 	p.take(session.State())
 	p.watch()

@@ -116,10 +116,14 @@ func (p *Pane) describe(e *reading.Entry, width, height int, brief bool) (lines 
 	if e.Kind == model.KindUnreadable {
 		return layout.Paragraph(p.theme, theme.Critical, string(e.Value), width)
 	}
-	if height >= 4 {
+	if why := p.oddity(e); why != "" && height >= 3 {
+		line := p.theme.Paint(theme.Warning, p.theme.Warn+" ") + p.theme.Say(theme.Warning, why)
+		lines = append(lines, layout.Cut(p.theme, line, width))
+	}
+	if height-len(lines) >= 4 {
 		add("key", p.field(&d.key, box(max(1, height/8)), brief))
 	}
-	if height >= 5 {
+	if height-len(lines) >= 4 {
 		add("headers", p.headers(e.Headers, box(max(1, height/4)), brief))
 	}
 	add("value", p.field(&d.value, box(height-len(lines)), brief))

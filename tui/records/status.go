@@ -18,6 +18,9 @@ func (p *Pane) Title() string {
 	t, s, m := p.theme, p.state, p.state.Membership
 	group := layout.CutMiddle(t, t.Text(s.Group), max(8, p.width/3))
 	topics := t.Text(words.List(s.Topics, 3))
+	if p.filtering() {
+		topics = t.Join(topics, t.Say(theme.Accent, "where "+s.Filter.Expression))
+	}
 	switch {
 	case s.Role == reading.Browsing:
 		return t.Join(t.Paint(theme.Strong, "Browsing"), topics)
@@ -63,12 +66,14 @@ func (p *Pane) statusLine(width int) string {
 		right = append(right, t.Paint(theme.Info, "asking the cluster"))
 	case s.Search.Running:
 		right = append(right, t.Paint(theme.Info, "searching: "+words.Count(s.Search.Scanned, "record")))
+	case p.filtering():
+		right = append(right, p.sifting())
 	case p.following:
 		right = append(right, t.Paint(theme.Info, "following"))
 	}
 	if e := p.selected(); e != nil && p.opened {
 		right = append(right, p.nature(e))
-	} else {
+	} else if !p.filtering() {
 		right = append(right, t.Paint(theme.Muted, p.unread()))
 	}
 	return " " + layout.Spread(t, t.Join(left...), t.Join(right...), width-2)
