@@ -266,3 +266,22 @@ func TestAStreamsGroupIsNotJoined(t *testing.T) {
 		newUser(t).run("consume", "-b", k.Addr, topic, "--group", group, "--join", "--share").exits(1).complains("which a consumer cannot join")
 	}
 }
+
+func TestAGroupThatReadsAHiddenTopicIsNotJoined(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.Start(t, kafkatest.Config{Settings: []string{
+		"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer", "allow.everyone.if.no.acl.found=true",
+	}}).Cluster
+	open, hidden := k.Topic(t, 1), k.Topic(t, 1)
+	// It stays a member, since it learns of the ACL only when it polls.
+	java := k.Consume(t, kafkatest.Consumer{Group: "billing", Topics: []string{open, hidden}})
+	kafkatest.Settle(t, java)
+	java.StopPolling(t)
+	k.Request(t, &kmsg.CreateACLsRequest{Creations: []kmsg.CreateACLsRequestCreation{{
+		ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: hidden, ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral,
+		Principal: "User:ANONYMOUS", Host: "*", Operation: kmsg.ACLOperationAll, PermissionType: kmsg.ACLPermissionTypeDeny,
+	}}})
+	u := newUser(t)
+	kafkatest.Until(t, "the ACL holds", func() bool { return u.consume(k, hidden, "--until", "end").Code == 1 })
+	u.consume(k, open, "--group", "billing", "--join", "--share").exits(1).complains(hidden + ", which this user may not describe")
+}

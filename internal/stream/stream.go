@@ -161,13 +161,18 @@ func (r *run) fail(err error, stop bool) {
 
 // sayOnce warns of the first case of a kind only. The summary counts them all.
 func (r *run) sayOnce(kind, format string, args ...any) {
-	r.mu.Lock()
-	said := r.said[kind]
-	r.said[kind] = true
-	r.mu.Unlock()
-	if !said {
+	if r.first(kind) {
 		r.Console.Say(fmt.Sprintf(format, args...))
 	}
+}
+
+// first reports whether this is the run's first case of a kind.
+func (r *run) first(kind string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	said := r.said[kind]
+	r.said[kind] = true
+	return !said
 }
 
 // pause waits, and reports whether the run goes on.

@@ -134,6 +134,8 @@ func (w *worker) decode(with *decode.Decoder, record *model.Record) (*decode.Rec
 			return nil, nil
 		case w.Committing || !printing:
 			return nil, fmt.Errorf("%s: %w", placeOf(record), field.Err)
+		case w.first("registry"):
+			w.fail(fmt.Errorf("records from %s on may be left as bytes: %w", placeOf(record), field.Err), false)
 		}
 	}
 	return decoded, nil

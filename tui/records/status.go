@@ -111,7 +111,7 @@ func (p *Pane) news(width, height int) (lines []string) {
 		if len(lines)+len(note) > room {
 			if len(lines) == 0 {
 				lines = layout.Clip(p.theme, note, width, room)
-			} else if room == height && len(lines) > 1 {
+			} else if room == height && len(lines) > briefNews {
 				lines[0] = p.theme.Paint(theme.Muted, "   3 shows more")
 			}
 			break

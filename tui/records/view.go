@@ -57,7 +57,11 @@ func (p *Pane) View(width, height int) []string {
 	foot = append(foot, p.statusLine(width))
 
 	// News covers the bottom of the panel, so that the list holds still, and every row of it shows.
-	if news := p.news(width, max(1, h.panel-1)); h.panel > 0 || p.opened {
+	newsHeight := max(1, h.panel-1)
+	if p.panel == partitionsPanel {
+		newsHeight = min(newsHeight, briefNews)
+	}
+	if news := p.news(width, newsHeight); h.panel > 0 || p.opened {
 		copy(body[max(0, len(body)-len(news)):], news)
 	} else if len(news) > 0 {
 		foot[len(foot)-1] = news[0]

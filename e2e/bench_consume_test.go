@@ -1,0 +1,92 @@
+//go:build kafka
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"lagtop/internal/kafkatest"
+)
+
+const benchRecords, benchPartitions, benchRecordBytes = 2_000_000, 6, 200
+
+// BenchmarkConsume compares the stream with kcat. It repeats by itself, so run it once.
+func BenchmarkConsume(b *testing.B) {
+	k := sharedKafka(b)
+	for _, codec := range []struct {
+		name string
+		kgo.CompressionCodec
+	}{{"plain", kgo.NoCompression()}, {"zstd", kgo.ZstdCompression()}} {
+		b.Run(codec.name, func(b *testing.B) {
+			topic := k.Topic(b, benchPartitions)
+			defer k.DeleteTopic(b, topic)
+			fillWithOrders(b, k, topic, codec.CompressionCodec)
+			b.Run("values", func(b *testing.B) { raceKcat(b, k, topic, "raw") })
+			b.Run("json", func(b *testing.B) { raceKcat(b, k, topic, "json", "-J") })
+		})
+	}
+}
+
+func fillWithOrders(b *testing.B, k *kafkatest.Cluster, topic string, codec kgo.CompressionCodec) {
+	client := k.Client(b, kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(128<<10), kgo.ProducerLinger(50*time.Millisecond))
+	defer client.Close()
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range benchRecords {
+		value := fmt.Appendf(nil, `{"order":%d,"customer":"cus-%05d","amount_cents":%d,"currency":"EUR","gift":false,"trace":"%016x","note":"`,
+			i, random.IntN(40_000), random.IntN(100_000), random.Uint64())
+		for len(value) < benchRecordBytes-len(`"}`) {
+			value = append(value, "please leave it with a neighbour "[len(value)%33])
+		}
+		record := &kgo.Record{Topic: topic, Partition: int32(i % benchPartitions), Key: strconv.AppendInt([]byte("ord-"), int64(i), 10), Value: append(value, `"}`...)}
+		client.Produce(context.Background(), record, func(_ *kgo.Record, err error) {
+			if err != nil {
+				b.Error(err)
+			}
+		})
+	}
+	if err := client.Flush(b.Context()); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// raceKcat times both with their output going to /dev/null, once each has been seen to print every record.
+func raceKcat(b *testing.B, k *kafkatest.Cluster, topic, output string, kcatFlags ...string) {
+	u := newUser(b)
+	args := []string{"consume", "-b", k.Addr, topic, "--until", "end", "-o", output}
+	// With its default queue, kcat rests for a second whenever that is full. With a count it waits for no end of a partition.
+	kcatArgs := append(kcatFlags, "-C", "-b", k.Addr, "-t", topic, "-q", "-c", strconv.Itoa(benchRecords),
+		"-X", "queued.min.messages=10000000", "-X", "queued.max.messages.kbytes=2097151")
+	contender := func(command func() *exec.Cmd) func() {
+		var lines lineCounter
+		checked := command()
+		checked.Stdout = &lines
+		if err := checked.Run(); err != nil || lines != benchRecords {
+			b.Fatalf("%s printed %d lines: %v", checked, lines, err)
+		}
+		return func() {
+			if err := command().Run(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	ms := byTurns(5,
+		contender(func() *exec.Cmd { return u.command(args...) }),
+		contender(func() *exec.Cmd { return exec.Command("kcat", kcatArgs...) }))
+	reportAll(b, map[string]float64{"ms": ms[0], "kcat-ms": ms[1], "x-faster-than-kcat": ms[1] / ms[0], "peak-MB": u.peakMemory(args...)})
+}
+
+type lineCounter int
+
+func (c *lineCounter) Write(p []byte) (int, error) {
+	*c += lineCounter(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}
