@@ -159,6 +159,8 @@ func TestKeysThatArriveTogetherAllCount(t *testing.T) {
 	screen.WaitFor("> billing")
 	screen.Press("jkj" + termtest.Enter + "2")
 	screen.WaitFor("mailer", "The group has no members.")
+	screen.Press(termtest.Esc + "t")
+	screen.WaitFor("TOPIC", "orders", "signups")
 }
 
 // osc52 is the sequence that puts text on the clipboard.

@@ -21,8 +21,14 @@ func (r *root) press(key tea.KeyMsg) {
 	if dialog := r.dialog(); dialog != nil && dialog.Press(key) || key.Paste {
 		return
 	}
+	if key.Alt { // nothing is bound to alt, so this is esc with the next key on its heels
+		r.press(tea.KeyMsg{Type: tea.KeyEsc})
+		r.sweep()
+		r.press(tea.KeyMsg{Type: key.Type, Runes: key.Runes})
+		return
+	}
 	if len(key.Runes) > 1 {
-		r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1], Alt: key.Alt})
+		r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]})
 		r.sweep()
 		r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[1:]})
 		return
