@@ -19,7 +19,7 @@ import (
 func Describe(w io.Writer, format Format, state *monitor.State) error {
 	switch format {
 	case FormatJSON:
-		return writeDocument(w, state, describedGroupDocument)
+		return writeDocument(w, state, describedGroupFields)
 	case FormatCSV:
 		return describeCSV(w, state)
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"io"
-	"time"
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
@@ -10,192 +9,121 @@ import (
 	"lagtop/model/history"
 )
 
-// These types are the JSON that scripts rely on. Fields may be added, never renamed.
+// This is the JSON that scripts rely on. Fields may be added, never renamed.
 
-type document[G any] struct {
-	Time      time.Time     `json:"time"`
-	ClusterID *string       `json:"cluster_id"`
-	Problems  []problemJSON `json:"problems"`
-	Groups    []G           `json:"groups"`
-}
-
-type problemJSON struct {
-	Message string `json:"message"`
-}
-
-type groupJSON struct {
-	Group           string            `json:"group"`
-	Status          model.GroupStatus `json:"status"`
-	Type            *model.GroupType  `json:"type"`
-	ProtocolType    *string           `json:"protocol_type"`
-	State           *model.GroupState `json:"state"`
-	Coordinator     *int32            `json:"coordinator"`
-	Assignor        *string           `json:"assignor"`
-	Epoch           *int32            `json:"epoch"`
-	MemberCount     *int              `json:"member_count"`
-	Topics          []string          `json:"topics"`
-	Lag             *int64            `json:"lag"`
-	LagPartial      bool              `json:"lag_partial"`
-	UnsubscribedLag *int64            `json:"unsubscribed_lag,omitempty"`
-	figuresJSON
-	StaleSince *time.Time      `json:"stale_since,omitempty"`
-	Health     diagnose.Health `json:"health"`
-	Note       string          `json:"note,omitempty"`
-	Muted      bool            `json:"muted,omitempty"`
-	Findings   []findingJSON   `json:"findings"`
-}
-
-type describedGroupJSON struct {
-	groupJSON
-	Members    []memberJSON `json:"members"`
-	Partitions []rowJSON    `json:"partitions"`
-}
-
-type figuresJSON struct {
-	AgeSeconds   *float64 `json:"age_seconds"`
-	AgeEstimated bool     `json:"age_estimated,omitempty"`
-	AgeAtLeast   bool     `json:"age_at_least,omitempty"`
-	ClockSkew    bool     `json:"clock_skew,omitempty"`
-	InRate       *float64 `json:"in_per_second"`
-	OutRate      *float64 `json:"out_per_second"`
-	ETASeconds   *float64 `json:"eta_seconds"`
-	ETANever     bool     `json:"eta_never,omitempty"`
-}
-
-type findingJSON struct {
-	Kind       diagnose.Kind     `json:"kind"`
-	Severity   diagnose.Severity `json:"severity"`
-	Summary    string            `json:"summary"`
-	Advice     string            `json:"advice,omitempty"`
-	MemberID   string            `json:"member_id,omitempty"`
-	Partitions []partitionJSON   `json:"partitions,omitempty"`
-}
-
-type partitionJSON struct {
-	Topic     string `json:"topic"`
-	Partition int32  `json:"partition"`
-}
-
-type memberJSON struct {
-	MemberID   string   `json:"member_id"`
-	ClientID   string   `json:"client_id"`
-	InstanceID *string  `json:"instance_id"`
-	Host       string   `json:"host"`
-	Topics     []string `json:"topics"`
-	Pattern    string   `json:"pattern,omitempty"`
-	Unreadable bool     `json:"unreadable,omitempty"`
-	Lag        *int64   `json:"lag"`
-	LagPartial bool     `json:"lag_partial"`
-	figuresJSON
-	Partitions []partitionJSON `json:"partitions"`
-}
-
-type rowJSON struct {
-	partitionJSON
-	MemberID  *string `json:"member_id"`
-	Committed *int64  `json:"committed"`
-	Start     *int64  `json:"start"`
-	Stable    *int64  `json:"stable"`
-	End       *int64  `json:"end"`
-	OffsetLag *int64  `json:"offset_lag"`
-	Lag       *int64  `json:"lag"`
-	figuresJSON
-	Status          model.Status `json:"status"`
-	Metadata        string       `json:"metadata,omitempty"`
-	CommittedAt     *time.Time   `json:"committed_at,omitempty"`
-	Lost            int64        `json:"lost,omitempty"`
-	Unsubscribed    bool         `json:"unsubscribed,omitempty"`
-	OpenTransaction bool         `json:"open_transaction,omitempty"`
-	StaleSince      *time.Time   `json:"stale_since,omitempty"`
-}
-
-func writeDocument[G any](w io.Writer, state *monitor.State, convert func(*monitor.Group) G) error {
-	return WriteJSON(w, document[G]{
-		Time:      stamp(state.Snapshot.Time),
-		ClusterID: nonEmpty(state.Snapshot.ClusterID),
-		Problems:  each(state.Snapshot.Problems, func(p *model.Problem) problemJSON { return problemJSON{p.Message} }),
-		Groups:    each(state.Groups, convert),
+// writeDocument writes the document of groups or describe, with fields giving each group's.
+func writeDocument(w io.Writer, state *monitor.State, fields func(*jsonStream, *monitor.Group)) error {
+	j := newJSONStream(w)
+	j.object(func() {
+		j.key("time").time(state.Snapshot.Time)
+		j.key("cluster_id").textOrNull(state.Snapshot.ClusterID)
+		objects(j.key("problems"), state.Snapshot.Problems, func(_ int, p *model.Problem) { j.key("message").text(p.Message) })
+		objects(j.key("groups"), state.Groups, func(_ int, g *monitor.Group) { fields(j, g) })
 	})
+	return j.end()
 }
 
-func groupDocument(g *monitor.Group) groupJSON {
-	total := g.Total()
-	return groupJSON{
-		Group: g.Name, Status: g.Status, Type: nonEmpty(g.Type), State: nonEmpty(g.State),
-		ProtocolType: nullable(model.Maybe[string]{Value: g.ProtocolType, Known: g.Described()}),
-		Coordinator:  nullable(coordinator(g.Group)), Assignor: nonEmpty(g.Assignor), Epoch: nullable(g.Epoch),
-		MemberCount: nullable(memberCount(g.Group)), Topics: append([]string{}, g.Topics()...),
-		Lag: nullable(total.Lag), LagPartial: total.Partial, UnsubscribedLag: nullable(g.UnsubscribedTotal().Lag),
-		figuresJSON: figuresDocument(&g.Trend.Figures), StaleSince: since(g.ReadAt, g.Status == model.GroupStale),
-		Health: g.Health, Note: g.Note, Muted: g.Muted, Findings: each(g.Findings, findingDocument),
+func groupFields(j *jsonStream, g *monitor.Group) {
+	j.key("group").text(g.Name)
+	j.key("status").text(string(g.Status))
+	j.key("type").textOrNull(string(g.Type))
+	j.key("protocol_type").maybeText(model.Maybe[string]{Value: g.ProtocolType, Known: g.Described()})
+	j.key("state").textOrNull(string(g.State))
+	integer(j.key("coordinator"), coordinator(g.Group))
+	j.key("assignor").textOrNull(g.Assignor)
+	integer(j.key("epoch"), g.Epoch)
+	integer(j.key("member_count"), memberCount(g.Group))
+	j.key("topics").texts(g.Topics())
+	totalFields(j, g.Total())
+	if lag := g.UnsubscribedTotal().Lag; lag.Known {
+		integer(j.key("unsubscribed_lag"), lag)
+	}
+	figuresFields(j, &g.Trend.Figures)
+	if g.Status == model.GroupStale {
+		j.key("stale_since").time(g.ReadAt)
+	}
+	j.key("health").text(string(g.Health))
+	j.textIfAny("note", g.Note)
+	j.flagIfSet("muted", g.Muted)
+	objects(j.key("findings"), g.Findings, func(_ int, f *diagnose.Finding) { findingFields(j, f) })
+}
+
+func describedGroupFields(j *jsonStream, g *monitor.Group) {
+	groupFields(j, g)
+	objects(j.key("members"), g.Members, func(_ int, m *model.Member) { memberFields(j, g, m) })
+	objects(j.key("partitions"), g.Rows, func(i int, r *model.Row) { rowFields(j, r, &g.Trend.Rows[i]) })
+}
+
+func memberFields(j *jsonStream, g *monitor.Group, m *model.Member) {
+	j.key("member_id").text(m.ID)
+	j.key("client_id").text(m.ClientID)
+	j.key("instance_id").maybeText(m.InstanceID)
+	j.key("host").text(m.Host)
+	j.key("topics").texts(m.Topics)
+	j.textIfAny("pattern", m.Pattern)
+	j.flagIfSet("unreadable", m.Unreadable)
+	totalFields(j, g.MemberTotal(m))
+	figuresFields(j, new(g.Trend.Member(g.Group, m)))
+	partitionsField(j, m.Assigned)
+}
+
+func rowFields(j *jsonStream, r *model.Row, figures *history.Figures) {
+	partitionFields(j, r.TopicPartition)
+	j.key("member_id").textOrNull(r.Owner)
+	integer(j.key("committed"), r.Committed)
+	integer(j.key("start"), r.Start)
+	integer(j.key("stable"), r.Stable)
+	integer(j.key("end"), r.End)
+	integer(j.key("offset_lag"), r.OffsetLag())
+	integer(j.key("lag"), r.Lag())
+	figuresFields(j, figures)
+	j.key("status").text(string(r.Status()))
+	j.textIfAny("metadata", r.Metadata)
+	if at, known := r.CommittedAt.Get(); known {
+		j.key("committed_at").time(at)
+	}
+	if lost := r.Lost(); lost > 0 {
+		integer(j.key("lost"), model.Some(lost))
+	}
+	j.flagIfSet("unsubscribed", r.Unsubscribed)
+	j.flagIfSet("open_transaction", r.HeldByTransaction())
+	if r.Stale {
+		j.key("stale_since").time(r.ReadAt)
 	}
 }
 
-func describedGroupDocument(g *monitor.Group) describedGroupJSON {
-	described := describedGroupJSON{
-		groupJSON:  groupDocument(g),
-		Members:    each(g.Members, func(m *model.Member) memberJSON { return memberDocument(g, m) }),
-		Partitions: make([]rowJSON, len(g.Rows)),
-	}
-	for i := range g.Rows {
-		described.Partitions[i] = rowDocument(&g.Rows[i], &g.Trend.Rows[i])
-	}
-	return described
+func totalFields(j *jsonStream, total model.Total) {
+	integer(j.key("lag"), total.Lag)
+	j.key("lag_partial").flag(total.Partial)
 }
 
-func memberDocument(g *monitor.Group, m *model.Member) memberJSON {
-	total, figures := g.MemberTotal(m), g.Trend.Member(g.Group, m)
-	return memberJSON{
-		MemberID: m.ID, ClientID: m.ClientID, InstanceID: nullable(m.InstanceID), Host: m.Host,
-		Topics: append([]string{}, m.Topics...), Pattern: m.Pattern, Unreadable: m.Unreadable,
-		Lag: nullable(total.Lag), LagPartial: total.Partial, figuresJSON: figuresDocument(&figures),
-		Partitions: each(m.Assigned, partitionDocument),
-	}
+func figuresFields(j *jsonStream, f *history.Figures) {
+	j.key("age_seconds").float(f.Age.Seconds())
+	j.flagIfSet("age_estimated", f.Age.Estimated)
+	j.flagIfSet("age_at_least", f.Age.AtLeast)
+	j.flagIfSet("clock_skew", f.Age.Skewed)
+	j.key("in_per_second").float(f.In)
+	j.key("out_per_second").float(f.Out)
+	j.key("eta_seconds").float(f.ETA.Seconds())
+	j.flagIfSet("eta_never", f.ETA.Outlook == history.Never)
 }
 
-func rowDocument(r *model.Row, figures *history.Figures) rowJSON {
-	return rowJSON{
-		partitionJSON: partitionDocument(&r.TopicPartition), MemberID: nonEmpty(r.Owner),
-		Committed: nullable(r.Committed), Start: nullable(r.Start), Stable: nullable(r.Stable), End: nullable(r.End),
-		OffsetLag: nullable(r.OffsetLag()), Lag: nullable(r.Lag()), figuresJSON: figuresDocument(figures),
-		Status: r.Status(), Metadata: r.Metadata, CommittedAt: since(r.CommittedAt.Value, r.CommittedAt.Known), Lost: r.Lost(),
-		Unsubscribed: r.Unsubscribed, OpenTransaction: r.HeldByTransaction(), StaleSince: since(r.ReadAt, r.Stale),
+func findingFields(j *jsonStream, f *diagnose.Finding) {
+	j.key("kind").text(string(f.Kind))
+	j.key("severity").text(f.Severity.String())
+	j.key("summary").text(f.Summary)
+	j.textIfAny("advice", f.Next.Advice)
+	j.textIfAny("member_id", f.Member)
+	if len(f.Partitions) > 0 {
+		partitionsField(j, f.Partitions)
 	}
 }
 
-func figuresDocument(f *history.Figures) figuresJSON {
-	return figuresJSON{
-		AgeSeconds: nullable(f.Age.Seconds()), AgeEstimated: f.Age.Estimated, AgeAtLeast: f.Age.AtLeast, ClockSkew: f.Age.Skewed,
-		InRate: nullable(rounded(f.In)), OutRate: nullable(rounded(f.Out)),
-		ETASeconds: nullable(f.ETA.Seconds()), ETANever: f.ETA.Outlook == history.Never,
-	}
+func partitionsField(j *jsonStream, partitions []model.TopicPartition) {
+	objects(j.key("partitions"), partitions, func(_ int, p *model.TopicPartition) { partitionFields(j, *p) })
 }
 
-func findingDocument(f *diagnose.Finding) findingJSON {
-	return findingJSON{
-		Kind: f.Kind, Severity: f.Severity, Summary: f.Summary, Advice: f.Next.Advice,
-		MemberID: f.Member, Partitions: each(f.Partitions, partitionDocument),
-	}
-}
-
-func partitionDocument(p *model.TopicPartition) partitionJSON {
-	return partitionJSON{p.Topic, p.Partition}
-}
-
-// each converts a list, and never returns nil, which would be null.
-func each[T, U any](items []T, convert func(*T) U) []U {
-	converted := make([]U, len(items))
-	for i := range items {
-		converted[i] = convert(&items[i])
-	}
-	return converted
-}
-
-func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
-
-func since(t time.Time, applies bool) *time.Time {
-	if !applies {
-		return nil
-	}
-	return new(stamp(t))
+func partitionFields(j *jsonStream, p model.TopicPartition) {
+	j.key("topic").text(p.Topic)
+	integer(j.key("partition"), model.Some(p.Partition))
 }

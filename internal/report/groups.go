@@ -16,7 +16,7 @@ import (
 func Groups(w io.Writer, format Format, state *monitor.State) error {
 	switch format {
 	case FormatJSON:
-		return writeDocument(w, state, groupDocument)
+		return writeDocument(w, state, groupFields)
 	case FormatCSV:
 		return groupsCSV(w, state)
 	}

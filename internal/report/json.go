@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"time"
 
 	"lagtop/internal/printable"
 	"lagtop/model"
@@ -22,7 +23,7 @@ func WriteJSON[T any](w io.Writer, value T) error {
 	return err
 }
 
-// nullable is a Maybe as a pointer, which encodes several times faster.
+// nullable is a Maybe as a pointer.
 func nullable[T any](m model.Maybe[T]) *T {
 	if !m.Known {
 		return nil
@@ -36,4 +37,24 @@ func nonEmpty[S ~string](text S) *S { return nullable(model.Maybe[S]{Value: text
 func rounded(n model.Maybe[float64]) model.Maybe[float64] {
 	n.Value = math.Round(n.Value*1000) / 1000
 	return n
+}
+
+func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+type partitionJSON struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+}
+
+func partitionDocument(p *model.TopicPartition) partitionJSON {
+	return partitionJSON{p.Topic, p.Partition}
+}
+
+// each converts a list, and never returns nil, which would be null.
+func each[T, U any](items []T, convert func(*T) U) []U {
+	converted := make([]U, len(items))
+	for i := range items {
+		converted[i] = convert(&items[i])
+	}
+	return converted
 }
