@@ -210,6 +210,12 @@ func (k *Kafka) Log(t testing.TB, id int) string {
 // Kill ends a broker as a crash would.
 func (k *Kafka) Kill(id int) { k.brokers[id-1].process.Kill() }
 
+// Stop shuts a broker down in good order, so that it hands over what it leads.
+func (k *Kafka) Stop(id int) {
+	k.brokers[id-1].process.Signal(syscall.SIGTERM)
+	<-k.brokers[id-1].process.Done()
+}
+
 // Freeze makes a broker hang: its port accepts connections, and nothing is answered.
 func (k *Kafka) Freeze(id int) { k.brokers[id-1].process.Signal(syscall.SIGSTOP) }
 

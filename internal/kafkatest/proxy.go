@@ -29,6 +29,8 @@ type Proxy struct {
 	counts    map[kmsg.Key]int
 	answered  map[kmsg.Key]int // bytes
 	intercept func(Request) Verdict
+	// idle has the connections that wait for a request.
+	idle map[net.Conn]bool
 }
 
 // Request is one request on its way through a [Proxy].
@@ -52,12 +54,14 @@ const (
 	Drop
 	// DropAnswer lets the broker act on it, and closes the connection in place of the answer.
 	DropAnswer
+	// Oversize announces an answer of a gigabyte, and sends its first bytes.
+	Oversize
 )
 
 // Proxy starts a proxy in front of the cluster.
 func (c *Cluster) Proxy(t testing.TB) *Proxy {
 	t.Helper()
-	p := &Proxy{ports: map[string]int{}, counts: map[kmsg.Key]int{}, answered: map[kmsg.Key]int{}}
+	p := &Proxy{ports: map[string]int{}, counts: map[kmsg.Key]int{}, answered: map[kmsg.Key]int{}, idle: map[net.Conn]bool{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	t.Cleanup(func() { p.Close(); p.running.Wait() })
 	port, err := p.portFor(c.Addr)
@@ -92,6 +96,15 @@ func (p *Proxy) Intercept(f func(Request) Verdict) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.intercept = f
+}
+
+// CloseIdle closes the connections with no request under way, as a broker or a firewall does after a while.
+func (p *Proxy) CloseIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for client := range p.idle {
+		client.Close()
+	}
 }
 
 // Close cuts every connection and accepts no more.
@@ -152,12 +165,16 @@ func (p *Proxy) relay(client net.Conn, broker string) {
 	defer server.Close()
 	defer context.AfterFunc(p.ctx, func() { client.Close(); server.Close() })()
 	for {
-		frame, err := readFrame(client)
+		frame, err := p.awaitRequest(client)
 		if err != nil {
 			return
 		}
 		req := parseRequest(frame, broker)
 		verdict := p.judge(req)
+		if verdict == Oversize {
+			_, _ = client.Write(append(binary.BigEndian.AppendUint32(nil, 1<<30), frame...))
+			continue
+		}
 		if verdict == Drop || p.ctx.Err() != nil || writeFrame(server, frame) != nil {
 			return
 		}
@@ -172,6 +189,17 @@ func (p *Proxy) relay(client net.Conn, broker string) {
 			return
 		}
 	}
+}
+
+func (p *Proxy) awaitRequest(client net.Conn) ([]byte, error) {
+	p.mu.Lock()
+	p.idle[client] = true
+	p.mu.Unlock()
+	frame, err := readFrame(client)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.idle, client)
+	return frame, err
 }
 
 func (p *Proxy) judge(req Request) Verdict {

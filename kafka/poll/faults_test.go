@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -103,6 +104,26 @@ func TestDeadBrokerSpoilsOnlyItsRows(t *testing.T) {
 	w.comesToShow(p.far, "ok Empty, 0 members, lag 15 | 4-11=7 ok | 2-10=8 ok")
 	if problems := w.read().Problems; len(problems) > 0 {
 		t.Errorf("after recovery: %v", problems)
+	}
+}
+
+func TestOversizedAnswerIsRefusedUnreadAndSpoilsOnlyItsRows(t *testing.T) {
+	p := newPair(t)
+	w := watchWith(t, p.proxy.Addr, time.Hour, time.Hour) // so it is no timeout that ends the wait
+	for _, key := range []kmsg.Key{kmsg.ListGroups, kmsg.DescribeGroups, kmsg.OffsetFetch} {
+		p.proxy.Intercept(nil)
+		w.comesToShow(p.far, bothRows)
+		p.atFarBroker(func(r kafkatest.Request) kafkatest.Verdict {
+			if r.Key == key {
+				return kafkatest.Oversize
+			}
+			return kafkatest.Forward
+		})
+		snapshot := w.shows(p.far, lastSeen)
+		wantProblem(t, snapshot, "1073741824")
+		if got := brief(snapshot.Group(p.near)); !strings.Contains(got, "| 4-10=6 ok |") {
+			t.Errorf("the other broker's group is %s", got)
+		}
 	}
 }
 
