@@ -72,6 +72,9 @@ func (c *GroupCommits) Trail(p TopicPartition) *CommitTrail {
 	if c == nil {
 		return nil
 	}
+	if i := int(p.Partition); i >= 0 && i < len(c.Trails) && c.Trails[i].TopicPartition == p {
+		return &c.Trails[i] // as for every group that reads one topic
+	}
 	return find(c.Trails, p, func(t *CommitTrail, p TopicPartition) int { return t.Compare(p) })
 }
 

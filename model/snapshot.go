@@ -69,11 +69,15 @@ func (s *Snapshot) Topic(name string) *Topic {
 
 // Leader returns a partition's leader, which may be NoLeader, and whether the partition exists.
 func (s *Snapshot) Leader(p TopicPartition) (leader int32, exists bool) {
-	topic := s.Topic(p.Topic)
-	if topic == nil || p.Partition < 0 || int(p.Partition) >= len(topic.Leaders) {
+	return s.Topic(p.Topic).Leader(p.Partition)
+}
+
+// Leader is [Snapshot.Leader] for one topic, which may be nil.
+func (t *Topic) Leader(partition int32) (leader int32, exists bool) {
+	if t == nil || partition < 0 || int(partition) >= len(t.Leaders) {
 		return NoLeader, false
 	}
-	return topic.Leaders[p.Partition], true
+	return t.Leaders[partition], true
 }
 
 // GroupNames lists the groups that are not known to be absent.

@@ -20,6 +20,9 @@ const (
 
 // newMonitor returns a monitor of the cluster. Its connections close with the cluster.
 func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
+	if pace == live {
+		collectFor(longWatch)
+	}
 	return monitor.New(c.newSource(pace), focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy})
 }
 
@@ -29,9 +32,10 @@ func (c *cluster) newSource(pace pace) monitor.Source {
 	if pace == thorough {
 		patience = c.conn.Timeout()
 	}
-	heads := probe.New(c.conn, probe.Options{Patience: patience, Thorough: pace == thorough})
+	poller := c.newPoller(patience)
+	heads := probe.New(poller.Pool(), probe.Options{Patience: patience, Thorough: pace == thorough})
 	c.onClose(heads.Close)
-	return c.withOffsetLog(probedSource{c.newPoller(patience), heads}, pace)
+	return c.withOffsetLog(probedSource{poller, heads}, pace)
 }
 
 // probedSource adds what the probe can learn in time. No failure of the probe fails a refresh.

@@ -7,8 +7,12 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+	"github.com/rcrowley/go-metrics"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
+
+// sarama keeps 60 KB of histograms for each connection unless told, and nothing reads them.
+func init() { metrics.UseNilMetrics = true }
 
 // Conn is one open, authenticated connection, lent to one caller at a time by [Pool.Do].
 //

@@ -1,12 +1,15 @@
 package poll
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
+	"lagtop/kafka/wire"
 	"lagtop/model"
 )
 
@@ -25,37 +28,54 @@ func (c coordinator) groupsPerOffsetFetch(ctx context.Context) (int, error) {
 	return perRequest, err
 }
 
+// fetchCommits and the questions about logs use kmsg, because sarama decodes their long answers into maps.
 func fetchCommits(broker *conn.Conn, groups batch) error {
-	request := &sarama.OffsetFetchRequest{Version: batchedOffsetFetch, Groups: make([]sarama.OffsetFetchRequestGroup, 0, len(groups))}
+	request := kmsg.OffsetFetchRequest{Version: batchedOffsetFetch, Groups: make([]kmsg.OffsetFetchRequestGroup, 0, len(groups))}
 	for name, group := range groups {
 		group.commitsCode = sarama.ErrUnknown
-		request.Groups = append(request.Groups, sarama.OffsetFetchRequestGroup{GroupId: name})
+		request.Group, request.Groups = name, append(request.Groups, kmsg.OffsetFetchRequestGroup{Group: name})
 	}
-	answer, err := broker.FetchOffset(request)
-	if err != nil {
+	var answer kmsg.OffsetFetchResponse
+	if err := broker.Request(&request, &answer); err != nil {
 		return err
 	}
-	if request.Version < batchedOffsetFetch {
-		answer.Groups = []sarama.OffsetFetchResponseGroup{{GroupId: request.Groups[0].GroupId, Blocks: answer.Blocks, Err: answer.Err}}
+	if answer.Version < batchedOffsetFetch {
+		answer.Groups = []kmsg.OffsetFetchResponseGroup{asBatched(request.Group, &answer)}
 	}
 	for _, fetched := range answer.Groups {
-		if group := groups[fetched.GroupId]; group != nil {
-			group.commitsCode, group.Rows = fetched.Err, committedRows(fetched.Blocks)
+		if group := groups[fetched.Group]; group != nil {
+			group.commitsCode, group.Rows = sarama.KError(fetched.ErrorCode), committedRows(fetched.Topics)
 		}
 	}
 	return nil
 }
 
-func committedRows(topics map[string]map[int32]*sarama.OffsetFetchResponseBlock) []model.Row {
+// asBatched puts an answer from before Kafka 3.0 into today's form.
+func asBatched(name string, answer *kmsg.OffsetFetchResponse) kmsg.OffsetFetchResponseGroup {
+	group := kmsg.OffsetFetchResponseGroup{Group: name, ErrorCode: answer.ErrorCode}
+	for _, old := range answer.Topics {
+		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: old.Topic}
+		for _, partition := range old.Partitions {
+			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(partition))
+		}
+		group.Topics = append(group.Topics, topic)
+	}
+	return group
+}
+
+func committedRows(topics []kmsg.OffsetFetchResponseGroupTopic) []model.Row {
+	type commit = kmsg.OffsetFetchResponseGroupTopicPartition
 	count := 0
-	for _, partitions := range topics {
-		count += len(partitions)
+	for _, topic := range topics {
+		count += len(topic.Partitions)
 	}
 	rows := make([]model.Row, 0, count)
-	for topic, partitions := range topics {
-		for number, commit := range partitions {
-			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic, Partition: number}, Metadata: commit.Metadata}
-			if setCommit(&row, commit.Offset, commit.Err) {
+	for _, topic := range topics {
+		// Commits are cheaper to put in order than rows.
+		slices.SortFunc(topic.Partitions, func(a, b commit) int { return cmp.Compare(a.Partition, b.Partition) })
+		for _, p := range topic.Partitions {
+			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Metadata: wire.Maybe(p.Metadata).Value}
+			if setCommit(&row, p.Offset, sarama.KError(p.ErrorCode)) {
 				rows = append(rows, row)
 			}
 		}

@@ -11,22 +11,30 @@ import (
 
 // led is the rows whose partitions one broker leads.
 type led struct {
-	keys []rowKey
-	rows []*model.Row
+	partitions *partitionSet
+	rows       []ledRow
 }
+
+type ledRow struct {
+	group *model.Group
+	*model.Row
+	slot int
+}
+
+func (r ledRow) key() rowKey { return rowKey{r.group.Name, r.TopicPartition} }
 
 // readLogs gives each row of the groups its log, or the reason that it has none.
 func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
 	byLeader := r.groupByLeader(groups)
-	answers, lateRows := map[int32]logs{}, map[rowKey]model.Row{}
+	answers, lateRows := map[int32]logs{}, map[rowKey]*model.Row{}
 	take := func(job *errand[logs]) {
 		if !job.began.Before(r.snapshot.Time) {
 			answers[job.broker] = job.answer
 			return
 		}
-		for key, row := range r.owed[job.broker] {
-			row.Log = job.answer[key.TopicPartition]
-			lateRows[key] = row
+		for _, row := range r.owed[job.broker] {
+			row.Log = job.answer[row.slot]
+			lateRows[row.key()] = row.Row
 		}
 		delete(r.owed, job.broker)
 	}
@@ -45,7 +53,7 @@ func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
 		rows := byLeader[broker]
 		if answer, inTime := answers[broker]; inTime {
 			for _, row := range rows.rows {
-				row.Log = answer[row.TopicPartition]
+				row.Log = answer[row.slot]
 			}
 			continue
 		}
@@ -57,32 +65,39 @@ func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
 }
 
 func (r *refresh) groupByLeader(groups []*model.Group) map[int32]*led {
+	count := 0
+	for _, group := range groups {
+		count += len(group.Rows)
+	}
 	byLeader := map[int32]*led{}
+	for _, broker := range r.snapshot.Brokers {
+		byLeader[broker.ID] = &led{newPartitionSet(), make([]ledRow, 0, count/len(r.snapshot.Brokers)*9/8)}
+	}
+	leaders := r.leaderFinder()
 	for _, group := range groups {
 		for i := range group.Rows {
 			row := &group.Rows[i]
-			switch leader, exists := r.snapshot.Leader(row.TopicPartition); {
+			leader, exists := leaders(row.TopicPartition)
+			switch l := byLeader[leader]; {
 			case row.Fault != "":
 			case !exists:
 				row.Fault = cmp.Or(r.absent[row.TopicPartition], model.StatusUnreachable)
-			case !r.advertises(leader):
+			case l == nil:
 				row.Fault = model.StatusNoLeader
 			default:
-				if byLeader[leader] == nil {
-					byLeader[leader] = &led{}
-				}
-				l := byLeader[leader]
-				l.keys, l.rows = append(l.keys, rowKey{group.Name, row.TopicPartition}), append(l.rows, row)
+				l.rows = append(l.rows, ledRow{group, row, l.partitions.add(row.TopicPartition)})
 			}
 		}
 	}
+	maps.DeleteFunc(byLeader, func(_ int32, l *led) bool { return len(l.rows) == 0 })
 	return byLeader
 }
 
-func (l *led) copies() map[rowKey]model.Row {
-	copies := make(map[rowKey]model.Row, len(l.rows))
+// copies are the rows as they are now, apart from the snapshot that is about to be published.
+func (l *led) copies() []ledRow {
+	copies := make([]ledRow, len(l.rows))
 	for i, row := range l.rows {
-		copies[l.keys[i]] = *row
+		copies[i] = ledRow{row.group, new(*row.Row), row.slot}
 	}
 	return copies
 }
@@ -91,28 +106,28 @@ func (l *led) copies() map[rowKey]model.Row {
 // it. A commit that newly looks past the end or held by a transaction may be an
 // accident of timing, so its partition is read a second time.
 func (r *refresh) logsQuestion(broker int32, l *led) func(context.Context) (logs, error) {
-	// The rows themselves may be published before the answer comes.
+	// If the answer is late, everything in a row but its key may be written meanwhile.
 	commits := make([]model.Maybe[int64], len(l.rows))
-	distinct := map[model.TopicPartition]bool{}
 	for i, row := range l.rows {
-		commits[i], distinct[row.TopicPartition] = row.Committed, true
+		commits[i] = row.Committed
 	}
 	previous, leader := r.previous, leader{r.pool, broker}
 	return func(ctx context.Context) (logs, error) {
-		answer, err := leader.read(ctx, slices.Collect(maps.Keys(distinct)))
+		answer, err := leader.read(ctx, l.partitions)
 		if err != nil {
 			return nil, err
 		}
-		doubtful := map[model.TopicPartition]bool{}
-		for i, key := range l.keys {
-			if row := (model.Row{Committed: commits[i], Log: answer[key.TopicPartition]}); remarkable(&row) {
-				if old := rowIn(previous, key); old == nil || !remarkable(old) || old.Committed != row.Committed {
-					doubtful[key.TopicPartition] = true
+		doubtful := newPartitionSet()
+		var row model.Row
+		for i, asked := range l.rows {
+			if row.Committed, row.Log = commits[i], answer[asked.slot]; remarkable(&row) {
+				if old := rowIn(previous, asked.key()); old == nil || !remarkable(old) || old.Committed != row.Committed {
+					doubtful.add(asked.TopicPartition)
 				}
 			}
 		}
-		if len(doubtful) > 0 {
-			err = leader.confirm(ctx, slices.Collect(maps.Keys(doubtful)), answer)
+		if len(doubtful.all) > 0 {
+			err = leader.confirm(ctx, doubtful, l.partitions, answer)
 		}
 		return answer, err
 	}
@@ -124,22 +139,18 @@ func remarkable(row *model.Row) bool {
 
 // makeDoWithout fills the rows of a leader that has not answered. While it is
 // only slow they show the last commit and log that belong together.
-func (r *refresh) makeDoWithout(id int32, l *led, lateRows map[rowKey]model.Row) {
+func (r *refresh) makeDoWithout(id int32, l *led, lateRows map[rowKey]*model.Row) {
 	broker := r.snapshot.Brokers[slices.IndexFunc(r.snapshot.Brokers, func(b model.Broker) bool { return b.ID == id })]
 	failure := r.leaders.failures[id]
 	r.reportBroker(broker, cmp.Or(r.coordinators.failures[id], failure))
-	for i, row := range l.rows {
-		last := rowIn(r.previous, l.keys[i])
-		if late, arrived := lateRows[l.keys[i]]; arrived {
-			last = &late
-		}
+	for _, row := range l.rows {
+		last := cmp.Or(lateRows[row.key()], rowIn(r.previous, row.key()))
 		if failure != nil || last == nil || !last.End.Known {
 			row.Fault = model.StatusUnreachable
 			continue
 		}
-		owner, unsubscribed := row.Owner, row.Unsubscribed
-		*row = *last
-		row.Owner, row.Unsubscribed, row.Stale = owner, unsubscribed, true
+		row.Committed, row.Metadata, row.ShareLag, row.Log = last.Committed, last.Metadata, last.ShareLag, last.Log
+		row.CommittedAt, row.ReadAt, row.Stale = last.CommittedAt, last.ReadAt, true
 	}
 }
 

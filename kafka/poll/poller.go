@@ -39,7 +39,7 @@ type memory struct {
 	// absent says why Metadata leaves out partitions that groups refer to.
 	absent map[model.TopicPartition]model.Status
 	// owed has, for each leader that is yet to answer, the commits read just before it was asked.
-	owed map[int32]map[rowKey]model.Row
+	owed map[int32][]ledRow
 }
 
 func newMemory(clusterID string) memory {
@@ -47,7 +47,7 @@ func newMemory(clusterID string) memory {
 		previous:     &model.Snapshot{ClusterID: clusterID},
 		coordinators: newErrands[groupsAnswer](),
 		leaders:      newErrands[logs](),
-		owed:         map[int32]map[rowKey]model.Row{},
+		owed:         map[int32][]ledRow{},
 	}
 }
 
@@ -57,6 +57,10 @@ func New(cluster *conn.Cluster, patience time.Duration) *Poller {
 	scope, end := context.WithCancel(context.Background())
 	return &Poller{pool: cluster.NewPool(0), patience: patience, scope: scope, end: end, memory: newMemory("")}
 }
+
+// Pool has the poller's connections, and the brokers of its last refresh. Others that read
+// after it may borrow them, which spares the brokers and a slow link a second set.
+func (p *Poller) Pool() *conn.Pool { return p.pool }
 
 // Close ends the requests under way and closes the connections.
 func (p *Poller) Close() {

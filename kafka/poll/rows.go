@@ -31,7 +31,12 @@ func rowsOf(groups []*model.Group) iter.Seq[*model.Row] {
 }
 
 func sortRows(rows []model.Row) {
-	slices.SortStableFunc(rows, func(a, b model.Row) int { return a.Compare(b.TopicPartition) })
+	for i := 1; i < len(rows); i++ { // most are in order, and this copies none
+		if rows[i-1].Compare(rows[i].TopicPartition) > 0 {
+			slices.SortStableFunc(rows, func(a, b model.Row) int { return a.Compare(b.TopicPartition) })
+			return
+		}
+	}
 }
 
 // withRows merges more into sorted rows. Of two for one partition it keeps the first.
@@ -59,9 +64,13 @@ func carryOver(group, before *model.Group, snapshot *model.Snapshot) {
 // vanishedRows are the rows whose topic has been deleted or denied. Kafka then
 // leaves their commits out without a word, which would pass for a drop in lag.
 func vanishedRows(group, before *model.Group, snapshot *model.Snapshot) (rows []model.Row) {
+	gone := false
 	for i := range before.Rows {
 		old := &before.Rows[i]
-		if snapshot.Topic(old.Topic) == nil && snapshot.Time.Sub(old.ReadAt) < vanishedRowsStay && group.Row(old.TopicPartition) == nil {
+		if i == 0 || old.Topic != before.Rows[i-1].Topic {
+			gone = snapshot.Topic(old.Topic) == nil
+		}
+		if gone && snapshot.Time.Sub(old.ReadAt) < vanishedRowsStay && group.Row(old.TopicPartition) == nil {
 			rows = append(rows, model.Row{TopicPartition: old.TopicPartition, Shared: old.Shared, ReadAt: old.ReadAt})
 		}
 	}
@@ -71,13 +80,18 @@ func vanishedRows(group, before *model.Group, snapshot *model.Snapshot) (rows []
 // markUnsubscribed marks the rows on topics that no member reads. While there is
 // no subscription to go by, as during a restart, a mark stays until its commit moves.
 func markUnsubscribed(group, before *model.Group) {
-	reads, known := subscription(group)
-	for i := range group.Rows {
-		row := &group.Rows[i]
-		if known {
+	if reads, known := subscription(group); known {
+		for i := range group.Rows {
+			row := &group.Rows[i]
 			row.Unsubscribed = row.Owner == "" && !reads(row.Topic)
-		} else if old := before.Row(row.TopicPartition); old != nil {
-			row.Unsubscribed = row.Owner == "" && old.Unsubscribed && old.Committed == row.Committed
+		}
+		return
+	}
+	for i := range before.Rows {
+		if old := &before.Rows[i]; old.Unsubscribed {
+			if row := group.Row(old.TopicPartition); row != nil {
+				row.Unsubscribed = row.Owner == "" && old.Committed == row.Committed
+			}
 		}
 	}
 }

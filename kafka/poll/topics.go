@@ -63,14 +63,26 @@ func (r *refresh) topicNames() topicNames {
 	return names
 }
 
+// leaderFinder is [model.Snapshot.Leader] for rows in order, which mostly repeat a topic.
+func (r *refresh) leaderFinder() func(model.TopicPartition) (leader int32, exists bool) {
+	var topic *model.Topic
+	return func(p model.TopicPartition) (int32, bool) {
+		if topic == nil || topic.Name != p.Topic {
+			topic = r.snapshot.Topic(p.Topic)
+		}
+		return topic.Leader(p.Partition)
+	}
+}
+
 // explainAbsentPartitions asks by name for the topics that groups refer to and
 // the list of all topics left out. Only that tells a denied topic from a deleted
 // one, or from one just created. An answer stands while the partition stays absent.
 func (r *refresh) explainAbsentPartitions(ctx context.Context, groups []*model.Group) {
 	absent := map[model.TopicPartition]model.Status{}
 	verdicts := map[string]model.Status{}
+	leaders := r.leaderFinder()
 	for row := range rowsOf(groups) {
-		if _, exists := r.snapshot.Leader(row.TopicPartition); !exists {
+		if _, exists := leaders(row.TopicPartition); !exists {
 			absent[row.TopicPartition] = r.absent[row.TopicPartition]
 			if absent[row.TopicPartition] == "" {
 				verdicts[row.Topic] = ""

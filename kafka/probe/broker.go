@@ -28,6 +28,10 @@ func (b *budget) refill() {
 
 func fullBudget() budget { return budget{bytes: 1 << 20, fetches: 8, listings: 12, lookups: 600} }
 
+// mostEstimatedAtFirst is the number of searches on a broker beyond which the first refresh estimates
+// only for named groups. A dozen more round trips would date few of them, and a command waits for those.
+const mostEstimatedAtFirst = 1000
+
 type broker struct {
 	id int32
 	budget
@@ -56,26 +60,26 @@ func (p *Probe) askBrokers(s *model.Snapshot, queues map[int32][]*head) (awaited
 		if !b.slow {
 			awaited = append(awaited, done)
 		}
-		brokers, now := s.Brokers, s.Time
-		p.running.Go(func() { p.round(b, brokers, queue, now, sync.OnceFunc(func() { close(done) })) })
+		now, estimated := s.Time, queue
+		if p.refresh == 1 && len(queue) > mostEstimatedAtFirst {
+			estimated = slices.DeleteFunc(slices.Clone(queue), func(h *head) bool { return h.rank != rankNamed })
+		}
+		p.running.Go(func() { p.round(b, queue, estimated, now, sync.OnceFunc(func() { close(done) })) })
 	}
 	return awaited
 }
 
 // round reads what the budget allows, and then estimates the rest.
-func (p *Probe) round(b *broker, brokers []model.Broker, queue []*head, now time.Time, release func()) {
+func (p *Probe) round(b *broker, queue, estimated []*head, now time.Time, release func()) {
 	defer release()
 	began := time.Now()
-	err := p.introduce(brokers, queue[0].partition.Topic)
-	if err == nil {
-		err = p.read(b, queue)
-	}
+	err := p.read(b, queue)
 	slow := err != nil || time.Since(began) > p.options.Patience
 	if !p.options.Thorough {
 		release()
 	}
 	if err == nil {
-		p.estimate(b, queue, now)
+		p.estimate(b, estimated, now)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

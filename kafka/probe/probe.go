@@ -34,10 +34,6 @@ type Probe struct {
 	end     context.CancelFunc
 	running sync.WaitGroup
 
-	// introducing guards known, the brokers whose addresses the pool has been taught.
-	introducing sync.Mutex
-	known       []model.Broker
-
 	// mu guards the rest, and all that it leads to.
 	mu         sync.Mutex
 	refresh    int
@@ -47,11 +43,11 @@ type Probe struct {
 	describing bool
 }
 
-// New returns a probe that the caller must close.
-func New(cluster *conn.Cluster, options Options) *Probe {
+// New returns a probe that the caller must close. The pool must know the brokers of each snapshot, as its poller's does.
+func New(pool *conn.Pool, options Options) *Probe {
 	scope, end := context.WithCancel(context.Background())
 	return &Probe{
-		pool: cluster.NewPool(0), options: options, scope: scope, end: end,
+		pool: pool, options: options, scope: scope, end: end,
 		partitions: map[model.TopicPartition]*partition{}, brokers: map[int32]*broker{}, topics: map[string]*topic{},
 	}
 }
@@ -61,7 +57,6 @@ func (p *Probe) Close() {
 	p.mu.Lock()
 	p.end()
 	p.mu.Unlock()
-	p.pool.Close()
 	p.running.Wait()
 }
 
@@ -103,18 +98,4 @@ func (p *Probe) Annotate(ctx context.Context, s *model.Snapshot, focus model.Foc
 			s.Topics[i].Retention = known.retention
 		}
 	}
-}
-
-// introduce teaches the pool the brokers' addresses, unless they are as before.
-func (p *Probe) introduce(brokers []model.Broker, anyTopic string) error {
-	p.introducing.Lock()
-	defer p.introducing.Unlock()
-	if slices.Equal(p.known, brokers) {
-		return nil
-	}
-	if _, err := p.pool.Metadata(p.scope, anyTopic); err != nil {
-		return err
-	}
-	p.known = brokers
-	return nil
 }

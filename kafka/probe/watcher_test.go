@@ -35,7 +35,12 @@ func newWatcher(t *testing.T, k *kafkatest.Cluster) *watcher {
 	w := &watcher{T: t, Cluster: k, group: kafkatest.Name("group"), topic: kafkatest.Name("topic"), proxy: k.Proxy(t)}
 	w.groups = []string{w.group}
 	w.poller = poll.New(connect(k.Addr), kafkatest.Patience)
-	w.probe = probe.New(connect(w.proxy.Addr), probe.Options{Patience: kafkatest.Patience, Thorough: true})
+	pool := connect(w.proxy.Addr).NewPool(0)
+	t.Cleanup(pool.Close)
+	if _, err := pool.Metadata(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	w.probe = probe.New(pool, probe.Options{Patience: kafkatest.Patience, Thorough: true})
 	t.Cleanup(w.poller.Close)
 	t.Cleanup(w.probe.Close)
 	return w

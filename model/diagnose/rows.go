@@ -29,6 +29,9 @@ func (e *Evidence) rows(accept func(row) bool) rows {
 	for i := range e.Group.Rows {
 		r := row{&e.Group.Rows[i], &e.Watch.Rows[i], &e.Trend.Rows[i], &e.Trend.Rows[i].Age}
 		if r.Fresh && !r.Unsubscribed && accept(r) {
+			if accepted == nil {
+				accepted = make(rows, 0, len(e.Group.Rows)-i)
+			}
 			accepted = append(accepted, r)
 		}
 	}

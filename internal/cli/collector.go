@@ -1,0 +1,15 @@
+package cli
+
+import "runtime/debug"
+
+// lifetime is how long a command runs, as the percentage by which its heap may grow between collections.
+type lifetime int
+
+const (
+	// oneLook is spared most collections, which would find nearly everything in use.
+	oneLook lifetime = 800
+	// longWatch is mostly idle, and shares its host.
+	longWatch lifetime = 35
+)
+
+func collectFor(l lifetime) { debug.SetGCPercent(int(l)) }
