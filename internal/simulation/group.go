@@ -60,7 +60,7 @@ func (w *World) assign() {
 	g := &w.group
 	slices.SortFunc(g.members, func(a, b *member) int { return strings.Compare(a.id, b.id) })
 	for _, m := range g.members {
-		if m.busyUntil <= w.Now {
+		if !m.dead {
 			w.commit(m)
 		}
 		m.owned, m.turn, m.fetched = nil, 0, 0

@@ -46,9 +46,7 @@ func (w *World) Start(slot int) {
 // Stop shuts an instance down cleanly: it commits and, unless it is static, leaves.
 func (w *World) Stop(slot int) {
 	if m := w.running(slot); m != nil {
-		if m.busyUntil <= w.Now+tick {
-			w.commit(m)
-		}
+		w.commit(m)
 		if w.Kill(slot); !w.Static && !w.Standalone {
 			m.expires = w.Now
 		}

@@ -282,6 +282,13 @@ func TestTheObserversOwnTroubles(t *testing.T) {
 			s.stays(5*minute, `^unknown: +Its coordinator has not answered for`)
 			s.NoCoordinator = false
 		})},
+		{"a commit that is seen late says nothing of the rhythm", func(app *simulation.App) { app.CommitEvery = 5 * minute }, func(s *scene) {
+			s.stays(minute, calm)
+			s.NoLeader = true
+			s.stays(8*minute+50*time.Second, calm)
+			s.NoLeader = false
+			s.stays(20*minute, calm)
+		}},
 		{"a silent leader neither makes nor clears a finding", nil, func(s *scene) {
 			s.stays(minute, calm)
 			s.NoLeader = true

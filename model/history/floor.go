@@ -97,6 +97,10 @@ func (t *Tracker) rise(g *model.Group, w *Watch, figures []Figures) model.Maybe[
 			out += figures[i].Out.Value
 		}
 	}
+	// Commits that drift against bursts or transactions leave more and more behind, but less than one commit's worth.
+	if float64(floor) < in*w.Usual.Value.Seconds() {
+		return model.Maybe[Rise]{}
+	}
 	// Wide windows would take long to show that the consumer has recovered.
 	if rise := t.floors.rising(w.Usual.Value, in, floor); rise.Known && out < in*recovered {
 		return rise
@@ -107,7 +111,8 @@ func (t *Tracker) rise(g *model.Group, w *Watch, figures []Figures) model.Maybe[
 // inheritedRise judges a backlog that was there when the watch began. It must grow through
 // each third of the watch, by more than the timing of the commits can explain.
 func (t *Tracker) inheritedRise(w *Watch) model.Maybe[Rise] {
-	if w.Watched < LeastWatch || w.Watched > 5*max(narrowestWindow, w.Usual.Value) || t.changed != longAgo {
+	disturbed := t.changed != longAgo || w.UsualHold > max(backlogTime, w.Watched/3)
+	if disturbed || w.Watched < LeastWatch || w.Watched > 5*max(narrowestWindow, w.Usual.Value) {
 		return model.Maybe[Rise]{}
 	}
 	var floor int64

@@ -15,6 +15,8 @@ type row struct {
 	topicID uint64
 	// seen is the latest observation. There has been none while ends is empty.
 	seen instant
+	// regained is when the row last came back into sight. A move seen then may be much older.
+	regained instant
 	// ends follows the log's end. commits has the instants at which the commit
 	// was the consumer's true position: when it moved, or nothing waited.
 	ends, commits curve
@@ -99,7 +101,7 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, m
 		m.ends.n, m.commits.n, m.dated.Known, m.behind, m.floor = 0, 0, false, longAgo, 0
 		m.frontier = 0 // a commit made during the break may have left nothing behind
 	} else if m.seen < t.now-t.step {
-		m.excused = t.now // whatever kept us from the partition kept its consumer too
+		m.regained, m.excused = t.now, t.now // whatever kept us from the partition kept its consumer too
 	}
 	m.transactional = m.transactional || r.Stable.Known && r.Stable.Value < r.End.Value
 	m.ends.add(t.now, r.End.Value)
@@ -194,7 +196,7 @@ func (t *Tracker) noteStep(g *model.Group, m *row, step int64, moves *moves) {
 		moves.wait = max(moves.wait, t.step)
 	}
 	previous := m.gap
-	if m.gap = 0; m.moved <= t.changed {
+	if m.gap = 0; m.moved <= max(t.changed, m.regained) {
 		return
 	}
 	m.gap = t.now - m.moved
@@ -237,6 +239,9 @@ func (t *Tracker) observeWait(r *model.Row, m *row, moves *moves) {
 		}
 	case m.waiting == longAgo:
 		m.waiting, m.arrivals, m.takeovers, m.bypasses = t.now, 0, 0, 0
+	case frontier > m.frontier && m.arrivals == 0 && t.now-m.waiting > LeastWatch && !r.Head.Read() && !r.Shared && r.Owner != "":
+		// What waited until now may have been only markers and aborted records.
+		m.waiting, m.arrivals, m.inherited = t.now, 1, false
 	case frontier > m.frontier:
 		m.arrivals = min(m.arrivals, 99) + 1
 	}

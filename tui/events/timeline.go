@@ -28,11 +28,16 @@ type Timeline struct {
 
 // NewTimeline returns an empty timeline, with a column for the group if there are several.
 func NewTimeline(host part.Host, severalGroups bool) *Timeline {
+	// Beside the group's name there is a preview with the cause; without it, the cause keeps its column at 80 cells.
+	summaryRoom := 34
+	if severalGroups {
+		summaryRoom = 44
+	}
 	columns := []table.Column[event]{
 		{Title: "TIME", Cell: func(e event) table.Cell { return cell.Muted(cell.Clock(e.Time, host.Now())) }},
 		{Title: "GROUP", Name: true, Shrink: 16, Max: 40, Cell: func(e event) table.Cell { return table.Text(e.Group) }},
 		{Title: "GEN", Right: true, Optional: true, Drop: 2, Cell: generation},
-		{Title: "WHAT HAPPENED", Shrink: 44, Cell: summary},
+		{Title: "WHAT HAPPENED", Shrink: summaryRoom, Cell: summary},
 		{Title: "CAUSE", Optional: true, Drop: 1, Cell: func(e event) table.Cell { return table.Cell{Text: e.Why(), Role: causeRole(e)} }},
 	}
 	if !severalGroups {
