@@ -30,12 +30,26 @@ type Transactor struct {
 
 // NewTransactor connects. The caller must close it; ending ctx fails what is under way.
 func NewTransactor(ctx context.Context, cluster *conn.Writable, group string) (*Transactor, error) {
-	t := &Transactor{cluster: cluster, scope: ctx, id: "lagtop-" + group + "-" + rand.Text()}
-	if err := t.connect(); err != nil {
+	t := &Transactor{cluster: cluster, scope: ctx, id: "lagtop-" + group + "-" + rand.Text(), reader: NewReader(cluster.Cluster)}
+	err := errNoTransactions
+	if !t.denied() {
+		err = t.connect()
+	}
+	if err != nil {
+		t.Close()
 		return nil, err
 	}
-	t.reader = NewReader(cluster.Cluster)
 	return t, nil
+}
+
+var errNoTransactions = errors.New(`this user may not use transactions; it needs Write on the transactional ids that start with "lagtop-"`)
+
+// denied asks once, since sarama would retry a refusal until the timeout. Any other failure is left to connect.
+func (t *Transactor) denied() bool {
+	answer, err := conn.Any(t.scope, t.reader.pool, func(c *conn.Conn) (*sarama.FindCoordinatorResponse, error) {
+		return c.FindCoordinator(&sarama.FindCoordinatorRequest{Version: 2, CoordinatorKey: t.id, CoordinatorType: sarama.CoordinatorTransaction})
+	})
+	return err == nil && answer.Err == sarama.ErrTransactionalIDAuthorizationFailed
 }
 
 // connect also makes the coordinator settle a transaction that a failure left open.
@@ -52,7 +66,7 @@ func (t *Transactor) connect() error {
 	if err != nil {
 		end()
 		if errors.Is(err, sarama.ErrTransactionalIDAuthorizationFailed) {
-			return errors.New(`this user may not use transactions; it needs Write on the transactional ids that start with "lagtop-"`)
+			return errNoTransactions
 		}
 		return fmt.Errorf("starting a transactional producer: %w", inWords(err))
 	}
