@@ -33,7 +33,7 @@ func (r resolver) login(ctx context.Context, brokers []string) (conn.Login, erro
 		if signer.Region == "" {
 			return nil, mechanism.errorf("the brokers' names do not tell their region; set AWS_REGION, or sasl.aws.region in config.yaml")
 		}
-		return conn.NewBearer(signer.Fetch, nil), nil
+		return conn.NewIAM(signer), nil
 	default:
 		user, given := r.values["sasl.username"]
 		if !given {

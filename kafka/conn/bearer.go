@@ -17,6 +17,8 @@ import (
 type Bearer struct {
 	source     token.Source
 	extensions map[string]string
+	// advice is what to check when a token is refused.
+	advice string
 
 	// turn is held while the fields below are used. Unlike a mutex, waiting for it can be cancelled.
 	turn    chan struct{}
@@ -26,7 +28,14 @@ type Bearer struct {
 
 // NewBearer fetches no token yet. extensions are the SASL extensions, which some hosted services route by.
 func NewBearer(source token.Source, extensions map[string]string) *Bearer {
-	return &Bearer{source: source, extensions: extensions, turn: make(chan struct{}, 1)}
+	return &Bearer{source: source, extensions: extensions, advice: "its audience, issuer, scope and expiry", turn: make(chan struct{}, 1)}
+}
+
+// NewIAM is a bearer of the tokens that MSK's IAM access control takes.
+func NewIAM(signer token.AWS) *Bearer {
+	b := NewBearer(signer.Fetch, nil)
+	b.advice = "the AWS credentials, the region (" + signer.Region + "), and that their IAM policy allows kafka-cluster:Connect"
+	return b
 }
 
 // Mechanism implements [Login].
@@ -70,7 +79,7 @@ func (b *Bearer) token(ctx context.Context, cluster *Cluster) (string, error) {
 
 // explain also drops the token, so that the next attempt fetches another.
 func (b *Bearer) explain(err error) string {
-	cause := "the token was not accepted; check its audience, issuer, scope and expiry"
+	cause := "the token was not accepted; check " + b.advice
 	select {
 	case b.turn <- struct{}{}:
 		defer func() { <-b.turn }()

@@ -3,6 +3,7 @@ package doctor
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -28,6 +29,26 @@ func (e *examination) clusterGrants() grants {
 		}
 		return err
 	})
+	return grants{"the cluster": allowed}
+}
+
+// brokerConfigGrants asks for a setting, since Kafka reports none of the cluster's operations to a user without Describe.
+func (e *examination) brokerConfigGrants() grants {
+	var answer kmsg.DescribeConfigsResponse
+	_ = e.pool.Do(e.ctx, e.reached[0], func(c *conn.Conn) error {
+		return c.Request(&kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{
+			ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: strconv.Itoa(int(e.reached[0])), ConfigNames: []string{"offsets.retention.minutes"},
+		}}}, &answer)
+	})
+	var allowed operations
+	for _, resource := range answer.Resources {
+		switch sarama.KError(resource.ErrorCode) {
+		case sarama.ErrNoError:
+			allowed = reported(1 << kmsg.ACLOperationDescribeConfigs)
+		case sarama.ErrClusterAuthorizationFailed:
+			allowed = nothingAllowed
+		}
+	}
 	return grants{"the cluster": allowed}
 }
 
@@ -101,4 +122,20 @@ func (e *examination) topicGrants(snapshot *model.Snapshot) grants {
 		}
 	}
 	return topics
+}
+
+// transactions can only ask for Describe, which Write implies: brokers report no operations for transactional ids.
+func (e *examination) transactions() Check {
+	const prefix = "lagtop-"
+	var answer kmsg.DescribeTransactionsResponse
+	_ = e.pool.Do(e.ctx, e.reached[0], func(c *conn.Conn) error {
+		return c.Request(&kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{prefix + "doctor"}}, &answer)
+	})
+	check := Check{Section: RightsSection, Name: "transactional id Write", Status: Unknown, Detail: "only " + forTransactions + " needs it, and brokers do not report it"}
+	for _, id := range answer.TransactionStates {
+		if sarama.KError(id.ErrorCode) == sarama.ErrTransactionalIDAuthorizationFailed {
+			check.Status, check.Detail, check.Lost = Limited, "denied on the ids that start with "+prefix, forTransactions
+		}
+	}
+	return check
 }

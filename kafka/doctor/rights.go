@@ -26,7 +26,8 @@ const (
 	forTopicConfigs = "warnings about retention and compaction"
 	forOffsetLog    = "rebalances from before lagtop started, exact generations and commit times"
 	forBrokerConfig = "the time when an empty group's offsets expire"
-	forWriting      = "parking records in those topics"
+	forWriting      = "parking and forwarding records to those topics"
+	forTransactions = "consume --forward"
 )
 
 func (e *examination) rights() (checks []Check, goOn bool) {
@@ -54,7 +55,7 @@ func (e *examination) rights() (checks []Check, goOn bool) {
 			visible.check("topic", kmsg.ACLOperationWrite, forWriting))
 	}
 	history := offsetLog.check("offsets topic", kmsg.ACLOperationRead, forOffsetLog)
-	return append(checks, history, cluster.check("cluster", kmsg.ACLOperationDescribeConfigs, forBrokerConfig)), true
+	return append(checks, history, e.brokerConfigGrants().check("cluster", kmsg.ACLOperationDescribeConfigs, forBrokerConfig), e.transactions()), true
 }
 
 func (e *examination) describeGroups(snapshot *model.Snapshot, groups grants) Check {
