@@ -1,4 +1,4 @@
-# Every setting of lagtop, with its default. docs/settings.md explains them.
+# Every setting of lagtop, with its default. docs/connecting.md has examples.
 #
 # lagtop reads ~/.config/lagtop/config.yaml (under $XDG_CONFIG_HOME if that is
 # set), or the file that --config names. A flag beats the environment, which
