@@ -40,7 +40,7 @@ func TestASkipFarPastTheCommitCountsAndKeepsEveryRecord(t *testing.T) {
 	screen.WaitFor("in a topic")
 	screen.Press("f")
 	screen.WaitFor("A new file")
-	screen.Press("\x15", "~/kept.jsonl", termtest.Enter) // ctrl-u clears the suggestion
+	screen.Press(termtest.CtrlU, "~/kept.jsonl", termtest.Enter)
 	screen.WaitFor("to confirm")
 	screen.Press(group, termtest.Enter)
 	screen.WaitFor("Waiting")
