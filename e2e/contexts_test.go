@@ -162,3 +162,17 @@ func TestASwitchAsksForThePassword(t *testing.T) {
 		t.Error("the password was echoed")
 	}
 }
+
+func TestAnUnreachableContextSaysHowToFindOutWhy(t *testing.T) {
+	t.Parallel()
+	port, err := kafkatest.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	u := twoContexts(t, shop(t, 111).Addr, fmt.Sprint("127.0.0.1:", port), "")
+	screen := u.open()
+	screen.WaitForLine("billing", "111")
+	switchCluster(screen, "j")
+	screen.WaitFor("connection refused", "lagtop doctor --context prod")
+	u.run("doctor", "--context", "prod").exits(1).prints("FAILED   TCP", "nothing listens there")
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/config"
+	"lagtop/internal/printable"
 	"lagtop/theme"
 	"lagtop/tui"
 )
@@ -85,7 +86,11 @@ func (c *cluster) label() tui.Cluster {
 		ReadOnly: c.settings.Connection.ReadOnly,
 		Interval: c.settings.Interval,
 	}
-	if c.settings.Connection.Advice == "" { // which the error itself would end in
+	switch {
+	case c.settings.Connection.Advice != "": // the error itself ends in it
+	case c.settings.Context != "":
+		label.Advice = "lagtop doctor --context " + printable.Argument(c.settings.Context) + " shows which step fails."
+	default:
 		label.Advice = "lagtop doctor, with the same flags, shows which step fails. Name another cluster with -b HOST:PORT, or try lagtop demo."
 	}
 	return label

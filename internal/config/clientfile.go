@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -85,7 +86,7 @@ func (f *clientFile) checkKey(entry properties.Entry) {
 
 func (f *clientFile) fail(v value, err error) {
 	if err != nil && f.err == nil {
-		f.err = v.errorf("%w", err)
+		f.err = withHabit(v.errorf("%w", err), v)
 	}
 }
 
@@ -108,8 +109,21 @@ func (f *clientFile) get(keys ...string) value {
 // put keeps v under one of config.yaml's keys. Empty text changes nothing.
 func (f *clientFile) put(name string, v value) {
 	if s, _ := findSpelling(name); f.err == nil {
-		f.err = f.values.set(s, v.text, v.origin)
+		f.err = withHabit(f.values.set(s, v.text, v.origin), v)
 	}
+}
+
+// withHabit adds to a value's fault the habit from other formats that explains it, if one does.
+func withHabit(err error, v value) error {
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(v.text, " #"):
+		return fmt.Errorf("%w; in a properties file a comment needs a line of its own", err)
+	case strings.IndexAny(v.text, `"'`) == 0:
+		return fmt.Errorf("%w; in a properties file quotes are part of the value", err)
+	}
+	return err
 }
 
 func (f *clientFile) take(name string, keys ...string) { f.put(name, f.get(keys...)) }
@@ -140,6 +154,12 @@ func (f *clientFile) takeTLS(protocol value) {
 	f.take("tls.key", "ssl.key.location")
 	f.takeInline("tls.key", "ssl.keystore.key", "ssl.key.pem")
 	f.take("tls.key_password", "ssl.key.password")
+	// A store is read by its content, so the type only has to be one that lagtop can read.
+	for _, store := range [][2]string{{"tls.ca", "ssl.truststore.type"}, {"tls.cert", "ssl.keystore.type"}} {
+		if v := f.get(store[1]); v.text != "" && f.values[store[0]].text != "" {
+			f.fail(v, oneOf("JKS", "PKCS12", "PEM")(v.text))
+		}
+	}
 
 	if v := f.get("ssl.endpoint.identification.algorithm"); v.name != "" && (v.text == "" || v.lower() == "none") {
 		f.put("tls.verify", v.with("ca"))

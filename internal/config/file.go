@@ -99,10 +99,13 @@ func parseFile(path string, data []byte) (file, error) {
 	return f, nil
 }
 
-// explainYAML keeps the one message that quotes the file, about an anchor, from doing so.
+// explainYAML words the common slips, and keeps the one message that quotes the file, about an anchor, from doing so.
 func explainYAML(err error) string {
 	if strings.Contains(err.Error(), "anchor") {
 		return "it is not valid YAML: a value starts with * or &; put it in quotes"
+	}
+	if where, found := strings.CutSuffix(err.Error(), "found character that cannot start any token"); found {
+		return "it is not valid YAML: " + strings.TrimPrefix(where, "yaml: ") + "indent with spaces, not tabs, and put a value that starts with @, % or ` in quotes"
 	}
 	return "it is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")
 }

@@ -22,14 +22,12 @@ type key struct {
 	help string
 }
 
-// scope is what a setting belongs to.
+// scope is what a setting belongs to. The zero scope is one context's brokers, and is never inherited.
 type scope int
 
 const (
-	// ofConnection settings belong to one context's brokers, and are never inherited.
-	ofConnection scope = iota
 	// ofAnyCluster settings at the top of the file hold for each context that does not set them.
-	ofAnyCluster
+	ofAnyCluster scope = iota + 1
 	// ofInvocation settings choose among the others.
 	ofInvocation
 )

@@ -113,7 +113,7 @@ func (v values) general() values {
 func (v values) origins() []string {
 	var origins []string
 	for _, name := range slices.Sorted(maps.Keys(v)) {
-		origins = append(origins, v[name].origin.String())
+		origins = append(origins, v[name].String())
 	}
 	return origins
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -45,6 +47,9 @@ func (c *Cluster) Walk(ctx context.Context, address string) ([]Passed, *Fault) {
 		if p := c.describe(ctx, step, address, opened); p.Detail != "" {
 			passed = append(passed, p)
 		}
+	}
+	if reached == StepTCP && errors.Is(err, syscall.ECONNREFUSED) {
+		return passed, faultf(reached, err, "%s, so nothing listens there: the broker is down, or the port is wrong", err)
 	}
 	if err != nil {
 		return passed, faultf(reached, err, "%s", err)
@@ -125,5 +130,9 @@ func describeVersions(s *socket) string {
 		return "it is a Kafka broker"
 	}
 	guess := kversion.FromApiVersionsResponse(&kmsg.ApiVersionsResponse{ApiKeys: s.versions}).VersionGuess()
-	return fmt.Sprintf("%d kinds of request; they suggest Kafka %s", len(s.versions), guess)
+	detail := fmt.Sprintf("%d kinds of request", len(s.versions))
+	if strings.HasPrefix(guess, "v") || strings.HasPrefix(guess, "at least") { // any other guess is about a server that only speaks the protocol
+		detail += "; they suggest Kafka " + guess
+	}
+	return detail
 }
