@@ -36,7 +36,7 @@ type Feed struct {
 }
 
 // FeedBytes is how much a feed fetches ahead of its workers. One answer from each broker may come on top.
-const FeedBytes = 8 << 20
+const FeedBytes = 6 << 20
 
 var errDrained = errors.New("every partition has been read")
 

@@ -61,6 +61,9 @@ type Decoder struct {
 	verbatim   bool
 	key, value side
 	record     Record
+	// chosen are the formats of topic, the last record's.
+	topic  string
+	chosen pair
 }
 
 // side decodes either keys or values.
@@ -73,7 +76,7 @@ type side struct {
 
 // NewDecoder returns a decoder that finds out what each field is.
 func (f *Formats) NewDecoder() *Decoder {
-	d := &Decoder{formats: f}
+	d := &Decoder{formats: f, chosen: f.fallback}
 	d.key.header, d.key.flag = "__key_schema_id", "--key-format"
 	d.value.header, d.value.flag = "__value_schema_id", "--value-format"
 	d.record.Key, d.record.Value = &d.key.Field, &d.value.Field
@@ -90,13 +93,13 @@ func (f *Formats) NewVerbatimDecoder() *Decoder {
 
 // Decode waits for a schema that has yet to be fetched, at most until ctx ends.
 func (d *Decoder) Decode(ctx context.Context, r *model.Record) *Record {
-	chosen, own := d.formats.topics[r.Topic]
-	if !own {
-		chosen = d.formats.fallback
+	if r.Topic != d.topic {
+		d.topic, d.chosen = r.Topic, d.formats.of(r.Topic)
 	}
+	chosen := &d.chosen
 	d.record.Record = r
 	if r.Kind != model.KindData && r.Kind != model.KindAborted {
-		chosen = pair{reading{format: Bytes}, reading{format: Bytes}}
+		chosen = &pair{reading{format: Bytes}, reading{format: Bytes}}
 		if r.Kind == model.KindUnreadable {
 			chosen.value.format = Text
 		}
@@ -116,9 +119,13 @@ type impatient struct{ context.Context }
 const keptBufferBytes = 4 << 20
 
 func (d *Decoder) field(ctx context.Context, s *side, raw []byte, r *reading) {
-	s.Field = Field{Format: r.format, Data: raw, Raw: raw}
-	if raw == nil {
+	s.Format, s.Data, s.Raw, s.Document, s.Schema, s.Err = r.format, raw, raw, false, "", nil
+	switch {
+	case raw == nil:
 		s.Format = Null
+		return
+	case d.verbatim && r.format == Auto && d.formats.schemas == nil:
+		s.Format = Bytes
 		return
 	}
 	if s.buffer = s.buffer[:0]; cap(s.buffer) > keptBufferBytes {

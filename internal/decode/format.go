@@ -101,10 +101,17 @@ func New(ctx context.Context, flags Choice, topics map[string]Choice, settings r
 	return f, cmp.Or(f.fallback.key.err, f.fallback.value.err)
 }
 
+func (f *Formats) of(topic string) pair {
+	if chosen, own := f.topics[topic]; own {
+		return chosen
+	}
+	return f.fallback
+}
+
 // Check returns the first fault in the choices for these topics.
 func (f *Formats) Check(topics []model.Selection) error {
 	for _, selection := range topics {
-		chosen := f.topics[selection.Topic]
+		chosen := f.of(selection.Topic)
 		if err := cmp.Or(chosen.key.err, chosen.value.err); err != nil {
 			return err
 		}
