@@ -8,13 +8,17 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
+	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"lagtop/internal/kafkatest"
+	"lagtop/internal/termtest"
 )
 
 const benchRecords, benchPartitions, benchRecordBytes = 2_000_000, 6, 200
@@ -54,7 +58,7 @@ func fillWithOrders(b *testing.B, k *kafkatest.Cluster, topic string, codec kgo.
 		})
 	}
 	if err := client.Flush(b.Context()); err != nil {
-		b.Fatal(err)
+		b.Error(err)
 	}
 }
 
@@ -89,4 +93,40 @@ type lineCounter int
 func (c *lineCounter) Write(p []byte) (int, error) {
 	*c += lineCounter(bytes.Count(p, []byte("\n")))
 	return len(p), nil
+}
+
+// BenchmarkPane times a key while the pane follows a topic, first a quiet one and then under a producer at full speed.
+func BenchmarkPane(b *testing.B) {
+	k := sharedKafka(b)
+	topic := k.Topic(b, benchPartitions)
+	defer k.DeleteTopic(b, topic)
+	k.Fill(b, topic, 0, 100)
+	tm := newUser(b).openIn(termtest.Options{Width: 160, Height: 45}, "consume", "-b", k.Addr, topic)
+	tm.WaitFor("record-0")
+	tm.Press("G")
+	displays := []string{"as hex", "as text", "h hex"}
+	key := func() {
+		tm.Press("h")
+		tm.WaitFor(displays[0], "following")
+		displays = append(displays[1:], displays[0])
+	}
+	quiet := byTurns(31, key)[0]
+
+	var producer sync.WaitGroup
+	var done atomic.Bool
+	began := time.Now()
+	producer.Go(func() {
+		defer done.Store(true)
+		fillWithOrders(b, k, topic, kgo.NoCompression())
+	})
+	var busy []float64
+	for !done.Load() {
+		busy = append(busy, byTurns(1, key)[0])
+	}
+	producer.Wait()
+	slices.Sort(busy)
+	reportAll(b, map[string]float64{
+		"quiet-ms": quiet, "busy-ms": busy[len(busy)/2], "worst-ms": busy[len(busy)-1], "x-quiet": busy[len(busy)/2] / quiet,
+		"records/s": benchRecords / time.Since(began).Seconds(), "peak-MB": peakResidentMB(tm.Pid()),
+	})
 }

@@ -138,6 +138,32 @@ func severalMembers(t *testing.T, k *kafkatest.Cluster) {
 	}
 }
 
+func TestRecordsSurviveTheReuseOfBuffers(t *testing.T) {
+	t.Parallel()
+	const partitions, each = 5, 4_000
+	k := kafkatest.Embedded(t)
+	topic := k.Topic(t, partitions)
+	value := func(partition, offset int) string {
+		return strings.Repeat(fmt.Sprint(partition, ".", offset, ";"), 50*(1+partition))
+	}
+	for p := range partitions {
+		records := kafkatest.Records(topic, int32(p), each)
+		for i, r := range records {
+			r.Value = []byte(value(p, i))
+		}
+		k.ProduceWith(t, []kgo.Opt{kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(10 * time.Millisecond), kgo.ProducerBatchMaxBytes(50_000)}, records...)
+	}
+	var next [partitions]int
+	printed := newUser(t).consume(k, topic, "--until", "end", "-f", `%p%s\n`, "-Xfetch.max.bytes=600000", "-Xmax.partition.fetch.bytes=200000").exits(0).complains("done 20,000")
+	for line := range strings.Lines(printed.Stdout) {
+		p := int(line[0] - '0')
+		if line[1:] != value(p, next[p])+"\n" {
+			t.Fatalf("at offset %d it printed %.100q", next[p], line)
+		}
+		next[p]++
+	}
+}
+
 // TestASlowConsumerStopsTheFetching holds memory by what was fetched, which is the same on any machine.
 func TestASlowConsumerStopsTheFetching(t *testing.T) {
 	t.Parallel()

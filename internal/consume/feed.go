@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lagtop/kafka/conn"
+	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/reading"
 )
@@ -50,6 +51,7 @@ func OpenFeed(cluster *conn.Cluster, options Options, sessions int, bounds *Boun
 		bounds: bounds, reports: make([]report, sessions),
 	}
 	limits := &options.Settings.Fetch
+	limits.Recycler = new(fetch.Recycler)
 	limits.MaxBytes = min(limits.MaxBytes, max(int32(FeedBytes/2/sessions), limits.MinBytes))
 	for i := range sessions {
 		f.taps = append(f.taps, newTap(f, i, newSession(cluster, options)))

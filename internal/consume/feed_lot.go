@@ -20,6 +20,7 @@ type Lot struct {
 	// The offsets from from up to to are still to be delivered.
 	from, to int64
 	batches  []fetch.Batch
+	lease    fetch.Lease
 	weight   int
 	// era is the lane's when the lot was fetched.
 	era int

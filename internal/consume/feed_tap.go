@@ -75,7 +75,7 @@ func (t *tap) appetite(p *partition) int {
 func (t *tap) digester(p *partition) digester {
 	lane := t.lane(p)
 	return func(_ context.Context, _ *fetch.Decoder, part *fetch.Part) parcel {
-		lot := &Lot{TopicPartition: part.TopicPartition, tap: t, lane: lane, from: part.Offset, to: part.Next, batches: part.Batches, weight: part.Bytes}
+		lot := &Lot{TopicPartition: part.TopicPartition, tap: t, lane: lane, from: part.Offset, to: part.Next, batches: part.Batches, lease: part.Lease, weight: part.Bytes}
 		return parcel{next: part.Offset, accept: func() {
 			t.ledger.Seek(lot.TopicPartition, lot.to)
 			lot.era, lane.queued, t.waiting = lane.era, append(lane.queued, lot), t.waiting+lot.weight
@@ -102,7 +102,7 @@ func (t *tap) revoked(p *partition) {
 // recall lets go of all that was fetched and not delivered.
 func (t *tap) recall(lane *tapLane) {
 	for _, lot := range lane.queued {
-		t.waiting -= lot.weight
+		t.drop(lot)
 	}
 	lane.queued = nil
 	if lane.next.Known && t.ledger.Standing(lane.TopicPartition).Position.Known {
@@ -113,6 +113,12 @@ func (t *tap) recall(lane *tapLane) {
 			t.returned(lot)
 		}
 	}
+}
+
+// drop lets go of a lot that no worker has.
+func (t *tap) drop(lot *Lot) {
+	t.waiting, lot.batches = t.waiting-lot.weight, nil
+	lot.lease.End()
 }
 
 // rewind forgets what was delivered, and starts again from the stored commit.
@@ -140,7 +146,7 @@ func (t *tap) deliver(lot *Lot, mark Mark) {
 func (t *tap) returned(lot *Lot) {
 	lane := lot.lane
 	if lane.out = nil; lot.from >= lot.to || lot.Recalled() {
-		t.waiting -= lot.weight
+		t.drop(lot)
 		return
 	}
 	lot.count, lot.delivered = 0, 0

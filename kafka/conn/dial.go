@@ -127,6 +127,9 @@ func (s *socket) Close() error {
 // ownCorrelationID is far from sarama's, which count up from zero.
 const ownCorrelationID = 1 << 30
 
+// Buffered is a response that provides the memory which it is read into.
+type Buffered interface{ Buffer(size int) []byte }
+
 // exchange sends a request at its own version and decodes an answer of at most limit bytes.
 func (s *socket) exchange(request kmsg.Request, response kmsg.Response, limit int32) error {
 	s.log.Debug("request", "name", kmsg.NameForKey(request.Key()), "version", request.GetVersion())
@@ -141,7 +144,12 @@ func (s *socket) exchange(request kmsg.Request, response kmsg.Response, limit in
 	if size < 0 || size > limit {
 		return frameSize(size)
 	}
-	body := kbin.Reader{Src: make([]byte, size)}
+	var body kbin.Reader
+	if own, buffered := response.(Buffered); buffered {
+		body.Src = own.Buffer(int(size))
+	} else {
+		body.Src = make([]byte, size)
+	}
 	if _, err := io.ReadFull(s.Conn, body.Src); err != nil {
 		return err
 	}

@@ -39,6 +39,8 @@ type Limits struct {
 	MaxWait  time.Duration
 	// ReadCommitted stops at the last stable offset, and marks aborted batches.
 	ReadCommitted bool
+	// Recycler, if set, takes back an answer's memory when the lease of each part with batches has ended.
+	Recycler *Recycler
 }
 
 // Part is one partition's share of an answer.
@@ -54,6 +56,7 @@ type Part struct {
 	Next int64
 	// Bytes is how much the broker sent, a last batch that was cut short included.
 	Bytes int
+	Lease Lease
 }
 
 // Limit is the offset at which a fetch with those limits runs out of records.
@@ -74,7 +77,7 @@ var errUnanswered = errors.New("the broker did not answer for this partition")
 // each want, in order. No partition may be wanted twice. The broker serves them
 // in order too, so callers that fill MaxBytes should rotate them.
 func From(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limits Limits) ([]Part, error) {
-	var response kmsg.FetchResponse
+	response := answer{recycler: limits.Recycler}
 	err := pool.Do(ctx, leader, func(c *conn.Conn) error { return c.Request(fetchRequest(wants, limits), &response) })
 	if err != nil {
 		return nil, err
@@ -90,7 +93,9 @@ func From(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limi
 	}
 	parts := make([]Part, len(wants))
 	for i, want := range wants {
-		parts[i] = newPart(want, answers[want.TopicPartition])
+		if parts[i] = newPart(want, answers[want.TopicPartition]); len(parts[i].Batches) > 0 {
+			parts[i].Lease = response.lease()
+		}
 	}
 	return parts, nil
 }

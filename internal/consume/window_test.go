@@ -1,0 +1,60 @@
+package consume
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"lagtop/internal/decode"
+	"lagtop/internal/kafkatest"
+	"lagtop/internal/registry"
+	"lagtop/kafka/conn"
+	"lagtop/model"
+	"lagtop/model/reading"
+)
+
+func TestTheBufferIsCappedAndWhatLeftItComesBack(t *testing.T) {
+	const count, size = 1500, 100_000
+	k := kafkatest.Embedded(t)
+	topic := k.Topic(t, 1)
+	records, value := kafkatest.Records(topic, 0, count), bytes.Repeat([]byte("x"), size)
+	for _, r := range records {
+		r.Value = value
+	}
+	k.ProduceWith(t, []kgo.Opt{kgo.ProducerLinger(0)}, records...)
+
+	formats, _ := decode.New(t.Context(), decode.Choice{}, nil, registry.Settings{})
+	cluster := conn.New(conn.Settings{Bootstrap: []string{k.Addr}, ClientID: "lagtop", Timeout: time.Minute})
+	options := Options{Topics: []model.Selection{{Topic: topic}}, Settings: DefaultSettings(), Interval: time.Second}
+	w := OpenWindow(cluster, options, formats, model.Maybe[model.TopicPartition]{})
+	defer w.Close()
+
+	// await checks every state on the way to one whose list has that offset.
+	await := func(offset int64, each func(*reading.State)) {
+		for deadline := time.Now().Add(kafkatest.Patience); w.Await() && time.Now().Before(deadline); {
+			state, weight, found := w.State(), 0, false
+			for i, e := range state.Entries {
+				if weight, found = weight+e.Weight(), found || e.Offset == offset; i > 0 && e.Offset != state.Entries[i-1].Offset+1 {
+					t.Fatalf("offset %d follows %d", e.Offset, state.Entries[i-1].Offset)
+				}
+			}
+			if weight > listBytes {
+				t.Fatalf("the list weighs %d", weight)
+			}
+			if found {
+				return
+			}
+			each(state)
+		}
+		t.Fatalf("offset %d never came", offset)
+	}
+	follow := func(state *reading.State) { w.Look(reading.View{Loads: state.Loads, Rows: 10, Following: true}) }
+	await(count-1, follow)
+	await(0, func(state *reading.State) {
+		w.Look(reading.View{Loads: state.Loads, First: state.Entries[0].Seq, Cursor: state.Entries[0].Seq, Rows: 10})
+		w.Earlier()
+	})
+	await(count-1, follow)
+}
