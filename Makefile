@@ -2,7 +2,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 BENCH ?= .
 KAFKA_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build kafka' .)))
 
-.PHONY: build test test-kafka bench lint picture
+.PHONY: build test simulate test-kafka bench lint picture
 
 # One static binary, ./lagtop.
 build:
@@ -11,6 +11,10 @@ build:
 # Needs only Go: the cluster is embedded. Many tests mostly wait, hence -parallel.
 test:
 	go test -parallel 8 ./...
+
+# The whole simulation of healthy and faulty groups, of which test runs a tenth.
+simulate:
+	go test ./internal/simulation -v -whole
 
 # The built binary against Apache Kafka. Needs Java 17 and Maven; see docs/development.md.
 test-kafka:

@@ -12,9 +12,10 @@ import (
 
 // partitionBytes is how much is asked of one partition at first, and after its batch
 // did not fit. The first holds a full batch of a Java producer with default settings.
-func partitionBytes() [3]int { return [...]int{17 << 10, 128 << 10, 1 << 20} }
+func partitionBytes() [lastSize + 1]int { return [...]int{17 << 10, 128 << 10, 1 << 20} }
 
 const (
+	lastSize = 2
 	// mostWants is the most partitions in one fetch.
 	mostWants = 400
 	// retryAfter is how many refreshes a search rests after a failure, and deniedFor a topic that we may not read.
@@ -90,14 +91,14 @@ func (p *Probe) take(asked *head, part *fetch.Part, decoder *fetch.Decoder, firs
 		asked.partition.answer(part, decoder, open)
 		if asked.unread() {
 			asked.open = part.Log.Stable.Known && asked.next >= part.Log.Stable.Value
-			asked.size = min(asked.size+1, len(partitionBytes())-1) // a long aborted transaction, perhaps
+			asked.size = min(asked.size+1, lastSize) // a long aborted transaction, perhaps
 		}
 	case !open && part.Log.Stable.Known && asked.next >= part.Log.Stable.Value:
 		asked.open = true
 	case first:
 		asked.retryAt = p.refresh + deniedFor // compaction left nothing there to fetch
 	case room:
-		asked.size = min(asked.size+1, len(partitionBytes())-1)
+		asked.size = min(asked.size+1, lastSize)
 	}
 }
 

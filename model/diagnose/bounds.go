@@ -44,7 +44,7 @@ func dataLost(e *Evidence) *Finding {
 }
 
 // which names the row that a sentence about several quotes.
-func (rs rows) which(r row) string { return agree(len(rs), "", " of "+r.TopicPartition.String()) }
+func (rs rows) which(r row) string { return agree(len(rs), "", " of "+r.String()) }
 
 // pastEnd finds commits that lie beyond the end of their log.
 func pastEnd(e *Evidence) *Finding {

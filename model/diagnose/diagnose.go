@@ -61,9 +61,9 @@ func (c *Case) Judge(e *Evidence) Verdict {
 // update replaces the standing findings, but for those that linger.
 func (c *Case) update(e *Evidence, found []Finding) {
 	now := e.Watch.Now
-	confirmed := make([]time.Time, len(found))
+	confirmed := slices.Repeat([]time.Time{now}, len(found))
 	for i := range found {
-		found[i].Since, confirmed[i] = now, now
+		found[i].Since = now
 		if earlier := findKind(c.standing, found[i].Kind); earlier != nil {
 			found[i].Since = earlier.Since
 		}

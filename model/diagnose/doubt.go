@@ -34,6 +34,9 @@ func missing(e *Evidence) string {
 		return "Its coordinator has not answered."
 	case g.MembersHidden:
 		return "It reads a topic that this user may not describe, so its members and part of its lag are hidden."
+	case len(g.Rows) == 0 && len(g.Members) == 0 && g.Consumes():
+		// Kafka leaves out the commits on other topics without a sign.
+		return "It has no members, and no offsets on any topic that this user may describe."
 	}
 	var why string
 	var partitions []model.TopicPartition

@@ -114,6 +114,9 @@ func TestStoppedAndInactive(t *testing.T) {
 			s.Run(minute)
 			s.stays(30*minute, ok)
 		}},
+		{"no members and no offsets may be a missing right", func(app *simulation.App) { app.Members = 0 }, func(s *scene) {
+			s.stays(minute, `^unknown: +It has no members, and no offsets on any topic that this user may describe`)
+		}},
 		{"commits without members are healthy while they advance", standalone, func(s *scene) {
 			s.reaches(atOnce, ok)
 			s.stays(10*minute, ok)

@@ -78,6 +78,9 @@ func stalled(e *Evidence) *Finding {
 	case len(advancing) > 0 && !slices.Contains(advancing, worst.Owner):
 		f.Summary = fmt.Sprintf("%s %s is still in the group but commits nothing, while the other members advance: the member is likely stuck, perhaps on %s.",
 			facts, e.memberLabel(worst.Owner), suspect)
+		if worst.Inferred && worst.Watched < stuckAfter {
+			f.Summary += " It may yet turn out to be only very slow."
+		}
 		f.Next.Advice = "Take a thread dump of that member, then restart it."
 	case len(owners) > 1:
 		f.Summary = fmt.Sprintf("%s %d members are in the group but commit nothing%s, so the group is stuck, likely on something that they share.",

@@ -34,7 +34,7 @@ func threshold(e *Evidence) *Finding {
 	if lagging := e.rows(func(r row) bool { return r.Lag().Value > 0 }); len(lagging) > 0 {
 		worst := slices.MaxFunc(lagging, order)
 		f.Partitions = lagging.headedBy(worst)
-		f.Next.Advice = "Look first at " + worst.TopicPartition.String() + "."
+		f.Next.Advice = "Look first at " + worst.String() + "."
 	}
 	return f
 }

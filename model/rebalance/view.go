@@ -68,8 +68,11 @@ type Count struct {
 	LowerBound bool
 }
 
-// String gives "7 rebalances" or "at least 7 rebalances".
+// String gives "7 rebalances", "at least 7 rebalances" or "no rebalance seen".
 func (c Count) String() string {
+	if c.LowerBound && c.N == 0 {
+		return "no rebalance seen"
+	}
 	if c.LowerBound {
 		return "at least " + words.Count(c.N, "rebalance")
 	}
