@@ -195,6 +195,18 @@ func TestAssignments(t *testing.T) {
 			s.AddPartitions(1)
 			s.reaches(atOnce, `^warning: unassigned \(warning\): No member owns orders/4`)
 		}},
+		{"a topic that the group gave up does not count, even with records lost", nil, func(s *scene) {
+			s.policy = diagnose.Policy{{Pattern: "*", MaxLag: model.Some[int64](5000), MaxAge: model.Some(minute)}}
+			s.amend = func(g *model.Group) {
+				end := model.Some(int64(s.Now.Seconds()) * 100)
+				g.Rows = append(g.Rows, model.Row{
+					TopicPartition: model.TopicPartition{Topic: "refunds"}, Unsubscribed: true, Committed: model.Some[int64](100),
+					Log: model.Log{Start: model.Some[int64](500), Stable: end, End: end}, Head: model.Head{Time: model.Some(g.ReadAt.Add(-time.Hour))},
+				})
+			}
+			s.reaches(atOnce, ok)
+			s.stays(20*minute, ok)
+		}},
 		{"members get time to notice a new partition", nil, func(s *scene) {
 			s.stays(minute, calm)
 			s.AddPartitions(1)

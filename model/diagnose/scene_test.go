@@ -9,6 +9,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/internal/simulation"
+	"lagtop/model"
 	"lagtop/model/diagnose"
 )
 
@@ -21,6 +22,8 @@ type scene struct {
 	t      *testing.T
 	policy diagnose.Policy
 	memory *monitor.Memory
+	// amend changes each snapshot, for what the simulation does not play.
+	amend func(*model.Group)
 }
 
 func steady(rate float64) func(time.Duration) float64 {
@@ -46,7 +49,11 @@ func (s *scene) look() string {
 	if s.memory == nil {
 		s.memory = monitor.NewMemory(s.policy)
 	}
-	verdict := s.memory.Fold(s.Snapshot()).Groups[0].Verdict
+	snapshot := s.Snapshot()
+	if s.amend != nil {
+		s.amend(&snapshot.Groups[0])
+	}
+	verdict := s.memory.Fold(snapshot).Groups[0].Verdict
 	s.Run(refresh)
 	var parts []string
 	for _, f := range verdict.Findings {
