@@ -2,7 +2,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 BENCH ?= .
 KAFKA_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build kafka' .)))
 
-.PHONY: build test simulate test-kafka bench lint picture
+.PHONY: build test simulate test-kafka bench lint docs picture release
 
 # One static binary, ./lagtop.
 build:
@@ -24,6 +24,10 @@ test-kafka:
 bench:
 	go test -tags kafka -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./e2e ./tui $(BENCHFLAGS)
 
+# The references of keys and of commands.
+docs:
+	go test ./tui/action ./internal/manual -update
+
 # The README's picture, taken of the demo. Needs only Go.
 picture:
 	go run ./internal/picture docs/images/demo.svg
@@ -31,3 +35,7 @@ picture:
 lint:
 	go vet -tags kafka ./...
 	$(GOLANGCI_LINT) run ./...
+
+# Archives, deb and rpm packages and checksums, in dist/.
+release:
+	packaging/release

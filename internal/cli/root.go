@@ -38,6 +38,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return a.finish(cmd, err)
 }
 
+// Commands is the tree of commands and flags, to describe and not to run.
+func Commands() *cobra.Command { return new(app).rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lagtop [GROUP]",
