@@ -1,12 +1,17 @@
 package cli
 
-import "runtime/debug"
+import (
+	"cmp"
+	"runtime/debug"
+)
 
-// version is the module version that the Go toolchain stamped into the binary,
-// which it derives from the repository's tag or commit.
+// release is set by the linker, in packaging/release.
+var release string
+
+// version is that of the release, or else what the Go toolchain derived from the repository.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(release, info.Main.Version)
 	}
-	return "(devel)"
+	return release
 }
