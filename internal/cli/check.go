@@ -13,7 +13,7 @@ import (
 	"lagtop/model/diagnose"
 )
 
-func (a *app) checkCommands() []*cobra.Command {
+func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [GROUP...]",
 		Short: "Watch briefly, and give the findings as an exit code",
@@ -58,7 +58,7 @@ to run, so it counts as stopped even if it looks like a leftover.`,
 		}
 		return a.printCheck(state, *format)
 	}
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) watchForCheck(cmd *cobra.Command, names []string, span time.Duration, limits diagnose.Limits) (*monitor.State, error) {

@@ -14,7 +14,7 @@ import (
 	"lagtop/model/reading"
 )
 
-func (a *app) consumeCommands() []*cobra.Command {
+func (a *app) consumeCommand() *cobra.Command {
 	var flags readingFlags
 	var output streamFlags
 	cmd := &cobra.Command{
@@ -51,7 +51,7 @@ Nothing is committed unless you press C or A in the pane, or give --commit.`,
 	}
 	flags.bind(a, cmd)
 	output.bind(cmd)
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // readingFlags choose what a session reads, and how.

@@ -9,7 +9,7 @@ import (
 	"lagtop/internal/demo"
 )
 
-func (a *app) demoCommands() []*cobra.Command {
+func (a *app) demoCommand() *cobra.Command {
 	var serve bool
 	cmd := &cobra.Command{
 		Use:   "demo [GROUP]",
@@ -55,7 +55,7 @@ The demo listens on loopback only, and uses none of your contexts or credentials
 		},
 	}
 	cmd.Flags().BoolVar(&serve, "serve", false, "run only the cluster, and print its bootstrap address")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) monitorDemo(cmd *cobra.Command, addr string, args []string) error {

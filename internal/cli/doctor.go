@@ -17,7 +17,7 @@ import (
 	"lagtop/tui/layout"
 )
 
-func (a *app) doctorCommands() []*cobra.Command {
+func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [GROUP...]",
 		Short: "Say why a connection fails, and what this user may do",
@@ -61,7 +61,7 @@ only limits lagtop, and leaves it 0.`,
 		}
 		return exitCode(exitFailure)
 	}
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // printCheck wraps only in a terminal, so that a script finds each sentence on one line.

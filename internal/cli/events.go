@@ -15,7 +15,7 @@ import (
 	"lagtop/model/words"
 )
 
-func (a *app) eventsCommands() []*cobra.Command {
+func (a *app) eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "events [GROUP...]",
 		Short: "Print rebalances: who, what moved, how long, and why",
@@ -42,7 +42,7 @@ between two refreshes. Kafka records no reason, so every cause is inferred.`,
 		printer := &eventPrinter{app: a, cluster: cluster, names: args, out: report.NewEvents(a.stdout, *format, time.Local, *details)}
 		return printer.run(*since, *follow)
 	}
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // eventPrinter is one run of the events command.

@@ -16,10 +16,6 @@ import (
 	"lagtop/model/when"
 )
 
-func (a *app) repairCommands() []*cobra.Command {
-	return []*cobra.Command{a.resetCommand(), a.exportCommand(), a.undoCommand(), a.deleteCommand()}
-}
-
 // newRepairer returns a repairer that closes with the cluster.
 func (c *cluster) newRepairer() *repair.Repairer {
 	repairer := repair.New(c.conn, repair.Options{StateDir: c.settings.StateDir, Interval: c.settings.Interval})

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -80,17 +79,22 @@ prints what "groups" or "describe GROUP" would.`,
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(explainFlagError)
 	a.flags.bind(root)
-	root.AddCommand(slices.Concat(
-		[]*cobra.Command{a.groupsCommand(), a.describeCommand()},
-		a.demoCommands(),
-		a.eventsCommands(),
-		a.checkCommands(),
-		a.consumeCommands(),
-		a.repairCommands(),
-		a.doctorCommands(),
-		[]*cobra.Command{a.recordCommand(), a.playCommand()},
-	)...)
+	addCommands(root, "Look:", a.demoCommand(), a.groupsCommand(), a.describeCommand(), a.eventsCommand(), a.checkCommand(), a.consumeCommand())
+	addCommands(root, "Repair (each only previews, unless it has --execute):", a.resetCommand(), a.undoCommand(), a.deleteCommand())
+	addCommands(root, "Keep and share:", a.exportCommand(), a.recordCommand(), a.playCommand())
+	root.AddCommand(a.doctorCommand())
 	return root
+}
+
+// Help lists commands as they are added.
+func init() { cobra.EnableCommandSorting = false }
+
+func addCommands(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+		root.AddCommand(cmd)
+	}
 }
 
 // oneGroupAtMost takes several words for a mistyped command and its arguments.
