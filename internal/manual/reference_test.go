@@ -19,7 +19,7 @@ const referencePage = "../../docs/commands.md"
 
 func reference(root *cobra.Command) string {
 	var page strings.Builder
-	page.WriteString("# Commands and flags\n\n<!-- Generated from the program's own help by `make docs`. -->\n")
+	page.WriteString("# Commands and flags\n\n<!-- Generated from the program's own help by: make docs -->\n")
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
 		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n", cmd.CommandPath(), usage, cmd.Long)

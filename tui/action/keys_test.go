@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite docs/keys.md")
 
 const preface = `# Keys
 
-<!-- Generated from the table of actions by `make docs`. -->
+<!-- Generated from the table of actions by: make docs -->
 
 The footer shows the keys that apply where you are, and ` + "`?`" + ` shows them all. A key in parentheses in the footer cannot
 be used now; press it to see why. Whatever changes the cluster is a capital letter.
