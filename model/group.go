@@ -123,6 +123,9 @@ func (g *Group) Member(id string) *Member {
 
 // Row returns the partition's row, or nil.
 func (g *Group) Row(p TopicPartition) *Row {
+	if i := int(p.Partition); i >= 0 && i < len(g.Rows) && g.Rows[i].TopicPartition == p {
+		return &g.Rows[i] // as for every group that reads one topic
+	}
 	return find(g.Rows, p, func(r *Row, p TopicPartition) int { return r.Compare(p) })
 }
 
