@@ -213,9 +213,12 @@ func TestLagtopLeavesForAnApplicationAndStaysForALagtop(t *testing.T) {
 	second := newUser(t).pane(k, topic, "--group", group, "--join", quickBeat, "-Xclient.id=other")
 	first.WaitFor("generation 2")
 	second.WaitFor("generation 2")
+	script := newUser(t).startConsume(k, topic, "--group", group, "--join", quickBeat)
+	first.WaitFor("generation 3")
 	java := k.Consume(t, kafkatest.Consumer{Group: group, Topics: []string{topic}})
 	first.WaitFor("not joined", java.ClientID, "does not take partitions from an application")
 	second.WaitFor("not joined")
+	script.wait().exits(1).complains("does not take partitions from an application")
 	kafkatest.Settle(t, java)
 }
 

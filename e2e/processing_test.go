@@ -48,6 +48,7 @@ func commandGetsTheRecord(t *testing.T, k *kafkatest.Cluster) {
 		t.Error("the record's text was run")
 	}
 	u.run("consume", "--context", "dev", topic, "--until", "end", "--exec", "! env | grep hunter").exits(0)
+	u.run("consume", "--context", "dev", topic, "--until", "end", "--exec", binary+` consume --context dev "$LAGTOP_TOPIC" -n 1 -f %o`).exits(0).printsExactly("0")
 }
 
 func failureStopsTheRun(t *testing.T, k *kafkatest.Cluster) {

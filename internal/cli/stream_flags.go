@@ -80,6 +80,8 @@ func (f *streamFlags) job(cmd *cobra.Command, options *consume.Options) (job str
 		return job, nil, err
 	}
 	options.Commit = cmp.Or(options.Commit, reading.Manual)
+	// Commands are slow, and their workers need a partition each.
+	options.Bulk = f.exec == ""
 	job = stream.Job{Workers: 1, Limit: f.count, Batch: int64(options.Settings.MaxPollRecords), Committing: options.Commit != reading.Manual || f.forward != ""}
 	if job.Filter, err = f.parseFilter(); err != nil {
 		return job, nil, err

@@ -67,6 +67,9 @@ func (t *tap) appetite(p *partition) int {
 	if lane.lost || recalled || !lane.next.Known || bounded && claim.Offset >= end || len(lane.queued) > 1 || t.waiting >= budget {
 		return 0
 	}
+	if t.options.Bulk {
+		return budget
+	}
 	return max(leastShare, budget/2/len(t.partitions))
 }
 

@@ -36,6 +36,8 @@ type Options struct {
 	Join  *reading.JoinPlan
 	Share bool
 	From  reading.Start
+	// Bulk has a feed fetch much of a few partitions at a time, which is faster, and not a little of each.
+	Bulk bool
 
 	Commit reading.CommitMode
 	// Committer, if set, stores the commits in place of the cluster's own writer.

@@ -47,7 +47,7 @@ type sift struct {
 	// hidden has the offsets that did not match.
 	hidden  []int64
 	scanned int64
-	// misfit is jq's first error on a record, and failure what ended the pass.
+	// misfit is jq's first error on a record that it hid, and failure what ended the pass.
 	misfit, failure error
 }
 
@@ -66,8 +66,8 @@ func (s *sift) keeps(ctx context.Context, record *model.Record) bool {
 	matches, err := s.filter.Match(ctx, s.decoder.Decode(ctx, record))
 	if _, misfit := errors.AsType[filter.Failure](err); !misfit {
 		s.failure = err
-	} else if s.misfit == nil {
-		s.misfit = fmt.Errorf("the filter gave an error on %s at %d, and hides such records if they decode: %w", record.TopicPartition, record.Offset, err)
+	} else if s.misfit == nil && !matches {
+		s.misfit = fmt.Errorf("the filter hides records on which it gives an error, such as %s at %d: %w", record.TopicPartition, record.Offset, err)
 	}
 	if s.scanned++; !matches {
 		s.hidden = append(s.hidden, record.Offset)

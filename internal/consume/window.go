@@ -102,7 +102,11 @@ func (w *Window) Look(view reading.View) { w.post(func() { w.view = view }) }
 func (w *Window) Seen(entries []*reading.Entry) {
 	w.post(func() {
 		for _, e := range entries {
-			if p := w.partition(e.TopicPartition); p.era == e.Era && !e.Kind.Skipped() {
+			switch p := w.partition(e.TopicPartition); {
+			case p.era != e.Era || e.Kind.Skipped():
+			case w.ledger.Unseen(e.TopicPartition, e.Offset, e.Offset+1) == 0: // a frame that is drawn again is no new batch
+				w.ledger.Delivered(e.TopicPartition, e.Offset, e.Offset)
+			default:
 				w.delivered(p, e.Offset, e.Offset)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode"
 
+	"lagtop/internal/jsontext"
 	"lagtop/internal/registry"
 	"lagtop/model"
 )
@@ -88,7 +89,7 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, decoder := range decoders {
 			record := decoder.Peek(&model.Record{Key: data, Value: data, Headers: []model.Header{{Key: data, Value: data}, {Key: []byte("__key_schema_id"), Value: data}}})
-			if line := record.AppendJSON(nil); !json.Valid(line) || bytes.ContainsFunc(line, unicode.IsControl) {
+			if line := record.AppendJSON(nil); !json.Valid(line) || jsontext.Value(line) == nil || bytes.ContainsFunc(line, unicode.IsControl) {
 				t.Fatalf("%q", line)
 			}
 			if record.Value.Err != nil && !bytes.Equal(record.Value.Data, data) {

@@ -55,6 +55,9 @@ func loadAvro(files []string, name string, choice Choice) (localSchema, error) {
 			return nil, err
 		}
 	}
+	if strings.TrimSpace(texts[0]) == "" {
+		return nil, errors.New("it is empty")
+	}
 	schema, err := avrodoc.Parse(texts[0], texts[1:]...)
 	if err != nil && strings.Contains(err.Error(), "unknown type") {
 		err = fmt.Errorf("%w; name the files that define its types after it, with commas", err)

@@ -3,9 +3,7 @@
 package filter
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -13,6 +11,7 @@ import (
 	"github.com/itchyny/gojq"
 
 	"lagtop/internal/decode"
+	"lagtop/internal/jsontext"
 )
 
 // Deadline is how long an expression may take over one record.
@@ -59,12 +58,7 @@ type Failure struct{ error }
 // since nobody can tell that it is not the one looked for, and any other is not.
 // After any other error, [ErrDeadline] or that of ctx, there is no verdict.
 func (f *Filter) Match(ctx context.Context, r *decode.Record) (bool, error) {
-	var input any
-	parser := json.NewDecoder(bytes.NewReader(r.AppendJSON(make([]byte, 0, 256+r.Size()))))
-	parser.UseNumber()
-	if err := parser.Decode(&input); err != nil {
-		return false, err
-	}
+	input := jsontext.Value(r.AppendJSON(make([]byte, 0, 256+r.Size())))
 	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, ErrDeadline)
 	defer cancel()
 	for results := f.code.RunWithContext(ctx, input); ; {

@@ -31,7 +31,7 @@ func FuzzAgainstTheStandardLibrary(f *testing.F) {
 		if valid != (json.Valid(data) && utf8.Valid(data)) && len(data) < MaxDepth {
 			t.Fatalf("%q is valid: %t", data, valid)
 		}
-		if valid && !reflect.DeepEqual(parse(t, compact), parse(t, data)) || !valid && string(compact) != " " {
+		if valid && (!json.Valid(compact) || !reflect.DeepEqual(Value(compact[1:]), parse(t, data))) || !valid && string(compact) != " " {
 			t.Fatalf("%q became %q", data, compact)
 		}
 		var quoted []byte

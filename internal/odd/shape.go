@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"lagtop/internal/jsontext"
 )
 
 // shape gives the type of each field of a JSON value, by its path. It is nil if unknown.
@@ -19,12 +21,11 @@ const (
 )
 
 func shapeOf(document []byte) shape {
-	var value any
-	if len(document) > largestShaped || json.Unmarshal(document, &value) != nil {
+	if len(document) > largestShaped {
 		return nil
 	}
 	s := shape{}
-	s.add("", value, 0)
+	s.add("", jsontext.Value(document), 0)
 	return s
 }
 
@@ -34,7 +35,7 @@ func (s shape) add(path string, value any, depth int) {
 		s[path] = "null"
 	case bool:
 		s[path] = "true or false"
-	case float64:
+	case json.Number:
 		s[path] = "a number"
 	case string:
 		s[path] = "a string"
