@@ -7,8 +7,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kbin"
-
 	"lagtop/model"
 )
 
@@ -50,9 +48,9 @@ func (d *Decoder) decode(b *Batch, yield func(*model.Record) bool) error {
 	if err != nil {
 		return err
 	}
-	records := kbin.Reader{Src: plain}
+	records := cursor{data: plain}
 	for previous, left := b.First-1, b.Count; left > 0; left-- {
-		if !d.read(b, records.VarintBytes()) || d.record.Offset <= previous || d.record.Offset > b.Last {
+		if !d.read(b, records.bytes()) || d.record.Offset <= previous || d.record.Offset > b.Last {
 			return ErrCorrupt
 		}
 		previous = d.record.Offset
@@ -65,28 +63,63 @@ func (d *Decoder) decode(b *Batch, yield func(*model.Record) bool) error {
 
 // read decodes one record into d.record. kmsg's own decoder allocates for every header.
 func (d *Decoder) read(b *Batch, encoded []byte) bool {
-	r := kbin.Reader{Src: encoded}
-	r.Int8() // attributes, unused
+	r := cursor{data: encoded, at: 1} // after the attributes, which are unused
 	record := &d.record
 	record.TopicPartition, record.LeaderEpoch, record.Kind = b.TopicPartition, b.LeaderEpoch, b.Kind
-	record.Timestamp = b.FirstTimestamp + r.Varlong()
+	record.Timestamp = b.FirstTimestamp + r.number()
 	if b.LogAppendTime {
 		record.Timestamp = b.MaxTimestamp
 	}
-	record.Offset = b.First + int64(r.Varint())
-	record.Key, record.Value, record.Headers = r.VarintBytes(), r.VarintBytes(), nil
-	if count := r.Varint(); count > 0 {
+	record.Offset = b.First + r.number()
+	record.Key, record.Value, record.Headers = r.bytes(), r.bytes(), nil
+	if count := r.number(); count > 0 {
 		if count > maxHeaders {
 			return false
 		}
 		d.headers = d.headers[:0]
-		for ; count > 0 && r.Ok(); count-- {
-			d.headers = append(d.headers, model.Header{Key: r.VarintBytes(), Value: r.VarintBytes()})
+		for ; count > 0 && r.ok(); count-- {
+			d.headers = append(d.headers, model.Header{Key: r.bytes(), Value: r.bytes()})
 		}
 		record.Headers = slices.Clip(d.headers)
 	}
-	return r.Ok()
+	return r.ok()
 }
 
 // maxHeaders keeps two bytes of a hostile record from becoming 48 in memory, without end.
 const maxHeaders = 1 << 19
+
+// cursor reads a record's fields. kbin's reader would take a fifth of a stream's time.
+type cursor struct {
+	data []byte
+	// at is past the end once anything was missing.
+	at int
+}
+
+func (c *cursor) ok() bool { return c.at <= len(c.data) }
+
+func (c *cursor) number() int64 {
+	var zigzag uint64
+	for at, shift := c.at, 0; at < len(c.data) && shift < 64; at, shift = at+1, shift+7 {
+		b := c.data[at]
+		if zigzag |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+			c.at = at + 1
+			return int64(zigzag>>1) ^ -int64(zigzag&1)
+		}
+	}
+	c.at = len(c.data) + 1
+	return 0
+}
+
+// bytes is nil for null.
+func (c *cursor) bytes() []byte {
+	size := c.number()
+	if size < 0 {
+		return nil
+	}
+	if size > int64(len(c.data)-c.at) {
+		c.at = len(c.data) + 1
+		return nil
+	}
+	c.at += int(size)
+	return c.data[c.at-int(size) : c.at : c.at]
+}
