@@ -104,6 +104,30 @@ func TestThePaneReadsARecreatedTopicAnew(t *testing.T) {
 	tm.WaitGone("record-4")
 }
 
+func TestACorruptBatchIsReportedAndNeverCommittedPast(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.Embedded(t)
+	topic, group := backlog(t, k, 5, 0)
+	k.Fake.ControlKey(kmsg.Fetch.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		k.Fake.KeepControl()
+		const headerLength = 49
+		batch := kmsg.RecordBatch{Length: headerLength, Magic: 2, LastOffsetDelta: 2, NumRecords: 3}
+		response := r.ResponseKind().(*kmsg.FetchResponse)
+		response.Topics = []kmsg.FetchResponseTopic{{Topic: topic, Partitions: []kmsg.FetchResponseTopicPartition{
+			{HighWatermark: 5, LastStableOffset: 5, RecordBatches: batch.AppendTo(nil)},
+		}}}
+		return response, nil, r.(*kmsg.FetchRequest).Topics[0].Partitions[0].FetchOffset == 0
+	})
+	const reason = "offsets 0 to 2 cannot be read"
+	u := newUser(t)
+	u.consume(k, "--group", group, "--until", "end", "-oraw").exits(1).printsExactly(values(3, 5)).complains(reason)
+	u.consume(k, "--group", group, "--until", "end", "--commit", "sync").exits(1).printsExactly("").complains(reason)
+	tm := u.pane(k, "--group", group, "--commit", "sync")
+	tm.WaitFor("(unreadable batch) "+reason, "record-4")
+	quit(t, tm)
+	wantCommits(t, k, group, topic, 0)
+}
+
 func TestAnAnswerPastTheLimitIsAnError(t *testing.T) {
 	t.Parallel()
 	k := kafkatest.Embedded(t)

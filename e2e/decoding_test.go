@@ -69,6 +69,7 @@ func schemaRegistry(t *testing.T) http.Handler {
 		"/subjects/shop%2Fmoney.proto/versions/1": {"PROTOBUF", string(schemaFile(t, "shop/money.proto")), nil},
 		"/schemas/ids/3":                          {"JSON", `{"type":"object"}`, nil},
 	}
+	schemas["/schemas/guids/30313233-3435-3637-3839-616263646566"] = schemas["/schemas/ids/1"]
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if found, ok := schemas[r.URL.EscapedPath()]; ok {
 			_ = json.NewEncoder(w).Encode(found)
@@ -104,6 +105,9 @@ func decodeThroughARegistry(t *testing.T, k *kafkatest.Cluster) {
 	)
 	u.consume(k, topic, "--schema-registry", registry.URL, "--until", "4", "-f", "%o ", "--filter", `.value.total.currency == "GBP"`).exits(0).printsExactly("0 ")
 	u.consume(k, topic, "-n", "1").exits(0).prints("it seems to be of schema 1; give --schema-registry")
+
+	k.Produce(t, &kgo.Record{Topic: topic, Value: avro[5:], Headers: []kgo.RecordHeader{{Key: "__value_schema_id", Value: []byte("\x010123456789abcdef")}}})
+	u.consume(k, topic, "--schema-registry", registry.URL, "--from", "-1", "-n", "1", "-oraw").exits(0).printsExactly(avroOrder + "\n")
 }
 
 func decodeFromFiles(t *testing.T, k *kafkatest.Cluster) {
@@ -132,20 +136,31 @@ func TestARegistryWithTLSAndCredentials(t *testing.T) {
 	t.Parallel()
 	schemas := schemaRegistry(t)
 	registry := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if name, password, _ := r.BasicAuth(); name == "ops" && password == "s3:cret" || r.Header.Get("Authorization") == "Bearer t0ken" {
+		if name, password, _ := r.BasicAuth(); len(r.TLS.PeerCertificates) > 0 || name == "ops" && password == "s3:cret" || r.Header.Get("Authorization") == "Bearer t0ken" {
 			schemas.ServeHTTP(w, r)
 		} else {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	}))
-	registry.TLS = &tls.Config{Certificates: []tls.Certificate{sectest.Identity("broker.pem")}}
+	registry.TLS = &tls.Config{Certificates: []tls.Certificate{sectest.Identity("broker.pem")}, ClientAuth: tls.VerifyClientCertIfGiven, ClientCAs: sectest.Roots("ca.pem")}
 	registry.StartTLS()
 	defer registry.Close()
 	k, u := kafkatest.Embedded(t), newUser(t)
 	topic := topicOfValues(t, k, framed(1, schemaFile(t, "order.avro")))
 	ca := u.writeFile("ca.pem", string(sectest.Store("ca.pem")))
 	trusting := "schema.registry.url=" + registry.URL + "\nschema.registry.ssl.truststore.type=PEM\nschema.registry.ssl.truststore.location=" + ca + "\n"
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id, secret, _ := r.BasicAuth(); id == "ops" && secret == "key" {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = w.Write([]byte(`{"access_token":"t0ken","token_type":"Bearer","expires_in":600}`))
+		}
+	}))
+	defer issuer.Close()
+	oauth := "bearer.auth.credentials.source=OAUTHBEARER\nbearer.auth.client.id=ops\nbearer.auth.client.secret=key\nbearer.auth.issuer.endpoint.url=" + issuer.URL
+	certified := "schema.registry.ssl.keystore.type=PEM\nschema.registry.ssl.keystore.location=" + u.writeFile("client.pem", string(sectest.Store("client.pem")))
 	for properties, want := range map[string]string{
+		trusting + oauth:     avroOrder,
+		trusting + certified: avroOrder,
 		trusting + "basic.auth.credentials.source=USER_INFO\nbasic.auth.user.info=ops:s3:cret": avroOrder,
 		trusting + "bearer.auth.credentials.source=STATIC_TOKEN\nbearer.auth.token=t0ken":      avroOrder,
 		trusting + "basic.auth.user.info=ops:hunter2":                                          "refused the credentials (401)",

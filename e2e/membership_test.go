@@ -189,7 +189,7 @@ func TestJoiningBesideAnApplicationNeedsConsent(t *testing.T) {
 		t.Errorf("declining exits with %d", tm.ExitCode())
 	}
 
-	tm = u.pane(k, "--group", group, quickBeat, "-Xmax.poll.interval.ms=5000")
+	tm = u.pane(k, "--group", group, quickBeat, "-Xmax.poll.interval.ms=8000")
 	cursorOn(tm, "record-5")
 	tm.Press("C")
 	tm.WaitFor("has 1 member, "+java.ClientID, "Stop them")
@@ -199,7 +199,7 @@ func TestJoiningBesideAnApplicationNeedsConsent(t *testing.T) {
 	tm.Press("J")
 	agreeByName(tm, group)
 	tm.WaitFor("Member of", "if idle")
-	tm.WaitFor("no key was pressed for 5s", "not joined")
+	tm.WaitFor("no key was pressed for 8s", "not joined")
 	java.Await(t, func(s kafkatest.State) bool { return s.Rebalances > 2 && len(s.Assignment) == 2 })
 	wantCommits(t, k, group, topic, 5, 5)
 }

@@ -189,14 +189,38 @@ func TestKilledForwardsDeliverEachRecordOnce(t *testing.T) {
 	k := sharedKafka(t)
 	to := k.Topic(t, 4)
 	written := survive(t, k, newUser(t), k.Topic(t, 4), "--forward", to)
-	var offsets int64
+	arrivedOnce(t, k, to, written)
+}
+
+// arrivedOnce reads a topic of four partitions with a read-committed Java consumer, up to a last record in each.
+func arrivedOnce(t *testing.T, k *kafkatest.Cluster, topic string, want []string) {
+	aborted := -len(want)
 	for p := range int32(4) {
-		kafkatest.Until(t, "the killed runs' transactions have timed out", func() bool { return k.Stable(t, to, p) == k.End(t, to, p) })
-		offsets += int64(len(k.Read(t, to, p)))
+		kafkatest.Until(t, "open transactions have timed out", func() bool { return k.Stable(t, topic, p) == k.End(t, topic, p) })
+		aborted += len(k.Read(t, topic, p))
+		k.Produce(t, &kgo.Record{Topic: topic, Partition: p, Value: []byte("~last")})
 	}
-	t.Logf("%d records, and %d more in aborted transactions", len(written), offsets-int64(len(written)))
-	read := k.Tool(t, kafkatest.ConsoleConsumer, "--topic", to, "--from-beginning", "--isolation-level", "read_committed", "--timeout-ms", "10000")
-	if got := slices.Sorted(strings.FieldsSeq(read)); !slices.Equal(got, written) {
-		t.Errorf("Java read %d records, %d of them distinct, of %d", len(got), len(slices.Compact(got)), len(written))
+	t.Logf("%d records, and %d more in aborted transactions", len(want), aborted)
+	want = append(want, slices.Repeat([]string{"~last"}, 4)...)
+	read := k.Tool(t, kafkatest.ConsoleConsumer, "--topic", topic, "--from-beginning", "--isolation-level", "read_committed",
+		"--max-messages", fmt.Sprint(len(want)), "--timeout-ms", "60000")
+	if got := slices.Sorted(strings.FieldsSeq(read)); !slices.Equal(got, want) {
+		t.Errorf("Java read %d records of %d, with %d distinct values", len(got), len(want), len(slices.Compact(got)))
 	}
+}
+
+func TestAForwardGoesOnAfterItsBrokerRestarts(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.Start(t, kafkatest.Config{})
+	from, to := k.Topic(t, 1), k.Topic(t, 4)
+	records := kafkatest.Records(from, 0, 200)
+	running := newUser(t).startConsume(k.Cluster, from, "--group", "g", "--join", "--forward", to, "--timeout", "1m", quickBeat)
+	k.Produce(t, records[:100]...)
+	awaitCommit(t, k.Cluster, "g", from, 100)
+	k.Restart(t, 1)
+	k.Produce(t, records[100:]...)
+	awaitCommit(t, k.Cluster, "g", from, 200)
+	running.Signal(syscall.SIGTERM)
+	running.wait().exits(0).complains("done 200, failed 0, committed 200")
+	arrivedOnce(t, k.Cluster, to, slices.Sorted(strings.FieldsSeq(values(0, 200))))
 }

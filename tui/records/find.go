@@ -42,7 +42,7 @@ func (p *Pane) reads(seek reading.Seek) bool {
 
 func (p *Pane) examplePartition() string {
 	if e := p.selected(); e != nil {
-		return e.TopicPartition.String()
+		return e.String()
 	}
 	if len(p.state.Partitions) > 0 {
 		return p.state.Partitions[0].String()

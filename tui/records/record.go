@@ -71,7 +71,7 @@ func (p *Pane) previewView(width, height int) []string {
 
 func (p *Pane) facts(e *reading.Entry) []string {
 	t := p.theme
-	facts := []string{t.Say(theme.Strong, e.TopicPartition.String()+" at "+words.Number(e.Offset))}
+	facts := []string{t.Say(theme.Strong, e.String()+" at "+words.Number(e.Offset))}
 	if e.Kind != model.KindData {
 		facts = append(facts, t.Paint(theme.Warning, e.Kind.String()))
 	}

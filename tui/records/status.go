@@ -21,10 +21,10 @@ func (p *Pane) Title() string {
 	if p.filtering() {
 		topics = t.Join(topics, t.Say(theme.Accent, "where "+s.Filter.Expression))
 	}
-	switch {
-	case s.Role == reading.Browsing:
+	if s.Role == reading.Browsing {
 		return t.Join(t.Paint(theme.Strong, "Browsing"), topics)
-	case s.Role == reading.Outside:
+	}
+	if s.Role == reading.Outside {
 		return t.Join(t.Paint(theme.Strong, "As group "+group+", not joined"), topics)
 	}
 	member := t.Paint(theme.Strong, "Member of "+group)
