@@ -168,10 +168,10 @@ func (s *Settings) setClientID(id string) error {
 	return nil
 }
 
-var instanceIDPattern = regexp.MustCompile(`^[\w.-]{1,249}$`)
+var instanceIDPattern = regexp.MustCompile(`^[\w.-]+$`)
 
 func (s *Settings) setInstanceID(id string) error {
-	if !instanceIDPattern.MatchString(id) {
+	if !instanceIDPattern.MatchString(id) || len(id) > 249 {
 		return errors.New("give 1 to 249 letters, digits, dots, dashes and underscores")
 	}
 	s.InstanceID = id
