@@ -25,9 +25,6 @@ const (
 	oidSHA1TripleDES = "1.2.840.113549.1.12.1.3"
 	oidPBKDF2        = "1.2.840.113549.1.5.12"
 	oidTripleDES     = "1.2.840.113549.3.7"
-
-	// mostIterations is well above any tool's choice, and takes about a second.
-	mostIterations = 5_000_000
 )
 
 // shrouded is an EncryptedPrivateKeyInfo of PKCS8.
@@ -83,7 +80,11 @@ type derivation struct {
 
 func decodeDerivation(der []byte) (derivation, error) {
 	d, err := decode[derivation](der)
-	if err == nil && (len(d.Salt) == 0 || d.Iterations > mostIterations) {
+	switch {
+	case err != nil:
+	case d.Iterations > mostIterations:
+		err = errIterations
+	case len(d.Salt) == 0:
 		err = errors.New("its encrypted part is damaged")
 	}
 	return d, err

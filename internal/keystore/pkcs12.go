@@ -11,6 +11,9 @@ import (
 )
 
 func readPKCS12(data []byte, password string) (*Store, error) {
+	if err := checkIterations(data); err != nil {
+		return nil, err
+	}
 	certificates, err := pkcs12.DecodeTrustStore(data, password)
 	if err == nil {
 		return &Store{Certificates: certificates}, nil
