@@ -32,8 +32,10 @@ func FormatFile(commits model.Commits) string {
 	return b.String()
 }
 
+const longestTopicName = 249
+
 var (
-	topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+	topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 	// brokenRow is a row that lacks its separators or its offset: "orders 3 100", "orders,3".
 	brokenRow = regexp.MustCompile(`^[\w.-]+(?:[\s,;:/=]+\d+){1,2}$`)
 	// wholeNumber allows what a spreadsheet adds without ambiguity: "1,234,567", "1 234", "1234.00".
@@ -210,7 +212,7 @@ func (l layout) read(line line) (FileRow, error) {
 	if topic == "" {
 		return FileRow{}, errors.New("the topic is missing")
 	}
-	if !topicName.MatchString(topic) {
+	if len(topic) > longestTopicName || !topicName.MatchString(topic) {
 		return FileRow{}, fmt.Errorf("%q is not the name of a topic", clip(topic))
 	}
 	partition, err := number("partition", line.fields[l.partition], 32)
