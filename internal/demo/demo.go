@@ -140,13 +140,3 @@ func clientConfig(clientID string) *sarama.Config {
 	config.Metadata.AllowAutoTopicCreation = false
 	return config
 }
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"lagtop/internal/wait"
 )
 
 // member is one instance of an application, under a supervisor that restarts it.
@@ -21,7 +23,7 @@ type member struct {
 func (m *member) run(ctx context.Context) {
 	for {
 		m.live(ctx)
-		if !sleep(ctx, m.demo.story.downFor) {
+		if wait.For(ctx, m.demo.story.downFor) != nil {
 			return
 		}
 	}
@@ -75,12 +77,12 @@ func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.
 			return nil
 		}
 		if m.group.process != nil && m.group.process(record.Value) != nil {
-			if sleep(ctx, m.demo.story.crashAfter) {
+			if wait.For(ctx, m.demo.story.crashAfter) == nil {
 				m.crash()
 			}
 			return nil
 		}
-		if rate := m.group.perSecond; rate > 0 && !sleep(ctx, time.Duration(float64(time.Second)/rate)) {
+		if rate := m.group.perSecond; rate > 0 && wait.For(ctx, time.Duration(float64(time.Second)/rate)) != nil {
 			return nil
 		}
 		session.MarkMessage(record, "")

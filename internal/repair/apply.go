@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lagtop/internal/journal"
+	"lagtop/internal/wait"
 	"lagtop/kafka/write"
 	"lagtop/model"
 	"lagtop/model/plan"
@@ -16,13 +17,13 @@ import (
 // lookEvery is short enough to find a group empty between the restarts of a crash loop.
 const lookEvery = 200 * time.Millisecond
 
-// Apply carries out a previewed plan, waiting up to wait for the group to stop.
+// Apply carries out a previewed plan, waiting up to patience for the group to stop.
 // progress is told, in a phrase, what is being done or waited for.
 //
 // An error means that no offset was changed; a [*plan.Refusal] says that there is
 // a way on. Otherwise the outcome has each partition's answer. Ending ctx gives
 // up, but never between a write and the journal's note of its result.
-func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, wait time.Duration, progress func(string)) (*plan.Outcome, error) {
+func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, patience time.Duration, progress func(string)) (*plan.Outcome, error) {
 	writable, err := r.cluster.Writable()
 	if err != nil {
 		return nil, err
@@ -31,7 +32,7 @@ func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, wait time.Duration, 
 		return nil, objection
 	}
 	a := &attempt{
-		Repairer: r, previewed: p, activity: p.Activity, deadline: time.Now().Add(wait), progress: progress,
+		Repairer: r, previewed: p, activity: p.Activity, deadline: time.Now().Add(patience), progress: progress,
 		writer: write.New(writable), copier: copier{records: r.records, writable: writable, reader: r.commits},
 		entry: journal.Entry{Group: p.Group, Kind: journal.Kind(p.Verb()), Detail: p.Detail(time.UTC)},
 	}
@@ -99,7 +100,7 @@ func (a *attempt) run(ctx context.Context) (*plan.Outcome, error) {
 			return outcome, nil
 		}
 		// A member came back in the last moment, as in a crash loop.
-		if err := pause(ctx); err != nil {
+		if err := wait.For(ctx, lookEvery); err != nil {
 			return nil, err
 		}
 	}
@@ -130,18 +131,9 @@ func (a *attempt) awaitStop(ctx context.Context) (*sight, error) {
 		default:
 			a.say("checking that nothing commits to the group")
 		}
-		if err := pause(ctx); err != nil {
+		if err := wait.For(ctx, lookEvery); err != nil {
 			return nil, err
 		}
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(lookEvery):
-		return nil
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/internal/wait"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -130,10 +131,8 @@ func (r *Reader) persist(ctx context.Context, attempt func() error) error {
 		if !Retriable(err) || time.Now().After(deadline) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
+		if err := wait.For(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/internal/wait"
 	"lagtop/model"
 )
 
@@ -44,10 +45,8 @@ func (r *Reader) StableCommits(ctx context.Context, group string, partitions []m
 		case time.Now().After(deadline):
 			return nil, fmt.Errorf("an open transaction holds the offsets of %q", group)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(pause):
+		if err := wait.For(ctx, pause); err != nil {
+			return nil, err
 		}
 	}
 }

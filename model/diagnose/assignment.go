@@ -34,7 +34,7 @@ func idleMembers(e *Evidence) *Finding {
 	}
 	f := &Finding{
 		Kind: IdleMembers, Severity: Info, Member: idle[0],
-		Summary: fmt.Sprintf("%s %s no partition: the group has %s for %s.", e.memberLabels(idle), agree(len(idle), "has", "have"),
+		Summary: fmt.Sprintf("%s %s no partition: the group has %s for %s.", e.memberLabels(idle), words.Agree(len(idle), "has", "have"),
 			words.Count(len(e.Group.Members), "member"), words.Count(partitions, "partition")),
 		Next: Step{Advice: "Spare members are harmless as standbys, but add no capacity."},
 	}
@@ -69,7 +69,7 @@ func unassigned(e *Evidence) *Finding {
 	orphans = slices.Compact(orphans)
 	f := &Finding{
 		Kind: Unassigned, Severity: Warning, Partitions: orphans,
-		Summary: fmt.Sprintf("No member owns %s, although the group subscribes to %s.", name(orphans), agree(len(orphans), "it", "them")),
+		Summary: fmt.Sprintf("No member owns %s, although the group subscribes to %s.", name(orphans), words.Agree(len(orphans), "it", "them")),
 		Next: Step{
 			Advice: "Members notice new partitions within metadata.max.age.ms (5m by default); if it lasts longer, restart one to force a rebalance.",
 			Key:    "e", Does: "shows the rebalances",

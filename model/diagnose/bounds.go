@@ -28,7 +28,7 @@ func dataLost(e *Evidence) *Finding {
 	f := &Finding{
 		Kind: DataLost, Severity: Critical, Partitions: lost.headedBy(worst),
 		Summary: fmt.Sprintf("%s of %s %s deleted unread: the commit%s is %s, and the log now starts at %s.",
-			words.Count(count, "record"), lost.name(), agree(count, "was", "were"), lost.which(worst),
+			words.Count(count, "record"), lost.name(), words.Agree(count, "was", "were"), lost.which(worst),
 			words.Number(worst.Committed.Value), words.Number(worst.Start.Value)),
 		Next: Step{
 			Advice: "The consumer will resume by its auto.offset.reset, and with latest it skips the rest too; reset it to the earliest offset to keep what is left.",
@@ -44,7 +44,7 @@ func dataLost(e *Evidence) *Finding {
 }
 
 // which names the row that a sentence about several quotes.
-func (rs rows) which(r row) string { return agree(len(rs), "", " of "+r.String()) }
+func (rs rows) which(r row) string { return words.Agree(len(rs), "", " of "+r.String()) }
 
 // pastEnd finds commits that lie beyond the end of their log.
 func pastEnd(e *Evidence) *Finding {

@@ -124,16 +124,8 @@ func (e *Evidence) memberLabels(ids []string) string {
 	return words.List(labels, 2)
 }
 
-// agree picks the words that agree with a count.
-func agree[N int | int64](n N, one, several string) string {
-	if n == 1 {
-		return one
-	}
-	return several
-}
-
 // recordsWait gives "12,400 records wait".
-func recordsWait(n int64) string { return words.Count(n, "record") + agree(n, " waits", " wait") }
+func recordsWait(n int64) string { return words.Count(n, "record") + words.Agree(n, " waits", " wait") }
 
 // perSecond gives "1.1k/s".
 func perSecond(rate float64) string { return words.Compact(rate) + "/s" }

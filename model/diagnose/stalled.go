@@ -70,7 +70,7 @@ func stalled(e *Evidence) *Finding {
 			sign = "commits the same offset again"
 		}
 		f.Summary = fmt.Sprintf("%s %s owner %s is alive and %s, so %s may block it.",
-			facts, agree(len(still), "Its", "The"), e.memberLabel(worst.Owner), sign, suspect)
+			facts, words.Agree(len(still), "Its", "The"), e.memberLabel(worst.Owner), sign, suspect)
 		f.Next = retried
 	case worst.Takeovers > 0 && e.Watch.Settled < restartTime:
 		f.Summary = fmt.Sprintf("%s %s has just taken over, and has yet to get past %s.", facts, e.memberLabel(worst.Owner), suspect)
@@ -99,7 +99,7 @@ func (rs rows) standstill() string {
 	if worst.Inferred {
 		likely = " likely"
 	}
-	return fmt.Sprintf("%s %s%s not moved for %s and %s.", rs.name(), agree(len(rs), "has", "have"), likely, words.Duration(worst.Waited), recordsWait(rs.lag()))
+	return fmt.Sprintf("%s %s%s not moved for %s and %s.", rs.name(), words.Agree(len(rs), "has", "have"), likely, words.Duration(worst.Waited), recordsWait(rs.lag()))
 }
 
 // suspect never names the record at the commit alone: a consumer that commits by batch may fail on any later one.

@@ -29,7 +29,7 @@ func openTransaction(e *Evidence) *Finding {
 	f := &Finding{
 		Kind: OpenTransaction, Severity: Info, Partitions: held.headedBy(worst),
 		Summary: fmt.Sprintf("The commit of %s rests at the last stable offset, %s, so a producer's transaction, open for %s, probably holds it. %s behind it%s; the consumer is not at fault.",
-			worst.TopicPartition, words.Number(worst.Stable.Value), since, recordsWait(held.lag()), agree(len(held), "", " in "+held.name())),
+			worst.TopicPartition, words.Number(worst.Stable.Value), since, recordsWait(held.lag()), words.Agree(len(held), "", " in "+held.name())),
 		Next: Step{Advice: "Find the producer with kafka-transactions.sh describe-producers; if it is gone, find-hanging and abort end the transaction."},
 	}
 	limit := 2 * history.RarestCommit

@@ -45,10 +45,10 @@ func byMembership(e *Event) (cause Cause, changed bool) {
 func membership(e *Event) []string {
 	var evidence []string
 	if len(e.Left) > 0 {
-		evidence = append(evidence, labels(e.Left)+agree(len(e.Left), " is", " are")+" no longer in the group.")
+		evidence = append(evidence, labels(e.Left)+words.Agree(len(e.Left), " is", " are")+" no longer in the group.")
 	}
 	if len(e.Joined) > 0 {
-		evidence = append(evidence, labels(e.Joined)+agree(len(e.Joined), " is", " are")+" new in the group.")
+		evidence = append(evidence, labels(e.Joined)+words.Agree(len(e.Joined), " is", " are")+" new in the group.")
 	}
 	return evidence
 }

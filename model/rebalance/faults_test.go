@@ -1,7 +1,6 @@
 package rebalance_test
 
 import (
-	"flag"
 	"fmt"
 	"runtime"
 	"slices"
@@ -11,19 +10,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"lagtop/internal/seeded"
 	"lagtop/model"
 	"lagtop/model/rebalance"
 )
 
-func TestMain(m *testing.M) {
-	// Seeded, unless -rapid.seed says otherwise.
-	for name, value := range map[string]string{"rapid.seed": "6", "rapid.checks": "300", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { seeded.Main(m, 300) }
 
 func TestFaultsMakeNoRebalance(t *testing.T) {
 	for _, c := range []struct {

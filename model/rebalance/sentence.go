@@ -162,11 +162,4 @@ func list(members []*Member, name func(*Member) string) string {
 	return words.List(items, 3)
 }
 
-func agree(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
-}
-
 func ago(then, now time.Time) string { return words.Duration(now.Sub(then)) }

@@ -69,7 +69,7 @@ func Storm(h *History, now time.Time) (diagnose.Finding, bool) {
 		sentences = append(sentences, c.sentence())
 	}
 	if more := len(culprits) - mostCulprits; more > 0 {
-		sentences = append(sentences, words.Count(more, "more client")+agree(more, " keeps", " keep")+" leaving too.")
+		sentences = append(sentences, words.Count(more, "more client")+words.Agree(more, " keeps", " keep")+" leaving too.")
 	}
 	if len(culprits) == 0 {
 		sentences = append(sentences, repeatsSentence(repeats))

@@ -25,10 +25,15 @@ func Number[N int | int32 | int64](n N) string {
 
 // Count gives a number with its noun, which must take a plain s: "1 record", "12,400 records".
 func Count[N int | int32 | int64](n N, noun string) string {
+	return Number(n) + " " + noun + Agree(n, "", "s")
+}
+
+// Agree picks the words that agree with a count: Agree(n, "has", "have").
+func Agree[N int | int32 | int64](n N, one, several string) string {
 	if n == 1 {
-		return "1 " + noun
+		return one
 	}
-	return Number(n) + " " + noun + "s"
+	return several
 }
 
 // Compact gives a quantity in at most five cells and a sign: "0.4", "880", "12.4k", "1.2M".
