@@ -45,6 +45,7 @@ func TestCheckGivesOneLineAndAnExitCode(t *testing.T) {
 		"a lag at its limit":           {"unproven --max-lag 60", "", 3, `^LAGTOP UNKNOWN`},
 		"a lag over its limit":         {"unproven --max-lag 59", "", 2, `threshold: The lag is 60, over the limit of 59`},
 		"an age over its limit":        {"unproven --max-age 30s", "", 2, `threshold: The oldest unread record has waited \w+, over the limit of 30s`},
+		"an age in days":               {"unproven --max-age 2d", "", 3, `^LAGTOP UNKNOWN - unproven: learning`},
 		"a limit in the config":        {"unproven", `[{match: "un*", max_lag: 5}]`, 2, `over the limit of 5\.`},
 		"a flag beats the config":      {"unproven --max-lag 100", `[{match: "un*", max_lag: 5}]`, 3, `^LAGTOP UNKNOWN`},
 		"mutes, and leftovers":         {"", `[{match: "a|*", mute: true}, {match: unproven, mute: true}]`, 0, `^LAGTOP OK - 4 groups, none in trouble`},
@@ -69,6 +70,17 @@ func TestCheckGivesOneLineAndAnExitCode(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCheckExitsWithOneForAWarning(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.Embedded(t)
+	k.CreateTopic(t, "orders", 1)
+	k.Commit(t, "billing", "orders", 0)
+	k.Begin(t, &kgo.Record{Topic: "orders", Timestamp: time.Now().Add(-time.Hour)})
+	k.Client(t, kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("orders"), kgo.DisableAutoCommit())
+	k.AwaitState(t, "billing", "Stable")
+	newUser(t).run("check", "-b", k.Addr, "--for", "0s").exits(1).prints("LAGTOP WARNING - billing: open transaction")
 }
 
 func TestCheckPrintsTheDocumentOfDescribe(t *testing.T) {

@@ -176,3 +176,15 @@ func TestAnUnreachableContextSaysHowToFindOutWhy(t *testing.T) {
 	screen.WaitFor("connection refused", "lagtop doctor --context prod")
 	u.run("doctor", "--context", "prod").exits(1).prints("FAILED   TCP", "nothing listens there")
 }
+
+func TestTheUndoHintLeadsToTheClusterThatWasChanged(t *testing.T) {
+	t.Parallel()
+	staging, prod := shop(t, 10), shop(t, 20)
+	u := twoContexts(t, staging.Addr, prod.Addr, "")
+	reset := []string{"reset", "billing", "--all-topics", "--to-earliest", "--execute"}
+	u.run(append(reset, "--timeout", "50s")...).exits(0).complains("add your --timeout to: lagtop undo --change 1 --execute billing\n")
+	_, hint, _ := strings.Cut(u.run(append(reset, "--context", "prod")...).exits(0).Stderr, "to take it back: lagtop ")
+	u.run(strings.Fields(hint)...).exits(0)
+	wantOffsets(t, prod, "billing", "orders", 880)
+	wantOffsets(t, staging, "billing", "orders", 0)
+}

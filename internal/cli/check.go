@@ -35,9 +35,9 @@ to run, so it counts as stopped even if it looks like a leftover.`,
 		ValidArgsFunction: a.completeGroups,
 	}
 	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON)
-	span := cmd.Flags().Duration("for", 15*time.Second, "how long to watch")
+	span := addDurationFlag(cmd, "for", 15*time.Second, "how long to watch")
 	maxLag := cmd.Flags().Int64("max-lag", 0, "critical if a group has more than this many records to read")
-	maxAge := cmd.Flags().Duration("max-age", 0, "critical if an unread record has waited longer than this")
+	maxAge := addDurationFlag(cmd, "max-age", 0, "critical if an unread record has waited longer than this")
 	// Nagios shows only stdout.
 	failed := func(err error) error {
 		if *format == report.FormatTable {
@@ -63,11 +63,9 @@ to run, so it counts as stopped even if it looks like a leftover.`,
 
 func (a *app) watchForCheck(cmd *cobra.Command, names []string, span time.Duration, limits diagnose.Limits) (*monitor.State, error) {
 	switch {
-	case span < 0:
-		return nil, usagef("--for cannot be negative")
 	case limits.MaxLag.Value < 0:
 		return nil, usagef("--max-lag cannot be negative")
-	case limits.MaxAge.Known && limits.MaxAge.Value <= 0:
+	case limits.MaxAge.Known && limits.MaxAge.Value == 0:
 		return nil, usagef("--max-age must be above zero, such as 5m")
 	}
 	cluster, err := a.open(cmd)

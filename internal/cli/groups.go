@@ -74,11 +74,8 @@ type listing struct {
 
 func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Format, *monitor.State) error) {
 	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
-	span := cmd.Flags().Duration("for", 0, "watch for this long first, to give rates and verdicts")
+	span := addDurationFlag(cmd, "for", 0, "watch for this long first, to give rates and verdicts")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *span < 0 {
-			return usagef("--for cannot be negative")
-		}
 		cluster, err := a.open(cmd)
 		if err != nil {
 			return err

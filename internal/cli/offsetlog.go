@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,25 +23,8 @@ const glanceWait = time.Second
 
 const defaultSince = time.Hour
 
-// sinceFlag is a duration that cannot be negative.
-type sinceFlag time.Duration
-
 func addSinceFlag(cmd *cobra.Command) *time.Duration {
-	since := new(defaultSince)
-	cmd.Flags().Var((*sinceFlag)(since), "since", "how far back to read rebalances")
-	return since
-}
-
-func (f *sinceFlag) String() string { return time.Duration(*f).String() }
-func (*sinceFlag) Type() string     { return "duration" }
-
-func (f *sinceFlag) Set(text string) error {
-	since, err := time.ParseDuration(text)
-	if err != nil || since < 0 {
-		return errors.New("it takes a length of time, such as 90m or 48h")
-	}
-	*f = sinceFlag(since)
-	return nil
+	return addDurationFlag(cmd, "since", defaultSince, "how far back to read rebalances")
 }
 
 // withOffsetLog adds what the offsets topic tells to a source's snapshots.

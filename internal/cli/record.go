@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lagtop/internal/home"
 	"lagtop/internal/monitor"
 	"lagtop/internal/playback"
 	"lagtop/internal/recording"
@@ -40,9 +40,9 @@ is good up to the last whole refresh.`,
 			return a.completeGroups(cmd, args, typed)
 		},
 	}
-	span := cmd.Flags().Duration("for", 0, "stop after this long")
+	span := addDurationFlag(cmd, "for", 0, "stop after this long")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *span <= 0 && cmd.Flags().Changed("for") {
+		if *span == 0 && cmd.Flags().Changed("for") {
 			return usagef("--for must be more than zero")
 		}
 		cluster, err := a.open(cmd)
@@ -57,7 +57,8 @@ is good up to the last whole refresh.`,
 		}
 		err = errors.Join(a.record(cluster, file, args[1:], *span), file.Close())
 		if file.Refreshes > 0 {
-			a.warn(fmt.Sprintf("%s holds %s in %s bytes; lagtop play opens it", path, refreshes(file.Refreshes), words.Number(file.Bytes)))
+			a.warn(fmt.Sprintf("%s holds %s %s in %s bytes; lagtop play opens it",
+				path, words.Number(file.Refreshes), words.Agree(file.Refreshes, "refresh", "refreshes"), words.Number(file.Bytes)))
 		}
 		return err
 	}
@@ -69,13 +70,6 @@ func needsFile(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s needs the name of a file", cmd.Name())
 	}
 	return nil
-}
-
-func refreshes(n int) string {
-	if n == 1 {
-		return "1 refresh"
-	}
-	return words.Number(n) + " refreshes"
 }
 
 // record adds refreshes until one that began span after the first, or with no span until it is interrupted.
@@ -172,9 +166,5 @@ func typedPath(name string) (string, error) {
 	if name = strings.TrimSpace(name); name == "" {
 		return "", errors.New("the file needs a name")
 	}
-	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(name)
+	return filepath.Abs(home.Expand(name))
 }

@@ -8,12 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lagtop/internal/printable"
 	"lagtop/internal/repair"
 	"lagtop/internal/report"
-	"lagtop/model"
 	"lagtop/model/plan"
-	"lagtop/model/when"
 )
 
 // newRepairer returns a repairer that closes with the cluster.
@@ -37,41 +34,6 @@ func (f *changeFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.wait, "wait", "hold the change for up to this long, and make it the moment that the group is empty")
 	cmd.MarkFlagsMutuallyExclusive("execute", "dry-run")
 	f.format = addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
-}
-
-// durationFlag takes "15m" and "PT15M" alike.
-type durationFlag time.Duration
-
-func (d *durationFlag) Type() string { return "duration" }
-
-func (d *durationFlag) String() string {
-	if *d == 0 {
-		return ""
-	}
-	return time.Duration(*d).String()
-}
-
-func (d *durationFlag) Set(text string) error {
-	duration, err := when.Duration(text)
-	*d = durationFlag(duration)
-	return err
-}
-
-// selectionsFlag collects every --topic.
-type selectionsFlag []model.Selection
-
-func (s *selectionsFlag) Type() string   { return "topic[:0,1]" }
-func (s *selectionsFlag) String() string { return "" }
-
-func (s *selectionsFlag) Set(text string) error {
-	selection, err := model.ParseSelection(text)
-	*s = append(*s, selection)
-	return err
-}
-
-func (a *app) addTopicFlag(cmd *cobra.Command, topics *[]model.Selection, usage string) {
-	cmd.Flags().Var((*selectionsFlag)(topics), "topic", usage)
-	completeFlag(cmd, "topic", a.completeTopics)
 }
 
 // oneGroup accepts exactly one group's name.
@@ -166,19 +128,12 @@ func (a *app) concludeChange(group string, outcome *plan.Outcome, failure error,
 	case outcome == nil:
 		return nil
 	case outcome.Changed():
-		a.warn(fmt.Sprintf("this is change %d in the journal; to take it back: lagtop undo --execute %s", outcome.Entry, groupArgument(group)))
+		a.warn(a.undoHint(group, outcome.Entry))
 	}
 	if !outcome.Complete() {
 		return exitCode(exitFailure)
 	}
 	return nil
-}
-
-func groupArgument(group string) string {
-	if group[0] == '-' {
-		return "-- " + printable.Argument(group)
-	}
-	return printable.Argument(group)
 }
 
 func wayOn(cause plan.Cause) string {

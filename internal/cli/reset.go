@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -124,20 +122,5 @@ func (f *resetFlags) resolve(cmd *cobra.Command) (err error) {
 	case "--by-duration":
 		request.Time = time.Now().Add(-time.Duration(f.duration))
 	}
-	return nil
-}
-
-// decimalFlag is a whole number in which, as in Kafka's tool, a leading zero does not mean octal.
-type decimalFlag int64
-
-func (d *decimalFlag) Type() string   { return "number" }
-func (d *decimalFlag) String() string { return strconv.FormatInt(int64(*d), 10) }
-
-func (d *decimalFlag) Set(text string) error {
-	number, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return errors.New("write a whole number in plain digits")
-	}
-	*d = decimalFlag(number)
 	return nil
 }

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/journal"
+	"lagtop/internal/printable"
 	"lagtop/internal/report"
 	"lagtop/model/plan"
 )
@@ -44,6 +48,27 @@ Nothing is written without --execute.`,
 	cmd.MarkFlagsMutuallyExclusive("list", "execute")
 	cmd.MarkFlagsMutuallyExclusive("list", "change")
 	return cmd
+}
+
+// undoHint gives a command that is safe to paste: it names the change, and repeats the flags that chose
+// its cluster and journal. Other flags are left out, since a proxy's URL or a command may hold a password.
+func (a *app) undoHint(group string, change int) string {
+	command, others := "lagtop undo", maps.Clone(a.flags.given)
+	for _, name := range []string{"config", "context", "bootstrap-server", "command-config", "address-map", "state-dir"} {
+		if text, given := others[name]; given {
+			command += " --" + name + " " + printable.Argument(text)
+			delete(others, name)
+		}
+	}
+	command += fmt.Sprintf(" --change %d --execute ", change)
+	if strings.HasPrefix(group, "-") {
+		command += "-- "
+	}
+	var also string
+	if len(others) > 0 {
+		also = ", add your --" + strings.Join(slices.Sorted(maps.Keys(others)), " and --") + " to"
+	}
+	return fmt.Sprintf("this is change %d in the journal; to take it back%s: %s%s", change, also, command, printable.Argument(group))
 }
 
 func (a *app) listChanges(cmd *cobra.Command, groups []string, format report.Format) error {

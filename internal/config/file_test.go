@@ -63,7 +63,7 @@ func TestAFaultInTheFileNamesItsLineAndKey(t *testing.T) {
 		"intervall: 2s": `c.yaml:1: intervall: unknown key; did you mean "interval"?`,
 		"contexts:\n  prod:\n    sasl:\n      pasword: hunter": `c.yaml:4: contexts.prod.sasl.pasword: unknown key; did you mean "password"`,
 		"interval: 2":                                        `c.yaml:1: interval: "2" is not a length of time`,
-		"interval: 1ns":                                      "too short",
+		"interval: 1ms":                                      "too short",
 		"read_only: maybe":                                   `c.yaml:1: read_only: "maybe" is neither true nor false`,
 		"timeout: [1s]":                                      "c.yaml:1: timeout: it should be one value",
 		"timeout: 1s\ntimeout: 2s":                           "c.yaml:2: timeout: it is already set on line 1",

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"lagtop/kafka/conn"
+	"lagtop/model/when"
 )
 
 func checks[T any](parse func(string) (T, error)) func(string) error {
@@ -51,14 +52,14 @@ func parseBool(text string) (bool, error) {
 }
 
 func parseDuration(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
+	d, err := when.Duration(text)
 	if err != nil || d <= 0 {
 		return 0, fmt.Errorf("%q is not a length of time above zero, such as 500ms, 2s or 5m", firstWord(text))
 	}
 	return d, nil
 }
 
-// shortestInterval keeps a slip such as 2ns from flooding the brokers.
+// shortestInterval keeps a slip such as 2ms from flooding the brokers.
 const shortestInterval = 10 * time.Millisecond
 
 func parseInterval(text string) (time.Duration, error) {

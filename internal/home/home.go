@@ -1,0 +1,17 @@
+// Package home reads the names of files that no shell has seen.
+package home
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Expand reads a leading ~/ as the shell would have. Without a home directory the name stays as it is.
+func Expand(name string) string {
+	rest, atHome := strings.CutPrefix(name, "~/")
+	if dir, err := os.UserHomeDir(); err == nil && atHome {
+		return filepath.Join(dir, rest)
+	}
+	return name
+}
