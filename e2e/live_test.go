@@ -34,6 +34,9 @@ func TestTheMonitorFollowsRecordsAndMembers(t *testing.T) {
 		screen.Press("2")
 		screen.WaitForLine("> "+client, "127.0.0.1", topic+"/0-1")
 
+		screen.Press("3")
+		screen.WaitForLine(client, "joined")
+
 		screen.Press("e", "/"+group, termtest.Enter)
 		screen.WaitForLine(group, client, "joined")
 		member.Close(t)

@@ -70,32 +70,3 @@ func TestWatchingChangesNothing(t *testing.T) {
 		}
 	})
 }
-
-func TestTheScreenFollowsProducersAndMembers(t *testing.T) {
-	t.Parallel()
-	onBothReleases(t, func(t *testing.T, k *kafkatest.Cluster, _ kafkatest.Release) {
-		topic, group := k.Topic(t, 2), kafkatest.Name("live")
-		k.Fill(t, topic, 0, 300)
-		k.Commit(t, group, topic, 189, 0)
-		tm := newUser(t).open("-b", k.Addr, "--interval", "500ms", group)
-		tm.WaitForLine(topic, "189", "300", "111")
-
-		k.Fill(t, topic, 0, 456)
-		tm.WaitForLine(topic, "189", "756", "567")
-
-		m := k.Consume(t, kafkatest.Consumer{Group: group, Topics: []string{topic}, ClientID: "api-7"})
-		tm.WaitForMatch(`api-7.*756 +756 +0 |756 +756 +0 .*api-7`)
-		tm.Press("2")
-		tm.WaitForLine("api-7", "127.0.0.1")
-		tm.WaitFor(topic + "/0-1")
-		tm.Press("3")
-		tm.WaitForLine("api-7", "joined")
-
-		m.Close(t)
-		tm.WaitForLine("api-7", "left")
-		tm.Press("q")
-		if code := tm.WaitExit(); code != 0 || !tm.Restored() {
-			t.Errorf("exit code %d, terminal restored: %v", code, tm.Restored())
-		}
-	})
-}
