@@ -50,13 +50,14 @@ func TestGoldenScreens(t *testing.T) {
 		{name: "rebalances", state: state, keys: "j enter 3", large: true, ascii: true},
 		{name: "owners", state: state, keys: "j enter 3 o"},
 		{name: "findings", state: state, keys: "enter 4"},
+		{name: "help", state: state, keys: "? pgdown"},
 		{name: "topics", state: state, keys: "t"},
 		{name: "events", state: state, keys: "e", large: true},
 		{name: "event", state: state, keys: "e j enter"},
 	} {
 		draw := func(suffix string, terminal theme.Terminal, width, height int) {
 			t.Run(c.name+suffix, func(t *testing.T) {
-				v := watch(t, Options{}, terminal, width, height)
+				v := watch(t, withRecords(), terminal, width, height)
 				if c.state.Err != nil {
 					v.now = noon.Add(25 * time.Second)
 				}

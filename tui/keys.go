@@ -47,26 +47,36 @@ func (r *root) bindings() []action.Binding {
 	if dialog := r.dialog(); dialog != nil {
 		return dialog.Bindings()
 	}
-	at := place{Host: r, pane: r.pane, inPane: r.inPane}
+	return r.bindingsOf(r.inPane)
+}
+
+func (r *root) Offers(key string) bool {
+	binding, bound := action.Find(r.bindingsOf(false), key)
+	return bound && binding.Disabled == ""
+}
+
+// bindingsOf are the keys of the pane, or else of the screen, with those that work everywhere.
+func (r *root) bindingsOf(inPane bool) []action.Binding {
+	at := place{Host: r, pane: r.pane, inPane: inPane}
 	var bindings []action.Binding
 	if screen := r.screen(); screen != nil {
 		at.Selection = screen.Selection()
-		if !r.inPane && r.shown.Snapshot != nil {
+		if !inPane && r.shown.Snapshot != nil {
 			bindings = screen.Bindings()
 		}
 	}
-	if r.inPane {
+	if inPane {
 		bindings = r.pane.Bindings()
 	}
 	for _, feature := range r.features {
 		bindings = append(bindings, feature.bindings(at)...)
 	}
-	bindings = append(bindings, r.paneBindings()...)
-	bindings = append(bindings, r.screenBindings()...)
+	bindings = append(bindings, r.paneBindings(inPane)...)
+	bindings = append(bindings, r.screenBindings(inPane)...)
 	return append(bindings, action.On(action.Help, r.showHelp), action.On(action.Quit, r.Quit))
 }
 
-func (r *root) paneBindings() []action.Binding {
+func (r *root) paneBindings(inPane bool) []action.Binding {
 	if r.pane == nil || r.screen() == nil {
 		return nil
 	}
@@ -74,14 +84,14 @@ func (r *root) paneBindings() []action.Binding {
 		action.On(action.NextPane, func() { r.inPane, r.zoomed = !r.inPane, false }),
 		action.On(action.Zoom, func() { r.inPane, r.zoomed = true, !r.zoomed }),
 	}
-	if r.inPane || len(r.screens) == 1 {
+	if inPane || len(r.screens) == 1 {
 		bindings = append(bindings, action.On(action.Back, r.closePane).As("close"))
 	}
 	return bindings
 }
 
-func (r *root) screenBindings() []action.Binding {
-	if r.screen() == nil || r.inPane {
+func (r *root) screenBindings(inPane bool) []action.Binding {
+	if r.screen() == nil || inPane {
 		return []action.Binding{action.On(action.Refresh, r.Refresh).Quiet()}
 	}
 	var bindings []action.Binding

@@ -34,7 +34,7 @@ func (p *Past) bindings(at place) []action.Binding {
 
 func (p *Past) ask(host part.Host, name string) {
 	prompt.Ask(host, prompt.Question{
-		Title: "Save the recent past", Label: "File", Initial: name,
+		Title: "Save the recent past", Label: "File:", Initial: name,
 		Hint: "lagtop play opens it in these screens. It holds no records and no secrets.",
 		Submit: func(name string) error {
 			host.Go(func() func() {

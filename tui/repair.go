@@ -69,7 +69,7 @@ func (r *Repair) bindings(at place) []action.Binding {
 		}
 	}
 	if record == nil {
-		bindings[0] = bindings[0].Unless("S skips the selected record; v shows the records").Quiet()
+		bindings[0] = bindings[0].Unless("Select a record first: v shows them").Quiet()
 	}
 	return bindings
 }

@@ -15,7 +15,10 @@ func (r *root) showGroups() { r.ShowScreen(groups.New(r)) }
 func (r *root) showHelp()   { r.ShowDialog(help.New(r, r.bindings())) }
 
 func (r *root) showTopics() { r.visit(is[*topics.Screen], topics.New(r)) }
-func (r *root) showEvents() { r.visit(is[*events.Screen], events.New(r)) }
+
+func (r *root) showEvents() {
+	r.visit(is[*events.Screen], events.New(r, r.screen().Selection().Group))
+}
 
 func (r *root) ShowGroup(name string) {
 	if len(r.screens) == 0 {

@@ -29,6 +29,6 @@ func playerActions() []Action {
 		{GoToTime, []string{"@", "o"}, "go to", "go to a time"},
 		{NextEvent, []string{"n"}, "next event", "to the next rebalance or other event"},
 		{NextFinding, []string{"f"}, "next finding", "to the next finding"},
-		{PreviousMark, []string{"b"}, "back", "to the event or finding before"},
+		{PreviousMark, []string{"b"}, "previous", "to the event or finding before"},
 	}
 }

@@ -3,7 +3,6 @@ package brief
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"lagtop/internal/monitor"
@@ -115,8 +114,9 @@ func Figures(t *theme.Theme, f *history.Figures) []string {
 }
 
 // Verdict is what there is to say about the group, the most urgent first.
-func (g Group) Verdict(t *theme.Theme, now time.Time, width int) []string {
-	lines := append(g.Caveats(t, now, width), g.Judgement(t, nil, width)...)
+func (g Group) Verdict(host part.Host, width int) []string {
+	t := host.Theme()
+	lines := append(g.Caveats(t, host.Now(), width), g.Judgement(host, nil, width)...)
 	switch {
 	case len(lines) == 0 && !g.Consumes():
 		return Remark(t, theme.Good, "Its members share out something other than partitions, so it has no lag.", width)
@@ -127,18 +127,18 @@ func (g Group) Verdict(t *theme.Theme, now time.Time, width int) []string {
 }
 
 // Judgement is the findings, and what keeps the rules from a verdict. first is one of the findings, or nil.
-func (g Group) Judgement(t *theme.Theme, first *diagnose.Finding, width int) []string {
+func (g Group) Judgement(host part.Host, first *diagnose.Finding, width int) []string {
 	var lines []string
 	if first != nil {
-		lines = Finding(t, first, width)
+		lines = finding(host, first, width)
 	}
 	for i := range g.Findings {
 		if f := &g.Findings[i]; f != first {
-			lines = append(lines, Finding(t, f, width)...)
+			lines = append(lines, finding(host, f, width)...)
 		}
 	}
 	if g.Note != "" && g.Status == model.GroupOK {
-		lines = append(lines, Remark(t, theme.Muted, g.Note, width)...)
+		lines = append(lines, Remark(host.Theme(), theme.Muted, g.Note, width)...)
 	}
 	return lines
 }
@@ -165,13 +165,20 @@ func (g Group) Caveats(t *theme.Theme, now time.Time, width int) []string {
 	return Remark(t, theme.Warning, text, width)
 }
 
-// Finding is a finding's sentence and its next step.
-func Finding(t *theme.Theme, f *diagnose.Finding, width int) []string {
-	lines := Remark(t, cell.SeverityRole(f.Severity), f.Summary, width)
-	if step := f.Next.String(); step != "" {
-		lines = slices.Concat(lines, layout.Indent(2, layout.Prose(t, theme.Info, step, width-2)))
+// finding is a finding's sentence and its next step.
+func finding(host part.Host, f *diagnose.Finding, width int) []string {
+	return append(Remark(host.Theme(), cell.SeverityRole(f.Severity), f.Summary, width), layout.Indent(2, Step(host, f.Next, width-2))...)
+}
+
+// Step is what to do next. It names its key only where that works, so not R when read-only, nor v in a recording.
+func Step(host part.Host, step diagnose.Step, width int) []string {
+	if step.Key != "" && !host.Offers(step.Key) {
+		step.Key = ""
 	}
-	return lines
+	if step.String() == "" {
+		return nil
+	}
+	return layout.Prose(host.Theme(), theme.Info, step.String(), width)
 }
 
 // Remark is a raw sentence after a mark.

@@ -5,6 +5,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/rebalance"
 	"lagtop/model/words"
 	"lagtop/theme"
@@ -23,8 +24,20 @@ type Screen struct {
 	rebalancing []string
 }
 
-// New returns the screen.
-func New(host part.Host) *Screen { return &Screen{Timeline: NewTimeline(host, true)} }
+// New returns the screen. If a finding of the named group sends the user here, it starts on that group's last rebalance.
+func New(host part.Host, group string) *Screen {
+	s := &Screen{Timeline: NewTimeline(host, true)}
+	g := host.State().Group(group)
+	if g == nil || !slices.ContainsFunc(g.Findings, func(f diagnose.Finding) bool { return f.Next.Key == "e" }) {
+		return s
+	}
+	for _, e := range g.History.Events {
+		if e.Kind == rebalance.KindRebalance {
+			s.StartOn(e.ID)
+		}
+	}
+	return s
+}
 
 // Show implements [part.Screen].
 func (s *Screen) Show(state *monitor.State) {

@@ -77,11 +77,21 @@ func matches(e event, query list.Query) bool {
 
 // Show takes events that are oldest first.
 func (l *Timeline) Show(events []event) {
-	l.Load(len(events), func() []event {
-		latestFirst := slices.Clone(events)
-		slices.Reverse(latestFirst)
-		return latestFirst
-	})
+	l.Load(len(events), func() []event { return latestFirst(events) })
+}
+
+// latestFirst leaves out the start of each rebalance that has ended, since its end says all of it.
+func latestFirst(events []event) []event {
+	rows, ended := make([]event, 0, len(events)), map[string]bool{}
+	for _, e := range slices.Backward(events) {
+		if e.Kind == rebalance.KindRebalance {
+			ended[e.Group] = true
+		}
+		if e.Kind != rebalance.KindStateChanged || !e.ToState.Rebalancing() || !ended[e.Group] {
+			rows = append(rows, e)
+		}
+	}
+	return rows
 }
 
 // Bindings are those of a list, and the keys that open and copy an event.

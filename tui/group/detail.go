@@ -36,7 +36,7 @@ func withDetail(host part.Host, g brief.Group, list rows, selected detail, width
 	}
 	above := min(list.Height(), height-max(leastDetail, height/3))
 	room := height - above - 1
-	findings := g.Judgement(t, selected.finding, inner)
+	findings := g.Judgement(host, selected.finding, inner)
 	if len(findings) > 0 && len(selected.lines)+len(findings) < room {
 		findings = append([]string{""}, findings...)
 	}

@@ -67,9 +67,6 @@ func (tab *findings) finding(f *diagnose.Finding, width int) []string {
 	t := tab.host.Theme()
 	heading := t.Join(cell.Paint(t, cell.Marked(t, cell.SeverityRole(f.Severity), f.Kind.Label())),
 		t.Paint(theme.Muted, f.Severity.String()), t.Paint(theme.Muted, "since "+cell.Clock(f.Since, tab.host.Now())))
-	body := layout.Prose(t, theme.Plain, f.Summary, width-2)
-	if step := f.Next.String(); step != "" {
-		body = append(body, layout.Prose(t, theme.Info, step, width-2)...)
-	}
+	body := append(layout.Prose(t, theme.Plain, f.Summary, width-2), brief.Step(tab.host, f.Next, width-2)...)
 	return append([]string{heading}, layout.Indent(2, body)...)
 }

@@ -88,6 +88,9 @@ func assignment(t *theme.Theme, g *model.Group, m *model.Member) table.Cell {
 func (tab *members) show(g brief.Group) {
 	t := tab.host.Theme()
 	tab.group = g
+	if blamed := g.Selection().Member; blamed != "" {
+		tab.list.StartOn(blamed)
+	}
 	tab.list.Load(len(g.Members)*(1+len(g.Rows)), func() []member {
 		rows := make([]member, len(g.Members))
 		for i := range rows {

@@ -25,6 +25,8 @@ type partition struct {
 	figures *history.Figures
 	// finding is the worst that names the partition, or nil.
 	finding *diagnose.Finding
+	// learning means that the group has no verdict yet, so that the row cannot be called ok.
+	learning bool
 }
 
 // owner is the zero member if there is none.
@@ -50,6 +52,8 @@ func (p partition) status(t *theme.Theme, now time.Time) table.Cell {
 		return cell.Marked(t, cell.SeverityRole(p.finding.Severity), p.finding.Kind.Label())
 	case p.HeldByTransaction():
 		return cell.Marked(t, theme.Info, "open transaction")
+	case p.learning:
+		return cell.Marked(t, theme.Muted, string(diagnose.HealthLearning))
 	}
 	return cell.Muted("  ok")
 }

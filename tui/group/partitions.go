@@ -69,7 +69,7 @@ func held(p partition) table.Cell {
 }
 
 func (tab *partitions) show(g brief.Group) {
-	if worst := g.Selection(); tab.group.Group == nil && worst.Partition.Known {
+	if worst := g.Selection(); worst.Partition.Known {
 		tab.list.StartOn(model.TopicPartition{Topic: worst.Topic, Partition: worst.Partition.Value})
 	}
 	tab.group = g
@@ -82,7 +82,7 @@ func (tab *partitions) show(g brief.Group) {
 		}
 		rows := make([]partition, len(g.Rows))
 		for i := range rows {
-			rows[i] = partition{&g.Rows[i], g.Group.Group, &g.Trend.Rows[i], findings[g.Rows[i].TopicPartition]}
+			rows[i] = partition{&g.Rows[i], g.Group.Group, &g.Trend.Rows[i], findings[g.Rows[i].TopicPartition], g.Health == diagnose.HealthLearning}
 		}
 		return rows
 	})

@@ -36,7 +36,7 @@ type summary struct {
 func (s *summary) view(g brief.Group, position string, width, height int) []string {
 	t, inner := s.host.Theme(), width-2
 	title := t.Join(append([]string{t.Paint(theme.Strong, layout.CutMiddle(t, t.Text(g.Name), width/2))}, g.Facts(t)...)...)
-	lines := slices.Concat(layout.Flow(t, inner, g.Figures(t)...), g.Verdict(t, s.host.Now(), inner))
+	lines := slices.Concat(layout.Flow(t, inner, g.Figures(t)...), g.Verdict(s.host, inner))
 	lines = layout.Clip(t, lines, inner, height-1)
 
 	room := height - 1 - len(lines)

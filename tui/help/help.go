@@ -55,7 +55,7 @@ func (d *Dialog) View(width, height int) []string {
 	for _, section := range d.sections() {
 		sections = append(sections, d.keys(section, inner/columns-1))
 	}
-	sections = append(sections, marks(t, inner/columns-1))
+	sections = slices.Insert(sections, 1, marks(t, inner/columns-1))
 	lines := slices.Concat(sections...)
 	if columns == 2 {
 		split := 1
@@ -137,7 +137,8 @@ func marks(t *theme.Theme, width int) []string {
 		{"AGE", "how long the oldest unread record has waited"},
 		{"IN/s OUT/s", "records written and consumed in a second"},
 		{"ETA", "time to catch up at these rates"},
-		{"TREND", "the lag in the last five minutes"},
+		{"TREND", "the lag in the last five minutes, from its lowest to its highest: a flat line is a steady lag, however large"},
+		{"learning", "not watched for long enough to give a verdict"},
 	} {
 		lines = append(lines, entry(t, mark[0], theme.Plain, mark[1], width)...)
 	}

@@ -93,7 +93,7 @@ func (l *List[R, K]) Load(cost int, build func() []R) {
 	l.arrange()
 }
 
-// StartOn selects a row when the rows next arrive.
+// StartOn selects a row when the rows next arrive, unless a row or an order has been chosen by then.
 func (l *List[R, K]) StartOn(key K) { l.wanted = model.Some(key) }
 
 // Total is the number of rows before the filter.
@@ -119,10 +119,10 @@ func (l *List[R, K]) arrange() {
 		return func() {
 			l.total = total
 			l.SetRows(rows)
-			if l.wanted.Known {
+			if l.wanted.Known && !l.Chosen() && order == 0 && !inverted {
 				l.Select(l.wanted.Value)
-				l.wanted.Known = false
 			}
+			l.wanted.Known = false
 		}
 	})
 }

@@ -24,6 +24,8 @@ type Host interface {
 	State() *monitor.State
 	// Now is the time, in the zone that the screen uses.
 	Now() time.Time
+	// Offers reports whether the key does something on the screen on top, once that has the keyboard.
+	Offers(key string) bool
 
 	// Go calls work on another goroutine, where it must not touch any part, and
 	// then calls the function that it returned, if any, on the event loop.

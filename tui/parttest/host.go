@@ -54,6 +54,7 @@ func New(t testing.TB) *Host {
 func (h *Host) Theme() *theme.Theme             { return h.theme }
 func (h *Host) State() *monitor.State           { return h.Current }
 func (h *Host) Now() time.Time                  { return h.Clock }
+func (*Host) Offers(string) bool                { return true }
 func (h *Host) Flash(_ theme.Role, text string) { h.Notice = text }
 func (h *Host) Copy(_, text string)             { h.Clipboard = text }
 func (h *Host) Refresh()                        { h.Refreshes++ }

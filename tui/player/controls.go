@@ -39,7 +39,7 @@ func (p *Player) Bindings(groups []string) []action.Binding {
 func (p *Player) askTime() {
 	zone := p.host.Now().Location()
 	prompt.Ask(p.host, prompt.Question{
-		Title: p.tape.Span(zone), Label: "Go to",
+		Title: p.tape.Span(zone), Label: "Go to:",
 		Hint: "A time like " + p.host.Now().Format(time.TimeOnly) + ", 5m from the start, -5m before the end, start or end.",
 		Submit: func(text string) error {
 			index, err := p.tape.Find(text, zone)
@@ -105,7 +105,7 @@ func (p *Player) remark(t *theme.Theme, width int) string {
 		{"go to", []action.ID{action.GoToTime}},
 		{"next event", []action.ID{action.NextEvent}},
 		{"next finding", []action.ID{action.NextFinding}},
-		{"back", []action.ID{action.PreviousMark}},
+		{"previous", []action.ID{action.PreviousMark}},
 		{"a minute", []action.ID{action.MinuteBack, action.MinuteOn}},
 	} {
 		var keys string

@@ -72,6 +72,9 @@ func (t *Table[R, K]) Selected() (row R, ok bool) {
 // Cursor is the index of the selected row.
 func (t *Table[R, K]) Cursor() int { return t.cursor }
 
+// Chosen reports whether the cursor has been put on a row, and does not merely rest on the first.
+func (t *Table[R, K]) Chosen() bool { return t.chosen }
+
 // Select moves the cursor to the row with that identity, if there is one.
 func (t *Table[R, K]) Select(key K) bool {
 	i := slices.IndexFunc(t.rows, func(row R) bool { return t.key(row) == key })
