@@ -110,7 +110,7 @@ func TestThreeKeysCureTheDemosBlockedGroup(t *testing.T) {
 	screen.Press("/", "billing", termtest.Enter)
 	screen.WaitFor("1 of 7 groups", "orders/3")
 	screen.Press("v")
-	screen.WaitFor("12,50 EUR")
+	screen.WaitFor("12,50 EUR", "2 Partitions (6)")
 	screen.Press("S")
 	agreeTo(screen, "Only this record would be skipped", "copied to")
 	screen.WaitFor("A copy of 1 record is kept", "The group is moving")

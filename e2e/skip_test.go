@@ -17,7 +17,7 @@ func viewRecord(u *user, group, topic, offset string) *termtest.Terminal {
 	screen.Press("v")
 	screen.WaitFor("record-")
 	screen.Press("o")
-	screen.WaitFor("Go to")
+	screen.WaitFor("Go to:")
 	screen.Press(offset, termtest.Enter)
 	screen.WaitForLine(">", "record-"+offset)
 	return screen

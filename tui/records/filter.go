@@ -24,7 +24,7 @@ func (p *Pane) filterBindings() []action.Binding {
 func (p *Pane) askFilter() {
 	p.hold()
 	prompt.Ask(p.host, prompt.Question{
-		Label: "Filter", Initial: p.state.Filter.Expression,
+		Label: "Filter:", Initial: p.state.Filter.Expression,
 		Hint: `A jq expression over .key, .value, .offset, .time and header("name"), such as .value.total > 100. Empty shows all.`,
 		Submit: func(text string) (err error) {
 			var parsed *filter.Filter

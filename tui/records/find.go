@@ -13,7 +13,7 @@ import (
 func (p *Pane) askSeek(initial string) {
 	p.hold()
 	prompt.Ask(p.host, prompt.Question{
-		Label: "Go to", Initial: initial,
+		Label: "Go to:", Initial: initial,
 		Hint: reading.Places + `. For one partition, put it first: "` + p.examplePartition() + ` 1200".`,
 		Submit: func(text string) error {
 			now := p.host.Now()
@@ -79,7 +79,7 @@ func (p *Pane) searchBindings() []action.Binding {
 func (p *Pane) askSearch() {
 	p.hold()
 	prompt.Ask(p.host, prompt.Question{
-		Label: "Search", Hint: "Keys, values and headers, from the cursor to the end. Small letters match capitals too.",
+		Label: "Search:", Hint: "Keys, values and headers, from the cursor to the end. Small letters match capitals too.",
 		Submit: func(text string) error {
 			if text != "" {
 				p.session.Search(text, max(p.cursor, top+1))

@@ -21,7 +21,7 @@ func (p *Pane) Join() {
 		p.planJoin(p.state.Group)
 		return
 	}
-	prompt.Ask(p.host, prompt.Question{Label: "Join the group", Submit: func(name string) error {
+	prompt.Ask(p.host, prompt.Question{Label: "Join the group:", Submit: func(name string) error {
 		if name == "" {
 			return errors.New("name a group; a new name makes a new one")
 		}

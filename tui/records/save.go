@@ -56,7 +56,7 @@ func (p *Pane) askSave() {
 	}
 	const longestTopic = 200 // inside any file system's limit on a name
 	prompt.Ask(p.host, prompt.Question{
-		Label: "Save to", Initial: fmt.Sprintf("%.*s-%d-%d.bin", longestTopic, filepath.Base(e.Topic), e.Partition, e.Offset),
+		Label: "Save to:", Initial: fmt.Sprintf("%.*s-%d-%d.bin", longestTopic, filepath.Base(e.Topic), e.Partition, e.Offset),
 		Hint: "The value's exact bytes, " + byteCount(len(e.Value)) + ", in a new file that only you can read.",
 		Submit: func(name string) error {
 			if name == "" {

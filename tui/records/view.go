@@ -91,7 +91,7 @@ func (p *Pane) panelView(width, height int) []string {
 
 func (p *Pane) panelRule(width int, offered ...panel) string {
 	t := p.theme
-	titles := [...]string{"Record", "Partitions " + words.Number(len(p.state.Partitions)), "Log " + words.Number(len(p.state.Notes))}
+	titles := [...]string{"Record", "Partitions (" + words.Number(len(p.state.Partitions)) + ")", "Log (" + words.Number(len(p.state.Notes)) + ")"}
 	var labels, note string
 	for _, each := range offered {
 		switch {
