@@ -43,9 +43,9 @@ public class Driver {
     static class Member extends Thread implements ConsumerRebalanceListener {
         final JsonNode config;
         final String kind, commitStyle;
+        final double rate;
         final Properties properties = new Properties();
 
-        volatile double rate;
         volatile Map<TopicPartition, Long> blocks;
         volatile boolean hanging, closing, discarded;
         final Queue<Runnable> chores = new ConcurrentLinkedQueue<>();
@@ -74,14 +74,12 @@ public class Driver {
         void obey(JsonNode command) {
             switch (command.get("op").asText()) {
                 case "start" -> start();
-                case "rate" -> rate = command.get("rate").asDouble();
                 case "block" -> {
                     blocks = blocks(command);
                     chores.add(() -> consumer.resume(consumer.paused()));
                 }
                 case "hang" -> hanging = true;
                 case "resume" -> hanging = false;
-                case "subscribe" -> chores.add(() -> consumer.subscribe(topics(command), this));
                 case "rebalance" -> chores.add(() -> consumer.enforceRebalance());
                 case "close" -> closing = true;
                 case "discard" -> closing = discarded = true;
@@ -166,7 +164,6 @@ public class Driver {
                 work();
                 positions.put(p, record.offset() + 1);
                 uncommitted.put(p, new OffsetAndMetadata(record.offset() + 1));
-                if (commitStyle.equals("record")) commit();
             }
         }
 
@@ -174,7 +171,7 @@ public class Driver {
         void work() {
             if (rate > 0) {
                 nextRecordDue = Math.max(nextRecordDue, System.nanoTime() - 200_000_000L) + (long) (1e9 / rate);
-                while (!closing && rate > 0 && nextRecordDue > System.nanoTime()) {
+                while (!closing && nextRecordDue > System.nanoTime()) {
                     pause(Math.min(POLL.toMillis(), (nextRecordDue - System.nanoTime()) / 1_000_000 + 1));
                 }
             }

@@ -65,11 +65,7 @@ func (j *jvm) finish(p *child.Process, limit time.Duration) error {
 // The main classes of Kafka's tools.
 const (
 	ConsumerGroups  = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
-	ShareGroups     = "org.apache.kafka.tools.consumer.group.ShareGroupCommand"
-	StreamsGroups   = "org.apache.kafka.tools.streams.StreamsGroupCommand"
 	Topics          = "org.apache.kafka.tools.TopicCommand"
-	ACLs            = "org.apache.kafka.tools.AclCommand"
-	Configs         = "kafka.admin.ConfigCommand"
 	ConsoleConsumer = "org.apache.kafka.tools.consumer.ConsoleConsumer"
 )
 
