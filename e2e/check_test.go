@@ -29,10 +29,6 @@ func checkedCluster(t *testing.T) *kafkatest.Cluster {
 func TestCheckGivesOneLineAndAnExitCode(t *testing.T) {
 	t.Parallel()
 	k := checkedCluster(t)
-	closed, err := kafkatest.FreePort()
-	if err != nil {
-		t.Fatal(err)
-	}
 	for name, c := range map[string]struct {
 		args, config string
 		code         int
@@ -53,7 +49,7 @@ func TestCheckGivesOneLineAndAnExitCode(t *testing.T) {
 		"a negative limit":             {"--max-lag -1", "", 3, `^LAGTOP UNKNOWN - --max-lag cannot be negative`},
 		"an unknown flag":              {"--frob", "", 3, `^LAGTOP UNKNOWN - unknown flag --frob`},
 		"a broken config":              {"done", `[{match: x, max_lag: many}]`, 3, `^LAGTOP UNKNOWN - .*max_lag`},
-		"no cluster":                   {fmt.Sprint("-b 127.0.0.1:", closed), "", 3, `^LAGTOP UNKNOWN - .*refused`},
+		"no cluster":                   {"-b " + closedAddress(t), "", 3, `^LAGTOP UNKNOWN - .*refused`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

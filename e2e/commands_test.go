@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -20,11 +19,7 @@ func TestCommands(t *testing.T) {
 	k.Commit(t, "billing", "orders", 40, 50)
 	k.Commit(t, "groups", "orders", 99)
 	k.Commit(t, "-x", "orders", 98)
-	closed, err := kafkatest.FreePort()
-	if err != nil {
-		t.Fatal(err)
-	}
-	env := append(newUser(t).Env, "CLUSTER="+k.Addr, "EMPTY="+kafkatest.Embedded(t).Addr, fmt.Sprint("CLOSED=127.0.0.1:", closed))
+	env := append(newUser(t).Env, "CLUSTER="+k.Addr, "EMPTY="+kafkatest.Embedded(t).Addr, "CLOSED="+closedAddress(t))
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/commands",
 		Setup: func(e *testscript.Env) error {

@@ -31,7 +31,7 @@ func TestSyncCommitsOutlastDroppedConnections(t *testing.T) {
 	})
 	newUser(t).run("consume", "-b", proxy.Addr, "--group", group, "--join", "--commit", "sync", "--until", "end", "-oraw", "-Xmax.poll.records=30").
 		exits(0).printsExactly(values(0, 100)).complains("committed 100")
-	wantCommits(t, k, group, topic, 100)
+	wantOffsets(t, k, group, topic, 100)
 }
 
 func TestAFailedAsyncCommitIsShownAndNotRetried(t *testing.T) {
@@ -73,7 +73,7 @@ func TestAutomaticCommitsGiveWayToSomebodyElses(t *testing.T) {
 	k.Commit(t, group, topic, 5)
 	tm.WaitFor("somebody else has moved the commit", "manual commit")
 	quit(t, tm)
-	wantCommits(t, k, group, topic, 5)
+	wantOffsets(t, k, group, topic, 5)
 }
 
 func TestTheStreamFollowsALeaderThatMoves(t *testing.T) {
@@ -125,7 +125,7 @@ func TestACorruptBatchIsReportedAndNeverCommittedPast(t *testing.T) {
 	tm := u.pane(k, "--group", group, "--commit", "sync")
 	tm.WaitFor("(unreadable batch) "+reason, "record-4")
 	quit(t, tm)
-	wantCommits(t, k, group, topic, 0)
+	wantOffsets(t, k, group, topic, 0)
 }
 
 func TestAnAnswerPastTheLimitIsAnError(t *testing.T) {

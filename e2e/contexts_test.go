@@ -165,11 +165,7 @@ func TestASwitchAsksForThePassword(t *testing.T) {
 
 func TestAnUnreachableContextSaysHowToFindOutWhy(t *testing.T) {
 	t.Parallel()
-	port, err := kafkatest.FreePort()
-	if err != nil {
-		t.Fatal(err)
-	}
-	u := twoContexts(t, shop(t, 111).Addr, fmt.Sprint("127.0.0.1:", port), "")
+	u := twoContexts(t, shop(t, 111).Addr, closedAddress(t), "")
 	screen := u.open()
 	screen.WaitForLine("billing", "111")
 	switchCluster(screen, "j")

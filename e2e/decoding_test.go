@@ -211,5 +211,5 @@ func TestNothingIsProcessedOrCommittedWhileTheRegistryIsDown(t *testing.T) {
 	args := []string{topic, "--until", "end", "--schema-registry", registry.URL}
 	newUser(t).consume(k, args...).exits(1).prints("plain", `"value_format":"base64"`, "answered 503")
 	newUser(t).consume(k, append(args, "--group", "g", "--commit", "sync", "--exec", "cat")...).exits(1).printsExactly("plain").complains("answered 503")
-	wantCommits(t, k, "g", topic, 1)
+	wantOffsets(t, k, "g", topic, 1)
 }

@@ -29,7 +29,7 @@ func TestAJavaConsumerStartsAfterTheCommittedRecord(t *testing.T) {
 			tm.Press("jjjjjjj")
 			cursorOn(tm, "record-17")
 			tm.Press("C")
-			agree(tm)
+			agreeTo(tm)
 			tm.WaitFor("at 18, and read it back")
 			quit(t, tm)
 			java := k.Consume(t, kafkatest.Consumer{Group: group, Topics: []string{topic}})
@@ -144,9 +144,9 @@ func TestACommitAfterARebalanceIsRefused(t *testing.T) {
 	// The question stays open, and holds up nobody.
 	java.ForceRebalance(t)
 	tm.WaitFor("generation 3")
-	agree(tm)
+	agreeTo(tm)
 	tm.WaitFor("commit refused", "past generation")
-	wantCommits(t, k, group, topic, 5, 5)
+	wantOffsets(t, k, group, topic, 5, 5)
 }
 
 func TestTheBrokerRefusesAMemberThatItHasDropped(t *testing.T) {
@@ -159,9 +159,9 @@ func TestTheBrokerRefusesAMemberThatItHasDropped(t *testing.T) {
 	tm.WaitFor("[y/N]")
 	k.Request(t, &kmsg.LeaveGroupRequest{Group: group, Members: []kmsg.LeaveGroupRequestMember{{InstanceID: new("seat")}}})
 	k.AwaitState(t, group, "Empty")
-	agree(tm)
+	agreeTo(tm)
 	tm.WaitFor("commit refused for "+topic+"/0 at 6", "holds 5")
-	wantCommits(t, k, group, topic, 5)
+	wantOffsets(t, k, group, topic, 5)
 }
 
 func TestLostPartitionsAreShown(t *testing.T) {
@@ -201,7 +201,7 @@ func TestJoiningBesideAnApplicationNeedsConsent(t *testing.T) {
 	tm.WaitFor("Member of", "if idle")
 	tm.WaitFor("no key was pressed for 8s", "not joined")
 	java.Await(t, func(s kafkatest.State) bool { return s.Rebalances > 2 && len(s.Assignment) == 2 })
-	wantCommits(t, k, group, topic, 5, 5)
+	wantOffsets(t, k, group, topic, 5, 5)
 }
 
 func TestLagtopLeavesForAnApplicationAndStaysForALagtop(t *testing.T) {
@@ -230,7 +230,7 @@ func TestAnAutomaticModeCommitsBeforeARevoke(t *testing.T) {
 	tm.WaitFor("13 records would be read again")
 	k.Consume(t, kafkatest.Consumer{Group: group, Topics: []string{topic}, Commit: kafkatest.Never})
 	tm.WaitFor("generation 2")
-	wantCommits(t, k, group, topic, 33)
+	wantOffsets(t, k, group, topic, 33)
 }
 
 func TestAPatternPicksUpNewTopics(t *testing.T) {

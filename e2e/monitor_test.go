@@ -51,11 +51,7 @@ func TestTheFirstFrameComesBeforeTheClusterAnswers(t *testing.T) {
 
 func TestWithNoClusterTheScreenSaysWhatToDo(t *testing.T) {
 	t.Parallel()
-	port, err := kafkatest.FreePort()
-	if err != nil {
-		t.Fatal(err)
-	}
-	addr := fmt.Sprintf("127.0.0.1:%d", port)
+	addr := closedAddress(t)
 	screen := newUser(t).openIn(termtest.Options{Width: 160, Height: 24}, "-b", addr)
 	screen.WaitForLine(addr, "refused")
 	screen.WaitFor("lagtop doctor", "-b HOST:PORT", "lagtop demo", "keeps trying")

@@ -126,7 +126,7 @@ func TestTheDemoShowsWhatThePaneCanDo(t *testing.T) {
 	tm.Press("!")
 	tm.WaitFor("%PDF-1.7")
 	tm.Press("C")
-	agree(tm)
+	agreeTo(tm)
 	tm.WaitFor("read it back")
 	tm.Press("m", "G")
 	tm.WaitFor("(commit marker)", "(aborted)", "(abort marker)")

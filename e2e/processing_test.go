@@ -57,11 +57,11 @@ func failureStopsTheRun(t *testing.T, k *kafkatest.Cluster) {
 	args := []string{"--group", group, "--join", "--commit", "sync", "--until", "end"}
 	newUser(t).consume(k, append(args, "--retries", "2", "--exec", command)...).exits(1).printsExactly("0 1 1 2 3 3 3 ").
 		complains("retry 2 of 2 in 400ms", "exit status 9", "read 4, filtered 0, done 3, failed 1, committed 3")
-	wantCommits(t, k, group, topic, 3)
+	wantOffsets(t, k, group, topic, 3)
 
 	// A misspelt command is not the records' fault, so none is parked for it.
 	newUser(t).consume(k, append(args, "--park", k.Topic(t, 1), "--exec", "no-such-program")...).exits(1).complains("could not be run")
-	wantCommits(t, k, group, topic, 3)
+	wantOffsets(t, k, group, topic, 3)
 }
 
 func parkAndSendBack(t *testing.T, k *kafkatest.Cluster) {
@@ -114,7 +114,7 @@ func slowWorkKeepsMembership(t *testing.T, k *kafkatest.Cluster) {
 	if strings.Count(r.Stderr, "assigned") != 1 {
 		t.Errorf("it rebalanced: %v", r)
 	}
-	wantCommits(t, k, group, topic, 2)
+	wantOffsets(t, k, group, topic, 2)
 }
 
 func severalMembers(t *testing.T, k *kafkatest.Cluster) {

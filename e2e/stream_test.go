@@ -58,7 +58,7 @@ func printBacklog(t *testing.T, k *kafkatest.Cluster) {
 	if counts := proxy.Counts(); counts[kmsg.JoinGroup]+counts[kmsg.OffsetCommit] > 0 {
 		t.Errorf("it sent %v", counts)
 	}
-	wantCommits(t, k, group, topic, 23)
+	wantOffsets(t, k, group, topic, 23)
 }
 
 func fromAndUntil(t *testing.T, k *kafkatest.Cluster) {
@@ -174,7 +174,7 @@ func commitAfterWriting(t *testing.T, k *kafkatest.Cluster) {
 		}
 		committed = int(k.Committed(t, group, topic, 0))
 		u.run(append(args, "--until", "end")...).exits(0).printsExactly(values(committed, 30_000))
-		wantCommits(t, k, group, topic, 30_000)
+		wantOffsets(t, k, group, topic, 30_000)
 	}
 }
 
@@ -189,7 +189,7 @@ func signalLeavesTheGroup(t *testing.T, k *kafkatest.Cluster) {
 			t.Errorf("after %v the group is %s", signal, state)
 		}
 	}
-	wantCommits(t, k, group, topic, 2)
+	wantOffsets(t, k, group, topic, 2)
 }
 
 func TestALongReadShowsProgressOnATerminal(t *testing.T) {
