@@ -2,7 +2,6 @@ package tui
 
 import (
 	"errors"
-	"flag"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/seeded"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/theme"
@@ -58,10 +58,9 @@ func hostileState(t *rapid.T) *monitor.State {
 	return state
 }
 
+func TestMain(m *testing.M) { seeded.Main(m, 100) }
+
 func TestEveryFrameFitsItsWindowAndHoldsNoRawText(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		_ = flag.Set("rapid.seed", "1")
-	}
 	// The theme's styles are bold, faint, reverse and the eight foreground colours.
 	style := regexp.MustCompile(`\x1b\[((0|1|2|7|3[0-7]);?)+m`)
 	keys := rapid.SampledFrom(strings.Fields("j k G g pgdown enter enter enter esc 1 2 3 4 right / a s i ! e t o p c ?"))

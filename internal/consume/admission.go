@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"lagtop/internal/wait"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/member"
@@ -95,7 +96,7 @@ func (s *scout) settledGroup(ctx context.Context, name string) (*model.Group, er
 		case time.Since(began) > s.timeout:
 			return nil, fmt.Errorf("%s is rebalancing, so lagtop cannot tell what its members read; try again when it has settled", name)
 		}
-		if err := sleep(ctx, pollPatience); err != nil {
+		if err := wait.For(ctx, pollPatience); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lagtop/internal/suggest"
+	"lagtop/internal/wait"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/poll"
@@ -64,18 +65,9 @@ func (s *scout) group(ctx context.Context, name string) (*model.Group, error) {
 		case time.Since(asked) > s.timeout:
 			return nil, fmt.Errorf("the coordinator of %s does not answer", name)
 		}
-		if err := sleep(ctx, pollPatience); err != nil {
+		if err := wait.For(ctx, pollPatience); err != nil {
 			return nil, err
 		}
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(pause):
-		return nil
 	}
 }
 

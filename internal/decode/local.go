@@ -14,6 +14,7 @@ import (
 
 	"lagtop/internal/decode/avrodoc"
 	"lagtop/internal/decode/protodoc"
+	"lagtop/internal/home"
 )
 
 // localSchema is one type from a schema file.
@@ -114,12 +115,7 @@ func compileProto(file string, choice Choice) (*protodoc.Schema, error) {
 }
 
 func (c Choice) path(file string) string {
-	if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	if filepath.IsAbs(file) {
+	if file = home.Expand(file); filepath.IsAbs(file) {
 		return file
 	}
 	return filepath.Join(c.Dir, file)

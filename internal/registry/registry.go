@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"lagtop/internal/wait"
 )
 
 // Settings say how to reach a registry. With no URLs there is none.
@@ -93,10 +95,8 @@ func (c *Client) get(ctx context.Context, path string, answer *document) (err er
 		if !passing || round == rounds {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, time.Duration(round)*200*time.Millisecond) != nil {
 			return err
-		case <-time.After(time.Duration(round) * 200 * time.Millisecond):
 		}
 	}
 }

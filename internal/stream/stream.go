@@ -18,6 +18,7 @@ import (
 	"lagtop/internal/consume"
 	"lagtop/internal/decode"
 	"lagtop/internal/filter"
+	"lagtop/internal/wait"
 	"lagtop/model/words"
 )
 
@@ -176,11 +177,4 @@ func (r *run) first(kind string) bool {
 }
 
 // pause waits, and reports whether the run goes on.
-func (r *run) pause(wait time.Duration) bool {
-	select {
-	case <-r.going.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
-}
+func (r *run) pause(d time.Duration) bool { return wait.For(r.going, d) == nil }

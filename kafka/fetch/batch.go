@@ -43,9 +43,6 @@ type Batch struct {
 // Size is the batch's length as stored.
 func (b *Batch) Size() int { return len(b.raw) }
 
-// Compressed reports whether decoding the batch means decompressing it.
-func (b *Batch) Compressed() bool { return b.codec != codecNone }
-
 // Whole reports whether every offset of the batch holds a record, and its first time stamp is a record's.
 func (b *Batch) Whole() bool {
 	return int64(b.Count) == b.Last-b.First+1 && b.Kind != model.KindUnreadable && b.raw[attributesAt+1]&hasDeleteHorizon == 0

@@ -10,6 +10,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"lagtop/internal/wait"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -189,10 +190,5 @@ func (r *Reader) worthRetrying(p model.TopicPartition, err error, attempt int) b
 }
 
 func backOff(ctx context.Context, attempt int) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(50 * time.Millisecond << attempt):
-		return true
-	}
+	return wait.For(ctx, 50*time.Millisecond<<attempt) == nil
 }

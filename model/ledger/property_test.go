@@ -2,23 +2,18 @@ package ledger
 
 import (
 	"flag"
-	"os"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"lagtop/internal/seeded"
 	"lagtop/model"
 )
 
 func TestMain(m *testing.M) {
-	// Seeded, unless -rapid.seed says otherwise.
-	for name, value := range map[string]string{"rapid.seed": "20270104", "rapid.checks": "400", "rapid.steps": "150", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
+	_ = flag.Set("rapid.steps", "150") // rapid defines it
+	seeded.Main(m, 400)
 }
 
 const logLength = 24

@@ -3,13 +3,12 @@ package offsets
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"lagtop/internal/home"
 	"lagtop/model"
 	"lagtop/model/plan"
 	"lagtop/model/when"
@@ -165,14 +164,7 @@ func (c *change) askFile() {
 	})
 }
 
-// typedPath reads a leading ~ as the shell would have.
-func typedPath(text string) string {
-	path := strings.TrimSpace(text)
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		return filepath.Join(home, path[1:])
-	}
-	return path
-}
+func typedPath(text string) string { return home.Expand(strings.TrimSpace(text)) }
 
 // askKeep asks where a copy of what is skipped should go. problem says why the last choice will not do.
 func (c *change) askKeep(p *plan.Plan, problem string) {

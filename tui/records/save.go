@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"lagtop/internal/decode"
+	"lagtop/internal/home"
 	"lagtop/internal/printable"
 	"lagtop/theme"
 	"lagtop/tui/prompt"
@@ -79,14 +80,7 @@ func (p *Pane) askSave() {
 
 // save never touches a file that exists, and leaves none half written.
 func save(name string, value []byte) (path string, err error) {
-	if rest, atHome := strings.CutPrefix(name, "~/"); atHome {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		name = filepath.Join(home, rest)
-	}
-	if path, err = filepath.Abs(name); err != nil {
+	if path, err = filepath.Abs(home.Expand(name)); err != nil {
 		return "", err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
