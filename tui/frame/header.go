@@ -55,7 +55,8 @@ func Header(t *theme.Theme, s Status, width int) []string {
 	}
 	right := s.modes(t) + " "
 	// The counts that matter least go first when the line is short.
-	counts, line := s.counts(t), ""
+	var line string
+	counts := s.counts(t)
 	for {
 		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, counts...)...)
 		if len(counts) == 0 || layout.Width(line)+layout.Width(right)+2 < width {
