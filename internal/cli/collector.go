@@ -1,6 +1,9 @@
 package cli
 
-import "runtime/debug"
+import (
+	"os"
+	"runtime/debug"
+)
 
 // lifetime is how long a command runs, as the percentage by which its heap may grow between collections.
 type lifetime int
@@ -12,4 +15,9 @@ const (
 	longWatch lifetime = 35
 )
 
-func collectFor(l lifetime) { debug.SetGCPercent(int(l)) }
+// collectFor paces the garbage collector, unless the user has.
+func collectFor(l lifetime) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(int(l))
+	}
+}
