@@ -22,7 +22,7 @@ import (
 )
 
 // healthyShop is three brokers that each lead a busy partition and coordinate a Java consumer that keeps up.
-// Sessions are long, so no fault of a broker causes a real rebalance.
+// Sessions are long, so no fault of a broker costs a member its place.
 type healthyShop struct {
 	*kafkatest.Kafka
 	groups []string
@@ -54,6 +54,15 @@ func (s *healthyShop) groupOn(t *testing.T, broker int32, prefix string) (name s
 	return name
 }
 
+// rebalances counts each group's in the coordinators' own logs.
+func (s *healthyShop) rebalances(t *testing.T) map[string]int {
+	counts, logs := map[string]int{}, s.Log(t, 1)+s.Log(t, 2)+s.Log(t, 3)
+	for _, group := range s.groups {
+		counts[group] = strings.Count(logs, "Preparing to rebalance group "+group)
+	}
+	return counts
+}
+
 // nightShift is someone with the monitor in one terminal, and in another the pane as a member of a group of their own.
 type nightShift struct {
 	*healthyShop
@@ -62,10 +71,13 @@ type nightShift struct {
 	addr, group   string
 	monitor, pane *termtest.Terminal
 	began         time.Time
+	// earlier is how often each healthy group had really rebalanced by then.
+	earlier map[string]int
 }
 
 func (s *healthyShop) watch(t *testing.T, addr string) *nightShift {
-	n := &nightShift{healthyShop: s, t: t, user: newUser(t), addr: addr, group: s.groupOn(t, 3, "audit"), began: time.Now()}
+	n := &nightShift{healthyShop: s, t: t, user: newUser(t), addr: addr, group: s.groupOn(t, 3, "audit"), earlier: s.rebalances(t)}
+	n.began = time.Now()
 	open := func(args ...string) *termtest.Terminal {
 		return n.user.openIn(termtest.Options{Width: 160, Height: 45}, append(args, "-b", addr, "--interval", "1s", "--timeout", "4s")...)
 	}
@@ -107,11 +119,18 @@ var commitQuestion = regexp.MustCompile(`Commit ledger/0 at (\d+)\?.*\[y/N\]`)
 func (n *nightShift) tryCommit() (offset int64, claimed bool) {
 	n.t.Helper()
 	const refused = "Cannot commit"
-	n.pane.Press("j")
-	n.pane.WaitGone(refused)
-	n.pane.Press("C")
+	var pressed time.Time
 	asked := commitQuestion.FindStringSubmatch(n.pane.WaitUntil("the pane asks or refuses", func(screen string) bool {
-		return commitQuestion.MatchString(screen) || strings.Contains(screen, refused)
+		// Keys do nothing while a rebalance has emptied the list.
+		if time.Since(pressed) > 5*time.Second && !strings.Contains(screen, "asking the cluster") && !strings.Contains(screen, "Commit for") &&
+			(pressed.IsZero() || !strings.Contains(screen, refused)) {
+			n.pane.Press("j")
+			n.pane.WaitGone(refused)
+			n.pane.Press("C")
+			pressed = time.Now()
+			return false
+		}
+		return commitQuestion.MatchString(screen) || !pressed.IsZero() && strings.Contains(screen, refused)
 	}))
 	if asked == nil {
 		return 0, false
@@ -155,17 +174,18 @@ func (n *nightShift) sawNothingFalse() (states []*monitor.State) {
 	return states
 }
 
-// findsNothingIn fails if a healthy group ever vanishes, has a warning, or is said to change its members or offsets.
+// findsNothingIn fails if a healthy group ever vanishes, has a warning, is said to change its members
+// or offsets, or is said to rebalance when it did not. A consumer does rejoin if a returning cluster hides its topic for a moment.
 func (n *nightShift) findsNothingIn(states []*monitor.State) {
 	n.t.Helper()
-	for _, name := range n.groups {
-		if err := falsehoodAbout(name, states, n.began); err != nil {
+	for name, rebalances := range n.rebalances(n.t) {
+		if err := falsehoodAbout(name, states, n.began, rebalances > n.earlier[name]); err != nil {
 			n.t.Errorf("%s: %v", name, err)
 		}
 	}
 }
 
-func falsehoodAbout(name string, states []*monitor.State, since time.Time) error {
+func falsehoodAbout(name string, states []*monitor.State, since time.Time, rejoined bool) error {
 	// A watch may begin while a coordinator is still taking over.
 	first := slices.IndexFunc(states, func(s *monitor.State) bool { return s.Group(name) != nil && s.Group(name).Described() })
 	for i, state := range states[first:] {
@@ -178,7 +198,8 @@ func falsehoodAbout(name string, states []*monitor.State, since time.Time) error
 			return fmt.Errorf("%+v %s", g.Findings, at)
 		}
 		for _, event := range g.History.Events {
-			if event.Time.After(since) && event.Kind != rebalance.KindCoordinatorMoved {
+			rejoin := rejoined && len(event.Joined)+len(event.Left)+len(event.Offsets) == 0
+			if event.Time.After(since) && event.Kind != rebalance.KindCoordinatorMoved && !rejoin {
 				return fmt.Errorf("%q %s", event.Summary(), at)
 			}
 		}

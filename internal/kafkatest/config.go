@@ -3,7 +3,6 @@ package kafkatest
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net"
 	"slices"
@@ -117,21 +116,26 @@ func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(p
 func FreePort() (int, error) {
 	for range 1000 {
 		port := 20000 + rand.IntN(12000)
-		l, err := net.Listen("tcp", address(port))
-		if err != nil {
+		// The reservation is a UDP socket, 12,000 higher up so that a server may use the port for both protocols.
+		if _, err := bind(syscall.SOCK_DGRAM, port+12000, 0); err != nil {
 			continue
 		}
-		l.Close()
-		// The reservation is a UDP socket, 12,000 higher up so that a server may use the port for both protocols.
-		fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM, 0)
-		if err != nil {
-			return 0, fmt.Errorf("reserve a port: %w", err)
+		// The trial does not listen, so it cannot block the server even if a child that is being started holds it open.
+		if trial, err := bind(syscall.SOCK_STREAM, port, 1); err == nil {
+			return port, syscall.Close(trial)
 		}
-		syscall.CloseOnExec(fd)
-		if syscall.Bind(fd, &syscall.SockaddrInet4{Port: port + 12000, Addr: [4]byte{127, 0, 0, 1}}) == nil {
-			return port, nil
-		}
-		_ = syscall.Close(fd)
 	}
 	return 0, errors.New("no free port between 20000 and 32000")
+}
+
+func bind(kind, port, reuse int) (fd int, err error) {
+	if fd, err = syscall.Socket(syscall.AF_INET, kind, 0); err != nil {
+		return 0, err
+	}
+	syscall.CloseOnExec(fd)
+	_ = syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, reuse) // the bind shows whether it mattered
+	if err = syscall.Bind(fd, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}); err != nil {
+		_ = syscall.Close(fd)
+	}
+	return fd, err
 }
