@@ -1,8 +1,11 @@
 package monitor
 
 import (
+	"runtime"
+	"sync"
 	"time"
 
+	"lagtop/internal/rescue"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
@@ -46,18 +49,35 @@ func NewMemory(policy diagnose.Policy) *Memory {
 func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	m.align(snapshot.Groups)
 	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
+	// Groups are judged each by itself, so a large cluster can be shared out.
+	shares := min(runtime.GOMAXPROCS(0), mostShares, 1+len(m.groups)/groupsAShare)
+	var others sync.WaitGroup
+	for share := 1; share < shares; share++ {
+		others.Go(func() {
+			defer rescue.Terminal()
+			m.judge(state, share*len(m.groups)/shares, (share+1)*len(m.groups)/shares, new(history.Watch))
+		})
+	}
+	m.judge(state, 0, len(m.groups)/shares, &m.watch)
+	others.Wait()
+	return state
+}
+
+const groupsAShare, mostShares = 500, 4
+
+// judge fills in a range of the state's groups. watch is scratch space.
+func (m *Memory) judge(state *State, from, to int, watch *history.Watch) {
 	var evidence diagnose.Evidence
-	for i, kept := range m.groups {
-		g := &state.Groups[i]
-		g.Group, g.History = &snapshot.Groups[i], state.Timeline.Group(kept.name)
-		g.Trend = kept.tracker.Observe(snapshot, g.Group, kept.recall(g.History), &m.watch)
-		evidence = diagnose.Evidence{Snapshot: snapshot, Group: g.Group, Trend: &g.Trend, Watch: &m.watch, Limits: kept.limits}
-		if storm, found := rebalance.Storm(g.History, m.watch.Now); found {
+	for i := from; i < to; i++ {
+		g, kept := &state.Groups[i], m.groups[i]
+		g.Group, g.History = &state.Snapshot.Groups[i], state.Timeline.Group(kept.name)
+		g.Trend = kept.tracker.Observe(state.Snapshot, g.Group, kept.recall(g.History), watch)
+		evidence = diagnose.Evidence{Snapshot: state.Snapshot, Group: g.Group, Trend: &g.Trend, Watch: watch, Limits: kept.limits}
+		if storm, found := rebalance.Storm(g.History, watch.Now); found {
 			evidence.Others = []diagnose.Finding{storm}
 		}
 		g.Verdict = kept.findings.Judge(&evidence)
 	}
-	return state
 }
 
 // align remembers new groups, and forgets those that are gone.
