@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"lagtop/internal/rescue"
 	"lagtop/model"
 )
 
@@ -28,9 +29,9 @@ func (b *budget) refill() {
 
 func fullBudget() budget { return budget{bytes: 1 << 20, fetches: 8, listings: 12, lookups: 600} }
 
-// mostEstimatedAtFirst is the number of searches on a broker beyond which the first refresh estimates
-// only for named groups. A dozen more round trips would date few of them, and a command waits for those.
-const mostEstimatedAtFirst = 1000
+// A command and the first screen wait for the first refresh. With more than crowded searches on a broker, the whole
+// budget would date only a few, so that refresh reads just the most pressing partitions, and estimates only for named groups.
+const crowded, crowdedPartitions = 1000, 20
 
 type broker struct {
 	id int32
@@ -61,16 +62,35 @@ func (p *Probe) askBrokers(s *model.Snapshot, queues map[int32][]*head) (awaited
 			awaited = append(awaited, done)
 		}
 		now, estimated := s.Time, queue
-		if p.refresh == 1 && len(queue) > mostEstimatedAtFirst {
-			estimated = slices.DeleteFunc(slices.Clone(queue), func(h *head) bool { return h.rank != rankNamed })
+		if p.refresh == 1 && len(queue) > crowded {
+			b.fetches = 1
+			queue, estimated = glance(queue)
 		}
 		p.running.Go(func() { p.round(b, queue, estimated, now, sync.OnceFunc(func() { close(done) })) })
 	}
 	return awaited
 }
 
+// glance picks the searches of a crowded first refresh. A lag that may be only markers goes first, since it is wrong until it is read.
+func glance(queue []*head) (read, named []*head) {
+	var markers, others []*head
+	chosen := map[*partition]bool{}
+	for _, h := range queue {
+		switch {
+		case h.rank == rankNamed:
+			named = append(named, h)
+		case h.partition.end-h.next <= markerLag:
+			markers = append(markers, h)
+		case len(chosen) < crowdedPartitions:
+			chosen[h.partition], others = true, append(others, h)
+		}
+	}
+	return slices.Concat(named, markers, others), named
+}
+
 // round reads what the budget allows, and then estimates the rest.
 func (p *Probe) round(b *broker, queue, estimated []*head, now time.Time, release func()) {
+	defer rescue.Terminal()
 	defer release()
 	began := time.Now()
 	err := p.read(b, queue)

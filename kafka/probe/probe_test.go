@@ -189,6 +189,25 @@ var politeness = scenarios{
 			w.Errorf("%d rows were read out of sight, and %d on screen", rowsRead(&groups[0]), rowsRead(&groups[1]))
 		}
 	},
+	"the first look at a crowded broker is one fetch, and later ones date the rest": func(w *watcher) {
+		const partitions = 1100
+		w.CreateTopic(w, w.topic, partitions)
+		var records []*kgo.Record
+		for p := range int32(partitions) {
+			records = append(records, kafkatest.Records(w.topic, p, 3)...)
+		}
+		w.Produce(w, records...)
+		commits := make([]int64, partitions)
+		commits[partitions-1] = 2
+		w.Commit(w, w.group, w.topic, commits...)
+		first := w.refresh().Group(w.group)
+		if !first.Rows[partitions-1].Head.Read() || rowsRead(first) > 50 || w.fetches() != 1 || w.proxy.Counts()[kmsg.ListOffsets] > 0 {
+			w.Errorf("%d rows were read, by %v", rowsRead(first), w.proxy.Counts())
+		}
+		if w.refresh(); rowsRead(w.refresh().Group(w.group)) < partitions {
+			w.Error("two more refreshes do not date them all")
+		}
+	},
 	"a named group gets every age": func(w *watcher) {
 		w.focus.Named = w.groups
 		w.fillWithHugeBatches(w.group, w.topic, 10)
