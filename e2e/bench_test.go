@@ -284,7 +284,13 @@ func (e *estate) benchmarkWatch(b *testing.B) {
 	fmt.Println("watching", e.Addr, "for", *watchFor)
 	time.Sleep(20 * time.Second)
 	before := cpuTime(b, tm.Pid())
-	time.Sleep(*watchFor)
+	var private float64
+	for range *watchFor / time.Second {
+		time.Sleep(time.Second)
+		private = max(private, privateMB(tm.Pid()))
+	}
 	used := cpuTime(b, tm.Pid()) - before
-	reportAll(b, map[string]float64{"%-of-a-core": 100 * used.Seconds() / watchFor.Seconds(), "peak-MB": peakResidentMB(tm.Pid())})
+	reportAll(b, map[string]float64{
+		"%-of-a-core": 100 * used.Seconds() / watchFor.Seconds(), "peak-MB": peakResidentMB(tm.Pid()), "private-MB": private,
+	})
 }

@@ -17,12 +17,15 @@ import (
 // What a running process has used is read from Linux's /proc. The rusage of a child will not do for memory, since it
 // counts in the size of the parent that forked it.
 
-var peakResident = regexp.MustCompile(`VmHWM:\s*(\d+)`)
+func peakResidentMB(pid int) float64 { return statusMB(pid, "VmHWM") }
 
-// peakResidentMB is 0 once the process has ended.
-func peakResidentMB(pid int) float64 {
+// privateMB leaves out the pages of the binary, which the kernel shares and can drop.
+func privateMB(pid int) float64 { return statusMB(pid, "RssAnon") }
+
+// statusMB is 0 once the process has ended.
+func statusMB(pid int, field string) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	match := peakResident.FindSubmatch(status)
+	match := regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)
 	if match == nil {
 		return 0
 	}

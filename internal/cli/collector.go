@@ -12,7 +12,7 @@ const (
 	// oneLook is spared most collections, which would find nearly everything in use.
 	oneLook lifetime = 800
 	// longWatch is mostly idle, and shares its host.
-	longWatch lifetime = 35
+	longWatch lifetime = 50
 )
 
 // collectFor paces the garbage collector, unless the user has.
