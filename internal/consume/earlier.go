@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lagtop/internal/rescue"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/reading"
@@ -57,6 +58,7 @@ func (w *Window) Earlier() {
 			readers.SetLimit(8)
 			for _, s := range stretches {
 				readers.Go(func() error {
+					defer rescue.Terminal()
 					s.err = s.read(w.scope, locator, reach, share, markers)
 					return nil
 				})

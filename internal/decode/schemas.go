@@ -11,6 +11,7 @@ import (
 	"lagtop/internal/decode/avrodoc"
 	"lagtop/internal/decode/protodoc"
 	"lagtop/internal/registry"
+	"lagtop/internal/rescue"
 )
 
 // ErrPending is the error of a field whose schema is still on its way.
@@ -101,6 +102,7 @@ func (s *schemas) await(ctx context.Context, id registry.ID) (*compiled, error) 
 }
 
 func (s *schemas) fetch(id registry.ID, e *entry) {
+	defer rescue.Terminal()
 	source, err := s.client.Schema(s.ctx, id)
 	var schema *compiled
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"lagtop/internal/rescue"
 	"lagtop/internal/wait"
 )
 
@@ -21,6 +22,7 @@ type member struct {
 }
 
 func (m *member) run(ctx context.Context) {
+	defer rescue.Terminal()
 	for {
 		m.live(ctx)
 		if wait.For(ctx, m.demo.story.downFor) != nil {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"lagtop/internal/rescue"
 )
 
 const (
@@ -91,6 +93,7 @@ func (p *producer) send(t *topic, partition int32, at time.Time, records []*sara
 
 // run writes the present, until ctx ends.
 func (p *producer) run(ctx context.Context) {
+	defer rescue.Terminal()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for n := 1; ; n++ {

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lagtop/internal/rescue"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/plan"
@@ -36,6 +37,7 @@ func (r *Repairer) illustrate(ctx context.Context, p *plan.Plan, known map[model
 		if skipped := m.Skipped(); p.Mode != plan.Skip && skipped > 0 && skipped <= markerRun {
 			// A group that is caught up on a transactional topic rests just before a marker.
 			looks.Go(func() error {
+				defer rescue.Terminal()
 				m.OnlyMarkers = r.count(ctx, fetch.Want{TopicPartition: m.TopicPartition, Offset: m.From().Value}, m.To().Value) == model.Some[int64](0)
 				return nil
 			})
@@ -44,6 +46,7 @@ func (r *Repairer) illustrate(ctx context.Context, p *plan.Plan, known map[model
 			m.RecordTime = model.Some(at)
 		} else if to := m.To(); to.Known && ctx.Err() == nil {
 			looks.Go(func() error {
+				defer rescue.Terminal()
 				m.RecordTime = r.timeAt(ctx, fetch.Want{TopicPartition: m.TopicPartition, Offset: to.Value}, m.Log.End.Value)
 				return nil
 			})

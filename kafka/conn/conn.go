@@ -9,10 +9,14 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/rcrowley/go-metrics"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"lagtop/internal/rescue"
 )
 
-// sarama keeps 60 KB of histograms for each connection unless told, and nothing reads them.
-func init() { metrics.UseNilMetrics = true }
+func init() {
+	metrics.UseNilMetrics = true // or sarama keeps 60 KB of histograms for each connection
+	sarama.PanicHandler = rescue.Panic
+}
 
 // Conn is one open, authenticated connection, lent to one caller at a time by [Pool.Do].
 //

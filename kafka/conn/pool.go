@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"lagtop/internal/rescue"
 )
 
 // Pool holds one role's connections. Calls to one broker that overlap get a
@@ -68,6 +70,7 @@ func (p *Pool) Do(ctx context.Context, broker int32, call func(*Conn) error) err
 }
 
 func (p *Pool) do(ctx context.Context, address string, call func(*Conn) error) error {
+	defer rescue.Terminal()
 	if err := p.cluster.recentRefusal(address); err != nil {
 		return err
 	}

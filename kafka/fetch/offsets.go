@@ -8,6 +8,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/internal/rescue"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -94,6 +95,7 @@ func (r *Reader) Offsets(ctx context.Context, partitions []model.TopicPartition,
 		var leaders sync.WaitGroup
 		for leader, share := range led {
 			leaders.Go(func() {
+				defer rescue.Terminal()
 				queries := make(map[model.TopicPartition]Query, len(share))
 				for _, p := range share {
 					queries[p] = query

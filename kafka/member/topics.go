@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/internal/rescue"
 	"lagtop/kafka/fetch"
 )
 
@@ -70,6 +71,7 @@ func (m *Member) watchTopics(ctx context.Context) <-chan struct{} {
 		return denied || err == nil && !maps.Equal(now, planned)
 	}
 	go func() {
+		defer rescue.Terminal()
 		look := time.NewTicker(m.config.TopicInterval)
 		defer look.Stop()
 		for {

@@ -11,6 +11,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/internal/rescue"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
@@ -36,6 +37,7 @@ type errand struct {
 }
 
 func (e *errand) run(ctx context.Context) error {
+	defer rescue.Terminal()
 	if e.introduce {
 		if _, err := e.pool.Metadata(ctx, model.OffsetsTopic); err != nil {
 			return err

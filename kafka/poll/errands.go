@@ -3,6 +3,8 @@ package poll
 import (
 	"context"
 	"time"
+
+	"lagtop/internal/rescue"
 )
 
 // errands tracks one kind of question to the brokers: at most one at a time to
@@ -37,6 +39,7 @@ func (e *errands[T]) start(ctx context.Context, broker int32, ask func(context.C
 	job := &errand[T]{broker: broker, began: time.Now(), cancel: cancel}
 	e.out[broker] = job
 	go func() {
+		defer rescue.Terminal()
 		job.answer, job.err = ask(ctx)
 		select {
 		case e.done <- job:

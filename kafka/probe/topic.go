@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/internal/rescue"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -53,6 +54,7 @@ func (p *Probe) askRetention(s *model.Snapshot) []<-chan struct{} {
 	p.describing = true
 	done := make(chan struct{})
 	p.running.Go(func() {
+		defer rescue.Terminal()
 		defer close(done)
 		response, err := conn.Any(p.scope, p.pool, func(c *conn.Conn) (*kmsg.DescribeConfigsResponse, error) {
 			response := kmsg.NewPtrDescribeConfigsResponse()
