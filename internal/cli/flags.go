@@ -29,6 +29,9 @@ func (d *durationFlag) String() string {
 }
 
 func (d *durationFlag) Set(text string) error {
+	if text == "0" { // which needs no unit
+		text = "0s"
+	}
 	duration, err := when.Duration(text)
 	*d = durationFlag(duration)
 	return err

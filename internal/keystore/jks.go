@@ -5,11 +5,15 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+	"unicode"
 
 	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
 )
 
 func readJKS(data []byte, password string) (*Store, error) {
+	if beyondLatin1(password) {
+		return nil, errWidePassword
+	}
 	entries := jks.New(jks.WithOrderedAliases(), jks.WithCaseExactAliases())
 	// The password only guards a checksum. Without one Java skips the check, and so do we.
 	if err := entries.Load(bytes.NewReader(data), latin1(password)); err != nil {
@@ -35,6 +39,9 @@ func readJKS(data []byte, password string) (*Store, error) {
 			rejected = cmp.Or(rejected, store.addCertificate(certificate.Content))
 		}
 		store.keys = append(store.keys, func(password string) ([]byte, error) {
+			if beyondLatin1(password) {
+				return nil, errWidePassword
+			}
 			entry, err := entries.GetPrivateKeyEntry(alias, latin1(password))
 			if err != nil {
 				return nil, ErrKeyPassword
@@ -43,6 +50,12 @@ func readJKS(data []byte, password string) (*Store, error) {
 		})
 	}
 	return store.usable(rejected)
+}
+
+var errWidePassword = errors.New("a JKS password with characters beyond Latin-1 is not supported; change it with keytool -storepasswd or -keypasswd")
+
+func beyondLatin1(password string) bool {
+	return strings.ContainsFunc(password, func(r rune) bool { return r > unicode.MaxLatin1 })
 }
 
 // latin1 is what the JKS library wants: it widens each byte to one of Java's characters.

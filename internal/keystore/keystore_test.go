@@ -89,6 +89,9 @@ func TestAWrongStorePassword(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+	if _, err := Read(sectest.Store("ca.jks"), "пароль"); !errors.Is(err, errWidePassword) {
+		t.Errorf("a password that may be right gave %v", err)
+	}
 	if store, err := Read(sectest.Store("ca.jks"), ""); err != nil || len(store.Certificates) != 1 {
 		t.Errorf("Java opens a JKS store with no password, and we got %v", err)
 	}

@@ -42,9 +42,9 @@ func Journal(w io.Writer, format Format, entries []journal.Entry) error {
 		}
 		return WriteJSON(w, map[string][]entryDocument{"changes": documents})
 	}
-	table := NewTable("CHANGE", "TIME", "USER", "HOST", "GROUP", "RESULT", "ACTION", "OFFSETS")
+	table := NewTable("CHANGE", "TIME", "USER", "HOST", "GROUP", "RESULT", "OFFSETS", "ACTION")
 	if format == FormatCSV {
-		table = NewTable("change", "time", "user", "host", "group", "result", "action", "offsets")
+		table = NewTable("change", "time", "user", "host", "group", "result", "offsets", "action")
 	}
 	for i := range entries {
 		e := &entries[i]
@@ -53,7 +53,7 @@ func Journal(w io.Writer, format Format, entries []journal.Entry) error {
 			at = e.Time.UTC().Format(time.RFC3339)
 		}
 		table.Add(Int(model.Some(e.ID)), Text(at), Text(e.User), Text(e.Host), Text(e.Group), Text(entryResult(e)),
-			Text(string(e.Kind)+" "+e.Detail), Text(entryOffsets(e)))
+			Text(entryOffsets(e)), Text(string(e.Kind)+" "+e.Detail))
 	}
 	if format == FormatCSV {
 		return table.WriteCSV(w)

@@ -125,7 +125,9 @@ func (d *Desk) Banner(host part.Host, width int) (lines []string) {
 	for _, j := range slices.Backward(d.jobs) {
 		if role, text := j.news(); text != "" && len(lines) < most {
 			name := layout.CutMiddle(t, t.Text(j.plan.Group), width/4)
-			lines = append(lines, layout.Cut(t, " "+mark(t, role)+" "+t.Paint(theme.Strong, name)+"  "+t.Say(role, text), width))
+			lead := " " + mark(t, role) + " " + t.Paint(theme.Strong, name) + "  "
+			room := width - layout.Width(lead)
+			lines = append(lines, layout.Hang(lead, layout.Clip(t, layout.Prose(t, role, text, room), room, 2))...)
 		}
 	}
 	return lines
