@@ -2,7 +2,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 BENCH ?= .
 KAFKA_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build kafka' .)))
 
-.PHONY: build test simulate test-kafka bench lint docs picture release
+.PHONY: build test test-race simulate test-kafka bench lint docs picture release
 
 # One static binary, ./lagtop.
 build:
@@ -11,6 +11,10 @@ build:
 # Needs only Go: the cluster is embedded. Many tests mostly wait, hence -parallel.
 test:
 	go test -parallel 8 ./...
+
+# The same tests, and the binary that they run, under the race detector. Needs a C compiler.
+test-race:
+	go test -race -parallel 4 -timeout 30m ./...
 
 # The whole simulation of healthy and faulty groups, of which test runs a tenth.
 simulate:
@@ -22,7 +26,8 @@ test-kafka:
 
 # Against Apache Kafka and its own tool, on an idle machine.
 bench:
-	go test -tags kafka -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./e2e ./tui $(BENCHFLAGS)
+	go test -tags kafka -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./e2e $(BENCHFLAGS)
+	go test -run '^$$' -bench '$(BENCH)' ./tui ./internal/recording
 
 # The references of keys and of commands.
 docs:

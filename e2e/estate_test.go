@@ -156,9 +156,12 @@ func (e *estate) commit(ctx context.Context, group int, offset func() int64) err
 func (e *estate) work(b *testing.B) (stop func()) {
 	ctx, cancel := context.WithCancel(b.Context())
 	var working errgroup.Group
-	end := e.End(b, estateTopic(0), 0)
+	ends := map[string]int64{}
+	for group := 0; group < e.groups; group += 10 {
+		ends[estateTopic(group)] = e.End(b, estateTopic(group), 0)
+	}
 	working.Go(func() error {
-		for due := time.Tick(5 * time.Second); ctx.Err() == nil; end += 2 {
+		for due, added := time.Tick(5*time.Second), int64(0); ctx.Err() == nil; added += 2 {
 			var topics []string
 			var commits errgroup.Group
 			commits.SetLimit(20)
@@ -166,7 +169,7 @@ func (e *estate) work(b *testing.B) (stop func()) {
 				if !hasMember(group) {
 					continue
 				}
-				commits.Go(func() error { return e.commit(b.Context(), group, func() int64 { return end }) })
+				commits.Go(func() error { return e.commit(b.Context(), group, func() int64 { return ends[estateTopic(group)] + added }) })
 				if group%10 == 0 {
 					topics = append(topics, estateTopic(group))
 				}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -47,7 +49,9 @@ func buildBinary() error {
 	}
 	afterAllTests(func() { _ = os.RemoveAll(dir) })
 	binary = filepath.Join(dir, "lagtop")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "lagtop")
+	info, _ := debug.ReadBuildInfo()
+	raced := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", raced), "-ldflags=-s -w", "-o", binary, "lagtop")
 	build.Stdout, build.Stderr = os.Stderr, os.Stderr
 	return build.Run()
 }

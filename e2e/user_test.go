@@ -35,7 +35,7 @@ func newUser(t testing.TB, env ...string) *user {
 		"XDG_CACHE_HOME=" + filepath.Join(home, ".cache"),
 		"PATH=" + os.Getenv("PATH"),
 		"USER=tester", "TERM=xterm-256color", "LANG=C.UTF-8", "TZ=UTC",
-		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_EC2_METADATA_DISABLED=true", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}, env...)}
 }
 
