@@ -160,6 +160,14 @@ func (f *File) NewReader() *Reader { return &Reader{file: f} }
 
 // Next returns the next refresh, or io.EOF after the last.
 func (r *Reader) Next() (Refresh, error) {
+	refresh, err := r.decodeNext()
+	if refresh.Snapshot != nil && !sound(refresh.Snapshot) {
+		return Refresh{}, fmt.Errorf("reading refresh %d of the recording: %w", r.next, errMalformed)
+	}
+	return refresh, err
+}
+
+func (r *Reader) decodeNext() (Refresh, error) {
 	if r.next == r.file.Len() {
 		return Refresh{}, io.EOF
 	}

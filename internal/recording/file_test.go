@@ -51,7 +51,7 @@ func mustOpen(t testing.TB, data []byte) *File {
 func readAll(t testing.TB, f *File) (refreshes []Refresh) {
 	t.Helper()
 	for reader := f.NewReader(); ; {
-		refresh, err := reader.Next()
+		refresh, err := reader.decodeNext()
 		if errors.Is(err, io.EOF) {
 			return refreshes
 		} else if err != nil {

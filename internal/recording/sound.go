@@ -1,0 +1,26 @@
+package recording
+
+import (
+	"slices"
+
+	"lagtop/model"
+)
+
+// sound reports whether a snapshot keeps the model's promises, which the rules rely on and a checksum does not prove.
+func sound(s *model.Snapshot) bool {
+	return ascending(s.Groups, func(a, b *model.Group) bool { return a.Name < b.Name }) &&
+		ascending(s.Topics, func(a, b *model.Topic) bool { return a.Name < b.Name }) &&
+		!slices.ContainsFunc(s.Groups, func(g model.Group) bool {
+			return !ascending(g.Rows, func(a, b *model.Row) bool { return a.Compare(b.TopicPartition) < 0 }) ||
+				!ascending(g.Members, func(a, b *model.Member) bool { return a.ID < b.ID })
+		})
+}
+
+func ascending[T any](items []T, before func(a, b *T) bool) bool {
+	for i := 1; i < len(items); i++ {
+		if !before(&items[i-1], &items[i]) {
+			return false
+		}
+	}
+	return true
+}
