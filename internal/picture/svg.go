@@ -39,7 +39,7 @@ func draw(screen *vt.Emulator) []byte {
 		if r.style.Attrs&uv.AttrFaint != 0 {
 			paint += ` opacity=".6"`
 		}
-		// Bars and rules are shapes, because the reader's font may leave gaps between them.
+		// Bars, rules and dots are shapes, because the reader's font may lack them or leave gaps.
 		switch first, _ := utf8.DecodeRuneInString(r.text); {
 		case first == ' ':
 		case first >= '▁' && first <= '█':
@@ -47,6 +47,14 @@ func draw(screen *vt.Emulator) []byte {
 			fmt.Fprintf(&marks, `<rect x="%d" y="%g" width="%d" height="%g" %s/>`+"\n", x, float64(y+cellHeight)-height, width, height, paint)
 		case first == '─':
 			fmt.Fprintf(&marks, `<rect x="%d" y="%d" width="%d" height="1" %s/>`+"\n", x, y+cellHeight/2, width, paint)
+		case first >= '⠀' && first <= '⣿':
+			for left := x; left < x+width; left += cellWidth {
+				for bit, dot := range [8][2]int{{0, 0}, {0, 1}, {0, 2}, {1, 0}, {1, 1}, {1, 2}, {0, 3}, {1, 3}} {
+					if first>>bit&1 != 0 {
+						fmt.Fprintf(&marks, `<rect x="%d" y="%d" width="2" height="2" %s/>`+"\n", left+1+4*dot[0], y+1+5*dot[1], paint)
+					}
+				}
+			}
 		default:
 			if r.style.Attrs&uv.AttrBold != 0 {
 				paint += ` font-weight="bold"`
