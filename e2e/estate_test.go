@@ -169,7 +169,9 @@ func (e *estate) work(b *testing.B) (stop func()) {
 				if !hasMember(group) {
 					continue
 				}
-				commits.Go(func() error { return e.commit(b.Context(), group, func() int64 { return ends[estateTopic(group)] + added }) })
+				commits.Go(func() error {
+					return e.commit(b.Context(), group, func() int64 { return ends[estateTopic(group)] + added })
+				})
 				if group%10 == 0 {
 					topics = append(topics, estateTopic(group))
 				}

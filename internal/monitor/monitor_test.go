@@ -36,13 +36,10 @@ func watchScript(takes ...time.Duration) (*Monitor, *scripted) {
 	return New(source, model.Focus{}, Options{Interval: 2 * time.Second}), source
 }
 
-func wantStarts(t *testing.T, source *scripted, seconds ...time.Duration) {
+func wantStarts(t *testing.T, source *scripted, seconds ...int) {
 	t.Helper()
-	for i := range seconds {
-		seconds[i] *= time.Second
-	}
-	if !slices.Equal(source.began, seconds) {
-		t.Errorf("refreshes began at %v, want %v", source.began, seconds)
+	if !slices.EqualFunc(source.began, seconds, func(at time.Duration, want int) bool { return at == time.Duration(want)*time.Second }) {
+		t.Errorf("refreshes began at %v, want %v seconds", source.began, seconds)
 	}
 }
 
@@ -97,14 +94,14 @@ func TestAfter(t *testing.T) {
 	for name, c := range map[string]struct {
 		span   time.Duration
 		takes  []time.Duration
-		starts []time.Duration
+		starts []int
 		err    error
 	}{
-		"no span is one refresh":         {0, []time.Duration{0}, []time.Duration{0}, nil},
-		"the last refresh is on the dot": {5 * time.Second, []time.Duration{0}, []time.Duration{0, 2, 4, 5}, nil},
-		"a cluster that never answers":   {time.Minute, []time.Duration{-1}, []time.Duration{0}, errDown},
-		"one that is away meanwhile":     {3 * time.Second, []time.Duration{0, -1, 0}, []time.Duration{0, 2, 3}, nil},
-		"one that is gone at the end":    {3 * time.Second, []time.Duration{0, -1}, []time.Duration{0, 2, 3}, errDown},
+		"no span is one refresh":         {0, []time.Duration{0}, []int{0}, nil},
+		"the last refresh is on the dot": {5 * time.Second, []time.Duration{0}, []int{0, 2, 4, 5}, nil},
+		"a cluster that never answers":   {time.Minute, []time.Duration{-1}, []int{0}, errDown},
+		"one that is away meanwhile":     {3 * time.Second, []time.Duration{0, -1, 0}, []int{0, 2, 3}, nil},
+		"one that is gone at the end":    {3 * time.Second, []time.Duration{0, -1}, []int{0, 2, 3}, errDown},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
