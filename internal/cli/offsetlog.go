@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
 	"lagtop/kafka/offsetlog"
-	"lagtop/model"
 )
 
 // The bytes to spend on the past of the offsets topic: beside lag figures that somebody waits for, in the background, and for its own sake.
@@ -39,18 +37,5 @@ func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source
 func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Options) monitor.Source {
 	log := offsetlog.New(c.conn, options)
 	c.onClose(log.Close)
-	return loggedSource{source, log}
-}
-
-type loggedSource struct {
-	monitor.Source
-	log *offsetlog.Reader
-}
-
-func (s loggedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
-	snapshot, err := s.Source.Read(ctx, focus)
-	if err == nil {
-		s.log.Annotate(ctx, snapshot, focus)
-	}
-	return snapshot, err
+	return annotatedSource{source, log.Annotate}
 }

@@ -35,19 +35,19 @@ func (c *cluster) newSource(pace pace) monitor.Source {
 	poller := c.newPoller(patience)
 	heads := probe.New(poller.Pool(), probe.Options{Patience: patience, Thorough: pace == thorough})
 	c.onClose(heads.Close)
-	return c.withOffsetLog(probedSource{poller, heads}, pace)
+	return c.withOffsetLog(annotatedSource{poller, heads.Annotate}, pace)
 }
 
-// probedSource adds what the probe can learn in time. No failure of the probe fails a refresh.
-type probedSource struct {
+// annotatedSource adds to each snapshot what another reader can learn in time. No failure of that reader fails a refresh.
+type annotatedSource struct {
 	monitor.Source
-	heads *probe.Probe
+	annotate func(context.Context, *model.Snapshot, model.Focus)
 }
 
-func (s probedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
+func (s annotatedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
 	snapshot, err := s.Source.Read(ctx, focus)
 	if err == nil {
-		s.heads.Annotate(ctx, snapshot, focus)
+		s.annotate(ctx, snapshot, focus)
 	}
 	return snapshot, err
 }
