@@ -72,7 +72,7 @@ func (c *Conn) open(ctx context.Context) error {
 }
 
 // MaxVersion is the newest version of a request that the broker takes, or -1 if it takes none.
-func (c *Conn) MaxVersion(key kmsg.Key) (int16, error) { return c.socket.versions.newest(key), nil }
+func (c *Conn) MaxVersion(key kmsg.Key) int16 { return c.socket.versions.newest(key) }
 
 // Request sends a message that sarama lacks, and decodes the answer into response.
 // It uses the newest version that both sides know, or at most the request's own

@@ -158,7 +158,7 @@ func missingRequests(c *conn.Conn) string {
 		{kmsg.OffsetDelete, 0, "deleting a group's offsets on a topic"},
 		{kmsg.DeleteGroups, 0, "deleting groups"},
 	} {
-		if offered, _ := c.MaxVersion(need.key); offered < need.version {
+		if offered := c.MaxVersion(need.key); offered < need.version {
 			lost = append(lost, need.feature)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 func (e *examination) clusterGrants() grants {
 	var allowed operations
 	_ = e.pool.Do(e.ctx, e.reached[0], func(c *conn.Conn) error {
-		if offered, _ := c.MaxVersion(kmsg.DescribeCluster); offered < 0 {
+		if offered := c.MaxVersion(kmsg.DescribeCluster); offered < 0 {
 			return nil
 		}
 		request := kmsg.NewDescribeClusterRequest()
@@ -105,7 +105,7 @@ func (e *examination) topicGrants(snapshot *model.Snapshot) grants {
 	}
 	var answer kmsg.MetadataResponse
 	_ = e.pool.Do(e.ctx, e.reached[0], func(c *conn.Conn) error {
-		if offered, _ := c.MaxVersion(kmsg.Metadata); offered < 4 {
+		if offered := c.MaxVersion(kmsg.Metadata); offered < 4 {
 			return nil // it would create the topics that are missing
 		}
 		return c.Request(&request, &answer)

@@ -19,11 +19,10 @@ const batchedOffsetFetch = 8
 func (c coordinator) groupsPerOffsetFetch(ctx context.Context) (int, error) {
 	perRequest := 1
 	err := c.pool.Do(ctx, c.broker, func(broker *conn.Conn) error {
-		version, err := broker.MaxVersion(kmsg.OffsetFetch)
-		if version >= batchedOffsetFetch {
+		if broker.MaxVersion(kmsg.OffsetFetch) >= batchedOffsetFetch {
 			perRequest = mostGroupsInRequest
 		}
-		return err
+		return nil
 	})
 	return perRequest, err
 }
