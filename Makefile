@@ -18,7 +18,7 @@ test-race:
 
 # The whole simulation of healthy and faulty groups, of which test runs a tenth.
 simulate:
-	go test ./internal/simulation -v -whole
+	go test ./internal/testkit/simulation -v -whole
 
 # The built binary against Apache Kafka. Needs Java 17 and Maven; see docs/development.md.
 test-kafka:
@@ -31,11 +31,11 @@ bench:
 
 # The references of keys and of commands.
 docs:
-	go test ./tui/action ./internal/manual -update
+	go test ./tui/action ./internal/tools/manual -update
 
 # The README's picture, taken of the demo. Needs only Go.
 picture:
-	go run ./internal/picture docs/images/demo.svg
+	go run ./internal/tools/picture docs/images/demo.svg
 
 lint:
 	go vet -tags kafka ./...

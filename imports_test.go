@@ -30,7 +30,7 @@ func TestImportDirections(t *testing.T) {
 				t.Errorf("%s imports sarama, which only kafka/ and the demo may", from)
 			}
 		}
-		if from == "lagtop" && strings.Contains(fields[2], "lagtop/internal/kafkatest") {
+		if from == "lagtop" && strings.Contains(fields[2], "lagtop/internal/testkit") {
 			t.Error("the binary contains the test harness")
 		}
 	}

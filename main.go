@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"lagtop/internal/cli"
-	"lagtop/internal/quietterm"
+	"lagtop/internal/terminal/quietterm"
 )
 
 func main() {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 // sharedBrokers start on first use. The variables name brokers that are already running, to use instead.

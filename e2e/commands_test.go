@@ -5,7 +5,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 // TestCommands runs the scripts in testdata/commands. $CLUSTER has three groups on "orders", $EMPTY

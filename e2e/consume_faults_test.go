@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 func TestSyncCommitsOutlastDroppedConnections(t *testing.T) {

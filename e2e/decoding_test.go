@@ -14,9 +14,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/sectest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/sectest"
+	"lagtop/internal/testkit/termtest"
 )
 
 // The values that the programs in testdata/schemas/write gave to Avro's and Protobuf's own libraries.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 func TestTheDemoUsesNoSettingsAndLeavesNothingBehind(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 // offsetLine is a line of Kafka's consumer-groups tool, which prints "-" for what is absent.

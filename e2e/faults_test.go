@@ -12,8 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
 	"lagtop/internal/monitor"
+	"lagtop/internal/testkit/kafkatest"
 	"lagtop/model"
 	"lagtop/model/rebalance"
 )

@@ -5,8 +5,8 @@ package e2e
 import (
 	"testing"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 func TestTheMonitorFollowsRecordsAndMembers(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/sectest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/sectest"
+	"lagtop/internal/testkit/termtest"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/sectest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/sectest"
 )
 
 const awsKeyID, awsSecret, awsRegion = "AKIDEXAMPLE", "aws-secret", "eu-west-1"

@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/kafkatest"
 	"lagtop/internal/monitor"
-	"lagtop/internal/playback"
 	"lagtop/internal/recording"
-	"lagtop/internal/termtest"
+	"lagtop/internal/recording/playback"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 	"lagtop/model/diagnose"
 	"lagtop/model/rebalance"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 // noCommit is the offset of a partition that has none.

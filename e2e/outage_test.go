@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 func TestAFailedBrokerSpoilsOnlyItsOwnRows(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 func commitLowersTheLag(t *testing.T, k *kafkatest.Cluster) {

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"testing"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 // pane opens lagtop consume in a terminal that is wide enough for the tests' long names. Its list has 13 rows.

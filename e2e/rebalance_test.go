@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 func TestRebalanceOfJoinLeaveRestartAndGrowth(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 // firstRecording is of format version 1: 50 seconds of the demo. It must never be made again.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/sectest"
+	"lagtop/internal/testkit/sectest"
 )
 
 type doctorDoc struct {

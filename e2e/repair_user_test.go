@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 // newRepairUser is a user of that cluster who does not watch a group for long before changing it.

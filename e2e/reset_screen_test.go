@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 func TestResetUndoAndDeleteOnScreen(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 // rawCommits is a group's commits with all that Kafka stores of them.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 // allow gives a user one right, and returns when the broker enforces it. A resource that ends in * is a prefix.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 // scenarios are tests by name, which run on the embedded cluster and again on Apache Kafka.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/sectest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/sectest"
 )
 
 // securedBroker is one broker with the standard authorizer and a listener for each way in:

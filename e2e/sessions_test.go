@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/sectest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/sectest"
 )
 
 var loggedHandshake = regexp.MustCompile(`from=(\S+) name=SASLHandshake`)

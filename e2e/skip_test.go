@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 // viewRecord opens the records of a group that reads one partition, with the cursor on the record at an offset.

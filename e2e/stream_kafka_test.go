@@ -15,7 +15,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 func TestTheStreamOnKafka(t *testing.T)  { streamScenarios.run(t, sharedKafka) }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 func TestEveryWayOutRestoresTheTerminal(t *testing.T) {

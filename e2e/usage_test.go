@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/child"
+	"lagtop/internal/testkit/child"
 )
 
 // What a running process has used is read from Linux's /proc. The rusage of a child will not do for memory, since it

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/child"
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/child"
+	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 // user is someone with a fresh account: an empty home directory, which is also where commands run, and none of the

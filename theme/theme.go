@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 )
 
 // Role is what a piece of text means.

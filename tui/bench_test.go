@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/testkit/parttest"
 	"lagtop/theme"
-	"lagtop/tui/parttest"
 )
 
 // BenchmarkKey measures from a key to its frame, in a window of 200x60 on 100,000 rows.

@@ -6,9 +6,9 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/theme"
 	"lagtop/tui/action"
-	"lagtop/tui/layout"
 	"lagtop/tui/part"
-	"lagtop/tui/table"
+	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/table"
 )
 
 // Clusters is what the key that switches cluster needs. Switching ends these

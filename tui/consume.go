@@ -8,7 +8,7 @@ import (
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
-	"lagtop/tui/records"
+	"lagtop/tui/screen/records"
 )
 
 // Consume is what the keys that open the consume pane need.

@@ -9,9 +9,9 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/theme"
-	"lagtop/tui/offsets"
 	"lagtop/tui/part"
-	"lagtop/tui/records"
+	"lagtop/tui/screen/offsets"
+	"lagtop/tui/screen/records"
 )
 
 // withRecords offers v, for a test that does not press it.

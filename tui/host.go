@@ -6,8 +6,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"lagtop/internal/background/rescue"
 	"lagtop/internal/monitor"
-	"lagtop/internal/rescue"
 	"lagtop/theme"
 	"lagtop/tui/part"
 )

@@ -6,9 +6,9 @@ import (
 	"os/exec"
 	"testing"
 
+	"lagtop/internal/background/rescue"
 	"lagtop/internal/monitor"
-	"lagtop/internal/rescue"
-	"lagtop/internal/termtest"
+	"lagtop/internal/testkit/termtest"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
 )

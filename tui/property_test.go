@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/seeded"
+	"lagtop/internal/testkit/seeded"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/theme"

@@ -4,13 +4,13 @@ import (
 	"time"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/playback"
+	"lagtop/internal/recording/playback"
 	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
-	"lagtop/tui/player"
-	"lagtop/tui/prompt"
+	"lagtop/tui/screen/player"
+	"lagtop/tui/widget/prompt"
 )
 
 // Past is what the key that saves the recent past needs.

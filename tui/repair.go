@@ -5,8 +5,8 @@ import (
 	"lagtop/model"
 	"lagtop/model/plan"
 	"lagtop/tui/action"
-	"lagtop/tui/offsets"
 	"lagtop/tui/part"
+	"lagtop/tui/screen/offsets"
 )
 
 // Repair is what the keys that change offsets need.

@@ -19,8 +19,8 @@ import (
 	"lagtop/model"
 	"lagtop/theme"
 	"lagtop/tui/action"
-	"lagtop/tui/frame"
 	"lagtop/tui/part"
+	"lagtop/tui/widget/frame"
 )
 
 // Monitor is where states come from. Its methods must not wait.

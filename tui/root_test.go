@@ -9,11 +9,11 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
-	"lagtop/tui/parttest"
 )
 
 func watchStory(t *testing.T, options Options) *viewer {

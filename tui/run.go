@@ -10,7 +10,7 @@ import (
 	"github.com/aymanbagabas/go-osc52/v2"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 	"lagtop/theme"
 )
 

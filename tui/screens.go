@@ -3,12 +3,12 @@ package tui
 import (
 	"slices"
 
-	"lagtop/tui/events"
-	"lagtop/tui/group"
-	"lagtop/tui/groups"
-	"lagtop/tui/help"
 	"lagtop/tui/part"
-	"lagtop/tui/topics"
+	"lagtop/tui/screen/events"
+	"lagtop/tui/screen/group"
+	"lagtop/tui/screen/groups"
+	"lagtop/tui/screen/help"
+	"lagtop/tui/screen/topics"
 )
 
 func (r *root) showGroups() { r.ShowScreen(groups.New(r)) }

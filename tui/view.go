@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"lagtop/theme"
-	"lagtop/tui/frame"
-	"lagtop/tui/layout"
 	"lagtop/tui/part"
+	"lagtop/tui/widget/frame"
+	"lagtop/tui/widget/layout"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/theme"
-	"lagtop/tui/parttest"
 )
 
 // failer is what testing and rapid have in common.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 )
 

@@ -11,7 +11,7 @@ import (
 	"lagtop/model"
 	"lagtop/tui"
 	"lagtop/tui/part"
-	"lagtop/tui/records"
+	"lagtop/tui/screen/records"
 )
 
 // consumeKeys gives the screens their way to read a cluster's records.

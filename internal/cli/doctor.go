@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"lagtop/internal/printable"
 	"lagtop/internal/report"
+	"lagtop/internal/terminal/printable"
 	"lagtop/kafka/doctor"
-	"lagtop/tui/layout"
+	"lagtop/tui/widget/layout"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

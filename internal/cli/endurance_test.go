@@ -16,9 +16,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/config"
-	"lagtop/internal/kafkatest"
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording"
+	"lagtop/internal/testkit/kafkatest"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )

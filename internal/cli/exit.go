@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lagtop/internal/printable"
-	"lagtop/internal/suggest"
+	"lagtop/internal/terminal/printable"
+	"lagtop/model/suggest"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/internal/report"
-	"lagtop/internal/suggest"
 	"lagtop/model"
+	"lagtop/model/suggest"
 )
 
 func (a *app) groupsCommand() *cobra.Command {

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/playback"
 	"lagtop/internal/recording"
+	"lagtop/internal/recording/playback"
 	"lagtop/internal/report"
-	"lagtop/internal/suggest"
 	"lagtop/model"
+	"lagtop/model/suggest"
 	"lagtop/model/when"
 	"lagtop/tui"
 )

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lagtop/internal/home"
+	"lagtop/internal/config/home"
 	"lagtop/internal/monitor"
-	"lagtop/internal/playback"
 	"lagtop/internal/recording"
+	"lagtop/internal/recording/playback"
 	"lagtop/model"
 	"lagtop/model/words"
 	"lagtop/tui"

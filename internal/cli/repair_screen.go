@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"lagtop/tui"
-	"lagtop/tui/offsets"
+	"lagtop/tui/screen/offsets"
 )
 
 // repairKeys gives the screens their way to change a cluster's offsets.

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"lagtop/internal/config"
-	"lagtop/internal/kafkatest"
 	"lagtop/internal/monitor"
-	"lagtop/internal/playback"
 	"lagtop/internal/recording"
+	"lagtop/internal/recording/playback"
 	"lagtop/internal/report"
+	"lagtop/internal/testkit/kafkatest"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 	"lagtop/model/diagnose"

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"lagtop/internal/report"
-	"lagtop/internal/suggest"
+	"lagtop/model/suggest"
 )
 
 // app is what every command shares.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"lagtop/internal/config"
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 )
 
 // sharedFlags are the flags that every command takes.

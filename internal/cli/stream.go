@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/consume"
-	"lagtop/internal/stream"
+	"lagtop/internal/consume/stream"
 	"lagtop/model/reading"
 )
 

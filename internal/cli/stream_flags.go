@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/consume"
+	"lagtop/internal/consume/stream"
 	"lagtop/internal/decode"
-	"lagtop/internal/filter"
+	"lagtop/internal/decode/filter"
 	"lagtop/internal/report"
-	"lagtop/internal/stream"
 	"lagtop/model/reading"
 )
 

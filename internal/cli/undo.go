@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lagtop/internal/journal"
-	"lagtop/internal/printable"
+	"lagtop/internal/repair/journal"
 	"lagtop/internal/report"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model/plan"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"lagtop/internal/suggest"
+	"lagtop/model/suggest"
 	"lagtop/model/words"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"lagtop/internal/properties"
-	"lagtop/internal/suggest"
+	"lagtop/internal/config/properties"
+	"lagtop/model/suggest"
 )
 
 // clientFile turns a Kafka client's properties file into values. It takes only

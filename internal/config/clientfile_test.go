@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"lagtop/internal/sectest"
+	"lagtop/internal/testkit/sectest"
 	"lagtop/kafka/conn"
 )
 

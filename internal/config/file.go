@@ -15,8 +15,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"lagtop/internal/suggest"
 	"lagtop/model/diagnose"
+	"lagtop/model/suggest"
 )
 
 // fileVersion is the only format of config.yaml so far. A file without a version is taken to be this one.

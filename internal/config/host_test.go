@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"lagtop/internal/sectest"
+	"lagtop/internal/testkit/sectest"
 )
 
 // host is a home directory with the test stores in it, and an environment.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"lagtop/internal/properties"
+	"lagtop/internal/config/properties"
 )
 
 // reference matches ${provider:key} and ${provider:path:key}.

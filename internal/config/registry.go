@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/net/proxy"
 
-	"lagtop/internal/properties"
-	"lagtop/internal/registry"
+	"lagtop/internal/config/properties"
+	"lagtop/internal/decode/registry"
 	"lagtop/kafka/conn"
-	"lagtop/kafka/token"
+	"lagtop/kafka/conn/token"
 )
 
 const registryPrefix, registryURL = "schema_registry.", "schema_registry.url"

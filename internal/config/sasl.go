@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"lagtop/kafka/conn"
-	"lagtop/kafka/token"
+	"lagtop/kafka/conn/token"
 )
 
 // login is nil for no SASL.

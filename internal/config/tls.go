@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"strings"
 
-	"lagtop/internal/keystore"
+	"lagtop/internal/config/keystore"
 	"lagtop/kafka/conn"
 )
 

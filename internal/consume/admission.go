@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"lagtop/internal/wait"
+	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/member"

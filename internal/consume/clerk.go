@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"lagtop/internal/journal"
+	"lagtop/internal/repair/journal"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/write"
 	"lagtop/model"

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/reading"

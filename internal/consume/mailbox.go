@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 )
 
 // mailbox never makes a sender wait, so that no key waits for the session.

@@ -8,13 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"lagtop/internal/suggest"
-	"lagtop/internal/wait"
+	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/poll"
 	"lagtop/kafka/write"
 	"lagtop/model"
+	"lagtop/model/suggest"
 )
 
 // scout looks at a group and at topics, and changes nothing. Any goroutine may use it.

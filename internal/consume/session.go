@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"

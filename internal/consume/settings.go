@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"lagtop/internal/suggest"
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/member"
+	"lagtop/model/suggest"
 )
 
 // Reset is a value of auto.offset.reset.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"lagtop/internal/decode"
-	"lagtop/internal/filter"
+	"lagtop/internal/decode/filter"
 	"lagtop/model"
 	"lagtop/model/reading"
 )

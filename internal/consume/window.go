@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"lagtop/internal/decode"
-	"lagtop/internal/odd"
+	"lagtop/internal/decode/odd"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"

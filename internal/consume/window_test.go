@@ -8,8 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"lagtop/internal/decode"
-	"lagtop/internal/kafkatest"
-	"lagtop/internal/registry"
+	"lagtop/internal/decode/registry"
+	"lagtop/internal/testkit/kafkatest"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 	"lagtop/model/reading"

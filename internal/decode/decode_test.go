@@ -9,8 +9,8 @@ import (
 	"testing"
 	"unicode"
 
-	"lagtop/internal/jsontext"
-	"lagtop/internal/registry"
+	"lagtop/internal/decode/jsontext"
+	"lagtop/internal/decode/registry"
 	"lagtop/model"
 )
 

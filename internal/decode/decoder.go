@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"lagtop/internal/jsontext"
-	"lagtop/internal/registry"
+	"lagtop/internal/decode/jsontext"
+	"lagtop/internal/decode/registry"
 	"lagtop/model"
 )
 

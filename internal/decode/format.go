@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"lagtop/internal/registry"
-	"lagtop/internal/suggest"
+	"lagtop/internal/decode/registry"
 	"lagtop/model"
+	"lagtop/model/suggest"
 )
 
 // Format is a way to read bytes, under the name that the user types.

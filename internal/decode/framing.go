@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"lagtop/internal/decode/protodoc"
-	"lagtop/internal/registry"
+	"lagtop/internal/decode/registry"
 	"lagtop/model"
 )
 

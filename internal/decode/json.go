@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"lagtop/internal/jsontext"
+	"lagtop/internal/decode/jsontext"
 	"lagtop/model"
 )
 

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"lagtop/internal/config/home"
 	"lagtop/internal/decode/avrodoc"
 	"lagtop/internal/decode/protodoc"
-	"lagtop/internal/home"
 )
 
 // localSchema is one type from a schema file.

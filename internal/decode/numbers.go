@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"lagtop/internal/jsontext"
+	"lagtop/internal/decode/jsontext"
 	"lagtop/model/words"
 )
 

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"lagtop/internal/background/rescue"
 	"lagtop/internal/decode/avrodoc"
 	"lagtop/internal/decode/protodoc"
-	"lagtop/internal/registry"
-	"lagtop/internal/rescue"
+	"lagtop/internal/decode/registry"
 )
 
 // ErrPending is the error of a field whose schema is still on its way.

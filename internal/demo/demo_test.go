@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 )
 
 func start(t testing.TB) (*Demo, *kafkatest.Cluster) {

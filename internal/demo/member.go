@@ -7,8 +7,8 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"lagtop/internal/rescue"
-	"lagtop/internal/wait"
+	"lagtop/internal/background/rescue"
+	"lagtop/internal/background/wait"
 )
 
 // member is one instance of an application, under a supervisor that restarts it.

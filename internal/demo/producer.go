@@ -7,7 +7,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 )
 
 const (

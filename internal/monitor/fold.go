@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"

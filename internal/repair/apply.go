@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/internal/journal"
-	"lagtop/internal/wait"
+	"lagtop/internal/background/wait"
+	"lagtop/internal/repair/journal"
 	"lagtop/kafka/write"
 	"lagtop/model"
 	"lagtop/model/plan"

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/internal/suggest"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/plan"
+	"lagtop/model/suggest"
 	"lagtop/model/words"
 )
 

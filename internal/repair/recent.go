@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/internal/journal"
+	"lagtop/internal/repair/journal"
 	"lagtop/kafka/offsetlog"
 	"lagtop/model/plan"
 )

@@ -12,14 +12,14 @@ import (
 	"sync"
 	"time"
 
-	"lagtop/internal/journal"
-	"lagtop/internal/suggest"
+	"lagtop/internal/repair/journal"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/poll"
 	"lagtop/kafka/write"
 	"lagtop/model"
 	"lagtop/model/plan"
+	"lagtop/model/suggest"
 )
 
 // Options are the user's settings that a repair needs.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/internal/journal"
+	"lagtop/internal/repair/journal"
 	"lagtop/model"
 	"lagtop/model/plan"
 	"lagtop/model/when"

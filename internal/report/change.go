@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/plan"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/words"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/words"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/rebalance"
 	"lagtop/model/words"

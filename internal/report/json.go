@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"lagtop/internal/jsontext"
+	"lagtop/internal/decode/jsontext"
 	"lagtop/model"
 )
 

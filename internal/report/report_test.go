@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/printable"
 	"lagtop/internal/report"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"

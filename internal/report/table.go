@@ -9,7 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"lagtop/internal/printable"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 )
 

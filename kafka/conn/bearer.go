@@ -9,7 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"lagtop/kafka/token"
+	"lagtop/kafka/conn/token"
 )
 
 // Bearer logs in with OAUTHBEARER. All connections share one token, which is

@@ -10,7 +10,7 @@ import (
 	"github.com/rcrowley/go-metrics"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 )
 
 func init() {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 )
 
 // Pool holds one role's connections. Calls to one broker that overlap get a

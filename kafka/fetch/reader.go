@@ -10,7 +10,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"lagtop/internal/wait"
+	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )

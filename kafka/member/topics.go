@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 	"lagtop/kafka/fetch"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 )
 
 // errands tracks one kind of question to the brokers: at most one at a time to

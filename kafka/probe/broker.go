@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"lagtop/internal/rescue"
+	"lagtop/internal/background/rescue"
 	"lagtop/model"
 )
 

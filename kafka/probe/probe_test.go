@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 	"lagtop/model"
 )
 

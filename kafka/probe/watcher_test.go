@@ -7,7 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/kafkatest"
+	"lagtop/internal/testkit/kafkatest"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"
 	"lagtop/kafka/probe"

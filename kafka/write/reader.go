@@ -15,7 +15,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/wait"
+	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"lagtop/internal/simulation"
+	"lagtop/internal/testkit/simulation"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 )

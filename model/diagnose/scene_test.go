@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/simulation"
+	"lagtop/internal/testkit/simulation"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 )

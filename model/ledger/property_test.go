@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"lagtop/internal/seeded"
+	"lagtop/internal/testkit/seeded"
 	"lagtop/model"
 )
 

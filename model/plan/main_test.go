@@ -3,7 +3,7 @@ package plan
 import (
 	"testing"
 
-	"lagtop/internal/seeded"
+	"lagtop/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m, 5000) }

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"lagtop/internal/seeded"
+	"lagtop/internal/testkit/seeded"
 	"lagtop/model"
 	"lagtop/model/rebalance"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"lagtop/internal/jsontext"
+	"lagtop/internal/decode/jsontext"
 )
 
 // appendInteger writes dates and times in ISO 8601, with all the places of their

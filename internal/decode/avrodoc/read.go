@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"lagtop/internal/jsontext"
+	"lagtop/internal/decode/jsontext"
 	"lagtop/model/words"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/twmb/avro"
 
-	"lagtop/internal/jsontext"
+	"lagtop/internal/decode/jsontext"
 )
 
 // Schema is safe for concurrent use.

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
-	"lagtop/internal/jsontext"
+	"lagtop/internal/decode/jsontext"
 )
 
 // maxDepth is the nesting that Protobuf's own Java and C++ libraries accept.

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"lagtop/internal/cli"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/commands.md")
+
+const referencePage = "../../../docs/commands.md"
+
+func reference(root *cobra.Command) string {
+	var page strings.Builder
+	page.WriteString("# Commands and flags\n\n<!-- Generated from the program's own help by: make docs -->\n")
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
+		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n", cmd.CommandPath(), usage, cmd.Long)
+		if flags := cmd.LocalNonPersistentFlags(); flags.HasAvailableFlags() {
+			page.WriteString("\n" + flags.FlagUsagesWrapped(116))
+		}
+		fmt.Fprintf(&page, "```\n\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
+	}
+	fmt.Fprintf(&page, "\n## Flags of every command\n\n```text\n%s```\n", root.PersistentFlags().FlagUsagesWrapped(116))
+	return page.String()
+}
+
+func TestTheReferenceIsTheProgramsOwnHelp(t *testing.T) {
+	want := reference(cli.Commands())
+	if *update {
+		if err := os.WriteFile(referencePage, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(referencePage); string(got) != want {
+		t.Errorf("docs/commands.md is out of date (%v): run make docs", err)
+	}
+}
+
+func TestEveryCommandHasAManPageAndEveryShellCompletions(t *testing.T) {
+	dir := t.TempDir()
+	if err := write(cli.Commands(), dir); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"man/lagtop.1": "bootstrap-server", "man/lagtop-reset.1": "to-earliest",
+		"completions/lagtop.bash": "__start_lagtop", "completions/_lagtop": "#compdef lagtop", "completions/lagtop.fish": "complete -c lagtop",
+	} {
+		if content, err := os.ReadFile(filepath.Join(dir, name)); !strings.Contains(string(content), want) {
+			t.Errorf("%s lacks %q (%v)", name, want, err)
+		}
+	}
+}

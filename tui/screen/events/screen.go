@@ -1,0 +1,91 @@
+package events
+
+import (
+	"slices"
+
+	"lagtop/internal/monitor"
+	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/model/rebalance"
+	"lagtop/model/words"
+	"lagtop/theme"
+	"lagtop/tui/part"
+	"lagtop/tui/widget/layout"
+)
+
+// leastWithPreview is the height from which the selected event is described below the timeline.
+const leastWithPreview = 13
+
+// Screen is the timeline of all groups.
+type Screen struct {
+	*Timeline
+	notice string
+	// rebalancing are the groups with a rebalance under way.
+	rebalancing []string
+}
+
+// New returns the screen. If a finding of the named group sends the user here, it starts on that group's last rebalance.
+func New(host part.Host, group string) *Screen {
+	s := &Screen{Timeline: NewTimeline(host, true)}
+	g := host.State().Group(group)
+	if g == nil || !slices.ContainsFunc(g.Findings, func(f diagnose.Finding) bool { return f.Next.Key == "e" }) {
+		return s
+	}
+	for _, e := range g.History.Events {
+		if e.Kind == rebalance.KindRebalance {
+			s.StartOn(e.ID)
+		}
+	}
+	return s
+}
+
+// Show implements [part.Screen].
+func (s *Screen) Show(state *monitor.State) {
+	view := state.Timeline
+	if view == nil {
+		view = &rebalance.View{}
+	}
+	s.Timeline.Show(view.Events)
+	s.notice, s.rebalancing = view.Notice, nil
+	for i := range state.Groups {
+		if ongoing := state.Groups[i].History.Ongoing; ongoing != nil && !ongoing.Restart {
+			s.rebalancing = append(s.rebalancing, state.Groups[i].Name)
+		}
+	}
+}
+
+// Selection implements [part.Screen].
+func (s *Screen) Selection() part.Selection {
+	if e, ok := s.Selected(); ok {
+		return part.Selection{Group: e.Group}
+	}
+	return part.Selection{}
+}
+
+// Focus implements [part.Screen].
+func (*Screen) Focus() model.Focus { return model.Focus{} }
+
+// View implements [part.Part].
+func (s *Screen) View(width, height int) []string {
+	t := s.host.Theme()
+	var ongoing string
+	if len(s.rebalancing) > 0 {
+		ongoing = t.Say(theme.Warning, "rebalancing now: "+words.List(s.rebalancing, 2))
+	}
+	zone, _ := s.host.Now().Zone()
+	lines := []string{layout.Rule(t, t.Join(t.Paint(theme.Strong, "Events"), ongoing), t.Say(theme.Muted, "times in "+zone), width)}
+	if s.notice != "" {
+		lines = append(lines, layout.Indent(1, layout.Clip(t, layout.Prose(t, theme.Muted, s.notice, width-2), width-2, 3))...)
+	}
+	if s.Empty() {
+		return append(lines, layout.Message(t, theme.Plain, "Nothing has happened yet.",
+			"Members that join or leave, partitions that move and offsets that are reset will show here.", width)...)
+	}
+	height -= len(lines)
+	e, selected := s.Selected()
+	if !selected || height < leastWithPreview {
+		return append(lines, s.Timeline.View(width, height)...)
+	}
+	above := height - max(6, height/3)
+	return slices.Concat(lines, layout.Fit(t, s.Timeline.View(width, above), width, above), s.Preview(e, width, height-above))
+}

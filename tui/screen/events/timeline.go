@@ -1,0 +1,142 @@
+// Package events shows what happened: a timeline of one group or of all, and one event in full.
+package events
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/internal/terminal/printable"
+	"lagtop/model/rebalance"
+	"lagtop/model/words"
+	"lagtop/theme"
+	"lagtop/tui/action"
+	"lagtop/tui/part"
+	"lagtop/tui/widget/cell"
+	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/list"
+	"lagtop/tui/widget/table"
+)
+
+type event = *rebalance.Event
+
+// Timeline lists events, the latest first.
+type Timeline struct {
+	*list.List[event, uint64]
+	host part.Host
+}
+
+// NewTimeline returns an empty timeline, with a column for the group if there are several.
+func NewTimeline(host part.Host, severalGroups bool) *Timeline {
+	// Beside the group's name there is a preview with the cause; without it, the cause keeps its column at 80 cells.
+	summaryRoom := 34
+	if severalGroups {
+		summaryRoom = 44
+	}
+	columns := []table.Column[event]{
+		{Title: "TIME", Cell: func(e event) table.Cell { return cell.Muted(cell.Clock(e.Time, host.Now())) }},
+		{Title: "GROUP", Name: true, Shrink: 16, Max: 40, Cell: func(e event) table.Cell { return table.Text(e.Group) }},
+		{Title: "GEN", Right: true, Optional: true, Drop: 2, Cell: generation},
+		{Title: "WHAT HAPPENED", Shrink: summaryRoom, Cell: summary},
+		{Title: "CAUSE", Optional: true, Drop: 1, Cell: func(e event) table.Cell { return table.Cell{Text: e.Why(), Role: causeRole(e)} }},
+	}
+	if !severalGroups {
+		columns = slices.Delete(columns, 1, 2)
+	}
+	return &Timeline{host: host, List: list.New(host, list.Spec[event, uint64]{
+		Noun: "event", Key: func(e event) uint64 { return e.ID }, Columns: columns, Match: matches,
+	})}
+}
+
+func generation(e event) table.Cell {
+	if generation, known := e.Generation().Get(); known {
+		return cell.Muted(words.Number(generation))
+	}
+	return table.Cell{}
+}
+
+func summary(e event) table.Cell {
+	if e.Kind == rebalance.KindStateChanged {
+		return cell.Muted(e.Summary())
+	}
+	return table.Text(e.Summary())
+}
+
+func causeRole(e event) theme.Role {
+	if e.Cause == rebalance.CauseMemberTimedOut || e.Cause == rebalance.CausePollIntervalExceeded {
+		return theme.Warning
+	}
+	return theme.Muted
+}
+
+func matches(e event, query list.Query) bool {
+	return query.In(e.Group, string(e.Kind), e.Why(), e.Summary()) ||
+		slices.ContainsFunc(slices.Concat(e.Joined, e.Left, e.Restarted), func(m *rebalance.Member) bool { return query.In(m.Label()) }) ||
+		slices.ContainsFunc(e.Moved, func(m rebalance.Move) bool { return query.In(m.Topic) })
+}
+
+// Show takes events that are oldest first.
+func (l *Timeline) Show(events []event) {
+	l.Load(len(events), func() []event { return latestFirst(events) })
+}
+
+// latestFirst leaves out the start of each rebalance that has ended, since its end says all of it.
+func latestFirst(events []event) []event {
+	rows, ended := make([]event, 0, len(events)), map[string]bool{}
+	for _, e := range slices.Backward(events) {
+		if e.Kind == rebalance.KindRebalance {
+			ended[e.Group] = true
+		}
+		if e.Kind != rebalance.KindStateChanged || !e.ToState.Rebalancing() || !ended[e.Group] {
+			rows = append(rows, e)
+		}
+	}
+	return rows
+}
+
+// Bindings are those of a list, and the keys that open and copy an event.
+func (l *Timeline) Bindings() []action.Binding {
+	e, ok := l.Selected()
+	if !ok {
+		return l.List.Bindings()
+	}
+	open := action.On(action.Open, func() {
+		l.Select(e.ID)
+		l.host.ShowScreen(&detailScreen{host: l.host, event: e})
+	})
+	return slices.Concat([]action.Binding{open.As("details")}, l.List.Bindings(), []action.Binding{copyBinding(l.host, e)})
+}
+
+func copyBinding(host part.Host, e event) action.Binding {
+	return action.On(action.Copy, func() {
+		text := e.Time.UTC().Format(time.RFC3339) + " " + e.Group + ": " + e.Summary()
+		if why := e.Why(); why != "" {
+			text += "; " + why
+		}
+		host.Copy("the event", printable.Text(strings.Join(append([]string{text + "."}, e.Evidence...), " ")))
+	})
+}
+
+// Preview draws the start of an event's detail below a rule.
+func (l *Timeline) Preview(e event, width, height int) []string {
+	t := l.host.Theme()
+	lines := layout.Clip(t, account(t, e, width-2), width-2, height-1)
+	if changes := changes(t, e, width-2, height); len(lines)+len(changes) < height {
+		lines = append(lines, changes...)
+	}
+	return append([]string{layout.Rule(t, title(t, e, l.host.Now(), width), l.Position(), width)}, layout.Indent(1, lines)...)
+}
+
+// Latest has one line for each of the last few events, the latest first. Mere changes of state are left out.
+func Latest(t *theme.Theme, events []event, now time.Time, width, most int) []string {
+	var lines []string
+	for _, e := range slices.Backward(events) {
+		if len(lines) >= most {
+			break
+		}
+		if e.Kind != rebalance.KindStateChanged {
+			lines = append(lines, layout.Cut(t, t.Paint(theme.Muted, cell.Clock(e.Time, now))+"  "+t.Text(e.Summary()), width))
+		}
+	}
+	return lines
+}

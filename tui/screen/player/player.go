@@ -1,0 +1,183 @@
+// Package player moves through a recording, and hands each state to the screens.
+package player
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"lagtop/internal/monitor"
+	"lagtop/internal/recording/playback"
+	"lagtop/theme"
+	"lagtop/tui/part"
+)
+
+var speeds = [...]int{1, 2, 5, 10, 30, 100}
+
+// shortestWait keeps fast playing to ten screens a second.
+const shortestWait = 100 * time.Millisecond
+
+// Player is the position in a recording, and the keys that change it.
+type Player struct {
+	host part.Host
+	tape *playback.Tape
+	show func(*monitor.State)
+
+	// at is the refresh on screen, and aim the one that is on its way.
+	at, aim int
+	playing bool
+	speed   int // index of speeds
+	// turn counts the moves. What an earlier one started is void.
+	turn   int
+	cancel context.CancelFunc
+	// slow means that the move under way has taken long enough to be mentioned.
+	slow bool
+	note note
+}
+
+// note is raw text about the place that a jump led to.
+type note struct {
+	role theme.Role
+	text string
+}
+
+// Start shows a refresh, and plays on from it unless paused.
+func Start(host part.Host, tape *playback.Tape, show func(*monitor.State), index int, paused bool) *Player {
+	p := &Player{host: host, tape: tape, show: show, at: index, playing: !paused, cancel: func() {}}
+	p.goTo(index)
+	return p
+}
+
+// Now is the time of the refresh on screen.
+func (p *Player) Now() time.Time { return p.tape.Time(p.at) }
+
+// halt voids the move or the wait under way, and returns a test of whether the next has been voided.
+func (p *Player) halt() (void func() bool) {
+	p.cancel()
+	p.turn++
+	p.aim, p.slow = p.at, false
+	turn := p.turn
+	return func() bool { return turn != p.turn }
+}
+
+// move shows the refresh that find chooses, off the event loop.
+func (p *Player) move(find func(context.Context) (int, note, error)) {
+	void := p.halt()
+	ctx, cancel := context.WithCancel(context.Background())
+	p.cancel = cancel
+	p.host.After(3*shortestWait, func() { p.slow = p.slow || !void() })
+	p.host.Go(func() func() {
+		var state *monitor.State
+		index, remark, err := find(ctx)
+		if err == nil {
+			state, err = p.tape.State(ctx, index)
+		}
+		return func() {
+			switch {
+			case void():
+			case err != nil:
+				p.halt()
+				p.playing, p.note = false, note{theme.Critical, err.Error()}
+			default:
+				p.at, p.note = index, remark
+				p.show(state)
+				p.playOn()
+			}
+		}
+	})
+}
+
+func (p *Player) goTo(index int) {
+	index = max(0, min(index, p.tape.Last()))
+	p.move(func(context.Context) (int, note, error) { return index, note{}, nil })
+	p.aim = index
+}
+
+// playOn waits for the next refresh that is due, if playing.
+func (p *Player) playOn() {
+	void := p.halt()
+	if p.playing = p.playing && p.at < p.tape.Last(); !p.playing {
+		return
+	}
+	next, wait := p.at, time.Duration(0)
+	for next < p.tape.Last() && wait < shortestWait {
+		// A gap, as when the recording machine slept, is not sat out.
+		gap := p.tape.Time(next + 1).Sub(p.tape.Time(next))
+		next, wait = next+1, wait+max(0, min(gap, 2*p.tape.Interval))/time.Duration(speeds[p.speed])
+	}
+	p.host.After(wait, func() {
+		if !void() {
+			p.goTo(next)
+		}
+	})
+}
+
+func (p *Player) toggle() {
+	p.playing, p.note = !p.playing, note{}
+	switch {
+	case p.playing && p.at == p.tape.Last():
+		p.goTo(0)
+	case p.host.State().Snapshot != nil: // or the first is still on its way
+		p.playOn()
+	}
+}
+
+func (p *Player) changeSpeed(by int) {
+	if p.speed = max(0, min(p.speed+by, len(speeds)-1)); p.playing && p.aim == p.at && p.host.State().Snapshot != nil {
+		p.playOn()
+	}
+}
+
+func (p *Player) step(by int) {
+	p.playing = false
+	p.goTo(p.aim + by)
+}
+
+// leap goes on or back by a length of time, and by one refresh at least.
+func (p *Player) leap(by time.Duration) {
+	index := p.tape.At(p.tape.Time(p.aim).Add(by))
+	if by > 0 {
+		index = max(index, p.aim+1)
+	}
+	p.goTo(index)
+}
+
+// search says what to jump to.
+type search struct {
+	name     string
+	wanted   func(playback.Mark) bool
+	backward bool
+}
+
+// jump pauses at the nearest mark of one of the groups, or of any if there are none.
+func (p *Player) jump(s search, groups []string) {
+	from := p.at
+	wanted := func(m playback.Mark) bool {
+		return s.wanted(m) && (len(groups) == 0 || slices.Contains(groups, m.Group))
+	}
+	p.playing = false
+	p.move(func(ctx context.Context) (_ int, _ note, err error) {
+		var marks []playback.Mark
+		if s.backward {
+			marks = p.tape.Before(from, wanted)
+		} else if marks, err = p.tape.After(ctx, from, wanted); err != nil {
+			return 0, note{}, err
+		}
+		switch {
+		case len(marks) > 0:
+			return marks[0].Index, describe(marks), nil
+		case len(groups) > 0:
+			return from, note{theme.Warning, "There is no " + s.name + " of " + groups[0] + "."}, nil
+		}
+		return from, note{theme.Warning, "There is no " + s.name + "."}, nil
+	})
+}
+
+func describe(marks []playback.Mark) note {
+	name := marks[0].Group
+	if len(marks) > 1 {
+		name += fmt.Sprintf(" (and %d more)", len(marks)-1)
+	}
+	return note{theme.Plain, name + ": " + marks[0].Text}
+}

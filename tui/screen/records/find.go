@@ -1,0 +1,90 @@
+package records
+
+import (
+	"errors"
+
+	"lagtop/model/reading"
+	"lagtop/model/when"
+	"lagtop/theme"
+	"lagtop/tui/action"
+	"lagtop/tui/widget/prompt"
+)
+
+func (p *Pane) askSeek(initial string) {
+	p.hold()
+	prompt.Ask(p.host, prompt.Question{
+		Label: "Go to:", Initial: initial,
+		Hint: reading.Places + `. For one partition, put it first: "` + p.examplePartition() + ` 1200".`,
+		Submit: func(text string) error {
+			now := p.host.Now()
+			seek, err := reading.ParseSeek(text, now, now.Location())
+			switch {
+			case err != nil:
+				return err
+			case seek.Kind == reading.AtCommit && p.state.Role == reading.Browsing:
+				return errors.New("browsing has no group, and so no commit")
+			case seek.Only.Known && !p.reads(seek):
+				return errors.New(seek.Only.Value.String() + " is not being read here")
+			case seek.Kind == reading.AtTime:
+				p.host.Flash(theme.Muted, "From "+when.Echo(seek.Time, now.Location()))
+			}
+			p.show(recordPanel)
+			p.session.Seek(seek)
+			return nil
+		},
+	})
+}
+
+func (p *Pane) reads(seek reading.Seek) bool {
+	in := p.state.Partition(seek.Only.Value)
+	return in != nil && in.Owned
+}
+
+func (p *Pane) examplePartition() string {
+	if e := p.selected(); e != nil {
+		return e.String()
+	}
+	if len(p.state.Partitions) > 0 {
+		return p.state.Partitions[0].String()
+	}
+	return "orders/3"
+}
+
+func (p *Pane) searchBindings() []action.Binding {
+	search := p.state.Search
+	again := func(id action.ID, run func(text string, from int64), by int64) action.Binding {
+		binding := action.On(id, func() {
+			p.hold()
+			run(search.Text, max(p.cursor, top+2)+by)
+		})
+		if search.Text == "" {
+			return binding.Unless("Nothing has been searched for: / does.").Quiet()
+		}
+		return binding
+	}
+	bindings := []action.Binding{
+		again(action.NextMatch, p.session.Search, 1), again(action.PreviousMatch, p.session.SearchUp, -1).Quiet(),
+		action.On(action.Search, p.askSearch),
+		action.On(action.NextOdd, func() {
+			p.hold()
+			p.session.SearchOdd(max(p.cursor, top+2) + 1)
+		}),
+	}
+	if search.Running {
+		bindings = append(bindings, action.On(action.Back, p.session.StopSearch).As("stop"))
+	}
+	return bindings
+}
+
+func (p *Pane) askSearch() {
+	p.hold()
+	prompt.Ask(p.host, prompt.Question{
+		Label: "Search:", Hint: "Keys, values and headers, from the cursor to the end. Small letters match capitals too.",
+		Submit: func(text string) error {
+			if text != "" {
+				p.session.Search(text, max(p.cursor, top+1))
+			}
+			return nil
+		},
+	})
+}

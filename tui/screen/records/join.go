@@ -1,0 +1,89 @@
+package records
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"lagtop/model/reading"
+	"lagtop/model/words"
+	"lagtop/theme"
+	"lagtop/tui/action"
+	"lagtop/tui/part"
+	"lagtop/tui/widget/confirm"
+	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/prompt"
+)
+
+// Join asks before it joins the group, and while browsing first asks which.
+func (p *Pane) Join() {
+	if p.state.Group != "" {
+		p.planJoin(p.state.Group)
+		return
+	}
+	prompt.Ask(p.host, prompt.Question{Label: "Join the group:", Submit: func(name string) error {
+		if name == "" {
+			return errors.New("name a group; a new name makes a new one")
+		}
+		p.planJoin(name)
+		return nil
+	}})
+}
+
+func (p *Pane) planJoin(group string) {
+	p.prepare("join", func() (func(), error) {
+		plan, err := p.session.PlanJoin(group)
+		return func() { confirm.Ask(p.host, joinQuestion(p.theme, plan, func() { p.session.Join(plan) })) }, err
+	})
+}
+
+func joinQuestion(t *theme.Theme, plan reading.JoinPlan, yes func()) confirm.Question {
+	question := confirm.Question{
+		Title: "Join " + plan.Group, Ask: "Join the group?", Yes: yes,
+		Preview: func(width int) []string { return describeJoin(t, plan, width) },
+	}
+	if plan.Applications > 0 {
+		question.Name = plan.Group
+	}
+	return question
+}
+
+func describeJoin(t *theme.Theme, plan reading.JoinPlan, width int) []string {
+	const mostNamed = 6
+	var warnings []string
+	leaves := "It leaves as soon as an application joins, and on L."
+	if len(plan.Members) > 0 {
+		warnings = append(warnings, fmt.Sprintf("The group has %s: %s. It will rebalance, and lagtop will take partitions from them, whose records the application then does not get.",
+			words.Count(len(plan.Members), "live member"), reading.Name(plan.Members, mostNamed)))
+	}
+	if plan.Applications > 0 {
+		leaves = fmt.Sprintf("It leaves on L, or after %s with no key pressed.", words.Duration(plan.IdleLimit))
+	}
+	return slices.Concat(
+		warn(t, append(warnings, plan.Warnings...), width),
+		layout.Prose(t, theme.Plain, fmt.Sprintf("lagtop will subscribe to %s, and offer the %s assignor first. %s", plan.Subscription, plan.Assignors[0], leaves), width),
+	)
+}
+
+// Doorstep is the pane of a command that is to join beside an application, for
+// as long as the user has not agreed. Until then nothing is read or committed.
+type Doorstep struct {
+	theme   *theme.Theme
+	refused bool
+}
+
+// NewDoorstep asks, and calls enter on consent. On refusal the pane is done.
+func NewDoorstep(host part.Host, plan reading.JoinPlan, enter func()) *Doorstep {
+	d := &Doorstep{theme: host.Theme()}
+	question := joinQuestion(d.theme, plan, enter)
+	question.No = func() { d.refused = true }
+	confirm.Ask(host, question)
+	return d
+}
+
+func (d *Doorstep) Title() string            { return d.theme.Paint(theme.Strong, "Not joined yet") }
+func (d *Doorstep) Done() bool               { return d.refused }
+func (*Doorstep) Bindings() []action.Binding { return nil }
+func (*Doorstep) View(int, int) []string     { return nil }
+func (*Doorstep) Resize(int, int)            {}
+func (*Doorstep) Close()                     {}

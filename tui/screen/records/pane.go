@@ -1,0 +1,217 @@
+// Package records is the consume pane: a list of records, with a panel under it
+// for the selected record, the partitions, or the log of what happened.
+//
+// The pane holds only where the user is. All else is in the [reading.State] that
+// its [Session] publishes. It tells the session which records have reached the
+// terminal, since only those count as delivered.
+package records
+
+import (
+	"math"
+	"sync/atomic"
+	"time"
+
+	"lagtop/internal/decode"
+	"lagtop/internal/decode/filter"
+	"lagtop/internal/decode/odd"
+	"lagtop/model"
+	"lagtop/model/reading"
+	"lagtop/theme"
+	"lagtop/tui/part"
+	"lagtop/tui/widget/pager"
+	"lagtop/tui/widget/table"
+)
+
+// Session is a reading session. Any goroutine may call it.
+type Session interface {
+	State() *reading.State
+	Look(reading.View)
+	Seen([]*reading.Entry)
+	Touch()
+	Earlier()
+	Tail()
+	Seek(reading.Seek)
+	Search(text string, from int64)
+	SearchUp(text string, from int64)
+	SearchOdd(from int64)
+	StopSearch()
+	Filter(*filter.Filter)
+	Pause(paused bool, only ...model.TopicPartition)
+	Isolate(model.TopicPartition)
+	ShowMarkers(bool)
+	Join(reading.JoinPlan)
+	Leave()
+
+	// The rest may wait.
+	Await() (open bool)
+	PlanCommit(through *reading.Entry, all bool) (reading.CommitPlan, error)
+	Commit(reading.CommitPlan) ([]model.WriteResult, error)
+	PlanJoin(group string) (reading.JoinPlan, error)
+	Unseen(p model.TopicPartition, from, to int64) int64
+	Close() error
+}
+
+// panel is what is shown under the list. The partitions and the log take the keyboard.
+type panel int
+
+const (
+	recordPanel panel = iota
+	partitionsPanel
+	logPanel
+)
+
+// Pane implements [part.Pane].
+type Pane struct {
+	host    part.Host
+	theme   *theme.Theme
+	session Session
+	state   *reading.State
+	fields  *fields
+	judge   *odd.Judge
+
+	width, height int
+	// first and cursor are the Seq of the top row and of the selected one.
+	first, cursor int64
+	following     bool
+	// told is the view that the session has.
+	told reading.View
+	// climb is how far up the cursor goes once earlier records have arrived.
+	climb int
+	// drawn is the Seq of the lowest record that has reached the terminal.
+	drawn atomic.Int64
+
+	panel panel
+	// opened gives the whole pane to the selected record.
+	opened  bool
+	display display
+	sheet   sheet
+	pager   pager.Pager
+
+	list       *table.Table[*reading.Entry, int64]
+	partitions *table.Table[reading.Partition, model.TopicPartition]
+
+	pressedAt time.Time
+	// planning is set while a commit or a join is being prepared.
+	planning, closed bool
+}
+
+// top is a Seq above every record.
+const top = math.MinInt64
+
+// New returns a pane that closes the session when it is closed itself.
+func New(host part.Host, session Session, formats *decode.Formats) *Pane {
+	p := &Pane{host: host, theme: host.Theme(), session: session, state: &reading.State{}, fields: newFields(host, formats), judge: odd.NewJudge(formats, quickBytes)}
+	p.list, p.partitions = p.newList(), p.newPartitions()
+	p.take(session.State())
+	p.watch()
+	return p
+}
+
+// statePause keeps a producer at full speed from taking the event loop from the keys.
+const statePause = 25 * time.Millisecond
+
+func (p *Pane) watch() {
+	session := p.session
+	p.host.Go(func() func() {
+		if time.Sleep(statePause); !session.Await() {
+			return nil
+		}
+		return func() {
+			if !p.closed {
+				p.take(session.State())
+				p.watch()
+			}
+		}
+	})
+}
+
+// take moves on to a later state.
+func (p *Pane) take(state *reading.State) {
+	before := p.state
+	p.state = state
+	p.partitions.SetRows(state.Partitions)
+	if state.Loads != before.Loads {
+		p.first, p.cursor, p.climb = top, top, 0
+		p.drawn.Store(top)
+	}
+	if state.Prepends != before.Prepends && p.climb > 0 {
+		p.finishClimb(before)
+	}
+	if state.Search.Hits != before.Search.Hits {
+		p.cursor = state.Search.Found
+	}
+	if state.Role != before.Role && before.Group != "" || state.Membership.Generation != before.Membership.Generation {
+		p.host.Refresh()
+	}
+	p.settle()
+}
+
+// Resize implements [part.Pane].
+func (p *Pane) Resize(width, height int) {
+	p.width, p.height = width, height
+	p.settle()
+}
+
+// Pressed is called for every key, whichever part has the keyboard.
+func (p *Pane) Pressed() {
+	p.pressedAt = p.host.Now()
+	p.session.Touch()
+}
+
+// Drawn returns what to call once a frame with that many of the pane's lines has been written.
+func (p *Pane) Drawn(lines int) func() {
+	shown := p.visible()
+	if p.opened {
+		shown = nil
+		if e := p.selected(); e != nil {
+			shown = append(shown, e)
+		}
+	}
+	shown = shown[:max(0, min(len(shown), lines-1))] // below the header
+	return func() {
+		if len(shown) > 0 {
+			p.drawn.Store(shown[len(shown)-1].Seq)
+			p.session.Seen(shown)
+		}
+	}
+}
+
+// Close implements [part.Pane].
+func (p *Pane) Close() {
+	p.closed = true
+	member := p.Joined()
+	p.host.Go(func() func() {
+		err := p.session.Close()
+		return func() {
+			if err != nil {
+				p.host.Flash(theme.Critical, err.Error())
+			} else if member {
+				p.host.Flash(theme.Good, "Left "+p.state.Group)
+			}
+			if member {
+				p.host.Refresh()
+			}
+		}
+	})
+}
+
+// Done implements [part.Pane].
+func (*Pane) Done() bool { return false }
+
+// Joined reports whether lagtop is a member of the group.
+func (p *Pane) Joined() bool { return p.state.Role == reading.Member }
+
+// Group is empty while browsing.
+func (p *Pane) Group() string { return p.state.Group }
+
+// Selected is the record under the cursor. seen counts the offsets of a range
+// in its partition that were on screen or hold no record, and may wait.
+func (p *Pane) Selected() (group string, record *model.Record, seen func(from, to int64) int64, ok bool) {
+	e := p.selected()
+	if e == nil {
+		return p.state.Group, nil, nil, false
+	}
+	return p.state.Group, &e.Record, func(from, to int64) int64 {
+		return max(0, to-from) - p.session.Unseen(e.TopicPartition, from, to)
+	}, true
+}

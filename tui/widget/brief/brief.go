@@ -1,0 +1,196 @@
+// Package brief says in words how a group is doing. The list of groups and a group's own screen both show it.
+package brief
+
+import (
+	"fmt"
+	"time"
+
+	"lagtop/internal/monitor"
+	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/model/history"
+	"lagtop/model/words"
+	"lagtop/theme"
+	"lagtop/tui/part"
+	"lagtop/tui/widget/cell"
+	"lagtop/tui/widget/chart"
+	"lagtop/tui/widget/layout"
+)
+
+// Group is a group with its lags added up, which is too slow to do for every frame.
+type Group struct {
+	*monitor.Group
+	Lag, UnsubscribedLag model.Total
+	// Reads are the topics that it has rows for.
+	Reads []string
+}
+
+// Of adds up a group's lags.
+func Of(g *monitor.Group) Group {
+	return Group{Group: g, Lag: g.Total(), UnsubscribedLag: g.UnsubscribedTotal(), Reads: g.Topics()}
+}
+
+// Selection is the group, with the partition that its worst finding is about.
+func (g Group) Selection() part.Selection {
+	if len(g.Findings) == 0 {
+		return part.Selection{Group: g.Name}
+	}
+	return FindingSelection(g.Name, &g.Findings[0])
+}
+
+// FindingSelection is what a finding of that group is about.
+func FindingSelection(group string, f *diagnose.Finding) part.Selection {
+	selection := part.Selection{Group: group, Member: f.Member}
+	if len(f.Partitions) > 0 {
+		selection.Topic, selection.Partition = f.Partitions[0].Topic, model.Some(f.Partitions[0].Partition)
+	}
+	return selection
+}
+
+// Kind is the group's type, and its protocol type if it does not consume.
+func (g Group) Kind() string {
+	if g.Described() && !g.Consumes() {
+		return g.ProtocolType
+	}
+	return string(g.Type)
+}
+
+// Facts are styled phrases: state, type, assignor, coordinator and epoch, as far as they are known.
+func (g Group) Facts(t *theme.Theme) []string {
+	state := theme.Plain
+	if g.State.Rebalancing() {
+		state = theme.Warning
+	}
+	facts := []string{t.Say(state, string(g.State)), t.Text(g.Kind()), t.Text(g.Assignor)}
+	if id, known := g.Coordinator.Get(); known {
+		facts = append(facts, fmt.Sprintf("%s %d", t.Paint(theme.Muted, "coordinator"), id))
+	}
+	if epoch, known := g.Epoch.Get(); known {
+		facts = append(facts, fmt.Sprintf("%s %d", t.Paint(theme.Muted, "epoch"), epoch))
+	}
+	return facts
+}
+
+// Figures are styled phrases: the lag, its age, the rates and the outlook.
+func (g Group) Figures(t *theme.Theme) []string {
+	if !g.Described() || !g.Consumes() {
+		return nil
+	}
+	phrases := append([]string{Lag(t, g.Lag)}, Figures(t, &g.Trend.Figures)...)
+	if left := g.UnsubscribedLag; left != (model.Total{}) {
+		phrases = append(phrases, t.Paint(theme.Muted, "not subscribed:")+" "+Lag(t, left))
+	}
+	return phrases
+}
+
+// Lag is a total with every digit, and says so if it is partial.
+func Lag(t *theme.Theme, total model.Total) string {
+	label := t.Paint(theme.Muted, "lag") + " "
+	switch {
+	case !total.Lag.Known:
+		return label + "unknown"
+	case total.Partial:
+		return label + t.Paint(theme.Strong, t.AtLeast+words.Number(total.Lag.Value)) + t.Paint(theme.Warning, " (partial)")
+	}
+	return label + t.Paint(theme.Strong, words.Number(total.Lag.Value))
+}
+
+// Figures are styled phrases for those figures that are known.
+func Figures(t *theme.Theme, f *history.Figures) []string {
+	var phrases []string
+	add := func(known bool, label, value string) {
+		if known {
+			phrases = append(phrases, t.Paint(theme.Muted, label)+" "+value)
+		}
+	}
+	add(f.Age.Known, "age", f.Age.String())
+	add(f.In.Known, "in", cell.Rate(f.In)+"/s")
+	add(f.Out.Known, "out", cell.Rate(f.Out)+"/s")
+	add(f.ETA.Outlook == history.CatchingUp, "catches up in", f.ETA.String())
+	if f.ETA.Outlook == history.Never {
+		phrases = append(phrases, "not catching up")
+	}
+	return phrases
+}
+
+// Verdict is what there is to say about the group, the most urgent first.
+func (g Group) Verdict(host part.Host, width int) []string {
+	t := host.Theme()
+	lines := append(g.Caveats(t, host.Now(), width), g.Judgement(host, nil, width)...)
+	switch {
+	case len(lines) == 0 && !g.Consumes():
+		return Remark(t, theme.Good, "Its members share out something other than partitions, so it has no lag.", width)
+	case len(lines) == 0 && g.Health == diagnose.HealthOK:
+		return Remark(t, theme.Good, "No findings.", width)
+	}
+	return lines
+}
+
+// Judgement is the findings, and what keeps the rules from a verdict. first is one of the findings, or nil.
+func (g Group) Judgement(host part.Host, first *diagnose.Finding, width int) []string {
+	var lines []string
+	if first != nil {
+		lines = finding(host, first, width)
+	}
+	for i := range g.Findings {
+		if f := &g.Findings[i]; f != first {
+			lines = append(lines, finding(host, f, width)...)
+		}
+	}
+	if g.Note != "" && g.Status == model.GroupOK {
+		lines = append(lines, Remark(host.Theme(), theme.Muted, g.Note, width)...)
+	}
+	return lines
+}
+
+// Caveats say why the group's figures cannot be taken at face value now.
+func (g Group) Caveats(t *theme.Theme, now time.Time, width int) []string {
+	var text string
+	switch {
+	case g.Status == model.GroupStale:
+		text = "Its coordinator does not answer, so all this is as of " + words.Duration(now.Sub(g.ReadAt)) + " ago."
+	case g.Status == model.GroupUnreachable:
+		text = "Its coordinator has not answered yet."
+	case g.Status == model.GroupDenied:
+		text = "This user may not describe the group: that takes the Describe right on it."
+	case g.Status == model.GroupNotFound:
+		text = "The cluster has no such group."
+	case g.MembersHidden:
+		text = "Kafka hides the members, because they read a topic that this user may not describe."
+	case g.History.Ongoing != nil:
+		text = g.History.Ongoing.Sentence(now)
+	default:
+		return nil
+	}
+	return Remark(t, theme.Warning, text, width)
+}
+
+// finding is a finding's sentence and its next step.
+func finding(host part.Host, f *diagnose.Finding, width int) []string {
+	return append(Remark(host.Theme(), cell.SeverityRole(f.Severity), f.Summary, width), layout.Indent(2, Step(host, f.Next, width-2))...)
+}
+
+// Step is what to do next. It names its key only where that works, so not R when read-only, nor v in a recording.
+func Step(host part.Host, step diagnose.Step, width int) []string {
+	if step.Key != "" && !host.Offers(step.Key) {
+		step.Key = ""
+	}
+	if step.String() == "" {
+		return nil
+	}
+	return layout.Prose(host.Theme(), theme.Info, step.String(), width)
+}
+
+// Remark is a raw sentence after a mark.
+func Remark(t *theme.Theme, role theme.Role, sentence string, width int) []string {
+	return layout.Hang(t.Paint(role, cell.Mark(t, role))+" ", layout.Prose(t, theme.Plain, sentence, width-2))
+}
+
+// Chart draws the group's lag up to the time of its snapshot, if it has had one and there is room.
+func (g Group) Chart(t *theme.Theme, at time.Time, width, height int) []string {
+	if g.Trend.Lag.Start().IsZero() {
+		return nil
+	}
+	const tallest = 24
+	return chart.Lag{Trend: &g.Trend, History: g.History, Now: at, Role: theme.Info}.View(t, width, min(height, tallest))
+}

@@ -1,0 +1,133 @@
+package frame
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/internal/monitor"
+	"lagtop/model/diagnose"
+	"lagtop/model/words"
+	"lagtop/theme"
+	"lagtop/tui/widget/layout"
+)
+
+// Cluster is how the header describes the cluster.
+type Cluster struct {
+	Name string
+	// Colour, if set, makes the name stand out.
+	Colour   theme.Colour
+	ReadOnly bool
+	Interval time.Duration
+	// Recorded means that a recording is shown, not the cluster as it is now.
+	Recorded bool
+	// Advice says what to do if the cluster never answers.
+	Advice string
+}
+
+// Status is what the header tells.
+type Status struct {
+	Cluster
+	State  *monitor.State
+	Tally  Tally
+	Now    time.Time
+	Paused bool
+	// Partial means that only some groups are read, so counting them would mislead.
+	Partial bool
+}
+
+// Tally counts a state's groups, which is too slow to do for every frame.
+type Tally struct{ groups, critical, warning int }
+
+// Count makes the tally of a state.
+func Count(state *monitor.State) Tally {
+	if state.Snapshot == nil {
+		return Tally{}
+	}
+	return Tally{len(state.Snapshot.GroupNames()), state.Count(diagnose.HealthCritical), state.Count(diagnose.HealthWarning)}
+}
+
+// Header is one line about the cluster, and below it whatever is wrong with the connection.
+func Header(t *theme.Theme, s Status, width int) []string {
+	name := layout.CutMiddle(t, t.Text(s.Name), max(width/3, 8))
+	if s.Colour != "" {
+		name = t.Badge(s.Colour, name)
+	}
+	right := s.modes(t) + " "
+	// The counts that matter least go first when the line is short.
+	var line string
+	counts := s.counts(t)
+	for {
+		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, counts...)...)
+		if len(counts) == 0 || layout.Width(line)+layout.Width(right)+2 < width {
+			break
+		}
+		counts = counts[1:]
+	}
+	return append([]string{layout.Spread(t, line, right, width)}, layout.Indent(1, s.trouble(t, width-2))...)
+}
+
+func (s Status) counts(t *theme.Theme) []string {
+	snapshot := s.State.Snapshot
+	if snapshot == nil {
+		return nil
+	}
+	counts := []string{words.Count(len(snapshot.Brokers), "broker")}
+	if s.Partial {
+		return counts
+	}
+	counts = append(counts, words.Count(s.Tally.groups, "group"))
+	if n := s.Tally.critical; n > 0 {
+		counts = append(counts, t.Paint(theme.Critical, words.Number(n)+" critical"))
+	}
+	if n := s.Tally.warning; n > 0 {
+		counts = append(counts, t.Paint(theme.Warning, words.Number(n)+" warning"))
+	}
+	return counts
+}
+
+func (s Status) modes(t *theme.Theme) string {
+	var readOnly string
+	if s.ReadOnly {
+		readOnly = "read-only"
+	}
+	pace := t.Say(theme.Muted, "every "+strings.Replace(s.Interval.String(), "m0s", "m", 1))
+	switch snapshot := s.State.Snapshot; {
+	case s.Recorded:
+		pace = t.Badge("cyan", "playback")
+	case s.Paused && snapshot != nil:
+		pace = t.Badge("yellow", "paused at "+snapshot.Time.In(s.Now.Location()).Format(time.TimeOnly))
+	case s.Paused:
+		pace = t.Badge("yellow", "paused")
+	case snapshot != nil && s.Now.Sub(snapshot.Time) > 2*s.Interval+time.Second:
+		pace = t.Paint(theme.Warning, words.Duration(s.Now.Sub(snapshot.Time))+" old")
+	}
+	return t.Join(readOnly, pace)
+}
+
+func (s Status) trouble(t *theme.Theme, width int) []string {
+	const mostLines = 2
+	snapshot := s.State.Snapshot
+	remark := func(role theme.Role, mark, text string) []string {
+		return layout.Hang(t.Paint(role, mark)+" ", layout.Clip(t, layout.Prose(t, theme.Plain, text, width-2), width-2, mostLines))
+	}
+	switch {
+	case s.State.Err != nil && snapshot != nil:
+		lost := "Connection lost, retrying; this is as of " + words.Duration(s.Now.Sub(snapshot.Time)) + " ago. lagtop doctor finds why."
+		return slices.Concat(remark(theme.Critical, t.Fail, lost), remark(theme.Plain, " ", s.State.Err.Error()))
+	case snapshot == nil || len(snapshot.Problems) == 0:
+		return nil
+	case len(snapshot.Problems) > 1:
+		return remark(theme.Warning, t.Warn, words.Count(len(snapshot.Problems), "problem")+" (? lists them): "+snapshot.Problems[0].Message)
+	}
+	return remark(theme.Warning, t.Warn, snapshot.Problems[0].Message)
+}
+
+// Waiting stands in for the screen until the cluster first answers.
+func Waiting(t *theme.Theme, cluster Cluster, err error, width int) []string {
+	if err == nil {
+		return layout.Message(t, theme.Muted, "Connecting to "+t.Text(cluster.Name)+"...", "", width)
+	}
+	return slices.Concat(layout.Message(t, theme.Critical, err.Error(), cluster.Advice, width),
+		layout.Message(t, theme.Muted, "lagtop keeps trying.", "", width))
+}

@@ -1,0 +1,200 @@
+// Package table is a scrolling table of any kind of row. It formats only the
+// rows on screen, so its cost does not grow with their number, and it knows the
+// selected row by identity, so the cursor stays on it when the order changes.
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"lagtop/theme"
+	"lagtop/tui/action"
+	"lagtop/tui/widget/layout"
+)
+
+// Table shows rows of type R, each identified by a K.
+type Table[R any, K comparable] struct {
+	// Blurred draws the cursor faintly, for a table that does not have the keyboard.
+	Blurred bool
+	// Cursorless draws none, for a table that is only read.
+	Cursorless bool
+
+	theme   *theme.Theme
+	key     func(R) K
+	columns []Column[R]
+	// widest is the widest cell that each column has drawn. It only grows, so columns hold still.
+	widest []int
+	rows   []R
+	cursor int
+	// chosen is false until a row is chosen. Until then the cursor stays on the first row, whichever that is.
+	chosen bool
+	// top and page are the first row and the number of rows that were last drawn.
+	top, page int
+	// sorted is the title of the column that is marked, and mark its mark.
+	sorted, mark string
+}
+
+// New returns an empty table.
+func New[R any, K comparable](t *theme.Theme, key func(R) K, columns ...Column[R]) *Table[R, K] {
+	return &Table[R, K]{theme: t, key: key, columns: columns, widest: make([]int, len(columns)), page: 1}
+}
+
+// SetRows replaces the rows, which must not change afterwards. The cursor stays
+// on its row, and that row on its line unless the table is scrolled to the top.
+func (t *Table[R, K]) SetRows(rows []R) {
+	selected, had := t.Selected()
+	line := t.cursor - t.top
+	t.rows = rows
+	if !had || !t.chosen || !t.Select(t.key(selected)) {
+		t.cursor = max(0, min(t.cursor, len(rows)-1))
+	}
+	if t.top > 0 {
+		t.top = max(0, t.cursor-line)
+	}
+}
+
+// Rows returns all rows.
+func (t *Table[R, K]) Rows() []R { return t.rows }
+
+// Visible returns the rows that were last drawn.
+func (t *Table[R, K]) Visible() []R {
+	return t.rows[min(t.top, len(t.rows)):min(t.top+t.page, len(t.rows))]
+}
+
+// Selected returns the row under the cursor, unless there are no rows.
+func (t *Table[R, K]) Selected() (row R, ok bool) {
+	if len(t.rows) == 0 {
+		return row, false
+	}
+	return t.rows[t.cursor], true
+}
+
+// Cursor is the index of the selected row.
+func (t *Table[R, K]) Cursor() int { return t.cursor }
+
+// Chosen reports whether the cursor has been put on a row, and does not merely rest on the first.
+func (t *Table[R, K]) Chosen() bool { return t.chosen }
+
+// Select moves the cursor to the row with that identity, if there is one.
+func (t *Table[R, K]) Select(key K) bool {
+	i := slices.IndexFunc(t.rows, func(row R) bool { return t.key(row) == key })
+	if i >= 0 {
+		t.MoveTo(i)
+	}
+	return i >= 0
+}
+
+// MoveTo moves the cursor as near to that index as there are rows.
+func (t *Table[R, K]) MoveTo(index int) {
+	t.cursor, t.chosen = max(0, min(index, len(t.rows)-1)), true
+}
+
+// Rewind puts the cursor back on the first row, whichever that comes to be.
+func (t *Table[R, K]) Rewind() { t.cursor, t.top, t.chosen = 0, 0, false }
+
+// MarkSorted puts a mark after one column's title.
+func (t *Table[R, K]) MarkSorted(title, mark string) { t.sorted, t.mark = title, mark }
+
+// Bindings are the keys that move the cursor.
+func (t *Table[R, K]) Bindings() []action.Binding {
+	move := func(id action.ID, by int) action.Binding {
+		return action.On(id, func() { t.MoveTo(t.cursor + by) }).Quiet()
+	}
+	return []action.Binding{
+		move(action.Up, -1), move(action.Down, 1),
+		move(action.PageUp, -t.page), move(action.PageDown, t.page),
+		move(action.Top, -len(t.rows)), move(action.Bottom, len(t.rows)),
+	}
+}
+
+// Scroll brings the cursor into a view of that height, header included. View calls it.
+func (t *Table[R, K]) Scroll(height int) {
+	t.page = max(height-1, 1)
+	t.top = max(0, min(t.top, t.cursor, len(t.rows)-t.page), t.cursor-t.page+1)
+}
+
+// View draws the header and as many rows as fit. Only columns that can be neither dropped nor cut make it wider than width.
+func (t *Table[R, K]) View(width, height int) []string {
+	t.Scroll(height)
+	visible := t.Visible()
+	cells := t.measure(visible)
+	widths, gap := arrange(t.columns, t.widest, width-margin)
+
+	lines := []string{t.header(widths, gap)}
+	for i, row := range visible {
+		lines = append(lines, t.line(row, cells[i], widths, gap, t.top+i == t.cursor && !t.Cursorless))
+	}
+	return lines[:max(0, min(height, len(lines)))]
+}
+
+// measure returns the safe text of each cell, and notes how wide the columns want to be.
+func (t *Table[R, K]) measure(rows []R) [][]Cell {
+	cells := make([][]Cell, len(rows))
+	for i := range rows {
+		cells[i] = make([]Cell, len(t.columns))
+	}
+	for c, column := range t.columns {
+		if !column.Optional || t.widest[c] > 0 {
+			t.widest[c] = max(t.widest[c], column.Width, layout.Width(t.title(column)))
+		}
+		if column.Cell == nil {
+			continue
+		}
+		for i, row := range rows {
+			cell := column.Cell(row).safe(t.theme)
+			if cells[i][c] = cell; cell.Text != "" {
+				t.widest[c] = max(t.widest[c], column.Width, layout.Width(cell.Text), layout.Width(t.title(column)))
+			}
+		}
+	}
+	return cells
+}
+
+func (t *Table[R, K]) title(column Column[R]) string {
+	switch {
+	case column.Title != t.sorted:
+		return column.Title
+	case column.Right:
+		return t.mark + column.Title
+	}
+	return column.Title + t.mark
+}
+
+func (t *Table[R, K]) header(widths []int, gap string) string {
+	var titles []string
+	for c, column := range t.columns {
+		if widths[c] > 0 {
+			titles = append(titles, column.fit(t.theme, t.title(column), column.ShortTitle, widths[c]))
+		}
+	}
+	return layout.Repeat(" ", indent) + t.theme.Paint(theme.Muted, strings.Join(titles, gap))
+}
+
+func (t *Table[R, K]) line(row R, cells []Cell, widths []int, gap string, selected bool) string {
+	highlight := selected && !t.Blurred
+	var texts []string
+	for c, column := range t.columns {
+		if widths[c] == 0 {
+			continue
+		}
+		cell := cells[c]
+		if column.Draw != nil {
+			cell = column.Draw(row, widths[c]).safe(t.theme)
+		}
+		if highlight && column.Draw == nil && (cell.Role == theme.Plain || cell.Role == theme.Muted) {
+			cell.Role = theme.Strong
+		}
+		if highlight && len(texts) == 0 {
+			cell.Role = theme.Selected
+		}
+		texts = append(texts, t.theme.Paint(cell.Role, column.fit(t.theme, cell.Text, cell.Short, widths[c])))
+	}
+	cursor := " "
+	switch {
+	case highlight:
+		cursor = t.theme.Paint(theme.Accent, t.theme.Cursor)
+	case selected:
+		cursor = t.theme.Paint(theme.Muted, t.theme.Cursor)
+	}
+	return " " + cursor + " " + strings.Join(texts, gap)
+}
