@@ -3,7 +3,7 @@ package model
 import (
 	"time"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Head is what a look at a row's first unread record found. The zero Head means that nobody looked.
@@ -71,11 +71,11 @@ func (a Age) String() string {
 	case a.Skewed:
 		return "skew"
 	case a.AtLeast:
-		return ">" + words.Duration(max(a.Value, time.Second))
+		return ">" + format.Duration(max(a.Value, time.Second))
 	case a.Estimated:
-		return "~" + words.Duration(max(a.Value, time.Second))
+		return "~" + format.Duration(max(a.Value, time.Second))
 	}
-	return words.Duration(a.Value)
+	return format.Duration(a.Value)
 }
 
 // Retention is a topic's own rule for deleting records. The zero Retention deletes nothing, or is unknown.

@@ -3,7 +3,7 @@ package model
 import (
 	"time"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Status says in one word whether a row's lag can be taken at face value.
@@ -123,18 +123,18 @@ func (r *Row) HeldByTransaction() bool {
 // Remarks say, in a few words each, what the row's figures and status leave out.
 func (r *Row) Remarks(now time.Time) (remarks []string) {
 	if r.Stale {
-		remarks = append(remarks, "as of "+words.Duration(now.Sub(r.ReadAt))+" ago")
+		remarks = append(remarks, "as of "+format.Duration(now.Sub(r.ReadAt))+" ago")
 	}
 	if r.Unsubscribed {
 		remarks = append(remarks, "not subscribed")
 	}
 	switch status := r.Status(); {
 	case status == StatusNoCommit && r.Size().Value > 0:
-		remarks = append(remarks, "the log holds "+words.Number(r.Size().Value))
+		remarks = append(remarks, "the log holds "+format.Number(r.Size().Value))
 	case status == StatusDataLost:
-		remarks = append(remarks, words.Number(r.Lost())+" deleted unread")
+		remarks = append(remarks, format.Number(r.Lost())+" deleted unread")
 	case status == StatusPastEnd:
-		remarks = append(remarks, words.Number(r.Committed.Value-r.End.Value)+" beyond the end")
+		remarks = append(remarks, format.Number(r.Committed.Value-r.End.Value)+" beyond the end")
 	case r.HeldByTransaction():
 		remarks = append(remarks, "held by an open transaction")
 	case r.Head.NothingToRead && r.OffsetLag().Value > 0:

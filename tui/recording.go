@@ -5,7 +5,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording/playback"
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -45,7 +45,7 @@ func (p *Past) ask(host part.Host, name string) {
 						host.Flash(theme.Critical, "Not saved: "+err.Error())
 						return
 					}
-					host.Flash(theme.Good, "Saved the last "+words.Duration(span)+" to "+path)
+					host.Flash(theme.Good, "Saved the last "+format.Duration(span)+" to "+path)
 				}
 			})
 			return nil

@@ -11,8 +11,8 @@ import (
 	"lagtop/internal/report"
 	"lagtop/kafka/offsetlog"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/rebalance"
-	"lagtop/model/words"
 )
 
 func (a *app) eventsCommand() *cobra.Command {
@@ -164,9 +164,9 @@ func (p *eventPrinter) summarise(snapshot *model.Snapshot, view *rebalance.View)
 			count.N++
 		}
 	}
-	summary := fmt.Sprintf("%s in the last %s", count, words.Duration(snapshot.Time.Sub(log.Horizon)))
+	summary := fmt.Sprintf("%s in the last %s", count, format.Duration(snapshot.Time.Sub(log.Horizon)))
 	if complete.After(log.Horizon) {
-		summary += fmt.Sprintf("; complete only for the last %s, since older records are compacted or beyond the byte budget", words.Duration(snapshot.Time.Sub(complete)))
+		summary += fmt.Sprintf("; complete only for the last %s, since older records are compacted or beyond the byte budget", format.Duration(snapshot.Time.Sub(complete)))
 		if len(p.names) == 0 {
 			summary += " (a named group is read further back)"
 		}
@@ -175,10 +175,10 @@ func (p *eventPrinter) summarise(snapshot *model.Snapshot, view *rebalance.View)
 		p.warn(summary)
 	}
 	if len(unlogged) > 0 {
-		p.warn("the past of share and streams groups is not read: " + words.List(unlogged, 3))
+		p.warn("the past of share and streams groups is not read: " + format.List(unlogged, 3))
 	}
 	if len(unread) > 0 {
-		p.warn(fmt.Sprintf("the past of %s was not read within --timeout", words.List(unread, 3)))
+		p.warn(fmt.Sprintf("the past of %s was not read within --timeout", format.List(unread, 3)))
 	}
 	return len(unread) == 0
 }

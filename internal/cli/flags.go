@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/model"
-	"lagtop/model/when"
+	"lagtop/model/format"
 )
 
 // durationFlag takes "15m", "2d" and "PT15M" alike, and nothing negative.
@@ -32,7 +32,7 @@ func (d *durationFlag) Set(text string) error {
 	if text == "0" { // which needs no unit
 		text = "0s"
 	}
-	duration, err := when.Duration(text)
+	duration, err := format.ParseDuration(text)
 	*d = durationFlag(duration)
 	return err
 }

@@ -13,8 +13,8 @@ import (
 	"lagtop/internal/recording/playback"
 	"lagtop/internal/report"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/suggest"
-	"lagtop/model/when"
 	"lagtop/tui"
 )
 
@@ -33,7 +33,7 @@ end of the recording, or --at a time.`,
   lagtop play night.rec --at -5m -o json`,
 		Args: needsFile,
 	}
-	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
+	as := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
 	at := cmd.Flags().String("at", "", "go to this `time`: 03:12 or 2027-01-04T03:12:09 (UTC unless it names a zone), 5m from the start, -5m before the end")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		onScreen, names := isTerminal(a.stdout) && !cmd.Flags().Changed("output"), args[1:]
@@ -57,7 +57,7 @@ end of the recording, or --at a time.`,
 			a.warn("at the refresh of " + refreshTime(tape, index))
 		}
 		if !onScreen {
-			return a.printRecorded(cmd.Context(), tape, index, names, *format)
+			return a.printRecorded(cmd.Context(), tape, index, names, *as)
 		}
 		options := tui.Options{
 			Cluster: tui.Cluster{Name: file.Cluster, Interval: file.Interval, Recorded: true},
@@ -76,7 +76,7 @@ end of the recording, or --at a time.`,
 }
 
 func refreshTime(tape *playback.Tape, index int) string {
-	return when.Echo(tape.Time(index).Truncate(time.Second), time.Local)
+	return format.LocalAndUTC(tape.Time(index).Truncate(time.Second), time.Local)
 }
 
 // noMonitor takes the screens' wishes, which a recording cannot meet.
@@ -86,7 +86,7 @@ func (noMonitor) SetFocus(model.Focus) {}
 func (noMonitor) Refresh()             {}
 
 // printRecorded is describe for one refresh of a recording.
-func (a *app) printRecorded(ctx context.Context, tape *playback.Tape, index int, names []string, format report.Format) error {
+func (a *app) printRecorded(ctx context.Context, tape *playback.Tape, index int, names []string, as report.Format) error {
 	recorded, err := tape.State(ctx, index)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (a *app) printRecorded(ctx context.Context, tape *playback.Tape, index int,
 		snapshot.Problems = append(slices.Clip(snapshot.Problems), model.Problem{Message: fmt.Sprintf(format, args...)})
 	}
 	if state.Err != nil {
-		problem("the connection was lost then, so this is as of %s: %v", when.Format(snapshot.Time.Truncate(time.Second), time.UTC), state.Err)
+		problem("the connection was lost then, so this is as of %s: %v", format.Time(snapshot.Time.Truncate(time.Second), time.UTC), state.Err)
 	}
 	known := snapshot.GroupNames()
 	for _, name := range names {
@@ -108,7 +108,7 @@ func (a *app) printRecorded(ctx context.Context, tape *playback.Tape, index int,
 	state.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool {
 		return g.Status == model.GroupNotFound || len(names) > 0 && !slices.Contains(names, g.Name)
 	})
-	if err := a.printState(&state, listing{format: format, write: report.Describe}); err != nil {
+	if err := a.printState(&state, listing{format: as, write: report.Describe}); err != nil {
 		return err
 	}
 	if len(state.Groups) == 0 {

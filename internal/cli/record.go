@@ -15,7 +15,7 @@ import (
 	"lagtop/internal/recording"
 	"lagtop/internal/recording/playback"
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/tui"
 )
 
@@ -58,7 +58,7 @@ is good up to the last whole refresh.`,
 		err = errors.Join(a.record(cluster, file, args[1:], *span), file.Close())
 		if file.Refreshes > 0 {
 			a.warn(fmt.Sprintf("%s holds %s %s in %s bytes; lagtop play opens it",
-				path, words.Number(file.Refreshes), words.Agree(file.Refreshes, "refresh", "refreshes"), words.Number(file.Bytes)))
+				path, format.Number(file.Refreshes), format.Agree(file.Refreshes, "refresh", "refreshes"), format.Number(file.Bytes)))
 		}
 		return err
 	}
@@ -87,7 +87,7 @@ func (a *app) record(c *cluster, file *recording.Writer, names []string, span ti
 		}
 		if start.IsZero() {
 			start = refresh.Time
-			a.warn(fmt.Sprintf("recording %s of %s every %s; ctrl-c stops", words.Count(len(state.Snapshot.GroupNames()), "group"), c.settings.Name, c.settings.Interval))
+			a.warn(fmt.Sprintf("recording %s of %s every %s; ctrl-c stops", format.Count(len(state.Snapshot.GroupNames()), "group"), c.settings.Name, c.settings.Interval))
 			for _, problem := range c.withoutUnknownGroups(state, nil).Snapshot.Problems {
 				a.warn(problem.Message)
 			}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lagtop/model/format"
 	"lagtop/model/plan"
-	"lagtop/model/when"
 )
 
 // resetFlags are those of Kafka's own tool, and a few more.
@@ -116,7 +116,7 @@ func (f *resetFlags) resolve(cmd *cobra.Command) (err error) {
 
 	switch chosen[0] {
 	case "--to-datetime":
-		if request.Time, err = when.Instant(f.datetime, time.UTC); err != nil {
+		if request.Time, err = format.ParseInstant(f.datetime, time.UTC); err != nil {
 			return usagef("--to-datetime: %w", err)
 		}
 	case "--by-duration":

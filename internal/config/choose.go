@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"lagtop/model/format"
 	"lagtop/model/suggest"
-	"lagtop/model/words"
 )
 
 // choice is one cluster's settings, merged from every source and not yet acted on.
@@ -63,7 +63,7 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 	if chosen.brokers = brokersIn(chosen.values); len(chosen.brokers) == 0 {
 		chosen.brokers, chosen.advice = brokersIn(defaults()), adviceForNoCluster
 		if names := c.ContextNames(); len(names) > 0 {
-			chosen.advice = "choose a cluster with --context (" + words.List(names, 5) + "), or name one with -b HOST:PORT"
+			chosen.advice = "choose a cluster with --context (" + format.List(names, 5) + "), or name one with -b HOST:PORT"
 		}
 	}
 	if selected.name == "" {
@@ -94,7 +94,7 @@ func (c *Config) findContext(name value) (section, error) {
 		return section{}, name.errorf("there is no context %q; %s has none", name.text, c.file.path)
 	}
 	return section{}, name.errorf("there is no context %q in %s%s", name.text, c.file.path,
-		cmp.Or(suggest.Hint(name.text, names), "; it has "+words.List(names, 8)))
+		cmp.Or(suggest.Hint(name.text, names), "; it has "+format.List(names, 8)))
 }
 
 // connectionOf is a section's values over those of its properties file.

@@ -13,7 +13,7 @@ import (
 	"unicode"
 
 	"lagtop/kafka/conn"
-	"lagtop/model/when"
+	"lagtop/model/format"
 )
 
 func checks[T any](parse func(string) (T, error)) func(string) error {
@@ -52,7 +52,7 @@ func parseBool(text string) (bool, error) {
 }
 
 func parseDuration(text string) (time.Duration, error) {
-	d, err := when.Duration(text)
+	d, err := format.ParseDuration(text)
 	if err != nil || d <= 0 {
 		return 0, fmt.Errorf("%q is not a length of time above zero, such as 500ms, 2s or 5m", firstWord(text))
 	}

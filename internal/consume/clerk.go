@@ -10,8 +10,8 @@ import (
 	"lagtop/kafka/conn"
 	"lagtop/kafka/write"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/ledger"
-	"lagtop/model/words"
 )
 
 // manner is how a commit is made.
@@ -139,5 +139,5 @@ func describeMoves(moves []ledger.Move) string {
 	if len(moves) == 1 {
 		return fmt.Sprintf("through %s at %d", moves[0].TopicPartition, moves[0].New-1)
 	}
-	return "through the cursor, in " + words.Count(len(moves), "partition")
+	return "through the cursor, in " + format.Count(len(moves), "partition")
 }

@@ -8,8 +8,8 @@ import (
 
 	"lagtop/kafka/conn"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 )
 
 // Bounds are the offsets before which a feed stops. A nil Bounds never stops.
@@ -55,7 +55,7 @@ func FindBounds(ctx context.Context, cluster *conn.Cluster, options *Options, un
 		if bounds.ends[p] = min(at.offset, limit); at.err != nil {
 			bounds.ends[p], bounds.failed[p] = 0, at.err
 		} else if held := at.log.End.Value - limit; held > 0 && at.offset >= limit {
-			bounds.Remarks = append(bounds.Remarks, fmt.Sprintf("%s: an open transaction holds back the last %s, so reading stops before it", p, words.Count(held, "offset")))
+			bounds.Remarks = append(bounds.Remarks, fmt.Sprintf("%s: an open transaction holds back the last %s, so reading stops before it", p, format.Count(held, "offset")))
 		}
 	}
 	return bounds, context.Cause(ctx)

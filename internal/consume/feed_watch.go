@@ -8,8 +8,8 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 )
 
 // watch is how a tap judges its session. A pane shows trouble and waits for its
@@ -118,7 +118,7 @@ func (t *tap) begin(lane *tapLane) {
 		t.ledger.Seek(p, start)
 	case t.committing() && start > standing.Undelivered.Value:
 		t.feed.end(fmt.Errorf("%s: --from is %s past the commit, and committing would skip them; move the commit with lagtop reset, or leave out --commit",
-			p, words.Count(start-standing.Undelivered.Value, "offset")))
+			p, format.Count(start-standing.Undelivered.Value, "offset")))
 		return
 	}
 	lane.next = model.Some(start)

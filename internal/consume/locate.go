@@ -9,8 +9,8 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 )
 
 // place is where a partition is to be read from.
@@ -132,7 +132,7 @@ func (l locator) resume(at *spot, from model.Maybe[int64], what string) {
 	switch {
 	case !from.Known:
 	case from.Value < start:
-		why = fmt.Sprintf("%s after the %s were deleted unread", words.Count(start-from.Value, "record"), what)
+		why = fmt.Sprintf("%s after the %s were deleted unread", format.Count(start-from.Value, "record"), what)
 	case from.Value > end:
 		why = fmt.Sprintf("the %s, %d, is past the end, %d", what, from.Value, end)
 	default:

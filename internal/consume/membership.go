@@ -10,8 +10,8 @@ import (
 	"lagtop/kafka/member"
 	"lagtop/kafka/write"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 )
 
 // membership is one stay in a group.
@@ -109,7 +109,7 @@ func (s *Session) left(m *membership, stopped, failure error) {
 	m.stop(nil)
 	s.membership, s.troubles[ofMember] = nil, nil
 	if failure != nil {
-		failure = fmt.Errorf("leaving %s: %w; the group will drop lagtop within %s", s.group, failure, words.Duration(s.options.Settings.SessionTimeout))
+		failure = fmt.Errorf("leaving %s: %w; the group will drop lagtop within %s", s.group, failure, format.Duration(s.options.Settings.SessionTimeout))
 	}
 	if m.ended != nil {
 		m.ended(failure)
@@ -192,7 +192,7 @@ func (s *Session) leaveWhenIdle(m *membership) {
 
 func (s *Session) leaveIdle() {
 	s.leave(fmt.Sprintf("no key was pressed for %s (max.poll.interval.ms), and the application needs its partitions",
-		words.Duration(s.options.Settings.MaxPollInterval)), false)
+		format.Duration(s.options.Settings.MaxPollInterval)), false)
 }
 
 // listener carries a member's news to the session's goroutine.

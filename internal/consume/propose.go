@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/ledger"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 )
 
 // ErrBrowsing refuses a commit where there is no group.
@@ -62,7 +62,7 @@ func (s *Session) mayCommitFromOutside(name string) (commits model.Commits, warn
 		return nil, nil, fmt.Errorf("%s has members, so Kafka takes commits only from them; stop them first", name)
 	case len(group.Members) > 0:
 		return nil, nil, fmt.Errorf("%s has %s, %s, and Kafka takes commits only from them. Stop them and commit again, or J joins beside them",
-			name, words.Count(len(group.Members), "member"), reading.Name(group.Members, 3))
+			name, format.Count(len(group.Members), "member"), reading.Name(group.Members, 3))
 	}
 	commits, err = s.scout.commitsOf(s.scope, group)
 	return commits, warnings, err
@@ -114,7 +114,7 @@ func (w *Window) propose(plan *reading.CommitPlan, through *reading.Entry, all b
 		plan.Warnings = append(plan.Warnings, "Left out, because no longer assigned to lagtop: "+model.FormatPartitions(foreign)+".")
 	}
 	if since := time.Since(w.foreignCommitAt); w.membership == nil && since < recentCommit {
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Somebody else committed for this group %s ago. A consumer that runs without joining would overwrite this commit.", words.Duration(since)))
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Somebody else committed for this group %s ago. A consumer that runs without joining would overwrite this commit.", format.Duration(since)))
 	}
 	return nil
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 )
 
 // hunt is a search. Going down, it has the list grow until it finds a record or the logs end.
@@ -57,7 +57,7 @@ func (w *Window) SearchUp(text string, from int64) {
 				return
 			}
 		}
-		w.note(reading.Warning, fmt.Sprintf("%q is not in the %s above", text, words.Count(len(above), "record")))
+		w.note(reading.Warning, fmt.Sprintf("%q is not in the %s above", text, format.Count(len(above), "record")))
 	})
 }
 
@@ -111,9 +111,9 @@ func (w *Window) stepHunt() {
 		}
 	}
 	h.Running = false
-	text := fmt.Sprintf("%s the %s from here to the end", h.missed, words.Count(h.Scanned, "record"))
+	text := fmt.Sprintf("%s the %s from here to the end", h.missed, format.Count(h.Scanned, "record"))
 	if unread > 0 {
-		text += fmt.Sprintf(", leaving out %s that cannot be read or are paused", words.Count(unread, "partition"))
+		text += fmt.Sprintf(", leaving out %s that cannot be read or are paused", format.Count(unread, "partition"))
 	}
 	w.note(reading.Warning, text)
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"lagtop/internal/decode/jsontext"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // number reads what Kafka's serializers for Java's number types write, which is big-endian.
@@ -20,7 +20,7 @@ func (s *side) number() error {
 		size = 4
 	}
 	if len(s.Raw) != size {
-		return fmt.Errorf("it has %s, but the format %s takes %d", words.Count(len(s.Raw), "byte"), s.Format, size)
+		return fmt.Errorf("it has %s, but the format %s takes %d", format.Count(len(s.Raw), "byte"), s.Format, size)
 	}
 	var padded [8]byte
 	copy(padded[:], s.Raw)

@@ -12,8 +12,8 @@ import (
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/write"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
-	"lagtop/model/words"
 )
 
 // checkKeep refuses, at the preview, a copy that could not be made or would not last.
@@ -149,16 +149,16 @@ func (c *copier) copyRange(ctx context.Context, m *plan.Move, to keeper) error {
 }
 
 func (c *copier) summary(keep plan.Keep) string {
-	summary := fmt.Sprintf("A copy of %s is kept in %s.", words.Count(c.copied, "record"), keep)
+	summary := fmt.Sprintf("A copy of %s is kept in %s.", format.Count(c.copied, "record"), keep)
 	if c.copied == 0 {
 		summary = "No record was skipped, so none was copied."
 	}
 	if c.aborted > 0 {
-		summary += fmt.Sprintf(" Left out: %s of aborted transactions.", words.Count(c.aborted, "record"))
+		summary += fmt.Sprintf(" Left out: %s of aborted transactions.", format.Count(c.aborted, "record"))
 	}
 	return summary
 }
 
 func (c *copier) spare(keep plan.Keep) string {
-	return fmt.Sprintf("a spare copy of %s stays in %s", words.Count(c.copied, "record"), keep)
+	return fmt.Sprintf("a spare copy of %s stays in %s", format.Count(c.copied, "record"), keep)
 }

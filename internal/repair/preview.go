@@ -9,9 +9,9 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
 	"lagtop/model/suggest"
-	"lagtop/model/words"
 )
 
 // Preview works out what a request would do, and changes nothing. What waiting
@@ -128,7 +128,7 @@ func exists(snapshot *model.Snapshot, p model.TopicPartition) error {
 	case topic == nil:
 		return fmt.Errorf("there is no topic %q that you may describe%s", p.Topic, suggest.Hint(p.Topic, snapshot.TopicNames()))
 	case int(p.Partition) >= len(topic.Leaders):
-		return fmt.Errorf("there is no %s: the topic has %s", p, words.Count(len(topic.Leaders), "partition"))
+		return fmt.Errorf("there is no %s: the topic has %s", p, format.Count(len(topic.Leaders), "partition"))
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (d *draft) chooseFromFile() error {
 		return err
 	}
 	if len(others) > 0 {
-		d.warnings = append(d.warnings, fmt.Sprintf("The file's rows for other groups are left out: %s.", words.List(others, 3)))
+		d.warnings = append(d.warnings, fmt.Sprintf("The file's rows for other groups are left out: %s.", format.List(others, 3)))
 	}
 	for _, row := range rows {
 		err := d.exists(row.TopicPartition)

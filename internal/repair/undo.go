@@ -8,8 +8,8 @@ import (
 
 	"lagtop/internal/repair/journal"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
-	"lagtop/model/when"
 )
 
 // chooseFromJournal takes the partitions that the change to be undone has touched.
@@ -20,7 +20,7 @@ func (d *draft) chooseFromJournal(ctx context.Context) error {
 	}
 	d.Number = int64(entry.ID)
 	d.undoes = fmt.Sprintf("Change %d was %q, by %s on %s at %s.",
-		entry.ID, string(entry.Kind)+" "+entry.Detail, entry.User, entry.Host, when.Format(entry.Time.Truncate(time.Second), time.Local))
+		entry.ID, string(entry.Kind)+" "+entry.Detail, entry.User, entry.Host, format.Time(entry.Time.Truncate(time.Second), time.Local))
 	var gone []model.TopicPartition
 	for _, change := range entry.Changes {
 		switch {

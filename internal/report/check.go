@@ -11,7 +11,7 @@ import (
 	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/diagnose"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // CheckStatus is a monitoring plugin's exit code.
@@ -98,9 +98,9 @@ func checkSummary(state *monitor.State, worstFirst []*monitor.Group, status Chec
 	case len(worstFirst) == 1:
 		return named[0] + ", " + lagPhrase(worstFirst[0].Group)
 	case len(named) == 0:
-		return words.Count(len(worstFirst), "group") + ", none in trouble"
+		return format.Count(len(worstFirst), "group") + ", none in trouble"
 	}
-	return fmt.Sprintf("%s (of %s)", words.List(named, 3), words.Count(len(worstFirst), "group"))
+	return fmt.Sprintf("%s (of %s)", format.List(named, 3), format.Count(len(worstFirst), "group"))
 }
 
 // performanceData has the same labels whatever the groups, so that graphs of it last. U is Nagios's unknown.

@@ -12,7 +12,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/terminal/printable"
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Describe writes each group with its findings, partitions and members. As CSV it is a row for each partition.
@@ -90,20 +90,20 @@ func lagPhrase(g *model.Group) string {
 	phrase := "no offsets"
 	switch total := g.Total(); {
 	case total.Lag.Known && total.Partial:
-		phrase = "lag at least " + words.Number(total.Lag.Value) + " (partial)"
+		phrase = "lag at least " + format.Number(total.Lag.Value) + " (partial)"
 	case total.Lag.Known:
-		phrase = "lag " + words.Number(total.Lag.Value)
+		phrase = "lag " + format.Number(total.Lag.Value)
 	case total.Partial:
 		phrase = "lag unknown"
 	}
 	if left, known := g.UnsubscribedTotal().Lag.Get(); known {
-		phrase += ", and " + words.Number(left) + " on topics not subscribed"
+		phrase += ", and " + format.Number(left) + " on topics not subscribed"
 	}
 	return phrase
 }
 
 func (p page) facts(g *model.Group) []string {
-	members := words.Count(len(g.Members), "member")
+	members := format.Count(len(g.Members), "member")
 	if g.MembersHidden {
 		members = "members hidden"
 	}
@@ -113,7 +113,7 @@ func (p page) facts(g *model.Group) []string {
 	}
 	facts = append(facts, "coordinator "+unknownOr(g.Coordinator))
 	if g.Status == model.GroupStale {
-		facts = append(facts, "as of "+words.Duration(p.now.Sub(g.ReadAt))+" ago")
+		facts = append(facts, "as of "+format.Duration(p.now.Sub(g.ReadAt))+" ago")
 	}
 	return facts
 }

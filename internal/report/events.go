@@ -14,8 +14,8 @@ import (
 
 	"lagtop/internal/terminal/printable"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/rebalance"
-	"lagtop/model/words"
 )
 
 // Events writes events as they come: a line of text, of JSON or of CSV for each.
@@ -122,7 +122,7 @@ func eventDetails(e *rebalance.Event) []string {
 			facts = append(facts, stopped)
 		}
 		if lag, known := e.LagBuilt.Get(); known {
-			facts = append(facts, "lag grew by "+words.Number(lag))
+			facts = append(facts, "lag grew by "+format.Number(lag))
 		}
 	}
 	if len(facts) > 0 {

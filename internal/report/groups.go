@@ -7,8 +7,8 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // Groups writes one line, row or object for each group. The table has the worst
@@ -82,7 +82,7 @@ func rateCell(rate model.Maybe[float64]) Cell {
 	if !rate.Known {
 		return Figure("?")
 	}
-	return Figure(words.Compact(rate.Value))
+	return Figure(format.Compact(rate.Value))
 }
 
 // totalCell marks a partial total with a plus, and is empty for a total of no rows.

@@ -8,9 +8,8 @@ import (
 
 	"lagtop/internal/repair/journal"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
-	"lagtop/model/when"
-	"lagtop/model/words"
 )
 
 type entryDocument struct {
@@ -34,8 +33,8 @@ type entryPartitionDocument struct {
 }
 
 // Journal writes who changed what and when, oldest first: a line, a row or an object for each entry.
-func Journal(w io.Writer, format Format, entries []journal.Entry) error {
-	if format == FormatJSON {
+func Journal(w io.Writer, as Format, entries []journal.Entry) error {
+	if as == FormatJSON {
 		documents := make([]entryDocument, len(entries))
 		for i := range entries {
 			documents[i] = describeEntry(&entries[i])
@@ -43,19 +42,19 @@ func Journal(w io.Writer, format Format, entries []journal.Entry) error {
 		return WriteJSON(w, map[string][]entryDocument{"changes": documents})
 	}
 	table := NewTable("CHANGE", "TIME", "USER", "HOST", "GROUP", "RESULT", "OFFSETS", "ACTION")
-	if format == FormatCSV {
+	if as == FormatCSV {
 		table = NewTable("change", "time", "user", "host", "group", "result", "offsets", "action")
 	}
 	for i := range entries {
 		e := &entries[i]
-		at := when.Format(e.Time.Truncate(time.Second), time.Local)
-		if format == FormatCSV {
+		at := format.Time(e.Time.Truncate(time.Second), time.Local)
+		if as == FormatCSV {
 			at = e.Time.UTC().Format(time.RFC3339)
 		}
 		table.Add(Int(model.Some(e.ID)), Text(at), Text(e.User), Text(e.Host), Text(e.Group), Text(entryResult(e)),
 			Text(entryOffsets(e)), Text(string(e.Kind)+" "+e.Detail))
 	}
-	if format == FormatCSV {
+	if as == FormatCSV {
 		return table.WriteCSV(w)
 	}
 	return table.WriteText(w)
@@ -83,7 +82,7 @@ func entryResult(e *journal.Entry) string {
 
 func entryOffsets(e *journal.Entry) string {
 	if len(e.Changes) != 1 {
-		return words.Count(len(e.Changes), "partition")
+		return format.Count(len(e.Changes), "partition")
 	}
 	c := e.Changes[0]
 	return fmt.Sprintf("%s from %s to %s", c.TopicPartition, plan.OffsetText(c.Before), plan.OffsetText(c.After))

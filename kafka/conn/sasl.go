@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/xdg-go/scram"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Login is a way to authenticate with SASL: a [Password], a [*Bearer] or a [Kerberos].
@@ -85,7 +85,7 @@ func (c *Cluster) explain(ctx context.Context, address string, step Step, err er
 	case login != nil && (errors.Is(err, sarama.ErrUnsupportedSASLMechanism) || step == StepSASL && hungUp(err)):
 		offered := c.offeredMechanisms(ctx, address)
 		if len(offered) > 0 && !slices.Contains(offered, login.Mechanism()) {
-			return faultf(StepSASL, err, "the broker does not offer the SASL mechanism %s; it offers %s", login.Mechanism(), words.List(offered, 8))
+			return faultf(StepSASL, err, "the broker does not offer the SASL mechanism %s; it offers %s", login.Mechanism(), format.List(offered, 8))
 		}
 		if !hungUp(err) {
 			return faultf(StepSASL, err, "the broker does not offer the SASL mechanism %s", login.Mechanism())
@@ -102,7 +102,7 @@ func (c *Cluster) explain(ctx context.Context, address string, step Step, err er
 	}
 	if login == nil && !c.hasAnswered(address) {
 		if offered := c.offeredMechanisms(ctx, address); len(offered) > 0 {
-			return faultf(StepSASL, err, "this port requires SASL and no credentials were given; it offers %s: use --sasl-mechanism or --command-config", words.List(offered, 8))
+			return faultf(StepSASL, err, "this port requires SASL and no credentials were given; it offers %s: use --sasl-mechanism or --command-config", format.List(offered, 8))
 		}
 	}
 	return faultf(stepCall, err, "the broker closed the connection")

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // TLS says whom to trust and what to present. The zero value checks a broker's
@@ -129,7 +129,7 @@ func namesOn(certificate *x509.Certificate) string {
 	if len(names) == 0 {
 		return "no host"
 	}
-	return words.List(names, 4)
+	return format.List(names, 4)
 }
 
 func validity(certificate *x509.Certificate) string {

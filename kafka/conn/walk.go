@@ -16,7 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Passed is a step that succeeded, and what it found.
@@ -71,7 +71,7 @@ func (c *Cluster) describe(ctx context.Context, step Step, address string, s *so
 		ctx, cancel := context.WithTimeout(ctx, settings.Timeout)
 		defer cancel()
 		if found, err := net.DefaultResolver.LookupHost(ctx, host); err == nil {
-			p.Detail = host + " is " + words.List(found, 3)
+			p.Detail = host + " is " + format.List(found, 3)
 		}
 	case step == StepTCP:
 		p.Detail = "connected to " + reachable
@@ -119,7 +119,7 @@ func describeTLS(settings *TLS, s *socket) (detail, caveat string) {
 	}
 	for _, certificate := range certificates {
 		if left := time.Until(certificate.NotAfter); left > 0 && left < expiryNotice {
-			caveats = append(caveats, fmt.Sprintf("the certificate of %s expires in %s", certificate.Subject, words.Duration(left)))
+			caveats = append(caveats, fmt.Sprintf("the certificate of %s expires in %s", certificate.Subject, format.Duration(left)))
 		}
 	}
 	return detail, strings.Join(caveats, "; ")

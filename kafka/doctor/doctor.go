@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Status is the outcome of a check.
@@ -162,5 +162,5 @@ func missingRequests(c *conn.Conn) string {
 			lost = append(lost, need.feature)
 		}
 	}
-	return words.List(lost, len(lost))
+	return format.List(lost, len(lost))
 }

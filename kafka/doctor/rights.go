@@ -9,7 +9,7 @@ import (
 
 	"lagtop/kafka/poll"
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // RightsSection is the section of the checks that each stand for an ACL.
@@ -68,7 +68,7 @@ func (e *examination) describeGroups(snapshot *model.Snapshot, groups grants) Ch
 	}
 	switch {
 	case len(absent) > 0:
-		check.Status, check.Detail = Failed, "there is no group "+words.List(absent, mostNames)
+		check.Status, check.Detail = Failed, "there is no group "+format.List(absent, mostNames)
 	case len(groups) == 0:
 		check.Status, check.Detail = Unknown, "no group is listed: there is none, or this user may describe none"
 	case check.Status == Limited && len(e.named) > 0:
@@ -89,7 +89,7 @@ func describeTopics(snapshot *model.Snapshot, topics, cluster grants) Check {
 	switch {
 	case len(hiding) > 0:
 		check.Status, check.Lost = Limited, forTopic+"; the members of those groups"
-		check.Detail += "; denied on a topic that is read by " + words.List(hiding, mostNames)
+		check.Detail += "; denied on a topic that is read by " + format.List(hiding, mostNames)
 	case len(topics) == 0:
 		check.Status, check.Detail = Unknown, "no topic is listed: there is none, or this user may describe none"
 	case check.Status == OK && len(cluster.allowing(kmsg.ACLOperationDescribe)) == 0:
@@ -148,9 +148,9 @@ func (g grants) check(kind string, operation kmsg.ACLOperation, feature string) 
 	which := func(names []string) string {
 		slices.Sort(names)
 		if len(names) > mostNames && len(names) == len(g) {
-			return "all " + words.Count(len(names), kind)
+			return "all " + format.Count(len(names), kind)
 		}
-		return words.List(names, mostNames)
+		return format.List(names, mostNames)
 	}
 	check := Check{Section: RightsSection, Name: kind + " " + aclName(operation), Status: OK}
 	var details []string

@@ -8,7 +8,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // mostNamesInProblem keeps a problem to a line or two.
@@ -38,7 +38,7 @@ func (r *refresh) reportNames(sentence, noun string, names []string) {
 	if len(names) > 1 {
 		noun += "s"
 	}
-	r.report(fmt.Sprintf(sentence, noun+" "+words.List(names, mostNamesInProblem)))
+	r.report(fmt.Sprintf(sentence, noun+" "+format.List(names, mostNamesInProblem)))
 }
 
 func (r *refresh) reportGroups(listCodes map[int32]sarama.KError) {
@@ -77,7 +77,7 @@ func (r *refresh) reportCoordinators(listCodes map[int32]sarama.KError) {
 		leaderless := slices.DeleteFunc(slices.Clone(offsets.Leaders), func(leader int32) bool { return leader != model.NoLeader })
 		if len(leaderless) > 0 {
 			r.report(fmt.Sprintf("no broker leads %s of %s, so the groups kept there cannot be listed",
-				words.Count(len(leaderless), "partition"), model.OffsetsTopic))
+				format.Count(len(leaderless), "partition"), model.OffsetsTopic))
 		}
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // assignmentsFinal reports whether the members' assignments can be taken as they are.
@@ -34,8 +34,8 @@ func idleMembers(e *Evidence) *Finding {
 	}
 	f := &Finding{
 		Kind: IdleMembers, Severity: Info, Member: idle[0],
-		Summary: fmt.Sprintf("%s %s no partition: the group has %s for %s.", e.memberLabels(idle), words.Agree(len(idle), "has", "have"),
-			words.Count(len(e.Group.Members), "member"), words.Count(partitions, "partition")),
+		Summary: fmt.Sprintf("%s %s no partition: the group has %s for %s.", e.memberLabels(idle), format.Agree(len(idle), "has", "have"),
+			format.Count(len(e.Group.Members), "member"), format.Count(partitions, "partition")),
 		Next: Step{Advice: "Spare members are harmless as standbys, but add no capacity."},
 	}
 	switch {
@@ -69,7 +69,7 @@ func unassigned(e *Evidence) *Finding {
 	orphans = slices.Compact(orphans)
 	f := &Finding{
 		Kind: Unassigned, Severity: Warning, Partitions: orphans,
-		Summary: fmt.Sprintf("No member owns %s, although the group subscribes to %s.", name(orphans), words.Agree(len(orphans), "it", "them")),
+		Summary: fmt.Sprintf("No member owns %s, although the group subscribes to %s.", name(orphans), format.Agree(len(orphans), "it", "them")),
 		Next: Step{
 			Advice: "Members notice new partitions within metadata.max.age.ms (5m by default); if it lasts longer, restart one to force a rebalance.",
 			Key:    "e", Does: "shows the rebalances",

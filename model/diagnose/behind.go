@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // leastBacklogAge is how old a backlog must be to be worth a word.
@@ -51,7 +51,7 @@ func fallingBehind(e *Evidence) *Finding {
 	summary := fmt.Sprintf("The lag keeps rising, and %s in %s.", recordsWait(behind.lag()), behind.name())
 	if rising && !rise.Inferred {
 		summary = fmt.Sprintf("The lag that commits leave behind has risen from %s to %s in %s, in %s.",
-			words.Number(rise.From), words.Number(rise.To), words.Duration(rise.For), behind.name())
+			format.Number(rise.From), format.Number(rise.To), format.Duration(rise.For), behind.name())
 	}
 	if shortfall > 0 {
 		summary += fmt.Sprintf(" %s come in and %s go out, a shortfall of %s.", perSecond(out+shortfall), perSecond(out), perSecond(shortfall))

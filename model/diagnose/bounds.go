@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // dataLost finds commits that lie before the start of their log.
@@ -28,8 +28,8 @@ func dataLost(e *Evidence) *Finding {
 	f := &Finding{
 		Kind: DataLost, Severity: Critical, Partitions: lost.headedBy(worst),
 		Summary: fmt.Sprintf("%s of %s %s deleted unread: the commit%s is %s, and the log now starts at %s.",
-			words.Count(count, "record"), lost.name(), words.Agree(count, "was", "were"), lost.which(worst),
-			words.Number(worst.Committed.Value), words.Number(worst.Start.Value)),
+			format.Count(count, "record"), lost.name(), format.Agree(count, "was", "were"), lost.which(worst),
+			format.Number(worst.Committed.Value), format.Number(worst.Start.Value)),
 		Next: Step{
 			Advice: "The consumer will resume by its auto.offset.reset, and with latest it skips the rest too; reset it to the earliest offset to keep what is left.",
 			Key:    "R", Does: "resets offsets",
@@ -44,7 +44,7 @@ func dataLost(e *Evidence) *Finding {
 }
 
 // which names the row that a sentence about several quotes.
-func (rs rows) which(r row) string { return words.Agree(len(rs), "", " of "+r.String()) }
+func (rs rows) which(r row) string { return format.Agree(len(rs), "", " of "+r.String()) }
 
 // pastEnd finds commits that lie beyond the end of their log.
 func pastEnd(e *Evidence) *Finding {
@@ -55,12 +55,12 @@ func pastEnd(e *Evidence) *Finding {
 	worst := slices.MinFunc(past, func(a, b row) int { return cmp.Compare(a.OffsetLag().Value, b.OffsetLag().Value) })
 	others := ""
 	if len(past) > 1 {
-		others = fmt.Sprintf(" So it is on %s.", words.Count(len(past)-1, "more partition"))
+		others = fmt.Sprintf(" So it is on %s.", format.Count(len(past)-1, "more partition"))
 	}
 	return &Finding{
 		Kind: PastEnd, Severity: Critical, Partitions: past.headedBy(worst),
 		Summary: fmt.Sprintf("The commit of %s, %s, is beyond the end of the log, %s.%s The log was truncated or the offset came from elsewhere, and records written up to there may be skipped.",
-			worst.TopicPartition, words.Number(worst.Committed.Value), words.Number(worst.End.Value), others),
+			worst.TopicPartition, format.Number(worst.Committed.Value), format.Number(worst.End.Value), others),
 		Next: Step{Advice: "Stop the consumer, and reset it to an offset inside the log.", Key: "R", Does: "resets offsets"},
 	}
 }

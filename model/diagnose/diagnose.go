@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // Evidence is all that the rules know about one group.
@@ -105,7 +105,7 @@ func (c *Case) verdict(e *Evidence) Verdict {
 	for i := range v.Findings {
 		f := &v.Findings[i]
 		if gone := e.Watch.Now.Sub(c.confirmed[i]); gone >= time.Second {
-			f.Summary += " That was " + words.Duration(gone) + " ago."
+			f.Summary += " That was " + format.Duration(gone) + " ago."
 		}
 		if v.Muted || leftover {
 			f.Severity = Info

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // doubt gives the health of a group with nothing to warn of. It is ok only if there is evidence for that.
@@ -29,7 +29,7 @@ func missing(e *Evidence) string {
 	case g.Status == model.GroupDenied:
 		return "This user may not describe the group."
 	case g.Status == model.GroupStale:
-		return "Its coordinator has not answered for " + words.Duration(e.Watch.Now.Sub(g.ReadAt.Round(0))) + "."
+		return "Its coordinator has not answered for " + format.Duration(e.Watch.Now.Sub(g.ReadAt.Round(0))) + "."
 	case g.Status != model.GroupOK:
 		return "Its coordinator has not answered."
 	case g.MembersHidden:
@@ -50,7 +50,7 @@ func missing(e *Evidence) string {
 	}
 	if unread := e.rows(func(r row) bool { return r.Overdue && r.Doubtful && r.Head.Estimated && r.Lag().Value > 1 }); len(unread) > 0 && (!e.deserted() || e.Watch.Standalone) {
 		return fmt.Sprintf("%s of %s stay uncommitted. They may be records or only aborted transactions, and they could not be read to tell.",
-			words.Count(unread.lag(), "offset"), unread.name())
+			format.Count(unread.lag(), "offset"), unread.name())
 	}
 	if e.Limits.MaxAge.Known && len(g.Rows) > 0 && !e.Trend.Age.Known {
 		return "The age of its unread records is unknown, so the limit on it cannot be checked."
@@ -115,7 +115,7 @@ func stillNote(e *Evidence, unsure rows) string {
 	w, worst := e.Watch, unsure.longestWait()
 	facts := fmt.Sprintf("%s in %s", recordsWait(unsure.lag()), unsure.name())
 	if worst.Watched >= time.Second {
-		facts += ", with no commit in " + words.Duration(worst.Watched) + " of watching"
+		facts += ", with no commit in " + format.Duration(worst.Watched) + " of watching"
 	}
 	switch {
 	case e.deserted() && !w.Standalone:

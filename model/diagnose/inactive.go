@@ -3,7 +3,7 @@ package diagnose
 import (
 	"time"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 const inactiveAfter = 24 * time.Hour
@@ -14,7 +14,7 @@ func inactive(e *Evidence) *Finding {
 	if !leftover || e.Limits.MustRun {
 		return nil
 	}
-	summary := "No members and no sign of life for " + words.Duration(idle) + ", so this is likely a leftover."
+	summary := "No members and no sign of life for " + format.Duration(idle) + ", so this is likely a leftover."
 	if lag := e.Group.Total().Lag.Value; lag > 0 {
 		summary += " " + recordsWait(lag) + "."
 	}

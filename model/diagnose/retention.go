@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // urgentLoss is how near a loss must be to be a risk however little of the retention is used, and to be critical.
@@ -72,7 +72,7 @@ func lossByTime(r row, retention model.Retention) loss {
 	}
 	return loss{
 		setting: "retention.ms", in: time.Duration(float64(left) / max(ageing, 0.01)), used: float64(r.Age.Value) / float64(retention.Time),
-		why: fmt.Sprintf("the oldest is %s old, and the topic keeps them for %s", r.Age, words.Duration(retention.Time)),
+		why: fmt.Sprintf("the oldest is %s old, and the topic keeps them for %s", r.Age, format.Duration(retention.Time)),
 	}
 }
 
@@ -86,6 +86,6 @@ func lossBySize(r row, retention model.Retention) loss {
 	seconds := min((float64(retention.Bytes)-backlog)/growth, 100*inactiveAfter.Seconds())
 	return loss{
 		setting: "retention.bytes", in: time.Duration(max(0, seconds) * float64(time.Second)), used: backlog / float64(retention.Bytes),
-		why: fmt.Sprintf("they take about %sB and grow, and the topic keeps %sB of a partition", words.Compact(backlog), words.Compact(retention.Bytes)),
+		why: fmt.Sprintf("they take about %sB and grow, and the topic keeps %sB of a partition", format.Compact(backlog), format.Compact(retention.Bytes)),
 	}
 }

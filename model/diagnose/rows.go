@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // row is all the evidence about one partition.
@@ -102,7 +102,7 @@ func name(partitions []model.TopicPartition) string {
 	for _, p := range partitions {
 		topics = append(topics, p.Topic)
 	}
-	return words.Count(len(partitions), "partition") + " of " + words.List(slices.Compact(topics), 2)
+	return format.Count(len(partitions), "partition") + " of " + format.List(slices.Compact(topics), 2)
 }
 
 func (rs rows) name() string { return name(rs.partitions()) }
@@ -121,14 +121,16 @@ func (e *Evidence) memberLabels(ids []string) string {
 	for i, id := range ids {
 		labels[i] = e.memberLabel(id)
 	}
-	return words.List(labels, 2)
+	return format.List(labels, 2)
 }
 
 // recordsWait gives "12,400 records wait".
-func recordsWait(n int64) string { return words.Count(n, "record") + words.Agree(n, " waits", " wait") }
+func recordsWait(n int64) string {
+	return format.Count(n, "record") + format.Agree(n, " waits", " wait")
+}
 
 // perSecond gives "1.1k/s".
-func perSecond(rate float64) string { return words.Compact(rate) + "/s" }
+func perSecond(rate float64) string { return format.Compact(rate) + "/s" }
 
 // about gives a length of time that is only a forecast.
-func about(d time.Duration) string { return "about " + words.Duration(max(d, time.Second)) }
+func about(d time.Duration) string { return "about " + format.Duration(max(d, time.Second)) }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 const (
@@ -44,7 +44,7 @@ func skew(e *Evidence) *Finding {
 	return &Finding{
 		Kind: Skew, Severity: Warning, Member: owners[0], Partitions: findKind(e.found, FallingBehind).Partitions,
 		Summary: fmt.Sprintf("%s is a slow member: it consumes %s and falls behind on %s, while the %s up at %s.",
-			e.memberLabel(owners[0]), perSecond(slow), behind.name(), words.Agree(len(others), "other keeps", "others keep"), perSecond(median(others))),
+			e.memberLabel(owners[0]), perSecond(slow), behind.name(), format.Agree(len(others), "other keeps", "others keep"), perSecond(median(others))),
 		Next: Step{Advice: "Look at that member's host: CPU, garbage collection, network.", Key: "enter", Does: "shows each partition's rates"},
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 const (
@@ -70,7 +70,7 @@ func stalled(e *Evidence) *Finding {
 			sign = "commits the same offset again"
 		}
 		f.Summary = fmt.Sprintf("%s %s owner %s is alive and %s, so %s may block it.",
-			facts, words.Agree(len(still), "Its", "The"), e.memberLabel(worst.Owner), sign, suspect)
+			facts, format.Agree(len(still), "Its", "The"), e.memberLabel(worst.Owner), sign, suspect)
 		f.Next = retried
 	case worst.Takeovers > 0 && e.Watch.Settled < restartTime:
 		f.Summary = fmt.Sprintf("%s %s has just taken over, and has yet to get past %s.", facts, e.memberLabel(worst.Owner), suspect)
@@ -99,13 +99,13 @@ func (rs rows) standstill() string {
 	if worst.Inferred {
 		likely = " likely"
 	}
-	return fmt.Sprintf("%s %s%s not moved for %s and %s.", rs.name(), words.Agree(len(rs), "has", "have"), likely, words.Duration(worst.Waited), recordsWait(rs.lag()))
+	return fmt.Sprintf("%s %s%s not moved for %s and %s.", rs.name(), format.Agree(len(rs), "has", "have"), likely, format.Duration(worst.Waited), recordsWait(rs.lag()))
 }
 
 // suspect never names the record at the commit alone: a consumer that commits by batch may fail on any later one.
 func (rs rows) suspect() string {
 	worst := rs.longestWait()
-	return "a record at or after offset " + words.Number(worst.Committed.Value) + rs.which(worst)
+	return "a record at or after offset " + format.Number(worst.Committed.Value) + rs.which(worst)
 }
 
 // usually is a clause on the group's rhythm, if that is known.
@@ -113,7 +113,7 @@ func (e *Evidence) usually() string {
 	if !e.Watch.Usual.Known {
 		return ""
 	}
-	return " (commits usually come within " + words.Duration(max(time.Second, e.Watch.Usual.Value.Round(time.Second))) + ")"
+	return " (commits usually come within " + format.Duration(max(time.Second, e.Watch.Usual.Value.Round(time.Second))) + ")"
 }
 
 func (e *Evidence) isStalled(r row) bool {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // stopped finds records that wait for a group that nobody consumes for.
@@ -26,11 +26,11 @@ func stopped(e *Evidence) *Finding {
 	who := "the group has no members"
 	switch {
 	case w.Standalone && w.Lifeless.Known:
-		who = "the group has no members, and its last commit was " + words.Duration(w.Lifeless.Value) + " ago"
+		who = "the group has no members, and its last commit was " + format.Duration(w.Lifeless.Value) + " ago"
 	case w.Standalone:
 		who = "the group has no members, and its commits stand still"
 	case w.Lifeless.Known:
-		who = "the group has had no members for " + words.Duration(w.Lifeless.Value)
+		who = "the group has had no members for " + format.Duration(w.Lifeless.Value)
 	}
 	oldest := ""
 	if age := e.Trend.Age; age.Value >= time.Second {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // threshold finds a lag or an age beyond the user's own limit.
@@ -16,13 +16,13 @@ func threshold(e *Evidence) *Finding {
 	order := func(a, b row) int { return cmp.Compare(a.Lag().Value, b.Lag().Value) }
 	if limit, set := e.Limits.MaxLag.Get(); set {
 		if lag := e.Group.Total().Lag.Value; lag > limit {
-			over = append(over, fmt.Sprintf("The lag is %s, over the limit of %s.", words.Number(lag), words.Number(limit)))
+			over = append(over, fmt.Sprintf("The lag is %s, over the limit of %s.", format.Number(lag), format.Number(limit)))
 		}
 	}
 	if limit, set := e.Limits.MaxAge.Get(); set && e.Trend.Age.Value > limit {
 		waited := e.Trend.Age.String()
-		if words.Duration(e.Trend.Age.Value) == words.Duration(limit) { // one unit would not show the excess
-			waited = strings.TrimSuffix(waited, words.Duration(limit)) + exactly(e.Trend.Age.Value.Truncate(time.Second)+time.Second)
+		if format.Duration(e.Trend.Age.Value) == format.Duration(limit) { // one unit would not show the excess
+			waited = strings.TrimSuffix(waited, format.Duration(limit)) + exactly(e.Trend.Age.Value.Truncate(time.Second)+time.Second)
 		}
 		over = append(over, fmt.Sprintf("The oldest unread record has waited %s, over the limit of %s.", waited, exactly(limit)))
 		order = func(a, b row) int { return cmp.Compare(a.Age.Value, b.Age.Value) }

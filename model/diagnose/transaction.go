@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 )
 
 // leastHold is the shortest hold worth a word. Any busy producer of transactions has one open at any moment.
@@ -22,14 +22,14 @@ func openTransaction(e *Evidence) *Finding {
 		return nil
 	}
 	worst := slices.MaxFunc(held, func(a, b row) int { return cmp.Compare(a.Held.Value, b.Held.Value) })
-	since := words.Duration(worst.Held.Value)
+	since := format.Duration(worst.Held.Value)
 	if !worst.Head.Time.Known {
 		since = "at least " + since
 	}
 	f := &Finding{
 		Kind: OpenTransaction, Severity: Info, Partitions: held.headedBy(worst),
 		Summary: fmt.Sprintf("The commit of %s rests at the last stable offset, %s, so a producer's transaction, open for %s, probably holds it. %s behind it%s; the consumer is not at fault.",
-			worst.TopicPartition, words.Number(worst.Stable.Value), since, recordsWait(held.lag()), words.Agree(len(held), "", " in "+held.name())),
+			worst.TopicPartition, format.Number(worst.Stable.Value), since, recordsWait(held.lag()), format.Agree(len(held), "", " in "+held.name())),
 		Next: Step{Advice: "Find the producer with kafka-transactions.sh describe-producers; if it is gone, find-hanging and abort end the transaction."},
 	}
 	limit := 2 * history.RarestCommit

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Trend is what watching a group has shown, as of one snapshot. It never changes.
@@ -53,7 +53,7 @@ func (e ETA) String() string {
 	case KeepingUp:
 		return "-"
 	case CatchingUp:
-		return words.Duration(e.Left)
+		return format.Duration(e.Left)
 	case Never:
 		return "never"
 	}

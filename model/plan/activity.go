@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 const (
@@ -109,9 +109,9 @@ func membersInTheWay(r *Request, g *model.Group) *Refusal {
 			static = append(static, m.InstanceID.Value)
 		}
 	}
-	text := fmt.Sprintf("the group has %s: %s", words.Count(len(members), "member"), words.List(names, namedMembers))
+	text := fmt.Sprintf("the group has %s: %s", format.Count(len(members), "member"), format.List(names, namedMembers))
 	if len(static) > 0 {
-		text += fmt.Sprintf(". Static members linger for their session timeout after they stop: %s", words.List(static, namedMembers))
+		text += fmt.Sprintf(". Static members linger for their session timeout after they stop: %s", format.List(static, namedMembers))
 	}
 	return &Refusal{HasMembers, text}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 const (
@@ -114,11 +114,11 @@ func (a *Aftermath) Report() (Course, string) {
 		return Reverted, fmt.Sprintf("The change was overwritten: %s went back to %d. A consumer kept its own position.", worst.TopicPartition, worst.offset)
 	case worst.course == StuckAgain:
 		return StuckAgain, fmt.Sprintf("It looks stuck again: %s has rested at %d for %s while records wait.",
-			worst.TopicPartition, worst.offset, words.Duration(a.since.Sub(worst.rested)))
+			worst.TopicPartition, worst.offset, format.Duration(a.since.Sub(worst.rested)))
 	case worst.course == Doubtful:
 		return Doubtful, fmt.Sprintf("The change was probably overwritten: %s got back to its old offset in one step.", worst.TopicPartition)
 	case advanced > 0:
-		return Moving, fmt.Sprintf("The group is moving: %s read since the change.", words.Count(advanced, "record"))
+		return Moving, fmt.Sprintf("The group is moving: %s read since the change.", format.Count(advanced, "record"))
 	case worst.course == CaughtUp:
 		return CaughtUp, "The group is caught up there, with nothing left to read."
 	case a.consuming:

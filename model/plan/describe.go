@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Column is a column of the table that both the command and the screen show.
@@ -32,7 +32,7 @@ func (p *Plan) Table(zone *time.Location) Table {
 		m := &p.Moves[i]
 		skipped, again, at := "?", "?", "?"
 		if m.Counted() {
-			skipped, again = words.Number(m.Skipped()), words.Number(m.ReadAgain())
+			skipped, again = format.Number(m.Skipped()), format.Number(m.ReadAgain())
 		}
 		switch {
 		case m.RecordTime.Known:
@@ -53,7 +53,7 @@ func (p *Plan) deletions() Table {
 		m := &p.Moves[i]
 		unread := "?"
 		if m.From().Known {
-			unread = words.Number(span(m.From(), m.Log.End))
+			unread = format.Number(span(m.From(), m.Log.End))
 		}
 		table.Rows = append(table.Rows, []string{m.String(), OffsetText(m.Old), OffsetText(m.New), unread})
 	}
@@ -82,13 +82,13 @@ func (p *Plan) Summary() string {
 	skipped, readAgain := p.Totals()
 	switch {
 	case p.DeletesGroup():
-		return fmt.Sprintf("The group would be deleted, with its offsets on %s.", words.Count(len(p.Moves), "partition"))
+		return fmt.Sprintf("The group would be deleted, with its offsets on %s.", format.Count(len(p.Moves), "partition"))
 	case p.Idle():
 		return "There is nothing to change."
 	case p.Mode == Delete:
-		return fmt.Sprintf("The offsets on %s would be deleted.", words.Count(len(p.Moves), "partition"))
+		return fmt.Sprintf("The offsets on %s would be deleted.", format.Count(len(p.Moves), "partition"))
 	}
-	summary := fmt.Sprintf("%s would be skipped, and %s read again.", words.Count(skipped, "record"), words.Number(readAgain))
+	summary := fmt.Sprintf("%s would be skipped, and %s read again.", format.Count(skipped, "record"), format.Number(readAgain))
 	switch {
 	case p.Mode == Skip:
 		summary = p.skipSummary(skipped - 1)
@@ -102,9 +102,9 @@ func (p *Plan) Summary() string {
 }
 
 func (p *Plan) skipSummary(offsetsBefore int64) string {
-	before := "up to " + words.Count(offsetsBefore, "record")
+	before := "up to " + format.Count(offsetsBefore, "record")
 	if counted, known := p.Unprocessed.Get(); known {
-		offsetsBefore, before = counted, "the "+words.Count(counted, "record")
+		offsetsBefore, before = counted, "the "+format.Count(counted, "record")
 	}
 	if offsetsBefore <= 0 {
 		return "Only this record would be skipped."

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Outcome is what became of a plan that was sent to the broker.
@@ -87,11 +87,11 @@ func (o *Outcome) Summary() string {
 	case o.Complete() && o.Plan.DeletesGroup():
 		return "The group is deleted."
 	case o.Complete() && len(o.Plan.Partitions((*Move).Counted)) == 0:
-		return fmt.Sprintf("Written and read back on %s.", words.Count(len(written), "partition"))
+		return fmt.Sprintf("Written and read back on %s.", format.Count(len(written), "partition"))
 	case o.Complete():
 		skipped, readAgain := o.Plan.Totals()
 		return fmt.Sprintf("Written and read back on %s: %s skipped, %s to read again.",
-			words.Count(len(written), "partition"), words.Count(skipped, "record"), words.Number(readAgain))
+			format.Count(len(written), "partition"), format.Count(skipped, "record"), format.Number(readAgain))
 	case !o.Changed():
 		return "Nothing was changed."
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Plan is a request resolved into offsets.
@@ -138,7 +138,7 @@ func (p *Plan) Objection() *Refusal {
 	if p.Mode == ToTime && p.Forward == RefuseForward && skipped > 0 {
 		ahead := p.Partitions(func(m *Move) bool { return m.Skipped() > 0 })
 		return &Refusal{SkipsUnread, fmt.Sprintf("the group has not reached that time on %s, so going there would skip %s",
-			brief(ahead), words.Count(skipped, "unread record"))}
+			brief(ahead), format.Count(skipped, "unread record"))}
 	}
 	if p.Mode != Undo || p.Force {
 		return nil
@@ -147,9 +147,9 @@ func (p *Plan) Objection() *Refusal {
 	if len(moved) == 0 {
 		return nil
 	}
-	text := fmt.Sprintf("the group has moved on %s since that change: %s would be read again", brief(moved), words.Count(readAgain, "record"))
+	text := fmt.Sprintf("the group has moved on %s since that change: %s would be read again", brief(moved), format.Count(readAgain, "record"))
 	if skipped > 0 {
-		text += " and " + words.Number(skipped) + " skipped"
+		text += " and " + format.Number(skipped) + " skipped"
 	}
 	if removed := p.Partitions(func(m *Move) bool { return !m.Held && !m.New.Known }); len(removed) > 0 {
 		text += ", and its position on " + brief(removed) + " would be lost"
@@ -170,7 +170,7 @@ func (p *Plan) Warn(g *model.Group) {
 		warn("On %s a consumer will start where its auto.offset.reset says: at the end, by default.", brief(adrift))
 	}
 	if a := &p.Activity; !a.LastCommit.IsZero() && !occupied(g) && a.Refusal() == nil {
-		warn("The group last committed %s ago. A consumer that commits without joining, as Flink does, would overwrite this change.", words.Duration(a.Last.Sub(a.LastCommit)))
+		warn("The group last committed %s ago. A consumer that commits without joining, as Flink does, would overwrite this change.", format.Duration(a.Last.Sub(a.LastCommit)))
 	}
 	switch {
 	case g.Status == model.GroupNotFound:
@@ -191,7 +191,7 @@ func brief(partitions []model.TopicPartition) string {
 	if text := model.FormatPartitions(partitions); len(text) <= longest || len(partitions) == 1 {
 		return text
 	}
-	return words.Count(len(partitions), "partition")
+	return format.Count(len(partitions), "partition")
 }
 
 // MovedSince says, in a sentence, where the commits differ from those of the preview. It is empty if nowhere.

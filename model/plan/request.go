@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/when"
+	"lagtop/model/format"
 )
 
 // Mode is where a request moves commits to.
@@ -125,7 +125,7 @@ func (r *Request) Detail(local *time.Location) string {
 	case ShiftBy:
 		return fmt.Sprintf("by %+d", r.Number)
 	case ToTime:
-		return "to " + when.Echo(r.Time, local)
+		return "to " + format.LocalAndUTC(r.Time, local)
 	case FromFile:
 		return "from " + r.Source
 	case ToGroup:

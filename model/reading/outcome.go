@@ -4,16 +4,16 @@ import (
 	"fmt"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/ledger"
-	"lagtop/model/words"
 )
 
 // Outcome says what the broker answered to a move, and what it held afterwards.
 func Outcome(move ledger.Move, result model.WriteResult) (Tone, string) {
-	at, held := words.Number(move.New), "it could not be read back"
+	at, held := format.Number(move.New), "it could not be read back"
 	switch {
 	case result.ReadBack && result.Stored.Known:
-		held = fmt.Sprintf("the broker holds %s", words.Number(result.Stored.Value.Offset))
+		held = fmt.Sprintf("the broker holds %s", format.Number(result.Stored.Value.Offset))
 	case result.ReadBack:
 		held = "the broker holds no commit"
 	}

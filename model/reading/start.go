@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/when"
+	"lagtop/model/format"
 )
 
 // StartKind is a way to name a place in a log.
@@ -61,7 +61,7 @@ func ParseStart(text string, now time.Time, zone *time.Location) (Start, error) 
 	if offsetPattern.MatchString(word) {
 		return numbered(AtOffset, word)
 	}
-	instant, err := when.Parse(strings.TrimSpace(text), now, zone)
+	instant, err := format.ParseTime(strings.TrimSpace(text), now, zone)
 	if err != nil {
 		return Start{}, fmt.Errorf("%q is not a place in a log; give %s", text, Places)
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/ledger"
-	"lagtop/model/words"
 )
 
 // Role is the way in which a session reads.
@@ -191,5 +191,5 @@ func Name(members []model.Member, limit int) string {
 	for i := range members {
 		names[i] = fmt.Sprintf("%s (%s)", members[i].Name(), strings.TrimPrefix(members[i].Host, "/"))
 	}
-	return words.List(names, limit)
+	return format.List(names, limit)
 }

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 const unordered = "Nothing tells which came first."
@@ -45,10 +45,10 @@ func byMembership(e *Event) (cause Cause, changed bool) {
 func membership(e *Event) []string {
 	var evidence []string
 	if len(e.Left) > 0 {
-		evidence = append(evidence, labels(e.Left)+words.Agree(len(e.Left), " is", " are")+" no longer in the group.")
+		evidence = append(evidence, labels(e.Left)+format.Agree(len(e.Left), " is", " are")+" no longer in the group.")
 	}
 	if len(e.Joined) > 0 {
-		evidence = append(evidence, labels(e.Joined)+words.Agree(len(e.Joined), " is", " are")+" new in the group.")
+		evidence = append(evidence, labels(e.Joined)+format.Agree(len(e.Joined), " is", " are")+" new in the group.")
 	}
 	return evidence
 }
@@ -81,7 +81,7 @@ func subscription(m *Member) string {
 	if len(parts) == 0 {
 		return "nothing"
 	}
-	return words.List(parts, 5)
+	return format.List(parts, 5)
 }
 
 // newPartitions finds the topics that grew, and those that a pattern newly matches.
@@ -95,7 +95,7 @@ func newPartitions(before, after *Roster) (growth, matches []string) {
 		switch {
 		case has[topic] <= had[topic], had[topic] == 0 && before.vague():
 		case had[topic] > 0 || before.subscribes(topic):
-			growth = append(growth, fmt.Sprintf("The group shared out %s of %s, and now %d.", words.Count(had[topic], "partition"), topic, has[topic]))
+			growth = append(growth, fmt.Sprintf("The group shared out %s of %s, and now %d.", format.Count(had[topic], "partition"), topic, has[topic]))
 		case patterned && !after.subscribes(topic):
 			matches = append(matches, fmt.Sprintf("The topic %s now matches the subscribed pattern.", topic))
 		}

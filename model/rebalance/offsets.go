@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // committerQuiet is how long the commits of a group without members must have
@@ -110,7 +110,7 @@ func (w *offsetWatch) removal(s step, removed []OffsetChange) *Event {
 	case due.After(s.now.Time.Add(leeway)):
 		e.Kind, e.Evidence = KindOffsetsDeleted, []string{fmt.Sprintf("They were not due to expire for another %s.", ago(s.now.Time, due))}
 	default:
-		e.Kind, e.Evidence = KindOffsetsExpired, []string{fmt.Sprintf("They had gone unused for the cluster's offsets.retention.minutes, %s.", words.Duration(retention.Value))}
+		e.Kind, e.Evidence = KindOffsetsExpired, []string{fmt.Sprintf("They had gone unused for the cluster's offsets.retention.minutes, %s.", format.Duration(retention.Value))}
 	}
 	return e
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Ongoing is a rebalance under way.
@@ -71,9 +71,9 @@ func (o *Ongoing) Sentence(now time.Time) string {
 	}
 	switch {
 	case o.Restart:
-		return fmt.Sprintf("Not rebalancing, but waiting for %s, for %s.", words.List(waiting, 2), span)
+		return fmt.Sprintf("Not rebalancing, but waiting for %s, for %s.", format.List(waiting, 2), span)
 	case len(waiting) > 0:
-		return fmt.Sprintf("Rebalancing for %s, waiting for %s.", span, words.List(waiting, 2))
+		return fmt.Sprintf("Rebalancing for %s, waiting for %s.", span, format.List(waiting, 2))
 	case o.State == model.StatePreparingRebalance:
 		return fmt.Sprintf("Rebalancing for %s, waiting for every member to rejoin; Kafka does not tell which has not.", span)
 	case o.State == model.StateCompletingRebalance:

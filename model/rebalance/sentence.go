@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Summary says in one line what happened, without the time, the group or the cause:
@@ -85,7 +85,7 @@ func (e *Event) rebalanceSummary() string {
 		parts = append(parts, "the group is now Stable")
 	}
 	if took, known := e.Took.Get(); known {
-		parts = append(parts, "took "+words.Duration(took))
+		parts = append(parts, "took "+format.Duration(took))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -123,10 +123,10 @@ func (e *Event) resetSummary() string {
 	}
 	var ways []string
 	if back > 0 {
-		ways = append(ways, "back by "+words.Number(back))
+		ways = append(ways, "back by "+format.Number(back))
 	}
 	if forward > 0 {
-		ways = append(ways, "forward by "+words.Number(forward))
+		ways = append(ways, "forward by "+format.Number(forward))
 	}
 	return "offsets of " + e.changedPartitions() + " moved " + strings.Join(ways, " and ")
 }
@@ -145,7 +145,7 @@ func briefly(partitions []model.TopicPartition) string {
 	if list := model.FormatPartitions(partitions); len(list) <= longest || len(partitions) == 1 {
 		return list
 	}
-	return words.Count(len(partitions), "partition")
+	return format.Count(len(partitions), "partition")
 }
 
 func names(members []*Member) string {
@@ -159,7 +159,7 @@ func list(members []*Member, name func(*Member) string) string {
 	for i, member := range members {
 		items[i] = name(member)
 	}
-	return words.List(items, 3)
+	return format.List(items, 3)
 }
 
-func ago(then, now time.Time) string { return words.Duration(now.Sub(then)) }
+func ago(then, now time.Time) string { return format.Duration(now.Sub(then)) }

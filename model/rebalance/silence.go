@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // The time from a member's last commit to its removal is the only evidence of
@@ -84,7 +84,7 @@ func (d *departure) judge(e *Event, m *Member, since time.Time) (Cause, time.Dur
 		return CauseMemberLeft, 0, ""
 	}
 	silence := d.at.Sub(own.last)
-	fact := fmt.Sprintf("%s last committed %s before it was removed", m.Name(), words.Duration(silence))
+	fact := fmt.Sprintf("%s last committed %s before it was removed", m.Name(), format.Duration(silence))
 	session := m.SessionTimeout
 	if session == 0 {
 		session = d.sessionTimeout
@@ -111,9 +111,9 @@ func (d *departure) judge(e *Event, m *Member, since time.Time) (Cause, time.Dur
 	if timedOut == hung {
 		return CauseMemberLeft, 0, fact + "."
 	}
-	cause, timeout := CauseMemberTimedOut, "its session timeout is "+words.Duration(session)
+	cause, timeout := CauseMemberTimedOut, "its session timeout is "+format.Duration(session)
 	if hung {
-		cause, timeout = CausePollIntervalExceeded, "its max.poll.interval.ms is "+words.Duration(m.RebalanceTimeout)
+		cause, timeout = CausePollIntervalExceeded, "its max.poll.interval.ms is "+format.Duration(m.RebalanceTimeout)
 	}
 	trafficWentOn, othersSlow := d.others(e, silence)
 	switch {
@@ -143,5 +143,5 @@ func rhythm(interval time.Duration) string {
 	if interval < 1500*time.Millisecond {
 		return "every second or so"
 	}
-	return "every " + words.Duration(interval.Round(time.Second))
+	return "every " + format.Duration(interval.Round(time.Second))
 }

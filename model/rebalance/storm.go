@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"lagtop/model/diagnose"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // A storm is rebalancing that gets nowhere. A rolling deploy also rebalances
@@ -69,7 +69,7 @@ func Storm(h *History, now time.Time) (diagnose.Finding, bool) {
 		sentences = append(sentences, c.sentence())
 	}
 	if more := len(culprits) - mostCulprits; more > 0 {
-		sentences = append(sentences, words.Count(more, "more client")+words.Agree(more, " keeps", " keep")+" leaving too.")
+		sentences = append(sentences, format.Count(more, "more client")+format.Agree(more, " keeps", " keep")+" leaving too.")
 	}
 	if len(culprits) == 0 {
 		sentences = append(sentences, repeatsSentence(repeats))
@@ -190,14 +190,14 @@ func about(period time.Duration) string {
 	if period < time.Second {
 		return "less than a second apart"
 	}
-	return "about every " + words.Duration(period.Round(time.Second))
+	return "about every " + format.Duration(period.Round(time.Second))
 }
 
 func valueOf(setting time.Duration) string {
 	if setting == 0 {
 		return ""
 	}
-	return " (" + words.Duration(setting) + ")"
+	return " (" + format.Duration(setting) + ")"
 }
 
 // pointlessRepeats returns the latest rebalances in which no member came or went, if they make a storm that is not over.

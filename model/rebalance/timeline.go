@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // A timeline drops its oldest events beyond these bounds. A weight is about 25 bytes.
@@ -209,7 +209,7 @@ func notice(log *model.OffsetLog) string {
 		return "Without " + model.OffsetsTopic + " (" + log.Closed + "), lagtop misses commit times, timeouts, and rebalances " +
 			"before its start or between two refreshes. Counts are lower bounds."
 	case log.Skipped > 0:
-		return "Skipped " + words.Count(log.Skipped, "record") + " of an unknown type or version in " + model.OffsetsTopic + "."
+		return "Skipped " + format.Count(log.Skipped, "record") + " of an unknown type or version in " + model.OffsetsTopic + "."
 	}
 	return ""
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // View is the timeline as of one snapshot. It is never changed, and a nil View is an empty one.
@@ -74,9 +74,9 @@ func (c Count) String() string {
 		return "no rebalance seen"
 	}
 	if c.LowerBound {
-		return "at least " + words.Count(c.N, "rebalance")
+		return "at least " + format.Count(c.N, "rebalance")
 	}
-	return words.Count(c.N, "rebalance")
+	return format.Count(c.N, "rebalance")
 }
 
 // Count counts the rebalances that ended at or after a time. Count(h.Since) is that of the whole timeline.

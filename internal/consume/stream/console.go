@@ -17,7 +17,7 @@ import (
 
 	"lagtop/internal/consume"
 	"lagtop/internal/terminal/printable"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Console keeps records, messages and the progress line out of each other's way.
@@ -128,22 +128,22 @@ func (m *meter) line(now time.Time, tally Tally, progress consume.Progress, filt
 	case took < time.Second:
 		return ""
 	case progress.Waiting:
-		return "waiting for partitions, " + words.Duration(took)
+		return "waiting for partitions, " + format.Duration(took)
 	}
-	parts := []string{"read " + words.Number(tally.Read())}
+	parts := []string{"read " + format.Number(tally.Read())}
 	if filtering {
-		parts = append(parts, "matched "+words.Number(tally.Done+tally.Failed))
+		parts = append(parts, "matched "+format.Number(tally.Done+tally.Failed))
 	}
 	if tally.Failed > 0 {
-		parts = append(parts, "failed "+words.Number(tally.Failed))
+		parts = append(parts, "failed "+format.Number(tally.Failed))
 	}
 	if !bounded {
 		return strings.Join(append(parts, "following"), ", ")
 	}
 	m.total = max(m.total, left, 1)
-	parts = append(parts, fmt.Sprintf("%d%%", 100*(m.total-left)/m.total), words.Compact(float64(tally.Read())/took.Seconds())+"/s")
+	parts = append(parts, fmt.Sprintf("%d%%", 100*(m.total-left)/m.total), format.Compact(float64(tally.Read())/took.Seconds())+"/s")
 	if passed := m.total - left; passed > 0 {
-		parts = append(parts, "about "+words.Duration(time.Duration(float64(took)*float64(left)/float64(passed)))+" left")
+		parts = append(parts, "about "+format.Duration(time.Duration(float64(took)*float64(left)/float64(passed)))+" left")
 	}
 	return strings.Join(parts, ", ")
 }

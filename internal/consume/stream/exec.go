@@ -17,7 +17,7 @@ import (
 	"lagtop/internal/consume"
 	"lagtop/internal/decode"
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Command runs a shell command for each record, which is done when that exits 0.
@@ -99,7 +99,7 @@ func (c *Command) process(w *worker, lot *consume.Lot, record *model.Record) (ve
 		}
 	}
 	if attempts > 1 {
-		err = fmt.Errorf("%w %s", err, words.Count(attempts, "time"))
+		err = fmt.Errorf("%w %s", err, format.Count(attempts, "time"))
 	}
 	w.pending.Failed++
 	if c.Park == nil {

@@ -19,7 +19,7 @@ import (
 	"lagtop/internal/consume"
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/filter"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Job is what to do with a feed's records.
@@ -65,14 +65,14 @@ func (t *Tally) add(more Tally) {
 
 func (t Tally) String() string {
 	text := fmt.Sprintf("read %s, filtered %s, done %s, failed %s, committed %s",
-		words.Number(t.Read()), words.Number(t.Filtered), words.Number(t.Done), words.Number(t.Failed), words.Number(t.Committed))
+		format.Number(t.Read()), format.Number(t.Filtered), format.Number(t.Done), format.Number(t.Failed), format.Number(t.Committed))
 	var remarks []string
 	for _, remark := range []struct {
 		count int64
 		text  string
 	}{{t.Parked, "%s parked"}, {t.Undecoded, "%s did not decode"}, {t.Misfits, "the filter gave an error on %s"}} {
 		if remark.count > 0 {
-			remarks = append(remarks, fmt.Sprintf(remark.text, words.Number(remark.count)))
+			remarks = append(remarks, fmt.Sprintf(remark.text, format.Number(remark.count)))
 		}
 	}
 	if len(remarks) > 0 {

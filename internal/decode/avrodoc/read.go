@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"lagtop/internal/decode/jsontext"
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Append appends the value that data encodes, which must use all of it.
@@ -24,7 +24,7 @@ func (s *Schema) Append(dst, data []byte) ([]byte, error) {
 	case r.err != nil:
 		return dst, r.err
 	case len(r.in) > 0:
-		return dst, fmt.Errorf("the value ends with %s left over", words.Count(len(r.in), "byte"))
+		return dst, fmt.Errorf("the value ends with %s left over", format.Count(len(r.in), "byte"))
 	}
 	return r.out, nil
 }

@@ -13,8 +13,8 @@ import (
 
 	"lagtop/internal/decode"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 )
 
 const (
@@ -149,7 +149,7 @@ func (t *traits) oddSize(others []*traits) string {
 	// One neighbour may be odd too.
 	spare := min(1, len(sizes)/8)
 	if t.size > sizeFactor*sizes[len(sizes)-1-spare]+sizeSlack || sizeFactor*t.size+sizeSlack < sizes[spare] {
-		return fmt.Sprintf("the value has %s, and its neighbours' about %s", words.Count(t.size, "byte"), words.Number(sizes[len(sizes)/2]))
+		return fmt.Sprintf("the value has %s, and its neighbours' about %s", format.Count(t.size, "byte"), format.Number(sizes[len(sizes)/2]))
 	}
 	return ""
 }

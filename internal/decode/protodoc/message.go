@@ -9,7 +9,7 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 )
 
 // Message is one of a schema's message types.
@@ -77,7 +77,7 @@ func names(messages []protoreflect.MessageDescriptor) string {
 		list = append(list, string(message.FullName()))
 	}
 	slices.Sort(list)
-	return words.List(list, 8)
+	return format.List(list, 8)
 }
 
 // Indexes reads the path with which the registry's framing picks a message of a file, and returns what follows it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"lagtop/model/when"
+	"lagtop/model/format"
 )
 
 // Last is the index of the last refresh.
@@ -22,7 +22,7 @@ func (t *Tape) At(at time.Time) int {
 
 // Span says from when to when the recording runs.
 func (t *Tape) Span(zone *time.Location) string {
-	return when.Format(t.Time(0).Truncate(time.Second), zone) + " to " + when.Format(t.Time(t.Last()).Truncate(time.Second), zone)
+	return format.Time(t.Time(0).Truncate(time.Second), zone) + " to " + format.Time(t.Time(t.Last()).Truncate(time.Second), zone)
 }
 
 // Find returns the refresh that a person means by "start", "end", "5m" (from the
@@ -37,11 +37,11 @@ func (t *Tape) Find(text string, zone *time.Location) (int, error) {
 		return 0, nil
 	} else if typed == "end" || typed == "now" {
 		return t.Last(), nil
-	} else if into, err := when.Duration(strings.TrimPrefix(typed, "+")); err == nil {
+	} else if into, err := format.ParseDuration(strings.TrimPrefix(typed, "+")); err == nil {
 		at = start.Add(into)
-	} else if back, err := when.Duration(strings.TrimSuffix(strings.TrimPrefix(typed, "-"), "ago")); err == nil {
+	} else if back, err := format.ParseDuration(strings.TrimSuffix(strings.TrimPrefix(typed, "-"), "ago")); err == nil {
 		at = end.Add(-back)
-	} else if at, err = when.Parse(text, over, zone); err != nil {
+	} else if at, err = format.ParseTime(text, over, zone); err != nil {
 		return 0, fmt.Errorf("%q is not a time; write it like 03:12:09, 2027-01-04 03:12, 5m (from the start) or -5m (before the end)", text)
 	} else if at.Nanosecond() == 0 {
 		// Screens show whole seconds, so a refresh within that second is the one meant.

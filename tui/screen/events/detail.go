@@ -9,8 +9,8 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/rebalance"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -80,14 +80,14 @@ func account(t *theme.Theme, e event, width int) []string {
 		if after.Type == model.TypeClassic {
 			counter = "generation"
 		}
-		fact(after.Generation.Known, counter, words.Number(after.Generation.Value))
+		fact(after.Generation.Known, counter, format.Number(after.Generation.Value))
 		fact(after.Assignor != "", "assignor", after.Assignor)
 		if leader := after.Leader(); leader != nil {
 			fact(true, "leader", leader.Name())
 		}
 	}
-	fact(e.Took.Known, "took", words.Duration(e.Took.Value))
-	fact(e.LagBuilt.Known, "lag built up", words.Number(e.LagBuilt.Value))
+	fact(e.Took.Known, "took", format.Duration(e.Took.Value))
+	fact(e.LagBuilt.Known, "lag built up", format.Number(e.LagBuilt.Value))
 	fact(e.Stopped() != "", "", e.Stopped())
 	fact(e.Kind == rebalance.KindRebalance && e.Coordinator.Known, "the reason is in the log of", fmt.Sprintf("broker %d", e.Coordinator.Value))
 	return append(lines, layout.Flow(t, width, facts...)...)
@@ -110,16 +110,16 @@ func changes(t *theme.Theme, e event, width, most int) []string {
 	for _, change := range e.Offsets[:min(most, len(e.Offsets))] {
 		to := "none"
 		if change.To.Known {
-			to = words.Number(change.To.Value)
+			to = format.Number(change.To.Value)
 		}
-		offsets = append(offsets, []string{t.Text(change.String()), words.Number(change.From), to})
+		offsets = append(offsets, []string{t.Text(change.String()), format.Number(change.From), to})
 	}
 	lines := slices.Concat(
 		grid(t, []string{"MEMBER", "BEFORE", "AFTER"}, members, width),
 		grid(t, []string{"MOVED", "FROM", "TO"}, moves, width),
 		grid(t, []string{"COMMIT OF", "BEFORE", "AFTER"}, offsets, width))
 	if more := max(len(e.Moved), len(e.Offsets)) - most; more > 0 {
-		lines = append(lines, t.Paint(theme.Muted, "and "+words.Count(more, "more partition")+", which lagtop events -o json lists"))
+		lines = append(lines, t.Paint(theme.Muted, "and "+format.Count(more, "more partition")+", which lagtop events -o json lists"))
 	}
 	return lines
 }

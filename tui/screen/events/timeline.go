@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"lagtop/internal/terminal/printable"
+	"lagtop/model/format"
 	"lagtop/model/rebalance"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -50,7 +50,7 @@ func NewTimeline(host part.Host, severalGroups bool) *Timeline {
 
 func generation(e event) table.Cell {
 	if generation, known := e.Generation().Get(); known {
-		return cell.Muted(words.Number(generation))
+		return cell.Muted(format.Number(generation))
 	}
 	return table.Cell{}
 }

@@ -8,8 +8,8 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/suggest"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -138,7 +138,7 @@ func (s *Screen) heading(width, height int) []string {
 func (s *Screen) tabBar(width int) string {
 	t, g := s.host.Theme(), s.group
 	rebalances := g.History.Count(g.History.Since)
-	counts := [...]string{words.Number(len(g.Rows)), words.Number(len(g.Members)), words.Number(rebalances.N), words.Number(len(g.Findings))}
+	counts := [...]string{format.Number(len(g.Rows)), format.Number(len(g.Members)), format.Number(rebalances.N), format.Number(len(g.Findings))}
 	if !g.MembersKnown() {
 		counts[1] = "?"
 	}

@@ -5,7 +5,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -60,7 +60,7 @@ func (s *ownersScreen) View(width, height int) []string {
 	title := layout.Rule(t, t.Paint(theme.Muted, layout.CutMiddle(t, t.Text(s.name), width/2)+" "+t.Crumb+" ")+t.Paint(theme.Strong, "Owners"), "", width)
 	switch {
 	case s.group != nil && len(s.group.Rows) > chart.MostPartitions:
-		return append([]string{title}, layout.Message(t, theme.Plain, "The chart is drawn for up to "+words.Count(chart.MostPartitions, "partition")+".", "", width)...)
+		return append([]string{title}, layout.Message(t, theme.Plain, "The chart is drawn for up to "+format.Count(chart.MostPartitions, "partition")+".", "", width)...)
 	case len(drawn.Rows) == 0:
 		return append([]string{title}, layout.Message(t, theme.Plain, "No partition of this group has been seen with an owner.", "", width)...)
 	}

@@ -9,8 +9,8 @@ import (
 	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/diagnose"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/widget/brief"
 	"lagtop/tui/widget/cell"
@@ -63,7 +63,7 @@ func (p partition) detail(t *theme.Theme, now time.Time, width int) detail {
 		if !value.Known {
 			return ""
 		}
-		return labelled(t, label, words.Number(value.Value))
+		return labelled(t, label, format.Number(value.Value))
 	}
 	owner := p.owner()
 	phrases := []string{offset("start", p.Start), offset("committed", p.Committed), offset("end", p.End)}
@@ -86,17 +86,17 @@ func (p partition) detail(t *theme.Theme, now time.Time, width int) detail {
 func (p partition) explain(now time.Time) string {
 	switch status := p.Status(); {
 	case p.Stale:
-		return "Its broker does not answer, so these offsets are as of " + words.Duration(now.Sub(p.ReadAt)) + " ago."
+		return "Its broker does not answer, so these offsets are as of " + format.Duration(now.Sub(p.ReadAt)) + " ago."
 	case p.Unsubscribed:
 		return "The members no longer read this topic, so its lag is counted apart from the group's."
 	case status == model.StatusNoCommit && p.Size().Value > 0:
-		return "The group has no commit here, so its lag is unknown. The log holds " + words.Count(p.Size().Value, "record") + "."
+		return "The group has no commit here, so its lag is unknown. The log holds " + format.Count(p.Size().Value, "record") + "."
 	case status == model.StatusDataLost:
-		return fmt.Sprintf("Deleted before they were read: %s. End minus committed is %s.", words.Count(p.Lost(), "record"), words.Number(p.OffsetLag().Value))
+		return fmt.Sprintf("Deleted before they were read: %s. End minus committed is %s.", format.Count(p.Lost(), "record"), format.Number(p.OffsetLag().Value))
 	case status == model.StatusPastEnd:
-		return "The commit is " + words.Number(-p.OffsetLag().Value) + " beyond the end of the log, so the lag is unknown."
+		return "The commit is " + format.Number(-p.OffsetLag().Value) + " beyond the end of the log, so the lag is unknown."
 	case cell.LagDiffers(p.Row):
-		return "Only transaction markers or aborted records are left. End minus committed is " + words.Number(p.OffsetLag().Value) + "."
+		return "Only transaction markers or aborted records are left. End minus committed is " + format.Number(p.OffsetLag().Value) + "."
 	case p.HeldByTransaction() && p.finding == nil:
 		return "The commit rests at the last stable offset: an open transaction holds back a consumer that reads only what is committed."
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/rebalance"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -64,7 +64,7 @@ func (tab *rebalances) View(width, height int) []string {
 	}
 	rows, note := chart.Busiest(below-1-len(key)), ""
 	if hidden := len(chart.Rows) - len(rows); hidden > 0 {
-		note = t.Paint(theme.Muted, "o shows "+words.Count(hidden, "more row"))
+		note = t.Paint(theme.Muted, "o shows "+format.Count(hidden, "more row"))
 	}
 	lines = append(lines, layout.Rule(t, t.Paint(theme.Strong, "Owners"), note, width))
 	lines = append(lines, layout.Indent(1, slices.Concat(rows, key))...)

@@ -6,8 +6,8 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/model"
 	"lagtop/model/diagnose"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/part"
 	"lagtop/tui/widget/brief"
@@ -40,7 +40,7 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g brief.Group, width int) table.Cell {
 				return trend(t, g, host.State(), width)
 			}},
-			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: func(g brief.Group) table.Cell { return cell.Muted(words.List(g.Reads, 3)) }},
+			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: func(g brief.Group) table.Cell { return cell.Muted(format.List(g.Reads, 3)) }},
 		}),
 		Orders: slices.Concat([]list.Order[brief.Group]{
 			{Column: "STATUS", Descending: true, Compare: func(a, b brief.Group) int { return monitor.WorstFirst(a.Group, b.Group) }},

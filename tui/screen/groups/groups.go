@@ -7,7 +7,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/terminal/printable"
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -118,7 +118,7 @@ func (s *Screen) View(width, height int) []string {
 				"t shows the topics.", width)
 	case s.troubled:
 		top = []string{" " + t.Join(t.Paint(theme.Accent, "! only groups with findings"),
-			t.Paint(theme.Muted, words.Number(s.list.Total())+" of "+words.Number(len(s.host.State().Groups))))}
+			t.Paint(theme.Muted, format.Number(s.list.Total())+" of "+format.Number(len(s.host.State().Groups))))}
 	}
 	height -= len(top)
 	g, selected := s.list.Selected()

@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"lagtop/model/format"
 	"lagtop/model/plan"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -92,7 +92,7 @@ func (c *change) question(p *plan.Plan, title string, body func(int) []string) c
 	}
 	question := confirm.Question{Title: title, Preview: body, Ask: sentenceStart(verb) + "?", Yes: func() { c.desk.start(c.host, &consented) }}
 	if p.Activity.Refusal() != nil {
-		question.Ask = fmt.Sprintf("Wait for the group to stop (up to %s), then %s?", words.Duration(longestWait), verb)
+		question.Ask = fmt.Sprintf("Wait for the group to stop (up to %s), then %s?", format.Duration(longestWait), verb)
 	}
 	if p.Mode == plan.Delete || c.blind > confirm.BlindSkip {
 		question.Name = p.Group

@@ -10,9 +10,8 @@ import (
 
 	"lagtop/internal/config/home"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
-	"lagtop/model/when"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -133,10 +132,10 @@ func (c *change) askPartitions(scopes *scopes) {
 
 func (c *change) askTime() {
 	now := c.host.Now()
-	hint := fmt.Sprintf("Like 15m ago, 03:12 or %s, in %s unless you add a zone.", now.Format("2006-01-02 15:04"), when.Zone(now, now.Location()))
+	hint := fmt.Sprintf("Like 15m ago, 03:12 or %s, in %s unless you add a zone.", now.Format("2006-01-02 15:04"), format.Zone(now, now.Location()))
 	c.ask("Time", hint, "", func(text string) (err error) {
 		now := c.host.Now()
-		c.request.Time, err = when.Parse(text, now.Truncate(time.Second), now.Location())
+		c.request.Time, err = format.ParseTime(text, now.Truncate(time.Second), now.Location())
 		return err
 	})
 }
@@ -222,7 +221,7 @@ func (d *Desk) Delete(host part.Host, g *model.Group, cursor part.Selection) {
 	menu := &sheet{title: c.heading()}
 	offer := func() {
 		menu.choices = []choice{
-			{"g", "the group", "with its offsets on " + words.List(g.Topics(), 3), c.preview},
+			{"g", "the group", "with its offsets on " + format.List(g.Topics(), 3), c.preview},
 			{"t", "one topic", "only its offsets on " + plan.FormatSelections(scopes.chosen()), func() {
 				c.request.Topics = scopes.chosen()
 				c.preview()

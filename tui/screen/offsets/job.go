@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -62,7 +62,7 @@ func (d *Desk) start(host part.Host, p *plan.Plan) {
 func (j *job) show() {
 	t := j.host.Theme()
 	dialog := &sheet{title: j.title(), leave: "cancel the change", onLeave: j.cancel, body: func(width int) []string {
-		note := fmt.Sprintf("Stop the consumers, or let them crash: the change is made the moment that the group is empty. Quitting cancels it. Held for %s.", words.Duration(j.host.Now().Sub(j.began)))
+		note := fmt.Sprintf("Stop the consumers, or let them crash: the change is made the moment that the group is empty. Quitting cancels it. Held for %s.", format.Duration(j.host.Now().Sub(j.began)))
 		return append(layout.Hang(mark(t, theme.Info)+" ", layout.Paragraph(t, theme.Plain, sentence(*j.doing.Load()), width-2)),
 			layout.Indent(2, layout.Paragraph(t, theme.Muted, note, width-2))...)
 	}}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lagtop/internal/recording/playback"
-	"lagtop/model/when"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/layout"
@@ -57,7 +57,7 @@ func (p *Player) Banner(width int) []string {
 	t := p.host.Theme()
 	start := p.tape.Time(0)
 	into, length := p.Now().Sub(start), p.tape.Time(p.tape.Last()).Sub(start)
-	left := " " + layout.Pad(p.mode(t), len("playing 100x")) + " " + when.Format(p.host.Now().Truncate(time.Second), p.host.Now().Location()) + "  "
+	left := " " + layout.Pad(p.mode(t), len("playing 100x")) + " " + format.Time(p.host.Now().Truncate(time.Second), p.host.Now().Location()) + "  "
 	right := "  " + layout.PadLeft(clock(into), len(clock(length))) + " of " + clock(length) + " "
 	cells := max(0, width-layout.Width(left+right))
 	played := cells

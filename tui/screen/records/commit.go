@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/ledger"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/confirm"
@@ -49,7 +49,7 @@ func (p *Pane) confirmCommit(plan reading.CommitPlan) {
 	question := confirm.Question{
 		Title:   "Commit for " + plan.Group,
 		Preview: func(width int) []string { return describeCommit(p.theme, plan, width) },
-		Ask:     "Commit " + words.Count(len(plan.Moves), "partition") + "?",
+		Ask:     "Commit " + format.Count(len(plan.Moves), "partition") + "?",
 		Yes: func() {
 			p.host.Go(func() func() {
 				_, _ = p.session.Commit(plan) // the session notes every answer, and any refusal
@@ -58,7 +58,7 @@ func (p *Pane) confirmCommit(plan reading.CommitPlan) {
 		},
 	}
 	if move := plan.Moves[0]; len(plan.Moves) == 1 {
-		question.Ask = fmt.Sprintf("Commit %s at %s?", move.TopicPartition, words.Number(move.New))
+		question.Ask = fmt.Sprintf("Commit %s at %s?", move.TopicPartition, format.Number(move.New))
 	}
 	if plan.Unseen() > confirm.BlindSkip {
 		question.Name = plan.Group
@@ -75,19 +75,19 @@ func describeCommit(t *theme.Theme, plan reading.CommitPlan, width int) []string
 		sum.Hidden, sum.Exact = sum.Hidden+move.Hidden, sum.Exact && move.Exact
 	}
 	var lines, warnings []string
-	passes := "This passes " + atMost(sum, words.Count(sum.Passed, "record"))
+	passes := "This passes " + atMost(sum, format.Count(sum.Passed, "record"))
 	switch {
 	case sum.Unseen > 0:
 		lines = layout.Paragraph(t, theme.Strong, passes+".", width)
-		warnings = append(warnings, "Never on screen: "+atMost(sum, words.Number(sum.Unseen))+" of them.")
+		warnings = append(warnings, "Never on screen: "+atMost(sum, format.Number(sum.Unseen))+" of them.")
 	case sum.Passed > 0:
 		lines = layout.Paragraph(t, theme.Strong, passes+", and none that was not on screen.", width)
 	}
 	if sum.Hidden > 0 {
-		warnings = append(warnings, "Hidden by the filter: "+words.Number(sum.Hidden)+" of them.")
+		warnings = append(warnings, "Hidden by the filter: "+format.Number(sum.Hidden)+" of them.")
 	}
 	if slices.ContainsFunc(plan.Moves, ledger.Move.Back) {
-		warnings = append(warnings, "This moves the commit back: the group will read "+atMost(sum, words.Count(sum.Repeated, "record"))+" again.")
+		warnings = append(warnings, "This moves the commit back: the group will read "+atMost(sum, format.Count(sum.Repeated, "record"))+" again.")
 	}
 	return slices.Concat(lines, warn(t, append(warnings, plan.Warnings...), width), []string{""}, movesTable(t, plan.Moves, width))
 }
@@ -113,7 +113,7 @@ func movesTable(t *theme.Theme, moves []ledger.Move, width int) []string {
 		if n == 0 {
 			return cell.Muted("0")
 		}
-		return table.Cell{Text: atMost(move, words.Number(n)), Role: role}
+		return table.Cell{Text: atMost(move, format.Number(n)), Role: role}
 	}
 	grid := table.New(t, func(move ledger.Move) model.TopicPartition { return move.TopicPartition },
 		column{Title: "PARTITION", Name: true, Shrink: 10, Cell: func(move ledger.Move) table.Cell { return table.Text(move.String()) }},
@@ -123,7 +123,9 @@ func movesTable(t *theme.Theme, moves []ledger.Move, width int) []string {
 			}
 			return cell.Number(move.Old)
 		}},
-		column{Title: "NEW", Right: true, Cell: func(move ledger.Move) table.Cell { return table.Cell{Text: words.Number(move.New), Role: theme.Strong} }},
+		column{Title: "NEW", Right: true, Cell: func(move ledger.Move) table.Cell {
+			return table.Cell{Text: format.Number(move.New), Role: theme.Strong}
+		}},
 		column{Title: "PASSES", Right: true, Drop: 1, Cell: func(move ledger.Move) table.Cell { return count(move, move.Passed, theme.Plain) }},
 		column{Title: "NEVER ON SCREEN", Right: true, Drop: 2, Cell: func(move ledger.Move) table.Cell { return count(move, move.Unseen, theme.Warning) }},
 		column{Title: "READ AGAIN", Right: true, Drop: 1, Optional: true, Cell: func(move ledger.Move) table.Cell {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"lagtop/internal/decode"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 	"lagtop/tui/part"
 )
 
@@ -146,8 +146,8 @@ func unmistakable(text []byte) []byte {
 
 func byteCount(n int) string {
 	if n < 10_000 {
-		return words.Count(n, "byte")
+		return format.Count(n, "byte")
 	}
-	compact := words.Compact(n)
+	compact := format.Compact(n)
 	return compact[:len(compact)-1] + " " + compact[len(compact)-1:] + "B"
 }

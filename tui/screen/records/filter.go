@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"lagtop/internal/decode/filter"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/prompt"
@@ -42,7 +42,7 @@ func (p *Pane) askFilter() {
 // sifting is the filter's progress: "scanning: 3 of 120,000 match".
 func (p *Pane) sifting() string {
 	f := p.state.Filter
-	tally := words.Number(f.Matched) + " of " + words.Number(f.Scanned) + " match"
+	tally := format.Number(f.Matched) + " of " + format.Number(f.Scanned) + " match"
 	if f.Scanning && p.countPartitions(behind) > 0 {
 		tally = "scanning: " + tally
 	}

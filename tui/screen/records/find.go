@@ -3,8 +3,8 @@ package records
 import (
 	"errors"
 
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/when"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/prompt"
@@ -26,7 +26,7 @@ func (p *Pane) askSeek(initial string) {
 			case seek.Only.Known && !p.reads(seek):
 				return errors.New(seek.Only.Value.String() + " is not being read here")
 			case seek.Kind == reading.AtTime:
-				p.host.Flash(theme.Muted, "From "+when.Echo(seek.Time, now.Location()))
+				p.host.Flash(theme.Muted, "From "+format.LocalAndUTC(seek.Time, now.Location()))
 			}
 			p.show(recordPanel)
 			p.session.Seek(seek)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -54,10 +54,10 @@ func describeJoin(t *theme.Theme, plan reading.JoinPlan, width int) []string {
 	leaves := "It leaves as soon as an application joins, and on L."
 	if len(plan.Members) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The group has %s: %s. It will rebalance, and lagtop will take partitions from them, whose records the application then does not get.",
-			words.Count(len(plan.Members), "live member"), reading.Name(plan.Members, mostNamed)))
+			format.Count(len(plan.Members), "live member"), reading.Name(plan.Members, mostNamed)))
 	}
 	if plan.Applications > 0 {
-		leaves = fmt.Sprintf("It leaves on L, or after %s with no key pressed.", words.Duration(plan.IdleLimit))
+		leaves = fmt.Sprintf("It leaves on L, or after %s with no key pressed.", format.Duration(plan.IdleLimit))
 	}
 	return slices.Concat(
 		warn(t, append(warnings, plan.Warnings...), width),

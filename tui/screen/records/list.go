@@ -6,8 +6,8 @@ import (
 
 	"lagtop/internal/decode"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/content"
@@ -25,7 +25,7 @@ func (p *Pane) newList() *table.Table[*reading.Entry, int64] {
 	}
 	return table.New(p.theme, func(e *reading.Entry) int64 { return e.Seq },
 		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *reading.Entry) table.Cell { return table.Text(e.String()) })},
-		column{Title: "OFFSET", Right: true, Cell: faint(func(e *reading.Entry) table.Cell { return table.Text(words.Number(e.Offset)) })},
+		column{Title: "OFFSET", Right: true, Cell: faint(func(e *reading.Entry) table.Cell { return table.Text(format.Number(e.Offset)) })},
 		column{Optional: true, Cell: p.commitMark},
 		column{Optional: true, Cell: p.oddMark},
 		column{Title: "TIME", Drop: 2, Cell: p.timeCell},
@@ -134,7 +134,7 @@ func (p *Pane) emptyView(width int) []string {
 	case broken == all:
 		headline, advice = "Nothing can be read.", "2 says why, for each partition."
 	case paused > 0:
-		headline, advice = "There are no records here, and "+words.Count(paused, "partition")+" paused.", "p resumes."
+		headline, advice = "There are no records here, and "+format.Count(paused, "partition")+" paused.", "p resumes."
 	case p.filtering():
 		headline, advice = "No record matches, from here to the end.", "f changes the filter, esc takes it away, and o goes elsewhere."
 	case held > 0:

@@ -2,8 +2,8 @@ package records
 
 import (
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/cell"
@@ -119,5 +119,5 @@ func (p *Pane) unread() string {
 	if n == 0 {
 		return ""
 	}
-	return p.theme.Down + " " + words.Number(n)
+	return p.theme.Down + " " + format.Number(n)
 }

@@ -5,9 +5,8 @@ import (
 
 	"lagtop/internal/decode"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/when"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/widget/content"
 	"lagtop/tui/widget/layout"
@@ -71,7 +70,7 @@ func (p *Pane) previewView(width, height int) []string {
 
 func (p *Pane) facts(e *reading.Entry) []string {
 	t := p.theme
-	facts := []string{t.Say(theme.Strong, e.String()+" at "+words.Number(e.Offset))}
+	facts := []string{t.Say(theme.Strong, e.String()+" at "+format.Number(e.Offset))}
 	if e.Kind != model.KindData {
 		facts = append(facts, t.Paint(theme.Warning, e.Kind.String()))
 	}
@@ -84,7 +83,7 @@ func (p *Pane) facts(e *reading.Entry) []string {
 		facts = append(facts, "next for the group")
 	}
 	if at, known := e.Time().Get(); known {
-		return append(facts, t.Text(when.Format(at, p.host.Now().Location())))
+		return append(facts, t.Text(format.Time(at, p.host.Now().Location())))
 	}
 	return append(facts, "no time")
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"lagtop/model/format"
 	"lagtop/model/reading"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/layout"
@@ -17,7 +17,7 @@ import (
 func (p *Pane) Title() string {
 	t, s, m := p.theme, p.state, p.state.Membership
 	group := layout.CutMiddle(t, t.Text(s.Group), max(8, p.width/3))
-	topics := t.Text(words.List(s.Topics, 3))
+	topics := t.Text(format.List(s.Topics, 3))
 	if p.filtering() {
 		topics = t.Join(topics, t.Say(theme.Accent, "where "+s.Filter.Expression))
 	}
@@ -50,22 +50,22 @@ func (p *Pane) statusLine(width int) string {
 	if s.Role != reading.Browsing {
 		left = append(left, p.commitMode())
 		if n := s.Uncommitted(); n > 0 {
-			left = append(left, t.Paint(theme.Muted, words.Count(n, "record")+" would be read again after a crash"))
+			left = append(left, t.Paint(theme.Muted, format.Count(n, "record")+" would be read again after a crash"))
 		}
 	} else {
 		left = append(left, t.Paint(theme.Muted, "no group, so nothing is committed"))
 	}
 	if at := s.Membership.LeavesAt; !at.IsZero() {
-		right = append(right, t.Paint(theme.Warning, "leaves in "+words.Duration(at.Sub(p.host.Now()))+" if idle"))
+		right = append(right, t.Paint(theme.Warning, "leaves in "+format.Duration(at.Sub(p.host.Now()))+" if idle"))
 	}
 	if paused := p.countPartitions(func(in *reading.Partition) bool { return in.Paused }); paused > 0 {
-		right = append(right, t.Paint(theme.Warning, words.Number(paused)+" paused"))
+		right = append(right, t.Paint(theme.Warning, format.Number(paused)+" paused"))
 	}
 	switch {
 	case p.planning:
 		right = append(right, t.Paint(theme.Info, "asking the cluster"))
 	case s.Search.Running:
-		right = append(right, t.Paint(theme.Info, "searching: "+words.Count(s.Search.Scanned, "record")))
+		right = append(right, t.Paint(theme.Info, "searching: "+format.Count(s.Search.Scanned, "record")))
 	case p.filtering():
 		right = append(right, p.sifting())
 	case p.following:
@@ -132,7 +132,7 @@ func (p *Pane) trouble() string {
 	}
 	name := p.state.Partitions[first].String()
 	if more := p.countPartitions(broken) - 1; more > 0 {
-		name += " and " + words.Number(more) + " more"
+		name += " and " + format.Number(more) + " more"
 	}
 	return name + " cannot be read: " + p.state.Partitions[first].Problem
 }

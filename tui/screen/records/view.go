@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
 )
@@ -91,7 +91,7 @@ func (p *Pane) panelView(width, height int) []string {
 
 func (p *Pane) panelRule(width int, offered ...panel) string {
 	t := p.theme
-	titles := [...]string{"Record", "Partitions (" + words.Number(len(p.state.Partitions)) + ")", "Log (" + words.Number(len(p.state.Notes)) + ")"}
+	titles := [...]string{"Record", "Partitions (" + format.Number(len(p.state.Partitions)) + ")", "Log (" + format.Number(len(p.state.Notes)) + ")"}
 	var labels, note string
 	for _, each := range offered {
 		switch {

@@ -8,8 +8,8 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/model"
 	"lagtop/model/diagnose"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/part"
 	"lagtop/tui/widget/cell"
@@ -90,9 +90,9 @@ func Lag(t *theme.Theme, total model.Total) string {
 	case !total.Lag.Known:
 		return label + "unknown"
 	case total.Partial:
-		return label + t.Paint(theme.Strong, t.AtLeast+words.Number(total.Lag.Value)) + t.Paint(theme.Warning, " (partial)")
+		return label + t.Paint(theme.Strong, t.AtLeast+format.Number(total.Lag.Value)) + t.Paint(theme.Warning, " (partial)")
 	}
-	return label + t.Paint(theme.Strong, words.Number(total.Lag.Value))
+	return label + t.Paint(theme.Strong, format.Number(total.Lag.Value))
 }
 
 // Figures are styled phrases for those figures that are known.
@@ -148,7 +148,7 @@ func (g Group) Caveats(t *theme.Theme, now time.Time, width int) []string {
 	var text string
 	switch {
 	case g.Status == model.GroupStale:
-		text = "Its coordinator does not answer, so all this is as of " + words.Duration(now.Sub(g.ReadAt)) + " ago."
+		text = "Its coordinator does not answer, so all this is as of " + format.Duration(now.Sub(g.ReadAt)) + " ago."
 	case g.Status == model.GroupUnreachable:
 		text = "Its coordinator has not answered yet."
 	case g.Status == model.GroupDenied:

@@ -8,7 +8,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/model"
 	"lagtop/model/diagnose"
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/widget/table"
 )
@@ -27,7 +27,7 @@ func Number[N int | int32 | int64](n model.Maybe[N]) table.Cell {
 	if !n.Known {
 		return Unknown()
 	}
-	return table.Text(words.Number(n.Value))
+	return table.Text(format.Number(n.Value))
 }
 
 // Total is a sum of lags in few digits, marked if the true sum may be higher.
@@ -36,9 +36,9 @@ func Total(t *theme.Theme, total model.Total) table.Cell {
 	case !total.Lag.Known:
 		return Unknown()
 	case total.Partial:
-		return table.Cell{Text: t.AtLeast + words.Compact(total.Lag.Value), Safe: true}
+		return table.Cell{Text: t.AtLeast + format.Compact(total.Lag.Value), Safe: true}
 	}
-	return table.Text(words.Compact(total.Lag.Value))
+	return table.Text(format.Compact(total.Lag.Value))
 }
 
 // Marked is one of lagtop's own words after the mark that goes with its role.
@@ -98,7 +98,7 @@ func Status(t *theme.Theme, g *monitor.Group, now time.Time) table.Cell {
 
 // Stale gives the age of values that could not be read again.
 func Stale(t *theme.Theme, readAt, now time.Time) table.Cell {
-	return Marked(t, theme.Warning, "stale "+words.Duration(now.Sub(readAt)))
+	return Marked(t, theme.Warning, "stale "+format.Duration(now.Sub(readAt)))
 }
 
 // Paint draws a cell outside a table.

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
-	"lagtop/model/words"
 	"lagtop/tui/widget/list"
 	"lagtop/tui/widget/table"
 )
@@ -59,5 +59,5 @@ func Rate(rate model.Maybe[float64]) string {
 	if !rate.Known {
 		return "?"
 	}
-	return words.Compact(rate.Value)
+	return format.Compact(rate.Value)
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
 )
@@ -57,7 +57,7 @@ func (w window) axis(t *theme.Theme, marks map[int]string, columns int) []string
 
 	labels := ""
 	for ago := w.span; ago >= 0; ago -= w.step {
-		label := "-" + words.Duration(ago)
+		label := "-" + format.Duration(ago)
 		if ago == 0 {
 			label = "now"
 		}

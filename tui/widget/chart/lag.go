@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
 	"lagtop/model/rebalance"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
 )
@@ -48,7 +48,7 @@ func (c Lag) View(t *theme.Theme, width, height int) []string {
 	for y, cells := range plot {
 		label, edge := "", t.Bar
 		if y == 0 || y == rows-1 || 2*y == rows-1 && rows > 3 {
-			label, edge = strings.Replace(words.Compact(ceiling*float64(rows-1-y)/float64(rows-1)), ".0", "", 1), t.Tick
+			label, edge = strings.Replace(format.Compact(ceiling*float64(rows-1-y)/float64(rows-1)), ".0", "", 1), t.Tick
 		}
 		var line strings.Builder
 		for _, dots := range cells {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/rebalance"
-	"lagtop/model/words"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
 )
@@ -130,7 +130,7 @@ func legend(t *theme.Theme, chart rebalance.Chart, width int) []string {
 	for i, owner := range chart.Owners {
 		entry := t.Series(i, letter(i)) + " " + layout.CutMiddle(t, t.Text(owner.Name), width/2)
 		if owner.Departures > 0 {
-			entry += t.Paint(theme.Warning, " left "+words.Count(owner.Departures, "time"))
+			entry += t.Paint(theme.Warning, " left "+format.Count(owner.Departures, "time"))
 		}
 		entries = append(entries, entry)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model/diagnose"
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
 )
@@ -72,16 +72,16 @@ func (s Status) counts(t *theme.Theme) []string {
 	if snapshot == nil {
 		return nil
 	}
-	counts := []string{words.Count(len(snapshot.Brokers), "broker")}
+	counts := []string{format.Count(len(snapshot.Brokers), "broker")}
 	if s.Partial {
 		return counts
 	}
-	counts = append(counts, words.Count(s.Tally.groups, "group"))
+	counts = append(counts, format.Count(s.Tally.groups, "group"))
 	if n := s.Tally.critical; n > 0 {
-		counts = append(counts, t.Paint(theme.Critical, words.Number(n)+" critical"))
+		counts = append(counts, t.Paint(theme.Critical, format.Number(n)+" critical"))
 	}
 	if n := s.Tally.warning; n > 0 {
-		counts = append(counts, t.Paint(theme.Warning, words.Number(n)+" warning"))
+		counts = append(counts, t.Paint(theme.Warning, format.Number(n)+" warning"))
 	}
 	return counts
 }
@@ -100,7 +100,7 @@ func (s Status) modes(t *theme.Theme) string {
 	case s.Paused:
 		pace = t.Badge("yellow", "paused")
 	case snapshot != nil && s.Now.Sub(snapshot.Time) > 2*s.Interval+time.Second:
-		pace = t.Paint(theme.Warning, words.Duration(s.Now.Sub(snapshot.Time))+" old")
+		pace = t.Paint(theme.Warning, format.Duration(s.Now.Sub(snapshot.Time))+" old")
 	}
 	return t.Join(readOnly, pace)
 }
@@ -113,12 +113,12 @@ func (s Status) trouble(t *theme.Theme, width int) []string {
 	}
 	switch {
 	case s.State.Err != nil && snapshot != nil:
-		lost := "Connection lost, retrying; this is as of " + words.Duration(s.Now.Sub(snapshot.Time)) + " ago. lagtop doctor finds why."
+		lost := "Connection lost, retrying; this is as of " + format.Duration(s.Now.Sub(snapshot.Time)) + " ago. lagtop doctor finds why."
 		return slices.Concat(remark(theme.Critical, t.Fail, lost), remark(theme.Plain, " ", s.State.Err.Error()))
 	case snapshot == nil || len(snapshot.Problems) == 0:
 		return nil
 	case len(snapshot.Problems) > 1:
-		return remark(theme.Warning, t.Warn, words.Count(len(snapshot.Problems), "problem")+" (? lists them): "+snapshot.Problems[0].Message)
+		return remark(theme.Warning, t.Warn, format.Count(len(snapshot.Problems), "problem")+" (? lists them): "+snapshot.Problems[0].Message)
 	}
 	return remark(theme.Warning, t.Warn, snapshot.Problems[0].Message)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"lagtop/model"
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -184,7 +184,7 @@ func (l *List[R, K]) View(width, height int) []string {
 		return l.Table.View(width, height)
 	}
 	t := l.host.Theme()
-	count := words.Number(len(l.Rows())) + " of " + words.Count(l.total, l.spec.Noun)
+	count := format.Number(len(l.Rows())) + " of " + format.Count(l.total, l.spec.Noun)
 	filter := " " + t.Join(t.Say(theme.Accent, "/"+l.query), t.Paint(theme.Muted, count))
 	if len(l.Rows()) == 0 {
 		return append([]string{filter}, layout.Message(t, theme.Plain, "Nothing matches; esc clears the filter.", "", width)...)
@@ -197,5 +197,5 @@ func (l *List[R, K]) Position() string {
 	if len(l.Visible()) == len(l.Rows()) {
 		return ""
 	}
-	return l.host.Theme().Paint(theme.Muted, words.Number(l.Cursor()+1)+" of "+words.Number(len(l.Rows())))
+	return l.host.Theme().Paint(theme.Muted, format.Number(l.Cursor()+1)+" of "+format.Number(len(l.Rows())))
 }

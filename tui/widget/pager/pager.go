@@ -4,7 +4,7 @@ package pager
 import (
 	"slices"
 
-	"lagtop/model/words"
+	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/action"
 )
@@ -35,9 +35,9 @@ func (p *Pager) View(t *theme.Theme, block []string, height int) []string {
 	}
 	p.page = max(height-1, 0)
 	p.top = min(p.top, p.lines-p.page)
-	more := t.Up + " " + words.Count(p.top, "line") + " above"
+	more := t.Up + " " + format.Count(p.top, "line") + " above"
 	if below := p.lines - p.top - p.page; below > 0 {
-		more = t.Down + " " + words.Count(below, "more line") + "; j and k scroll"
+		more = t.Down + " " + format.Count(below, "more line") + "; j and k scroll"
 	}
 	return append(slices.Clone(block[p.top:p.top+p.page]), " "+t.Paint(theme.Muted, more))[:max(height, 0)]
 }

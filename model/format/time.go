@@ -1,6 +1,4 @@
-// Package when reads the times and durations that people type, and writes an
-// instant so that nobody has to guess its zone.
-package when
+package format
 
 import (
 	"fmt"
@@ -16,9 +14,9 @@ var (
 	plainDuration = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?)d)?(?:(\d+(?:\.\d+)?)h)?(?:(\d+(?:\.\d+)?)m)?(?:(\d+(?:\.\d+)?)s)?(?:(\d+)ms)?$`)
 )
 
-// Duration reads a length of time in ISO 8601 ("PT15M", "P1DT2H") or plainly
+// ParseDuration reads a length of time in ISO 8601 ("PT15M", "P1DT2H") or plainly
 // ("15m", "1h30m", "2d"). A day is 24 hours. It is never negative.
-func Duration(text string) (time.Duration, error) {
+func ParseDuration(text string) (time.Duration, error) {
 	lower := strings.ToLower(strings.ReplaceAll(text, " ", ""))
 	fields := plainDuration.FindStringSubmatch(lower)
 	if fields == nil && !strings.HasSuffix(lower, "t") {
@@ -39,9 +37,9 @@ func Duration(text string) (time.Duration, error) {
 	return time.Duration(math.Round(total)), nil
 }
 
-// Instant reads an ISO 8601 date, or date and time. Seconds and their fraction
+// ParseInstant reads an ISO 8601 date, or date and time. Seconds and their fraction
 // are optional, a space may stand for the T, and a time that names no zone is in zone.
-func Instant(text string, zone *time.Location) (time.Time, error) {
+func ParseInstant(text string, zone *time.Location) (time.Time, error) {
 	iso := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
 	iso = strings.Replace(strings.ReplaceAll(iso, " ", ""), "UTC", "Z", 1)
 	for _, clock := range []string{"T15:04:05", "T15:04"} {
@@ -57,36 +55,36 @@ func Instant(text string, zone *time.Location) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time; write it like 2027-01-04T03:12:00, with Z or +05:30 to name a zone", text)
 }
 
-// Parse reads whatever [Instant] does, "now", a duration before now ("15m ago",
+// ParseTime reads whatever [ParseInstant] does, "now", a duration before now ("15m ago",
 // "15m", "PT15M"), or a time of day ("03:12") at its latest occurrence.
-func Parse(text string, now time.Time, zone *time.Location) (time.Time, error) {
+func ParseTime(text string, now time.Time, zone *time.Location) (time.Time, error) {
 	lower := strings.ToLower(strings.TrimSpace(text))
 	if lower == "now" {
 		return now, nil
 	}
-	if ago, err := Duration(strings.TrimSuffix(lower, "ago")); err == nil {
+	if ago, err := ParseDuration(strings.TrimSuffix(lower, "ago")); err == nil {
 		return now.Add(-ago), nil
 	}
-	if t, err := Instant(text, zone); err == nil {
+	if t, err := ParseInstant(text, zone); err == nil {
 		return t, nil
 	}
 	for _, day := range []time.Time{now.In(zone), now.In(zone).AddDate(0, 0, -1)} {
-		if t, err := Instant(day.Format(time.DateOnly)+"T"+lower, zone); err == nil && !t.After(now) {
+		if t, err := ParseInstant(day.Format(time.DateOnly)+"T"+lower, zone); err == nil && !t.After(now) {
 			return t, nil
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; write it like 15m ago, 03:12 or 2027-01-04 03:12", text)
 }
 
-// Format writes an instant in a zone, which it names: "2027-01-04 04:12:09 CET".
+// Time writes an instant in a zone, which it names: "2027-01-04 04:12:09 CET".
 // Milliseconds appear only if there are any.
-func Format(t time.Time, zone *time.Location) string {
+func Time(t time.Time, zone *time.Location) string {
 	return t.In(zone).Format("2006-01-02 15:04:05.999 MST")
 }
 
-// Echo writes an instant in the local zone and in UTC, or once where the two are the same.
-func Echo(t time.Time, local *time.Location) string {
-	here, utc := Format(t, local), Format(t, time.UTC)
+// LocalAndUTC writes an instant in the local zone and in UTC, or once where the two are the same.
+func LocalAndUTC(t time.Time, local *time.Location) string {
+	here, utc := Time(t, local), Time(t, time.UTC)
 	if here == utc {
 		return utc
 	}

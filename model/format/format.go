@@ -1,6 +1,6 @@
-// Package words writes counts, durations and lists the one way that every
-// screen, table and sentence of lagtop shows them.
-package words
+// Package format writes counts, durations, times and lists the one way that
+// lagtop shows them, and reads the times and durations that people type.
+package format
 
 import (
 	"fmt"
