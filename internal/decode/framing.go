@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"lagtop/internal/decode/protodoc"
+	"lagtop/internal/decode/protobuf"
 	"lagtop/internal/decode/registry"
 	"lagtop/model"
 )
@@ -91,8 +91,8 @@ func (s *side) registered(ctx context.Context, from *schemas, f frame, wanted Fo
 	return nil
 }
 
-func (s *side) indexed(schema *protodoc.Schema, f frame) error {
-	path, rest, err := protodoc.Indexes(f.rest)
+func (s *side) indexed(schema *protobuf.Schema, f frame) error {
+	path, rest, err := protobuf.Indexes(f.rest)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (s *side) local(r reading) error {
 	if f, framed := prefixFrame(s.Raw); err != nil && framed {
 		body, indexErr := f.rest, error(nil)
 		if r.format == Protobuf {
-			_, body, indexErr = protodoc.Indexes(body)
+			_, body, indexErr = protobuf.Indexes(body)
 		}
 		if indexErr == nil && s.document(r.local.Append(s.buffer, body)) == nil {
 			return nil

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"lagtop/internal/config/home"
-	"lagtop/internal/decode/avrodoc"
-	"lagtop/internal/decode/protodoc"
+	"lagtop/internal/decode/avro"
+	"lagtop/internal/decode/protobuf"
 )
 
 // localSchema is one type from a schema file.
@@ -59,7 +59,7 @@ func loadAvro(files []string, name string, choice Choice) (localSchema, error) {
 	if strings.TrimSpace(texts[0]) == "" {
 		return nil, errors.New("it is empty")
 	}
-	schema, err := avrodoc.Parse(texts[0], texts[1:]...)
+	schema, err := avro.Parse(texts[0], texts[1:]...)
 	if err != nil && strings.Contains(err.Error(), "unknown type") {
 		err = fmt.Errorf("%w; name the files that define its types after it, with commas", err)
 	}
@@ -70,14 +70,14 @@ func loadAvro(files []string, name string, choice Choice) (localSchema, error) {
 }
 
 func loadProtobuf(file string, source bool, name string, choice Choice) (localSchema, error) {
-	var schema *protodoc.Schema
+	var schema *protobuf.Schema
 	var err error
 	if source {
 		schema, err = compileProto(file, choice)
 	} else {
 		var encoded []byte
 		if encoded, err = readFile(file); err == nil {
-			schema, err = protodoc.FromDescriptors(encoded)
+			schema, err = protobuf.FromDescriptors(encoded)
 		}
 	}
 	if err != nil {
@@ -87,7 +87,7 @@ func loadProtobuf(file string, source bool, name string, choice Choice) (localSc
 }
 
 // compileProto looks for imports in the proto path, then beside the file and in the directories above it.
-func compileProto(file string, choice Choice) (*protodoc.Schema, error) {
+func compileProto(file string, choice Choice) (*protobuf.Schema, error) {
 	var roots []string
 	for _, dir := range choice.ProtoPath {
 		roots = append(roots, choice.path(dir))
@@ -97,7 +97,7 @@ func compileProto(file string, choice Choice) (*protodoc.Schema, error) {
 		dir = filepath.Dir(dir)
 		roots = append(roots, dir)
 	}
-	schema, err := protodoc.Compile(filepath.Base(file), func(name string) (string, error) {
+	schema, err := protobuf.Compile(filepath.Base(file), func(name string) (string, error) {
 		if name == filepath.Base(file) {
 			return readText(file)
 		}
@@ -108,7 +108,7 @@ func compileProto(file string, choice Choice) (*protodoc.Schema, error) {
 		}
 		return "", fs.ErrNotExist
 	})
-	if _, missing := errors.AsType[*protodoc.MissingImports](err); missing {
+	if _, missing := errors.AsType[*protobuf.MissingImports](err); missing {
 		err = fmt.Errorf("%w; name the directory with --proto-path", err)
 	}
 	return schema, err

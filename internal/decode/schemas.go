@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"lagtop/internal/background/rescue"
-	"lagtop/internal/decode/avrodoc"
-	"lagtop/internal/decode/protodoc"
+	"lagtop/internal/decode/avro"
+	"lagtop/internal/decode/protobuf"
 	"lagtop/internal/decode/registry"
 )
 
@@ -21,8 +21,8 @@ var ErrPending = errors.New("waiting for the Schema Registry")
 type compiled struct {
 	format Format
 	label  string // "schema 7"
-	avro   *avrodoc.Schema
-	proto  *protodoc.Schema
+	avro   *avro.Schema
+	proto  *protobuf.Schema
 }
 
 // schemas fetches each schema once, in the background. A failure stands while
@@ -136,7 +136,7 @@ func compile(id registry.ID, source registry.Schema) (_ *compiled, err error) {
 			used = append(used, reference.Text)
 		}
 		schema.format = Avro
-		if schema.avro, err = avrodoc.Parse(source.Text, used...); err == nil {
+		if schema.avro, err = avro.Parse(source.Text, used...); err == nil {
 			schema.label += ", " + schema.avro.Name()
 		}
 	case registry.Protobuf:
@@ -146,7 +146,7 @@ func compile(id registry.ID, source registry.Schema) (_ *compiled, err error) {
 			files[reference.Name] = reference.Text
 		}
 		schema.format = Protobuf
-		schema.proto, err = protodoc.Compile(main, func(name string) (string, error) {
+		schema.proto, err = protobuf.Compile(main, func(name string) (string, error) {
 			if text, listed := files[name]; listed {
 				return text, nil
 			}

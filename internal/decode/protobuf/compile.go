@@ -1,9 +1,9 @@
-// Package protodoc turns Protobuf messages into JSON for people and for jq.
+// Package protobuf turns Protobuf messages into JSON for people and for jq.
 //
 // It follows Protobuf's JSON mapping except where that would mislead a filter
 // or hide something: fields keep the names of the .proto file, 64-bit integers
 // are numbers, zero values are written, and so are bytes that the schema does not know.
-package protodoc
+package protobuf
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package avrodoc
+package avro
 
 import (
 	"encoding/binary"

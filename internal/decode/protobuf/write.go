@@ -1,4 +1,4 @@
-package protodoc
+package protobuf
 
 import (
 	"cmp"

@@ -1,17 +1,17 @@
-// Package avrodoc turns Avro's binary encoding into JSON for people and for jq.
+// Package avro turns Avro's binary encoding into JSON for people and for jq.
 //
 // It is not Avro's own JSON encoding: a union is just its value, bytes are
 // base64, and a logical type is what it stands for. The schema is parsed by a
 // library; the data is read here, straight into JSON, because Go's maps would
 // lose the order of fields and a union's values would lose their decimal scale.
-package avrodoc
+package avro
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/twmb/avro"
+	avrolib "github.com/twmb/avro"
 
 	"lagtop/internal/decode/jsontext"
 )
@@ -35,19 +35,19 @@ type node struct {
 
 // Parse compiles a schema that may use the named types of others, which can come in any order.
 func Parse(text string, others ...string) (*Schema, error) {
-	var cache avro.SchemaCache
+	var cache avrolib.SchemaCache
 	var failure error
 	for before := -1; len(others) != before; {
 		before, failure = len(others), nil
 		others = slices.DeleteFunc(slices.Clone(others), func(other string) bool {
-			_, err := cache.Parse(other, avro.WithLaxNames(nil))
+			_, err := cache.Parse(other, avrolib.WithLaxNames(nil))
 			if err != nil {
 				failure = err
 			}
 			return err == nil
 		})
 	}
-	parsed, err := cache.Parse(text, avro.WithLaxNames(nil))
+	parsed, err := cache.Parse(text, avrolib.WithLaxNames(nil))
 	if err != nil && failure != nil {
 		return nil, fmt.Errorf("%w (and in a schema that it uses: %w)", err, failure)
 	}
@@ -58,12 +58,12 @@ func Parse(text string, others ...string) (*Schema, error) {
 	return &Schema{root}, err
 }
 
-func link(from *avro.SchemaNode, namespace string, named map[string]*node) (*node, error) {
+func link(from *avrolib.SchemaNode, namespace string, named map[string]*node) (*node, error) {
 	n := &node{kind: from.Type, size: from.Size, scale: int64(from.Scale)}
 	if from.OkLogicalType() {
 		n.logical = from.LogicalType
 	}
-	var parts []*avro.SchemaNode
+	var parts []*avrolib.SchemaNode
 	switch from.Type {
 	case "null", "boolean", "int", "long", "float", "double", "bytes", "string":
 	case "array":

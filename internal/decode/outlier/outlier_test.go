@@ -1,4 +1,4 @@
-package odd
+package outlier
 
 import (
 	"fmt"
@@ -49,9 +49,9 @@ func TestOnlyTheOddOnesAreMarked(t *testing.T) {
 			list.Append(&reading.Entry{Record: model.Record{TopicPartition: model.TopicPartition{Topic: "other"}}})
 		}
 		formats, _ := decode.New(t.Context(), decode.Choice{}, nil, registry.Settings{})
-		judge := NewJudge(formats, math.MaxInt)
+		detector := NewDetector(formats, math.MaxInt)
 		for i := range list.Entries() {
-			if why, _ := judge.Why(list.Entries(), i); why != "" {
+			if why, _ := detector.Why(list.Entries(), i); why != "" {
 				got[i] = why
 			}
 		}
