@@ -10,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
+	"lagtop/internal/terminal/grid"
 	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 	"lagtop/model/format"
@@ -27,8 +26,8 @@ type Events struct {
 	details bool
 
 	csv *CSV
-	// groupWidth is zero until the table's header is written.
-	groupWidth int
+	// columns is nil until the table's header is written.
+	columns *grid.Layout
 }
 
 // NewEvents returns a writer whose table gives times in zone.
@@ -78,18 +77,11 @@ func (p *Events) writeCSV(events []*rebalance.Event) error {
 // writeText fixes its columns at the first event, since later ones cannot be waited for.
 func (p *Events) writeText(events []*rebalance.Event, groups []string) error {
 	out := bufio.NewWriter(p.w)
-	line := func(at, group, kind, generation, why, what string) {
-		padding := strings.Repeat(" ", max(0, p.groupWidth-ansi.StringWidth(group)))
-		_, _ = fmt.Fprintf(out, "%-25s  %s%s  %-17s  %4s  %-29s  %s\n", at, group, padding, kind, generation, why, what) // Flush reports it
+	line := func(cells ...string) {
+		_, _ = fmt.Fprintln(out, p.columns.Lines([][]string{cells})[0]) // Flush reports it
 	}
-	if p.groupWidth == 0 && len(events) > 0 {
-		p.groupWidth = len("GROUP")
-		for _, e := range events {
-			groups = append(groups[:len(groups):len(groups)], e.Group)
-		}
-		for _, group := range groups {
-			p.groupWidth = max(p.groupWidth, min(ansi.StringWidth(printable.Text(group)), widestPadded/2))
-		}
+	if p.columns == nil && len(events) > 0 {
+		p.columns = eventColumns(events, groups)
 		line("TIME", "GROUP", "EVENT", "GEN", "CAUSE", "WHAT HAPPENED")
 	}
 	for _, e := range events {
@@ -106,6 +98,15 @@ func (p *Events) writeText(events []*rebalance.Event, groups []string) error {
 		}
 	}
 	return out.Flush()
+}
+
+// eventColumns has room for the groups, and for the longest time, kind and cause that there are.
+func eventColumns(events []*rebalance.Event, groups []string) *grid.Layout {
+	groupWidth := len("GROUP")
+	for _, group := range slices.Concat(groups, each(events, func(e **rebalance.Event) string { return (*e).Group })) {
+		groupWidth = max(groupWidth, grid.Width(printable.Text(group)))
+	}
+	return new(grid.Uncut([]grid.Column{{}, {Max: widestPadded / 2}, {}, {Right: true}, {}, {}}, []int{25, groupWidth, 17, 4, 29, 1}))
 }
 
 func eventDetails(e *rebalance.Event) []string {

@@ -1,14 +1,14 @@
 package report
 
 import (
-	"bufio"
+	"cmp"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
+	"lagtop/internal/terminal/grid"
 	"lagtop/internal/terminal/printable"
 	"lagtop/model"
 )
@@ -62,36 +62,19 @@ const widestPadded = 60
 // WriteText aligns the columns, figures to the right. An empty cell is a dash,
 // so every row has every field.
 func (t *Table) WriteText(w io.Writer) error {
-	lines := [][]string{t.header}
-	right := make([]bool, len(t.header))
-	for _, row := range t.rows {
-		line := make([]string, len(row))
-		for i, cell := range row {
-			right[i] = right[i] || cell.numeric
-			if line[i] = printable.Text(cell.text); line[i] == "" {
-				line[i] = "-"
-			}
+	columns := slices.Repeat([]grid.Column{{Max: widestPadded}}, len(t.header))
+	rows := [][]string{t.header}
+	for _, cells := range t.rows {
+		row := make([]string, len(cells))
+		for c, cell := range cells {
+			columns[c].Right = columns[c].Right || cell.numeric
+			row[c] = cmp.Or(printable.Text(cell.text), "-")
 		}
-		lines = append(lines, line)
+		rows = append(rows, row)
 	}
-	widths := make([]int, len(t.header))
-	for _, line := range lines {
-		for i, text := range line {
-			widths[i] = max(widths[i], min(ansi.StringWidth(text), widestPadded))
-		}
-	}
-	out := bufio.NewWriter(w)
-	for _, line := range lines {
-		padded := make([]string, len(line))
-		for i, text := range line {
-			padding := strings.Repeat(" ", max(0, widths[i]-ansi.StringWidth(text)))
-			if padded[i] = text + padding; right[i] {
-				padded[i] = padding + text
-			}
-		}
-		_, _ = out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n") // Flush reports it
-	}
-	return out.Flush()
+	lines := grid.Uncut(columns, grid.Measure(rows)).Lines(rows)
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
 }
 
 // WriteCSV writes the header and the rows. No text cell can run as a formula in a spreadsheet.

@@ -8,50 +8,28 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"lagtop/internal/terminal/grid"
 	"lagtop/theme"
 )
 
 // Width is the number of cells that a line takes.
-func Width(line string) int {
-	if !strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return len(line)
-	}
-	return ansi.StringWidth(line)
-}
+func Width(line string) int { return grid.Width(line) }
 
 // Repeat is n copies of s, or none if n is negative.
 func Repeat(s string, n int) string { return strings.Repeat(s, max(n, 0)) }
 
 // Pad fills a line up to width with spaces on the right.
-func Pad(line string, width int) string { return line + Repeat(" ", width-Width(line)) }
+func Pad(line string, width int) string { return grid.Pad(line, width) }
 
 // PadLeft fills a line up to width with spaces on the left.
-func PadLeft(line string, width int) string { return Repeat(" ", width-Width(line)) + line }
+func PadLeft(line string, width int) string { return grid.PadLeft(line, width) }
 
 // Cut shortens a line at its end.
-func Cut(t *theme.Theme, line string, width int) string {
-	if width <= 0 {
-		return ""
-	}
-	if len(line) <= width {
-		return line
-	}
-	return ansi.Truncate(line, width, t.Ellipsis)
-}
+func Cut(t *theme.Theme, line string, width int) string { return grid.Cut(line, width, t.Ellipsis) }
 
 // CutMiddle shortens an unstyled name in the middle, since names tend to differ at their ends.
 func CutMiddle(t *theme.Theme, name string, width int) string {
-	full := Width(name)
-	if full <= width || width < 3 {
-		return Cut(t, name, width)
-	}
-	head := ansi.Truncate(name, width/2, "")
-	room := width - Width(head) - 1
-	tail := ansi.TruncateLeft(name, full-room, "")
-	if Width(tail) > room { // the cut fell inside a wide character
-		tail = ansi.TruncateLeft(name, full-room+1, "")
-	}
-	return head + t.Ellipsis + tail
+	return grid.CutMiddle(name, width, t.Ellipsis)
 }
 
 // Spread puts left and right at the two ends of a line. Left is cut first.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lagtop/internal/terminal/grid"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/layout"
@@ -118,11 +119,15 @@ func (t *Table[R, K]) View(width, height int) []string {
 	t.Scroll(height)
 	visible := t.Visible()
 	cells := t.measure(visible)
-	widths, gap := arrange(t.columns, t.widest, width-margin)
+	rules := make([]grid.Column, len(t.columns))
+	for c, column := range t.columns {
+		rules[c] = column.rules()
+	}
+	columns := grid.Fit(rules, t.widest, width-margin, t.theme.Ellipsis)
 
-	lines := []string{t.header(widths, gap)}
+	lines := []string{t.header(columns)}
 	for i, row := range visible {
-		lines = append(lines, t.line(row, cells[i], widths, gap, t.top+i == t.cursor && !t.Cursorless))
+		lines = append(lines, t.line(row, cells[i], columns, t.top+i == t.cursor && !t.Cursorless))
 	}
 	return lines[:max(0, min(height, len(lines)))]
 }
@@ -160,26 +165,26 @@ func (t *Table[R, K]) title(column Column[R]) string {
 	return column.Title + t.mark
 }
 
-func (t *Table[R, K]) header(widths []int, gap string) string {
+func (t *Table[R, K]) header(columns grid.Layout) string {
 	var titles []string
 	for c, column := range t.columns {
-		if widths[c] > 0 {
-			titles = append(titles, column.fit(t.theme, t.title(column), column.ShortTitle, widths[c]))
+		if columns.Widths[c] > 0 {
+			titles = append(titles, fit(columns, c, t.title(column), column.ShortTitle))
 		}
 	}
-	return layout.Repeat(" ", indent) + t.theme.Paint(theme.Muted, strings.Join(titles, gap))
+	return layout.Repeat(" ", indent) + t.theme.Paint(theme.Muted, strings.Join(titles, columns.Gap))
 }
 
-func (t *Table[R, K]) line(row R, cells []Cell, widths []int, gap string, selected bool) string {
+func (t *Table[R, K]) line(row R, cells []Cell, columns grid.Layout, selected bool) string {
 	highlight := selected && !t.Blurred
 	var texts []string
 	for c, column := range t.columns {
-		if widths[c] == 0 {
+		if columns.Widths[c] == 0 {
 			continue
 		}
 		cell := cells[c]
 		if column.Draw != nil {
-			cell = column.Draw(row, widths[c]).safe(t.theme)
+			cell = column.Draw(row, columns.Widths[c]).safe(t.theme)
 		}
 		if highlight && column.Draw == nil && (cell.Role == theme.Plain || cell.Role == theme.Muted) {
 			cell.Role = theme.Strong
@@ -187,7 +192,7 @@ func (t *Table[R, K]) line(row R, cells []Cell, widths []int, gap string, select
 		if highlight && len(texts) == 0 {
 			cell.Role = theme.Selected
 		}
-		texts = append(texts, t.theme.Paint(cell.Role, column.fit(t.theme, cell.Text, cell.Short, widths[c])))
+		texts = append(texts, t.theme.Paint(cell.Role, fit(columns, c, cell.Text, cell.Short)))
 	}
 	cursor := " "
 	switch {
@@ -196,5 +201,5 @@ func (t *Table[R, K]) line(row R, cells []Cell, widths []int, gap string, select
 	case selected:
 		cursor = t.theme.Paint(theme.Muted, t.theme.Cursor)
 	}
-	return " " + cursor + " " + strings.Join(texts, gap)
+	return " " + cursor + " " + strings.Join(texts, columns.Gap)
 }
