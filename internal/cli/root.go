@@ -8,12 +8,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"lagtop/internal/report"
+	"lagtop/internal/terminal/output"
 	"lagtop/model/suggest"
 )
 
@@ -119,6 +119,6 @@ func commandNames(root *cobra.Command) (names []string) {
 
 // isTerminal reports whether a stream of the process is a terminal.
 func isTerminal(stream io.Writer) bool {
-	file, ok := stream.(*os.File)
+	file, ok := output.File(stream)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
