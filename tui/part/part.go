@@ -63,6 +63,8 @@ type Selection struct {
 	Partition    model.Maybe[int32]
 	// Member is a member id.
 	Member string
+	// Browse is set where the row is the topic's and not the group's: its records are shown with no group.
+	Browse bool
 }
 
 // Screen is a view of the monitor's state.

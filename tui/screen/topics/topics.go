@@ -32,9 +32,9 @@ type reading struct {
 
 func (r reading) selection() part.Selection {
 	if r.group == nil {
-		return part.Selection{Topic: r.topic}
+		return part.Selection{Topic: r.topic, Browse: true}
 	}
-	return part.Selection{Topic: r.topic, Group: r.group.Name}
+	return part.Selection{Topic: r.topic, Group: r.group.Name, Browse: true}
 }
 
 // Screen lists the topics.
