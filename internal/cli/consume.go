@@ -11,7 +11,7 @@ import (
 
 	"lagtop/internal/consume"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 func (a *app) consumeCommand() *cobra.Command {
@@ -61,7 +61,7 @@ type readingFlags struct {
 	settings                     []string
 }
 
-var commitModes = []string{string(reading.Manual), string(reading.Sync), string(reading.Async), string(reading.Auto)}
+var commitModes = []string{string(consumer.Manual), string(consumer.Sync), string(consumer.Async), string(consumer.Auto)}
 
 func (f *readingFlags) bind(a *app, cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -69,7 +69,7 @@ func (f *readingFlags) bind(a *app, cmd *cobra.Command) {
 	flags.BoolVar(&f.join, "join", false, "join the group as a member")
 	flags.BoolVar(&f.share, "share", false, "with --join, stay beside an application's members, and take partitions from them")
 	flags.StringVar(&f.include, "include", "", "read every topic whose whole name matches this regular expression, also new ones")
-	flags.StringVar(&f.from, "from", "", "start at "+reading.Places+"; a time with no zone is UTC")
+	flags.StringVar(&f.from, "from", "", "start at "+consumer.Places+"; a time with no zone is UTC")
 	flags.StringVar(&f.commit, "commit", "", "when to commit: manual (the default), sync, async or auto")
 	flags.StringArrayVarP(&f.settings, "property", "X", nil, "a Kafka consumer setting, as key=value; may be repeated")
 	completeFlag(cmd, "group", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -108,7 +108,7 @@ func (f *readingFlags) options(c *cluster, topics []string) (consume.Options, er
 	if err := f.readTopics(&options, topics); err != nil {
 		return options, usageError{err}
 	}
-	if f.join || options.Commit != "" && options.Commit != reading.Manual {
+	if f.join || options.Commit != "" && options.Commit != consumer.Manual {
 		_, err = c.conn.Writable()
 	}
 	return options, err
@@ -156,16 +156,16 @@ func (f *readingFlags) readSettings(options *consume.Options) error {
 
 // readCommit leaves the mode empty if the user named none.
 func (f *readingFlags) readCommit(options *consume.Options) error {
-	mode := reading.CommitMode(strings.ToLower(f.commit))
+	mode := consumer.CommitMode(strings.ToLower(f.commit))
 	switch {
 	case mode != "" && !slices.Contains(commitModes, string(mode)):
 		return fmt.Errorf("--commit cannot be %q: choose one of %s", f.commit, strings.Join(commitModes, ", "))
-	case options.Settings.AutoCommit && mode != "" && mode != reading.Auto:
+	case options.Settings.AutoCommit && mode != "" && mode != consumer.Auto:
 		return fmt.Errorf("-X enable.auto.commit=true means --commit auto, which contradicts --commit %s", mode)
 	case options.Settings.AutoCommit:
-		mode = reading.Auto
+		mode = consumer.Auto
 	}
-	if options.Commit = mode; mode != "" && mode != reading.Manual && f.group == "" {
+	if options.Commit = mode; mode != "" && mode != consumer.Manual && f.group == "" {
 		return errors.New("committing needs --group")
 	}
 	return nil
@@ -175,10 +175,10 @@ func (f *readingFlags) readFrom(options *consume.Options) (err error) {
 	if f.from == "" {
 		return nil
 	}
-	if options.From, err = reading.ParseStart(f.from, time.Now(), time.UTC); err != nil {
+	if options.From, err = consumer.ParseStart(f.from, time.Now(), time.UTC); err != nil {
 		return fmt.Errorf("--from: %w", err)
 	}
-	if options.From.Kind == reading.AtCommit && f.group == "" {
+	if options.From.Kind == consumer.AtCommit && f.group == "" {
 		return errors.New("--from commit needs --group")
 	}
 	return nil
@@ -202,9 +202,9 @@ func (a *app) admit(c *cluster, options *consume.Options, join bool) error {
 }
 
 // sharingError is a join that would take partitions from an application, without the user's leave.
-type sharingError struct{ plan reading.JoinPlan }
+type sharingError struct{ plan consumer.JoinPlan }
 
 func (e *sharingError) Error() string {
 	return fmt.Sprintf("%s has live members, %s, and lagtop would take partitions from them\nadd --share to do that, or leave out --join to read without joining",
-		e.plan.Group, reading.Name(e.plan.Members, 3))
+		e.plan.Group, consumer.ListMembers(e.plan.Members, 3))
 }

@@ -10,7 +10,7 @@ import (
 
 	"lagtop/internal/consume"
 	"lagtop/internal/consume/stream"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // stream prints or processes records. admit checks the options against the cluster, and plans a join if one was asked for.
@@ -36,7 +36,7 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 	defer stop()
 
 	var bounds *consume.Bounds
-	later := until != nil && until.Kind == reading.AtTime && until.Time.After(time.Now())
+	later := until != nil && until.Kind == consumer.AtTime && until.Time.After(time.Now())
 	if until != nil && !later {
 		if bounds, err = findBounds(ctx, c, &options, *until, job.Console); err != nil {
 			return err
@@ -47,7 +47,7 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 			job.Console.Say(warning)
 		}
 	}
-	feed := consume.OpenFeed(c.conn, options, flags.members, bounds, func(note reading.Note) { job.Console.Say(note.Text) })
+	feed := consume.OpenFeed(c.conn, options, flags.members, bounds, func(note consumer.Note) { job.Console.Say(note.Text) })
 	if later {
 		timer := time.AfterFunc(time.Until(until.Time), func() { feed.Bound(findBounds(ctx, c, &options, *until, job.Console)) })
 		defer timer.Stop()
@@ -64,7 +64,7 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 	return err
 }
 
-func findBounds(ctx context.Context, c *cluster, options *consume.Options, until reading.Start, console *stream.Console) (*consume.Bounds, error) {
+func findBounds(ctx context.Context, c *cluster, options *consume.Options, until consumer.Start, console *stream.Console) (*consume.Bounds, error) {
 	bounds, err := consume.FindBounds(ctx, c.conn, options, until)
 	if err != nil {
 		return nil, fmt.Errorf("finding where to stop: %w", err)

@@ -15,7 +15,7 @@ import (
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/filter"
 	"lagtop/internal/report"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // streamFlags say how records are decoded and filtered, and how they are printed or processed.
@@ -75,23 +75,23 @@ func (f *streamFlags) parseFilter() (*filter.Filter, error) {
 }
 
 // job is all that needs no cluster. It settles the commit mode. until is nil for a stream without end.
-func (f *streamFlags) job(cmd *cobra.Command, options *consume.Options) (job stream.Job, until *reading.Start, err error) {
+func (f *streamFlags) job(cmd *cobra.Command, options *consume.Options) (job stream.Job, until *consumer.Start, err error) {
 	if err := f.check(cmd, options); err != nil {
 		return job, nil, err
 	}
-	options.Commit = cmp.Or(options.Commit, reading.Manual)
+	options.Commit = cmp.Or(options.Commit, consumer.Manual)
 	// Commands are slow, and their workers need a partition each.
 	options.Bulk = f.exec == ""
-	job = stream.Job{Workers: 1, Limit: f.count, Batch: int64(options.Settings.MaxPollRecords), Committing: options.Commit != reading.Manual || f.forward != ""}
+	job = stream.Job{Workers: 1, Limit: f.count, Batch: int64(options.Settings.MaxPollRecords), Committing: options.Commit != consumer.Manual || f.forward != ""}
 	if job.Filter, err = f.parseFilter(); err != nil {
 		return job, nil, err
 	}
 	if cmd.Flags().Changed("until") {
-		place, err := reading.ParseStart(f.until, time.Now(), time.UTC)
+		place, err := consumer.ParseStart(f.until, time.Now(), time.UTC)
 		if err != nil {
 			return job, nil, fmt.Errorf("--until: %w", err)
 		}
-		if until = &place; place.Kind == reading.AtCommit && options.Group == "" {
+		if until = &place; place.Kind == consumer.AtCommit && options.Group == "" {
 			return job, nil, errors.New("--until commit needs --group")
 		}
 	}
@@ -154,12 +154,12 @@ func (f *streamFlags) check(cmd *cobra.Command, options *consume.Options) error 
 		return errors.New("--forward needs --group and --join, since the group's generation is what fences an earlier run")
 	case options.Commit != "":
 		return errors.New("--forward commits by itself, with each transaction; leave out --commit")
-	case options.From.Kind != reading.AtCommit && options.From.Kind != reading.AtBeginning:
+	case options.From.Kind != consumer.AtCommit && options.From.Kind != consumer.AtBeginning:
 		return errors.New("--forward goes on from the group's commits; move them with lagtop reset in place of --from")
 	case !options.Settings.Fetch.ReadCommitted:
 		return errors.New("--forward with read_uncommitted would turn aborted records into real ones")
-	case options.From.Kind == reading.AtBeginning: // which only a partition without a commit can honour
-		options.From, options.Settings.Reset = reading.Start{}, consume.Earliest
+	case options.From.Kind == consumer.AtBeginning: // which only a partition without a commit can honour
+		options.From, options.Settings.Reset = consumer.Start{}, consume.Earliest
 	}
 	return nil
 }

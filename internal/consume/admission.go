@@ -16,13 +16,13 @@ import (
 	"lagtop/kafka/fetch"
 	"lagtop/kafka/member"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // PlanJoin says what joining the group of options would mean, or why lagtop refuses to.
-func PlanJoin(ctx context.Context, cluster *conn.Cluster, options *Options) (reading.JoinPlan, error) {
+func PlanJoin(ctx context.Context, cluster *conn.Cluster, options *Options) (consumer.JoinPlan, error) {
 	if _, err := cluster.Writable(); err != nil {
-		return reading.JoinPlan{}, err
+		return consumer.JoinPlan{}, err
 	}
 	s := newScout(cluster)
 	defer s.close()
@@ -30,14 +30,14 @@ func PlanJoin(ctx context.Context, cluster *conn.Cluster, options *Options) (rea
 }
 
 // PlanJoin is the function of that name for a session that is open. One that is browsing may name any group.
-func (s *Session) PlanJoin(group string) (reading.JoinPlan, error) {
+func (s *Session) PlanJoin(group string) (consumer.JoinPlan, error) {
 	if s.readOnly != nil {
-		return reading.JoinPlan{}, s.readOnly
+		return consumer.JoinPlan{}, s.readOnly
 	}
 	return s.scout.planJoin(s.scope, group, &s.options)
 }
 
-func (s *scout) planJoin(ctx context.Context, name string, options *Options) (reading.JoinPlan, error) {
+func (s *scout) planJoin(ctx context.Context, name string, options *Options) (consumer.JoinPlan, error) {
 	group, err := s.settledGroup(ctx, name)
 	if err == nil {
 		err = refuse(group, "", options)
@@ -46,9 +46,9 @@ func (s *scout) planJoin(ctx context.Context, name string, options *Options) (re
 		err = s.mayDescribeTopics(ctx, group, options)
 	}
 	if err != nil {
-		return reading.JoinPlan{}, err
+		return consumer.JoinPlan{}, err
 	}
-	plan := reading.JoinPlan{
+	plan := consumer.JoinPlan{
 		Group: name, Subscription: strings.Join(options.describe(true), ", "), IdleLimit: options.Settings.MaxPollInterval,
 		Members: othersIn(group, "", options),
 	}
@@ -67,7 +67,7 @@ func (s *scout) planJoin(ctx context.Context, name string, options *Options) (re
 	case slices.Contains(offered, inUse):
 		plan.Assignors = []string{group.Assignor}
 	case len(options.Settings.Assignors) == 0:
-		return reading.JoinPlan{}, fmt.Errorf("the members of %s use the assignor %q, which lagtop lacks, so joining would change how they share their work", name, group.Assignor)
+		return consumer.JoinPlan{}, fmt.Errorf("the members of %s use the assignor %q, which lagtop lacks, so joining would change how they share their work", name, group.Assignor)
 	default:
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("The members use %s, which partition.assignment.strategy leaves out: they will change assignor, or the join will be refused.", group.Assignor))
 	}
@@ -119,7 +119,7 @@ func refuse(group *model.Group, ownID string, options *Options) error {
 	for _, other := range othersIn(group, ownID, options) {
 		if id := options.Settings.InstanceID; id != "" && other.InstanceID == model.Some(id) {
 			return member.Final(fmt.Sprintf("group.instance.id %q is held by %s, which joining would throw out; choose another, or if that member has died wait for its session to end",
-				id, reading.Name([]model.Member{other}, 1)))
+				id, consumer.ListMembers([]model.Member{other}, 1)))
 		}
 	}
 	return nil
@@ -132,7 +132,7 @@ func (s *scout) mayDescribeTopics(ctx context.Context, group *model.Group, optio
 	names := options.names()
 	for i := range group.Members {
 		if group.Members[i].Unreadable {
-			return fmt.Errorf("lagtop cannot read the subscription of %s, and could not give it its share", reading.Name(group.Members[i:i+1], 1))
+			return fmt.Errorf("lagtop cannot read the subscription of %s, and could not give it its share", consumer.ListMembers(group.Members[i:i+1], 1))
 		}
 		names = append(names, group.Members[i].Topics...)
 	}

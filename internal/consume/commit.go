@@ -10,8 +10,8 @@ import (
 	"lagtop/kafka/conn"
 	"lagtop/kafka/write"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/ledger"
-	"lagtop/model/reading"
 )
 
 // Committer stores commits, as [write.Writer] does.
@@ -26,7 +26,7 @@ const flushLimit = 5 * time.Second
 // commits is a session's commit policy. One commit is under way at a time, and
 // each is made from the ledger as it is then, so an older never follows a newer.
 type commits struct {
-	mode reading.CommitMode
+	mode consumer.CommitMode
 	// clerk is nil for a read-only cluster.
 	clerk *clerk
 	// due means that the mode calls for a commit, and resting that one has just failed.
@@ -44,11 +44,11 @@ type flush struct {
 
 func newCommits(cluster *conn.Writable, options Options) commits {
 	if cluster == nil {
-		return commits{mode: reading.Manual}
+		return commits{mode: consumer.Manual}
 	}
 	c := commits{mode: options.Commit, clerk: newClerk(cluster, options)}
 	if c.mode == "" {
-		c.mode = reading.Manual
+		c.mode = consumer.Manual
 	}
 	return c
 }
@@ -64,21 +64,21 @@ func (c *commits) close() error {
 }
 
 // holdsBatch reports whether the next batch must wait for a commit.
-func (c *commits) holdsBatch() bool { return c.mode == reading.Sync && (c.due || c.busy) }
+func (c *commits) holdsBatch() bool { return c.mode == consumer.Sync && (c.due || c.busy) }
 
 const nowManual = "committing is manual from now on: "
 
 func (s *Session) toManual(why string) {
-	if s.commits.mode != reading.Manual {
-		s.commits.mode, s.commits.due = reading.Manual, false
-		s.note(reading.Warning, nowManual+why)
+	if s.commits.mode != consumer.Manual {
+		s.commits.mode, s.commits.due = consumer.Manual, false
+		s.note(consumer.Warning, nowManual+why)
 	}
 }
 
 func (s *Session) keepCommitting() {
-	if s.commits.mode == reading.Auto {
+	if s.commits.mode == consumer.Auto {
 		s.after(s.options.Settings.AutoCommitInterval, func() {
-			s.commits.due = s.commits.mode == reading.Auto
+			s.commits.due = s.commits.mode == consumer.Auto
 			s.keepCommitting()
 		})
 	}
@@ -105,7 +105,7 @@ func (s *Session) release(waiter *flush) {
 func (s *Session) stepCommits() {
 	c := &s.commits
 	for len(c.flushes) > 0 && !c.busy {
-		if waiter := c.flushes[0]; waiter.tried || c.mode == reading.Manual {
+		if waiter := c.flushes[0]; waiter.tried || c.mode == consumer.Manual {
 			s.release(waiter)
 		} else {
 			waiter.tried = true
@@ -114,7 +114,7 @@ func (s *Session) stepCommits() {
 	}
 	if c.due && !c.busy && !c.resting {
 		manner := insistent
-		if c.mode != reading.Sync {
+		if c.mode != consumer.Sync {
 			manner = once
 		}
 		s.commitDue(manner, nil)
@@ -137,7 +137,7 @@ func (s *Session) commitDue(manner manner, waiter *flush) {
 		}
 		if _, moved := errors.AsType[ledger.MovedError](err); moved {
 			// An earlier commit that got no answer was stored after all. Anybody else's has made the mode manual.
-			if c.due = c.mode != reading.Manual; waiter != nil {
+			if c.due = c.mode != consumer.Manual; waiter != nil {
 				waiter.tried = false
 			}
 			return
@@ -145,12 +145,12 @@ func (s *Session) commitDue(manner manner, waiter *flush) {
 		if c.failure = err; err == nil {
 			return
 		}
-		s.note(reading.Failure, "commit failed: "+err.Error())
+		s.note(consumer.Failure, "commit failed: "+err.Error())
 		switch {
 		case write.Fenced(err) && s.membership != nil: // the rebalance settles it
 		case !write.Retriable(err):
 			s.toManual(err.Error())
-		case c.mode == reading.Sync:
+		case c.mode == consumer.Sync:
 			c.due, c.resting = true, true
 			s.after(retryPause, func() { c.resting = false })
 		}
@@ -209,7 +209,7 @@ func outcomes(proposal ledger.Proposal, results []model.WriteResult) []ledger.Ou
 
 // Commit carries out a plan that the user has confirmed, and returns the broker's
 // answer for each of its moves, read back. With an error nothing was sent.
-func (s *Session) Commit(plan reading.CommitPlan) (results []model.WriteResult, err error) {
+func (s *Session) Commit(plan consumer.CommitPlan) (results []model.WriteResult, err error) {
 	closed := s.await(func(done func()) {
 		err = s.send(plan.Proposal, confirmed, func(got []model.WriteResult, failure error) {
 			results, err = got, failure
@@ -231,9 +231,9 @@ func (s *Session) Commit(plan reading.CommitPlan) (results []model.WriteResult, 
 
 func (s *Session) noteCommit(moves []ledger.Move, results []model.WriteResult, err error) {
 	if err != nil {
-		s.note(reading.Failure, "commit refused: "+err.Error())
+		s.note(consumer.Failure, "commit refused: "+err.Error())
 	}
 	for i, result := range results {
-		s.note(reading.Outcome(moves[i], result))
+		s.note(consumer.Outcome(moves[i], result))
 	}
 }

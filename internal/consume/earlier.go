@@ -10,7 +10,7 @@ import (
 	"lagtop/internal/background/rescue"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // earlierRecords is the most that one call for earlier records reads of a partition.
@@ -22,14 +22,14 @@ type stretch struct {
 	version, era int
 	// The entries are all that there is from the offset from up to until.
 	from, until int64
-	entries     []*reading.Entry
+	entries     []*consumer.Entry
 	// start is the log's. Entries are taken from the end until taken is their number.
 	start int64
 	taken int
 	err   error
 }
 
-// Earlier puts the records that come before the list at its top. [reading.State.Prepends] rises when it has.
+// Earlier puts the records that come before the list at its top. [consumer.State.Prepends] rises when it has.
 // It does nothing under a filter, which only looks ahead.
 func (w *Window) Earlier() {
 	w.post(func() {
@@ -93,7 +93,7 @@ func (s *stretch) read(ctx context.Context, l locator, reach int64, share int, m
 			if record.Kind.Skipped() && !markers || record.Offset >= until {
 				continue
 			}
-			entry := &reading.Entry{Record: record.Clone(), Era: s.era}
+			entry := &consumer.Entry{Record: record.Clone(), Era: s.era}
 			s.entries, weight = append(s.entries, entry), weight+entry.Weight()
 			for len(s.entries) > 1 && (weight > share || len(s.entries) > earlierRecords) {
 				s.from, weight = s.entries[0].Offset+1, weight-s.entries[0].Weight()
@@ -108,11 +108,11 @@ func (s *stretch) read(ctx context.Context, l locator, reach int64, share int, m
 func (w *Window) prepend(stretches []*stretch) {
 	stretches = slices.DeleteFunc(stretches, func(s *stretch) bool {
 		if s.err != nil {
-			w.note(reading.Failure, fmt.Sprintf("%s: earlier records: %s", s.TopicPartition, fetch.Explain(s.err)))
+			w.note(consumer.Failure, fmt.Sprintf("%s: earlier records: %s", s.TopicPartition, fetch.Explain(s.err)))
 		}
 		return s.err != nil || s.version != s.partition.version || w.low(s.partition) != model.Some(s.until)
 	})
-	var merged []*reading.Entry
+	var merged []*consumer.Entry
 	for {
 		var newest *stretch
 		for _, s := range stretches {
@@ -150,7 +150,7 @@ func (w *Window) prepend(stretches []*stretch) {
 }
 
 // last is the latest entry that has not been taken.
-func (s *stretch) last() *reading.Entry { return s.entries[len(s.entries)-1-s.taken] }
+func (s *stretch) last() *consumer.Entry { return s.entries[len(s.entries)-1-s.taken] }
 
 // report tells the ledger which offsets hold records, unless a batch could not be read.
 func (s *stretch) report(w *Window) {

@@ -10,7 +10,7 @@ import (
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // Feed hands the records of one or more sessions to workers, in [Lot]s.
@@ -20,7 +20,7 @@ import (
 // [FeedBytes] wait, and never wait for a worker themselves, so slow work costs no membership.
 type Feed struct {
 	taps   []*tap
-	notify func(reading.Note)
+	notify func(consumer.Note)
 
 	mu sync.Mutex
 	// changed is closed, and replaced, when a worker may have something new to do.
@@ -45,7 +45,7 @@ var errDrained = errors.New("every partition has been read")
 // one group. The caller must close the feed. notify hears, on any goroutine, what the user should.
 //
 // With an [Options.Committer], only [Feed.Transact] commits.
-func OpenFeed(cluster *conn.Cluster, options Options, sessions int, bounds *Bounds, notify func(reading.Note)) *Feed {
+func OpenFeed(cluster *conn.Cluster, options Options, sessions int, bounds *Bounds, notify func(consumer.Note)) *Feed {
 	f := &Feed{
 		notify: notify, changed: make(chan struct{}), busy: map[model.TopicPartition]bool{},
 		bounds: bounds, reports: make([]report, sessions),
@@ -218,5 +218,5 @@ func (f *Feed) each(do func(*tap) error) []error {
 }
 
 func (f *Feed) warn(text string) {
-	f.notify(reading.Note{Time: time.Now(), Tone: reading.Warning, Text: text})
+	f.notify(consumer.Note{Time: time.Now(), Tone: consumer.Warning, Text: text})
 }

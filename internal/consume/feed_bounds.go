@@ -8,8 +8,8 @@ import (
 
 	"lagtop/kafka/conn"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 )
 
 // Bounds are the offsets before which a feed stops. A nil Bounds never stops.
@@ -30,12 +30,12 @@ func (b *Bounds) end(p model.TopicPartition) model.Maybe[int64] {
 }
 
 // FindBounds finds a place in each partition that options select. None lies beyond what can be read now.
-func FindBounds(ctx context.Context, cluster *conn.Cluster, options *Options, until reading.Start) (*Bounds, error) {
+func FindBounds(ctx context.Context, cluster *conn.Cluster, options *Options, until consumer.Start) (*Bounds, error) {
 	s := newScout(cluster)
 	defer s.close()
 	topics, _, err := s.selected(ctx, options)
 	var commits model.Commits
-	if err == nil && until.Kind == reading.AtCommit {
+	if err == nil && until.Kind == consumer.AtCommit {
 		commits, err = s.commits(ctx, options.Group)
 	}
 	if err != nil {

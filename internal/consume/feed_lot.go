@@ -8,8 +8,8 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/ledger"
-	"lagtop/model/reading"
 )
 
 // Lot is a run of one partition's records, still encoded. It serves one goroutine.
@@ -69,10 +69,10 @@ type Mark struct{ next, count int64 }
 func (l *Lot) Passed() Mark { return Mark{l.passed, l.count} }
 
 // Deliver says that all before a mark is done, and may be committed. In the
-// mode [reading.Sync] it waits for that commit.
+// mode [consumer.Sync] it waits for that commit.
 func (l *Lot) Deliver(mark Mark) {
 	t := l.tap
-	if t.options.Commit != reading.Sync {
+	if t.options.Commit != consumer.Sync {
 		t.post(func() { t.deliver(l, mark) })
 		return
 	}

@@ -7,7 +7,7 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // tap is the outlet of one of a feed's sessions. It belongs to that session's goroutine.
@@ -57,7 +57,7 @@ func (t *tap) lane(p *partition) *tapLane {
 	return t.lanes[p]
 }
 
-func (t *tap) committing() bool { return t.options.Commit != reading.Manual }
+func (t *tap) committing() bool { return t.options.Commit != consumer.Manual }
 
 func (t *tap) appetite(p *partition) int {
 	lane, budget := t.lane(p), FeedBytes/len(t.feed.taps)

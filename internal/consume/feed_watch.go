@@ -8,8 +8,8 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 )
 
 // watch is how a tap judges its session. A pane shows trouble and waits for its
@@ -35,7 +35,7 @@ func (t *tap) stepWatch() bool {
 		}
 		return false
 	}
-	if left || t.committing() && t.commits.mode == reading.Manual {
+	if left || t.committing() && t.commits.mode == consumer.Manual {
 		t.feed.end(errors.New(t.cause()))
 		return false
 	}

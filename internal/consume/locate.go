@@ -9,13 +9,13 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 )
 
 // place is where a partition is to be read from.
 type place struct {
-	reading.Start
+	consumer.Start
 	// fellOut marks the offset at which a fetch found itself outside the log.
 	fellOut bool
 }
@@ -61,7 +61,7 @@ func (s *Session) located(p *partition, at spot) {
 		s.fail(p, at.err)
 		return
 	case p.wanted.fellOut && p.wanted.N > at.log.End.Value:
-		s.note(reading.Warning, p.String()+" has been cut back behind what was read, so it is read anew")
+		s.note(consumer.Warning, p.String()+" has been cut back behind what was read, so it is read anew")
 		s.renew(p)
 		return
 	}
@@ -74,7 +74,7 @@ func (s *Session) located(p *partition, at spot) {
 	s.ledger.Scanned(p.TopicPartition, 0, nil, at.log.Start.Value)
 	s.ledger.Seek(p.TopicPartition, at.offset)
 	if at.remark != "" {
-		s.note(reading.Warning, p.String()+": "+at.remark)
+		s.note(consumer.Warning, p.String()+": "+at.remark)
 	}
 	if at.jumped {
 		s.toManual("reading has jumped")
@@ -87,7 +87,7 @@ func (l locator) find(ctx context.Context, places map[model.TopicPartition]place
 	// Times are asked after the ends, so that "no record that late" holds for all before the end.
 	timed := map[fetch.Query][]model.TopicPartition{}
 	for p := range logs {
-		if to := places[p]; to.Kind == reading.AtTime {
+		if to := places[p]; to.Kind == consumer.AtTime {
 			timed[fetch.At(to.Time)] = append(timed[fetch.At(to.Time)], p)
 		}
 	}
@@ -103,17 +103,17 @@ func (l locator) find(ctx context.Context, places map[model.TopicPartition]place
 		case at.err != nil:
 		case to.fellOut:
 			l.resume(&at, model.Some(to.N), "position")
-		case to.Kind == reading.AtCommit:
+		case to.Kind == consumer.AtCommit:
 			l.resume(&at, committed[p], "commit")
-		case to.Kind == reading.AtBeginning:
+		case to.Kind == consumer.AtBeginning:
 			at.offset = start
-		case to.Kind == reading.AtOffset:
+		case to.Kind == consumer.AtOffset:
 			if at.offset = max(start, min(to.N, at.log.End.Value)); at.offset != to.N {
 				at.remark = fmt.Sprintf("offset %d is outside the log, which runs from %d to %d, so reading starts at %d", to.N, start, at.log.End.Value, at.offset)
 			}
-		case to.Kind == reading.AtLast:
+		case to.Kind == consumer.AtLast:
 			at.offset, at.err = l.reader.Back(ctx, fetch.Want{TopicPartition: p, Offset: limit}, start, to.N, l.settings.Fetch)
-		case to.Kind == reading.AtTime && (listed[p].Offset.Known || listed[p].Err != nil):
+		case to.Kind == consumer.AtTime && (listed[p].Offset.Known || listed[p].Err != nil):
 			at.offset, at.err = listed[p].Offset.Value, listed[p].Err
 		default: // the end, or a time after the last record
 			at.offset = limit

@@ -10,13 +10,13 @@ import (
 	"lagtop/kafka/member"
 	"lagtop/kafka/write"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 )
 
 // membership is one stay in a group.
 type membership struct {
-	reading.Membership
+	consumer.Membership
 	identity write.Member
 	// share is the user's leave to stay beside an application's members.
 	share bool
@@ -33,7 +33,7 @@ type membership struct {
 var errKeepPlace = errors.New("keep the member's place")
 
 // Join carries out a plan that the user has agreed to.
-func (s *Session) Join(plan reading.JoinPlan) {
+func (s *Session) Join(plan consumer.JoinPlan) {
 	s.post(func() {
 		s.flush(func() {
 			if s.membership == nil && !s.commits.closing {
@@ -43,9 +43,9 @@ func (s *Session) Join(plan reading.JoinPlan) {
 	})
 }
 
-func (s *Session) join(plan reading.JoinPlan, share bool) {
+func (s *Session) join(plan consumer.JoinPlan, share bool) {
 	if s.readOnly != nil {
-		s.note(reading.Failure, s.readOnly.Error())
+		s.note(consumer.Failure, s.readOnly.Error())
 		return
 	}
 	settings := s.options.Settings
@@ -121,14 +121,14 @@ func (s *Session) left(m *membership, stopped, failure error) {
 	s.toManual("lagtop is no longer a member")
 	switch {
 	case m.why != "" && m.identity.ID == "":
-		s.note(reading.Failure, fmt.Sprintf("did not join %s: %s", s.group, m.why))
+		s.note(consumer.Failure, fmt.Sprintf("did not join %s: %s", s.group, m.why))
 	case m.why != "":
-		s.note(reading.Warning, fmt.Sprintf("left %s: %s", s.group, m.why))
+		s.note(consumer.Warning, fmt.Sprintf("left %s: %s", s.group, m.why))
 	case failure == nil:
-		s.note(reading.Success, "left "+s.group)
+		s.note(consumer.Success, "left "+s.group)
 	}
 	if failure != nil {
-		s.note(reading.Failure, failure.Error())
+		s.note(consumer.Failure, failure.Error())
 	}
 	for _, p := range s.partitions {
 		s.revoke(p)
@@ -153,7 +153,7 @@ func (s *Session) objection(share bool, group *model.Group, ownID string) error 
 		return err
 	}
 	if arrived := applications(othersIn(group, ownID, &s.options)); len(arrived) > 0 && !share {
-		return member.Final(reading.Name(arrived, 2) + " joined, and lagtop does not take partitions from an application")
+		return member.Final(consumer.ListMembers(arrived, 2) + " joined, and lagtop does not take partitions from an application")
 	}
 	return nil
 }
@@ -227,7 +227,7 @@ func (l listener) Revoking(_ context.Context, partitions []model.TopicPartition)
 	}
 	l.afterFlush(func() {
 		l.revokeAll(partitions)
-		l.note(reading.Warning, "revoked "+model.FormatPartitions(partitions))
+		l.note(consumer.Warning, "revoked "+model.FormatPartitions(partitions))
 	})
 }
 
@@ -242,7 +242,7 @@ func (l listener) Lost(partitions []model.TopicPartition, why string) {
 		l.ledger.Rebalancing()
 		l.revokeAll(partitions)
 		if len(partitions) > 0 {
-			l.note(reading.Failure, fmt.Sprintf("lost %s: %s", model.FormatPartitions(partitions), why))
+			l.note(consumer.Failure, fmt.Sprintf("lost %s: %s", model.FormatPartitions(partitions), why))
 		}
 	})
 }
@@ -267,9 +267,9 @@ func (l listener) Assigned(generation member.Generation, added []model.TopicPart
 		}
 		switch {
 		case len(added) > 0:
-			l.note(reading.Success, "assigned "+model.FormatPartitions(added))
+			l.note(consumer.Success, "assigned "+model.FormatPartitions(added))
 		case first:
-			l.note(reading.News, "joined "+l.name+", with no partitions yet")
+			l.note(consumer.News, "joined "+l.name+", with no partitions yet")
 		}
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // partition is one that the session reads, or has read. It is granted (by the
@@ -150,7 +150,7 @@ func (s *Session) renew(p *partition) {
 // delivered notes that the records from first through last have reached the user.
 func (s *Session) delivered(p *partition, first, last int64) {
 	s.ledger.Delivered(p.TopicPartition, first, last)
-	if s.commits.mode == reading.Sync || s.commits.mode == reading.Async {
+	if s.commits.mode == consumer.Sync || s.commits.mode == consumer.Async {
 		s.commits.due = true
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // everything is a Seq above the top of any list.
@@ -26,8 +26,8 @@ func (w *Window) sweep() {
 	if len(w.stale) == 0 {
 		return
 	}
-	var below []*reading.Entry
-	w.list.Remove(func(e *reading.Entry) bool {
+	var below []*consumer.Entry
+	w.list.Remove(func(e *consumer.Entry) bool {
 		from, stale := w.stale[e.TopicPartition]
 		if stale && from != everything && e.Seq >= from {
 			below = append(below, e)
@@ -44,7 +44,7 @@ func (w *Window) index(seq int64) int {
 	if w.view.Loads != w.loads {
 		return 0
 	}
-	return max(0, min(reading.Find(entries, seq), len(entries)-1))
+	return max(0, min(consumer.Find(entries, seq), len(entries)-1))
 }
 
 // racing reports whether the bottom of the list is wanted, wherever the user's screen is.
@@ -141,7 +141,7 @@ func (w *Window) trimTop() {
 	if w.hunt.Running {
 		keep = min(keep, w.hunt.after+1)
 	}
-	last := map[model.TopicPartition]*reading.Entry{}
+	last := map[model.TopicPartition]*consumer.Entry{}
 	for _, e := range w.list.TrimTop(listBytes*7/8, keep) {
 		last[e.TopicPartition] = e
 	}

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
 	"lagtop/model/ledger"
-	"lagtop/model/reading"
 )
 
 // ErrBrowsing refuses a commit where there is no group.
@@ -21,12 +21,12 @@ const recentCommit = 5 * time.Minute
 
 // PlanCommit prepares a commit through an entry or, with all, through the last
 // entry of each partition that is not below it. It looks at the group first.
-func (w *Window) PlanCommit(through *reading.Entry, all bool) (plan reading.CommitPlan, err error) {
-	var role reading.Role
+func (w *Window) PlanCommit(through *consumer.Entry, all bool) (plan consumer.CommitPlan, err error) {
+	var role consumer.Role
 	var mark ledger.Mark
 	err = w.call(func() error {
 		role, plan.Group, mark = w.role(), w.group, w.ledger.Mark()
-		if role == reading.Browsing {
+		if role == consumer.Browsing {
 			return ErrBrowsing
 		}
 		return w.readOnly
@@ -35,13 +35,13 @@ func (w *Window) PlanCommit(through *reading.Entry, all bool) (plan reading.Comm
 		return plan, err
 	}
 	var commits model.Commits
-	if role == reading.Outside {
+	if role == consumer.Outside {
 		if commits, plan.Warnings, err = w.mayCommitFromOutside(plan.Group); err != nil {
 			return plan, err
 		}
 	}
 	err = w.call(func() error {
-		if role == reading.Outside {
+		if role == consumer.Outside {
 			w.observe(mark, commits)
 		}
 		return w.propose(&plan, through, all)
@@ -62,14 +62,14 @@ func (s *Session) mayCommitFromOutside(name string) (commits model.Commits, warn
 		return nil, nil, fmt.Errorf("%s has members, so Kafka takes commits only from them; stop them first", name)
 	case len(group.Members) > 0:
 		return nil, nil, fmt.Errorf("%s has %s, %s, and Kafka takes commits only from them. Stop them and commit again, or J joins beside them",
-			name, format.Count(len(group.Members), "member"), reading.Name(group.Members, 3))
+			name, format.Count(len(group.Members), "member"), consumer.ListMembers(group.Members, 3))
 	}
 	commits, err = s.scout.commitsOf(s.scope, group)
 	return commits, warnings, err
 }
 
-func (w *Window) propose(plan *reading.CommitPlan, through *reading.Entry, all bool) (err error) {
-	last := map[model.TopicPartition]*reading.Entry{}
+func (w *Window) propose(plan *consumer.CommitPlan, through *consumer.Entry, all bool) (err error) {
+	last := map[model.TopicPartition]*consumer.Entry{}
 	if all {
 		for p, q := range w.queues {
 			if q.above != nil {
@@ -77,7 +77,7 @@ func (w *Window) propose(plan *reading.CommitPlan, through *reading.Entry, all b
 			}
 		}
 		entries := w.list.Entries()
-		for _, e := range entries[:reading.Find(entries, through.Seq)] {
+		for _, e := range entries[:consumer.Find(entries, through.Seq)] {
 			last[e.TopicPartition] = e
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/ledger"
-	"lagtop/model/reading"
 )
 
 const (
@@ -202,7 +202,7 @@ func (s *Session) fetched(p *partition, claim ledger.Claim, part *fetch.Part, go
 	case !s.ledger.Holds(claim):
 	case fetch.OutOfRange(part.Err):
 		// What was read stays, since it may be all that is left of those records.
-		p.wanted = &place{Start: reading.Start{Kind: reading.AtOffset, N: claim.Offset}, fellOut: true}
+		p.wanted = &place{Start: consumer.Start{Kind: consumer.AtOffset, N: claim.Offset}, fellOut: true}
 		s.rest(p, idlePause)
 	case part.Err != nil:
 		s.fail(p, part.Err)

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 )
 
 // hunt is a search. Going down, it has the list grow until it finds a record or the logs end.
 type hunt struct {
-	reading.Search
+	consumer.Search
 	// match tests one of the entries. Until it has decided, the search waits.
-	match func(entries []*reading.Entry, i int) (hit, decided bool)
+	match func(entries []*consumer.Entry, i int) (hit, decided bool)
 	// missed begins the sentence for a search that finds nothing.
 	missed string
 	// after is the Seq of the last entry that was looked at.
@@ -24,9 +24,9 @@ type hunt struct {
 // Search looks for text in the keys, values and headers of the entries from Seq from down.
 func (w *Window) Search(text string, from int64) {
 	w.post(func() {
-		match := reading.Matcher(text)
+		match := consumer.Matcher(text)
 		w.hunt.Text, w.hunt.missed = text, fmt.Sprintf("%q is not in", text)
-		w.hunt.begin(from, func(entries []*reading.Entry, i int) (bool, bool) { return match(&entries[i].Record), true })
+		w.hunt.begin(from, func(entries []*consumer.Entry, i int) (bool, bool) { return match(&entries[i].Record), true })
 	})
 }
 
@@ -34,14 +34,14 @@ func (w *Window) Search(text string, from int64) {
 func (w *Window) SearchOdd(from int64) {
 	w.post(func() {
 		w.hunt.missed = "there is no odd one out among"
-		w.hunt.begin(from, func(entries []*reading.Entry, i int) (bool, bool) {
-			why, decided := w.judge.Why(entries, i)
+		w.hunt.begin(from, func(entries []*consumer.Entry, i int) (bool, bool) {
+			why, decided := w.outliers.Why(entries, i)
 			return why != "", decided
 		})
 	})
 }
 
-func (h *hunt) begin(from int64, match func([]*reading.Entry, int) (hit, decided bool)) {
+func (h *hunt) begin(from int64, match func([]*consumer.Entry, int) (hit, decided bool)) {
 	h.Running, h.Scanned, h.after, h.match = true, 0, from-1, match
 }
 
@@ -49,22 +49,22 @@ func (h *hunt) begin(from int64, match func([]*reading.Entry, int) (hit, decided
 func (w *Window) SearchUp(text string, from int64) {
 	w.post(func() {
 		w.hunt.Text, w.hunt.Running = text, false
-		entries, match := w.list.Entries(), reading.Matcher(text)
-		above := entries[:reading.Find(entries, from+1)]
+		entries, match := w.list.Entries(), consumer.Matcher(text)
+		above := entries[:consumer.Find(entries, from+1)]
 		for _, e := range slices.Backward(above) {
 			if match(&e.Record) {
 				w.found(e)
 				return
 			}
 		}
-		w.note(reading.Warning, fmt.Sprintf("%q is not in the %s above", text, format.Count(len(above), "record")))
+		w.note(consumer.Warning, fmt.Sprintf("%q is not in the %s above", text, format.Count(len(above), "record")))
 	})
 }
 
 // StopSearch gives up the search that is running.
 func (w *Window) StopSearch() { w.post(func() { w.hunt.Running = false }) }
 
-func (w *Window) found(e *reading.Entry) {
+func (w *Window) found(e *consumer.Entry) {
 	w.hunt.Running, w.hunt.Found = false, e.Seq
 	w.hunt.Hits++
 	// The find must not be trimmed before the pane has moved to it.
@@ -85,7 +85,7 @@ func (w *Window) stepHunt() {
 		return
 	}
 	entries := w.list.Entries()
-	for i, began := reading.Find(entries, h.after+1), time.Now(); i < len(entries); i++ {
+	for i, began := consumer.Find(entries, h.after+1), time.Now(); i < len(entries); i++ {
 		hit, decided := h.match(entries, i)
 		if !decided {
 			w.pauseHunt(idlePause)
@@ -115,5 +115,5 @@ func (w *Window) stepHunt() {
 	if unread > 0 {
 		text += fmt.Sprintf(", leaving out %s that cannot be read or are paused", format.Count(unread, "partition"))
 	}
-	w.note(reading.Warning, text)
+	w.note(consumer.Warning, text)
 }

@@ -4,16 +4,16 @@ import (
 	"fmt"
 
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // Seek starts the list again from another place, and puts committing back to manual.
 // When it moves one partition, the others go on from the top of the screen.
-func (w *Window) Seek(to reading.Seek) {
+func (w *Window) Seek(to consumer.Seek) {
 	w.post(func() {
 		only := w.partition(to.Only.Value)
 		if to.Only.Known && (only == nil || !only.granted) {
-			w.note(reading.Failure, fmt.Sprintf("%s is not being read here", to.Only.Value))
+			w.note(consumer.Failure, fmt.Sprintf("%s is not being read here", to.Only.Value))
 			return
 		}
 		// The flush ends an automatic mode as it promises: with all that was seen committed.
@@ -48,7 +48,7 @@ func (w *Window) reload() {
 	for _, p := range w.partitions {
 		w.queue(p).low, w.queue(p).above = model.Maybe[int64]{}, nil
 	}
-	w.list.Remove(func(*reading.Entry) bool { return true })
+	w.list.Remove(func(*consumer.Entry) bool { return true })
 	w.loads++
 	w.hunt.Running = false
 }
@@ -71,7 +71,7 @@ func (w *Window) Tail() {
 				unread, active = unread+max(0, w.limit(p).Value-next), append(active, p)
 			}
 		}
-		if unread > tailReach && w.commits.mode == reading.Manual {
+		if unread > tailReach && w.commits.mode == consumer.Manual {
 			w.reload()
 			for _, p := range active {
 				w.reposition(p, lastRecords(max(leastRows, tailRecords/len(active))))
@@ -80,7 +80,9 @@ func (w *Window) Tail() {
 	})
 }
 
-func lastRecords(n int) place { return place{Start: reading.Start{Kind: reading.AtLast, N: int64(n)}} }
+func lastRecords(n int) place {
+	return place{Start: consumer.Start{Kind: consumer.AtLast, N: int64(n)}}
+}
 
 // ShowMarkers lists transaction markers and aborted records, or hides them again.
 func (w *Window) ShowMarkers(shown bool) {

@@ -21,8 +21,8 @@ import (
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/ledger"
-	"lagtop/model/reading"
 )
 
 // Options say what a session reads, and how.
@@ -33,13 +33,13 @@ type Options struct {
 	// Group is empty for browsing.
 	Group string
 	// Join, if set, is carried out at once. Share lets the member stay beside an application's.
-	Join  *reading.JoinPlan
+	Join  *consumer.JoinPlan
 	Share bool
-	From  reading.Start
+	From  consumer.Start
 	// Bulk has a feed fetch much of a few partitions at a time, which is faster, and not a little of each.
 	Bulk bool
 
-	Commit reading.CommitMode
+	Commit consumer.CommitMode
 	// Committer, if set, stores the commits in place of the cluster's own writer.
 	Committer Committer
 	Settings  Settings
@@ -107,7 +107,7 @@ type Session struct {
 	others     []model.Member
 	// foreignCommitAt is when somebody else was last seen to commit.
 	foreignCommitAt time.Time
-	notes           []reading.Note
+	notes           []consumer.Note
 	// troubles has the failures that are being retried, by what failed.
 	troubles   [sources]error
 	membership *membership
@@ -147,7 +147,7 @@ func (s *Session) start(to outlet) {
 	s.outlet = to
 	if plan := s.options.Join; plan != nil {
 		for _, warning := range plan.Warnings {
-			s.note(reading.Warning, warning)
+			s.note(consumer.Warning, warning)
 		}
 		s.join(*plan, s.options.Share)
 	}
@@ -210,26 +210,26 @@ func (s *Session) close() error {
 
 const keptNotes = 200
 
-func (s *Session) note(tone reading.Tone, text string) {
+func (s *Session) note(tone consumer.Tone, text string) {
 	kept := s.notes[max(0, len(s.notes)+1-keptNotes):]
-	s.notes = append(slices.Clip(kept), reading.Note{Time: time.Now(), Tone: tone, Text: text})
+	s.notes = append(slices.Clip(kept), consumer.Note{Time: time.Now(), Tone: tone, Text: text})
 }
 
-func (s *Session) role() reading.Role {
+func (s *Session) role() consumer.Role {
 	switch {
 	case s.membership != nil:
-		return reading.Member
+		return consumer.Member
 	case s.group != "":
-		return reading.Outside
+		return consumer.Outside
 	}
-	return reading.Browsing
+	return consumer.Browsing
 }
 
 // state describes the session, without what its outlet holds.
-func (s *Session) state() *reading.State {
-	state := &reading.State{
+func (s *Session) state() *consumer.State {
+	state := &consumer.State{
 		Role: s.role(), Group: s.group, Topics: s.subscription(), Others: s.others, Commit: s.commits.mode, Notes: s.notes,
-		Partitions: make([]reading.Partition, len(s.partitions)),
+		Partitions: make([]consumer.Partition, len(s.partitions)),
 	}
 	if s.readOnly != nil {
 		state.ReadOnly = s.readOnly.Error()
@@ -244,7 +244,7 @@ func (s *Session) state() *reading.State {
 		}
 	}
 	for i, p := range s.partitions {
-		state.Partitions[i] = reading.Partition{
+		state.Partitions[i] = consumer.Partition{
 			TopicPartition: p.TopicPartition, Standing: s.ledger.Standing(p.TopicPartition),
 			Log: p.log, Limit: s.limit(p), Paused: p.paused,
 		}

@@ -8,13 +8,13 @@ import (
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/filter"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 // sieve is a window's filter. It runs where records are fetched, so those that it hides take no room.
 type sieve struct {
 	*filter.Filter
-	reading.Sifting
+	consumer.FilterProgress
 	// began has the offset at which each partition was first sifted, and reached the offset after the last.
 	began, reached map[*partition]int64
 }
@@ -81,13 +81,13 @@ func (w *Window) sifted(p *partition, s *sift, from, to int64) {
 		w.sieve.began[p] = from
 	}
 	if s.failure != nil {
-		w.note(reading.Failure, "the filter is off: "+s.failure.Error())
+		w.note(consumer.Failure, "the filter is off: "+s.failure.Error())
 		w.setFilter(nil)
 		return
 	}
 	if s.misfit != nil && !w.sieve.Erred {
 		w.sieve.Erred = true
-		w.note(reading.Warning, s.misfit.Error())
+		w.note(consumer.Warning, s.misfit.Error())
 	}
 	w.ledger.Hide(p.TopicPartition, s.hidden)
 	if from >= w.sieve.reached[p] { // and not a second time, after the list had let go of them

@@ -9,8 +9,8 @@ import (
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/ledger"
-	"lagtop/model/reading"
 )
 
 // watchTopics keeps finding new topics and partitions, and the ends of those that are not being fetched.
@@ -43,9 +43,9 @@ func (s *Session) sawTopics(topics []model.Topic) {
 		case !s.listed:
 			s.reads.atStart[topic.Name] = len(topic.Leaders)
 		case !known:
-			s.note(reading.News, "new topic "+topic.Name)
+			s.note(consumer.News, "new topic "+topic.Name)
 		case before.ID != topic.ID:
-			s.note(reading.Warning, topic.Name+" was deleted and created again, so it is read anew")
+			s.note(consumer.Warning, topic.Name+" was deleted and created again, so it is read anew")
 			for _, p := range s.partitions {
 				if p.Topic == topic.Name {
 					s.renew(p)
@@ -124,7 +124,7 @@ func (s *Session) watchGroup() {
 		s.after(s.options.Interval, s.watchGroup)
 		return
 	}
-	var before reading.Membership
+	var before consumer.Membership
 	if m != nil {
 		before = m.Membership
 	}

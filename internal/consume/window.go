@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"lagtop/internal/decode"
-	"lagtop/internal/decode/odd"
+	"lagtop/internal/decode/outlier"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 const (
@@ -36,46 +36,46 @@ const (
 // delivered until the pane calls [Window.Seen].
 type Window struct {
 	*Session
-	published atomic.Pointer[reading.State]
+	published atomic.Pointer[consumer.State]
 	changed   chan struct{}
 	formats   *decode.Formats
 
 	// The rest belongs to the session's goroutine.
-	list    reading.Buffer
+	list    consumer.Buffer
 	queues  map[*partition]*queue
 	waiting int // the weight of the queues
 	// stale has the partitions whose entries are still to be taken out of the list, below that Seq.
 	stale           map[model.TopicPartition]int64
-	view            reading.View
+	view            consumer.View
 	loads, prepends int
 	markers         bool
 	// lead is the partition whose record is to come first, whatever its time.
 	lead                      model.Maybe[model.TopicPartition]
 	loadingEarlier, reminding bool
 	hunt                      hunt
-	judge                     *odd.Judge
+	outliers                  *outlier.Detector
 	sieve                     sieve
 }
 
 // queue is a window's hold on one partition.
 type queue struct {
-	entries []*reading.Entry
+	entries []*consumer.Entry
 	// dryAt is when it last ran empty.
 	dryAt time.Time
 	// low is the offset from which the list has the partition's records.
 	low model.Maybe[int64]
 	// above is the last record that has left the list by the top, without its bytes.
-	above *reading.Entry
+	above *consumer.Entry
 }
 
 // OpenWindow starts a session, which the caller must close. If lead is known,
 // the list begins with that partition's record.
 func OpenWindow(cluster *conn.Cluster, options Options, formats *decode.Formats, lead model.Maybe[model.TopicPartition]) *Window {
 	w := &Window{
-		Session: newSession(cluster, options), changed: make(chan struct{}, 1), formats: formats, judge: odd.NewJudge(formats, math.MaxInt),
+		Session: newSession(cluster, options), changed: make(chan struct{}, 1), formats: formats, outliers: outlier.NewDetector(formats, math.MaxInt),
 		queues: map[*partition]*queue{}, stale: map[model.TopicPartition]int64{}, lead: lead, loads: 1,
 	}
-	if options.From.Kind != reading.AtCommit {
+	if options.From.Kind != consumer.AtCommit {
 		w.toManual("--from is a seek")
 	}
 	w.start(w)
@@ -83,7 +83,7 @@ func OpenWindow(cluster *conn.Cluster, options Options, formats *decode.Formats,
 }
 
 // State is the latest that was published.
-func (w *Window) State() *reading.State { return w.published.Load() }
+func (w *Window) State() *consumer.State { return w.published.Load() }
 
 // Await waits for a state later than those that it has waited for. It returns false once the window is closed.
 func (w *Window) Await() bool {
@@ -96,10 +96,10 @@ func (w *Window) Await() bool {
 }
 
 // Look tells the window where the user is.
-func (w *Window) Look(view reading.View) { w.post(func() { w.view = view }) }
+func (w *Window) Look(view consumer.View) { w.post(func() { w.view = view }) }
 
 // Seen delivers entries that have been on the screen.
-func (w *Window) Seen(entries []*reading.Entry) {
+func (w *Window) Seen(entries []*consumer.Entry) {
 	w.post(func() {
 		for _, e := range entries {
 			switch p := w.partition(e.TopicPartition); {
@@ -116,7 +116,7 @@ func (w *Window) Seen(entries []*reading.Entry) {
 func (w *Window) publish() {
 	state := w.state()
 	state.Entries, state.Loads, state.Prepends = w.list.Entries(), w.loads, w.prepends
-	state.Markers, state.Search, state.Filter = w.markers, w.hunt.Search, w.sieve.Sifting
+	state.Markers, state.Search, state.Filter = w.markers, w.hunt.Search, w.sieve.FilterProgress
 	state.Filter.Scanning = w.sieve.Filter != nil && w.hungry()
 	for i, p := range w.partitions {
 		state.Partitions[i].Position = w.next(p)
@@ -157,7 +157,7 @@ func (w *Window) appetite(p *partition) int {
 func (w *Window) digester(p *partition) digester {
 	markers, share, era, sift := w.markers, w.share(), p.era, w.newSift()
 	return func(ctx context.Context, decoder *fetch.Decoder, part *fetch.Part) parcel {
-		var entries []*reading.Entry
+		var entries []*consumer.Entry
 		got, weight, last := parcel{next: part.Next}, 0, int64(0)
 	batches:
 		for i := range part.Batches {
@@ -170,7 +170,7 @@ func (w *Window) digester(p *partition) digester {
 					break batches
 				}
 				if sift.keeps(ctx, record) {
-					entry := &reading.Entry{Record: record.Clone(), Era: era}
+					entry := &consumer.Entry{Record: record.Clone(), Era: era}
 					entries, weight = append(entries, entry), weight+entry.Weight()
 				}
 				got.records, last = appendOffsets(got.records, record, &part.Batches[i]), record.Offset
@@ -245,7 +245,7 @@ func (w *Window) empty(p *partition) {
 }
 
 // unlist has entries, which have left the list by the bottom, fetched again when they are wanted.
-func (w *Window) unlist(entries []*reading.Entry) {
+func (w *Window) unlist(entries []*consumer.Entry) {
 	for _, e := range slices.Backward(entries) {
 		w.rewind(w.partition(e.TopicPartition), model.Some(e.Offset))
 	}

@@ -12,7 +12,7 @@ import (
 	"lagtop/internal/testkit/kafkatest"
 	"lagtop/kafka/conn"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 func TestTheBufferIsCappedAndWhatLeftItComesBack(t *testing.T) {
@@ -32,7 +32,7 @@ func TestTheBufferIsCappedAndWhatLeftItComesBack(t *testing.T) {
 	defer w.Close()
 
 	// await checks every state on the way to one whose list has that offset.
-	await := func(offset int64, each func(*reading.State)) {
+	await := func(offset int64, each func(*consumer.State)) {
 		for deadline := time.Now().Add(kafkatest.Patience); w.Await() && time.Now().Before(deadline); {
 			state, weight, found := w.State(), 0, false
 			for i, e := range state.Entries {
@@ -50,10 +50,10 @@ func TestTheBufferIsCappedAndWhatLeftItComesBack(t *testing.T) {
 		}
 		t.Fatalf("offset %d never came", offset)
 	}
-	follow := func(state *reading.State) { w.Look(reading.View{Loads: state.Loads, Rows: 10, Following: true}) }
+	follow := func(state *consumer.State) { w.Look(consumer.View{Loads: state.Loads, Rows: 10, Following: true}) }
 	await(count-1, follow)
-	await(0, func(state *reading.State) {
-		w.Look(reading.View{Loads: state.Loads, First: state.Entries[0].Seq, Cursor: state.Entries[0].Seq, Rows: 10})
+	await(0, func(state *consumer.State) {
+		w.Look(consumer.View{Loads: state.Loads, First: state.Entries[0].Seq, Cursor: state.Entries[0].Seq, Rows: 10})
 		w.Earlier()
 	})
 	await(count-1, follow)

@@ -13,8 +13,8 @@ import (
 
 	"lagtop/internal/decode"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 )
 
 const (
@@ -50,7 +50,7 @@ type traits struct {
 }
 
 // Why says what is odd about entries[i], or nothing. decided is false while its schema is on its way.
-func (j *Detector) Why(entries []*reading.Entry, i int) (why string, decided bool) {
+func (j *Detector) Why(entries []*consumer.Entry, i int) (why string, decided bool) {
 	if entries[i].Kind.Skipped() {
 		return "", true
 	}
@@ -73,7 +73,7 @@ func (j *Detector) Why(entries []*reading.Entry, i int) (why string, decided boo
 	return cmp.Or(own.oddKind(others), own.oddShape(others), own.oddSize(others)), true
 }
 
-func (j *Detector) traits(e *reading.Entry) *traits {
+func (j *Detector) traits(e *consumer.Entry) *traits {
 	if t := j.kept[e.Seq]; t != nil {
 		return t
 	}

@@ -10,7 +10,7 @@ import (
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/registry"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 )
 
 func TestOnlyTheOddOnesAreMarked(t *testing.T) {
@@ -38,15 +38,15 @@ func TestOnlyTheOddOnesAreMarked(t *testing.T) {
 			map[int][2]string{6: {`{"id":null,"a":1}`, ".value.id is null, and in its neighbours a number"}},
 		},
 	} {
-		var list reading.Buffer
+		var list consumer.Buffer
 		want, got := map[int]string{}, map[int]string{}
 		for i := range 40 {
 			value := c.usual(i)
 			if odd, isOdd := c.odd[i]; isOdd {
 				value, want[2*i] = odd[0], odd[1]
 			}
-			list.Append(&reading.Entry{Record: model.Record{Value: []byte(value)}})
-			list.Append(&reading.Entry{Record: model.Record{TopicPartition: model.TopicPartition{Topic: "other"}}})
+			list.Append(&consumer.Entry{Record: model.Record{Value: []byte(value)}})
+			list.Append(&consumer.Entry{Record: model.Record{TopicPartition: model.TopicPartition{Topic: "other"}}})
 		}
 		formats, _ := decode.New(t.Context(), decode.Choice{}, nil, registry.Settings{})
 		detector := NewDetector(formats, math.MaxInt)

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
 	"lagtop/model/ledger"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/confirm"
@@ -45,7 +45,7 @@ func (p *Pane) commit(all bool) {
 	})
 }
 
-func (p *Pane) confirmCommit(plan reading.CommitPlan) {
+func (p *Pane) confirmCommit(plan consumer.CommitPlan) {
 	question := confirm.Question{
 		Title:   "Commit for " + plan.Group,
 		Preview: func(width int) []string { return describeCommit(p.theme, plan, width) },
@@ -67,7 +67,7 @@ func (p *Pane) confirmCommit(plan reading.CommitPlan) {
 }
 
 // describeCommit puts the sentences first, since a long table pushes the rest off the screen.
-func describeCommit(t *theme.Theme, plan reading.CommitPlan, width int) []string {
+func describeCommit(t *theme.Theme, plan consumer.CommitPlan, width int) []string {
 	var sum ledger.Move
 	sum.Exact = true
 	for _, move := range plan.Moves {

@@ -1,17 +1,17 @@
 package records
 
 import (
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 	"lagtop/theme"
 )
 
 // index finds a Seq in the list, or the nearest that is left. It is 0 in an empty list.
 func (p *Pane) index(seq int64) int {
-	return max(0, min(reading.Find(p.state.Entries, seq), len(p.state.Entries)-1))
+	return max(0, min(consumer.Find(p.state.Entries, seq), len(p.state.Entries)-1))
 }
 
 // selected is nil in an empty list.
-func (p *Pane) selected() *reading.Entry {
+func (p *Pane) selected() *consumer.Entry {
 	if len(p.state.Entries) == 0 {
 		return nil
 	}
@@ -19,14 +19,14 @@ func (p *Pane) selected() *reading.Entry {
 }
 
 // visible are the records that the list has room for.
-func (p *Pane) visible() []*reading.Entry {
+func (p *Pane) visible() []*consumer.Entry {
 	first := p.index(p.first)
 	return p.state.Entries[first:min(first+p.rows(), len(p.state.Entries))]
 }
 
 // paced reports whether following goes a screen at a time. An automatic commit
 // stops at the first record that was never drawn, so none may be passed by.
-func (p *Pane) paced() bool { return p.following && p.state.Commit != reading.Manual }
+func (p *Pane) paced() bool { return p.following && p.state.Commit != consumer.Manual }
 
 // settle brings the cursor on screen, and tells the session where the user is.
 func (p *Pane) settle() {
@@ -35,14 +35,14 @@ func (p *Pane) settle() {
 		cursor := p.index(p.cursor)
 		switch {
 		case p.paced():
-			cursor = min(len(entries), reading.Find(entries, p.drawn.Load()+1)+rows) - 1
+			cursor = min(len(entries), consumer.Find(entries, p.drawn.Load()+1)+rows) - 1
 		case p.following:
 			cursor = len(entries) - 1
 		}
 		first := max(0, min(p.index(p.first), cursor), cursor-rows+1)
 		p.first, p.cursor = entries[first].Seq, entries[cursor].Seq
 	}
-	view := reading.View{Loads: p.state.Loads, First: p.first, Cursor: p.cursor, Rows: rows, Following: p.following && !p.paced()}
+	view := consumer.View{Loads: p.state.Loads, First: p.first, Cursor: p.cursor, Rows: rows, Following: p.following && !p.paced()}
 	if view != p.told {
 		p.told = view
 		p.session.Look(view)
@@ -92,10 +92,10 @@ func (p *Pane) turnPage(direction int) {
 	p.move(by)
 }
 
-func (p *Pane) finishClimb(before *reading.State) {
+func (p *Pane) finishClimb(before *consumer.State) {
 	from := len(p.state.Entries)
 	if len(before.Entries) > 0 {
-		from = reading.Find(p.state.Entries, before.Entries[0].Seq)
+		from = consumer.Find(p.state.Entries, before.Entries[0].Seq)
 	}
 	if from == 0 {
 		p.host.Flash(theme.Muted, "There are no earlier records.")

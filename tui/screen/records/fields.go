@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"lagtop/internal/decode"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/tui/part"
 )
 
@@ -34,18 +34,18 @@ type fields struct {
 	host    part.Host
 	formats *decode.Formats
 	decoder *decode.Decoder
-	kept    map[*reading.Entry]*decoded
+	kept    map[*consumer.Entry]*decoded
 	bytes   int
 	// busy is set while a large record is being decoded.
 	busy bool
 }
 
 func newFields(host part.Host, formats *decode.Formats) *fields {
-	return &fields{host: host, formats: formats, decoder: formats.NewDecoder(), kept: map[*reading.Entry]*decoded{}}
+	return &fields{host: host, formats: formats, decoder: formats.NewDecoder(), kept: map[*consumer.Entry]*decoded{}}
 }
 
 // of returns the same pointer for as long as there is nothing new to show.
-func (f *fields) of(e *reading.Entry) *decoded {
+func (f *fields) of(e *consumer.Entry) *decoded {
 	d := f.kept[e]
 	switch {
 	case d != nil && !d.provisional && !d.postponed():
@@ -62,7 +62,7 @@ func (f *fields) of(e *reading.Entry) *decoded {
 	return d
 }
 
-func (f *fields) keep(e *reading.Entry, d *decoded) {
+func (f *fields) keep(e *consumer.Entry, d *decoded) {
 	if f.kept[e] == nil {
 		f.bytes += e.Size()
 	}
@@ -70,12 +70,12 @@ func (f *fields) keep(e *reading.Entry, d *decoded) {
 }
 
 // prune forgets all but the records on screen, once there are too many.
-func (f *fields) prune(visible []*reading.Entry) {
+func (f *fields) prune(visible []*consumer.Entry) {
 	if len(f.kept) <= keptRecords && f.bytes <= keptBytes {
 		return
 	}
 	all := f.kept
-	f.kept, f.bytes = map[*reading.Entry]*decoded{}, 0
+	f.kept, f.bytes = map[*consumer.Entry]*decoded{}, 0
 	for _, e := range visible {
 		if d := all[e]; d != nil {
 			f.keep(e, d)
@@ -83,7 +83,7 @@ func (f *fields) prune(visible []*reading.Entry) {
 	}
 }
 
-func (f *fields) decodeAside(e *reading.Entry) {
+func (f *fields) decodeAside(e *consumer.Entry) {
 	if f.busy {
 		return
 	}
@@ -102,7 +102,7 @@ func (f *fields) decodeAside(e *reading.Entry) {
 	})
 }
 
-func peek(decoder *decode.Decoder, e *reading.Entry) *decoded {
+func peek(decoder *decode.Decoder, e *consumer.Entry) *decoded {
 	record := decoder.Peek(&e.Record)
 	return &decoded{key: owned(record.Key), value: owned(record.Value)}
 }

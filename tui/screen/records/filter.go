@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"lagtop/internal/decode/filter"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/prompt"
@@ -50,4 +50,4 @@ func (p *Pane) sifting() string {
 }
 
 // behind reports whether a partition is being read and has more.
-func behind(in *reading.Partition) bool { return !in.Paused && in.Problem == "" && !in.CaughtUp() }
+func behind(in *consumer.Partition) bool { return !in.Paused && in.Problem == "" && !in.CaughtUp() }

@@ -3,8 +3,8 @@ package records
 import (
 	"errors"
 
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/prompt"
@@ -14,18 +14,18 @@ func (p *Pane) askSeek(initial string) {
 	p.hold()
 	prompt.Ask(p.host, prompt.Question{
 		Label: "Go to:", Initial: initial,
-		Hint: reading.Places + `. For one partition, put it first: "` + p.examplePartition() + ` 1200".`,
+		Hint: consumer.Places + `. For one partition, put it first: "` + p.examplePartition() + ` 1200".`,
 		Submit: func(text string) error {
 			now := p.host.Now()
-			seek, err := reading.ParseSeek(text, now, now.Location())
+			seek, err := consumer.ParseSeek(text, now, now.Location())
 			switch {
 			case err != nil:
 				return err
-			case seek.Kind == reading.AtCommit && p.state.Role == reading.Browsing:
+			case seek.Kind == consumer.AtCommit && p.state.Role == consumer.Browsing:
 				return errors.New("browsing has no group, and so no commit")
 			case seek.Only.Known && !p.reads(seek):
 				return errors.New(seek.Only.Value.String() + " is not being read here")
-			case seek.Kind == reading.AtTime:
+			case seek.Kind == consumer.AtTime:
 				p.host.Flash(theme.Muted, "From "+format.LocalAndUTC(seek.Time, now.Location()))
 			}
 			p.show(recordPanel)
@@ -35,7 +35,7 @@ func (p *Pane) askSeek(initial string) {
 	})
 }
 
-func (p *Pane) reads(seek reading.Seek) bool {
+func (p *Pane) reads(seek consumer.Seek) bool {
 	in := p.state.Partition(seek.Only.Value)
 	return in != nil && in.Owned
 }

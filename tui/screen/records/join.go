@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -37,7 +37,7 @@ func (p *Pane) planJoin(group string) {
 	})
 }
 
-func joinQuestion(t *theme.Theme, plan reading.JoinPlan, yes func()) confirm.Question {
+func joinQuestion(t *theme.Theme, plan consumer.JoinPlan, yes func()) confirm.Question {
 	question := confirm.Question{
 		Title: "Join " + plan.Group, Ask: "Join the group?", Yes: yes,
 		Preview: func(width int) []string { return describeJoin(t, plan, width) },
@@ -48,13 +48,13 @@ func joinQuestion(t *theme.Theme, plan reading.JoinPlan, yes func()) confirm.Que
 	return question
 }
 
-func describeJoin(t *theme.Theme, plan reading.JoinPlan, width int) []string {
+func describeJoin(t *theme.Theme, plan consumer.JoinPlan, width int) []string {
 	const mostNamed = 6
 	var warnings []string
 	leaves := "It leaves as soon as an application joins, and on L."
 	if len(plan.Members) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The group has %s: %s. It will rebalance, and lagtop will take partitions from them, whose records the application then does not get.",
-			format.Count(len(plan.Members), "live member"), reading.Name(plan.Members, mostNamed)))
+			format.Count(len(plan.Members), "live member"), consumer.ListMembers(plan.Members, mostNamed)))
 	}
 	if plan.Applications > 0 {
 		leaves = fmt.Sprintf("It leaves on L, or after %s with no key pressed.", format.Duration(plan.IdleLimit))
@@ -73,7 +73,7 @@ type Doorstep struct {
 }
 
 // NewDoorstep asks, and calls enter on consent. On refusal the pane is done.
-func NewDoorstep(host part.Host, plan reading.JoinPlan, enter func()) *Doorstep {
+func NewDoorstep(host part.Host, plan consumer.JoinPlan, enter func()) *Doorstep {
 	d := &Doorstep{theme: host.Theme()}
 	question := joinQuestion(d.theme, plan, enter)
 	question.No = func() { d.refused = true }

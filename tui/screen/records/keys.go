@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/pager"
 )
@@ -70,12 +70,12 @@ func (p *Pane) listBindings() []action.Binding {
 
 func (p *Pane) recordBindings() []action.Binding {
 	refusal := p.state.ReadOnly
-	if p.state.Role == reading.Browsing {
+	if p.state.Role == consumer.Browsing {
 		refusal = "Browsing has no group to commit for: J joins one, and --group reads as one."
 	}
 	commit := func(id action.ID, all bool) action.Binding {
 		binding := action.On(id, func() { p.commit(all) }).Unless(refusal).Unless(p.noRecord())
-		binding.Hidden = p.state.Role == reading.Browsing
+		binding.Hidden = p.state.Role == consumer.Browsing
 		return binding
 	}
 	return []action.Binding{
@@ -96,7 +96,7 @@ func (p *Pane) memberBindings() []action.Binding {
 }
 
 func (p *Pane) pauseAll() action.Binding {
-	if p.countPartitions(func(in *reading.Partition) bool { return in.Paused }) > 0 {
+	if p.countPartitions(func(in *consumer.Partition) bool { return in.Paused }) > 0 {
 		return action.On(action.PauseAll, func() { p.session.Pause(false) }).As("resume all")
 	}
 	return action.On(action.PauseAll, func() { p.session.Pause(true) })
@@ -109,7 +109,7 @@ func (p *Pane) togglePause(name model.TopicPartition) {
 }
 
 // countPartitions looks only at those that are being read.
-func (p *Pane) countPartitions(match func(*reading.Partition) bool) (n int) {
+func (p *Pane) countPartitions(match func(*consumer.Partition) bool) (n int) {
 	for i := range p.state.Partitions {
 		if in := &p.state.Partitions[i]; in.Owned && match(in) {
 			n++

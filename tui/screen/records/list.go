@@ -6,8 +6,8 @@ import (
 
 	"lagtop/internal/decode"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/content"
@@ -17,25 +17,25 @@ import (
 
 const widestKey = 36
 
-func (p *Pane) newList() *table.Table[*reading.Entry, int64] {
-	type column = table.Column[*reading.Entry]
+func (p *Pane) newList() *table.Table[*consumer.Entry, int64] {
+	type column = table.Column[*consumer.Entry]
 	// A record that is none of the group's business any more is faint.
-	faint := func(of func(*reading.Entry) table.Cell) func(*reading.Entry) table.Cell {
-		return func(e *reading.Entry) table.Cell { return p.fade(e, of(e)) }
+	faint := func(of func(*consumer.Entry) table.Cell) func(*consumer.Entry) table.Cell {
+		return func(e *consumer.Entry) table.Cell { return p.fade(e, of(e)) }
 	}
-	return table.New(p.theme, func(e *reading.Entry) int64 { return e.Seq },
-		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *reading.Entry) table.Cell { return table.Text(e.String()) })},
-		column{Title: "OFFSET", Right: true, Cell: faint(func(e *reading.Entry) table.Cell { return table.Text(format.Number(e.Offset)) })},
+	return table.New(p.theme, func(e *consumer.Entry) int64 { return e.Seq },
+		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *consumer.Entry) table.Cell { return table.Text(e.String()) })},
+		column{Title: "OFFSET", Right: true, Cell: faint(func(e *consumer.Entry) table.Cell { return table.Text(format.Number(e.Offset)) })},
 		column{Optional: true, Cell: p.commitMark},
 		column{Optional: true, Cell: p.oddMark},
 		column{Title: "TIME", Drop: 2, Cell: p.timeCell},
-		column{Title: "KEY", Drop: 1, Shrink: 12, Max: widestKey, Cell: faint(func(e *reading.Entry) table.Cell {
+		column{Title: "KEY", Drop: 1, Shrink: 12, Max: widestKey, Cell: faint(func(e *consumer.Entry) table.Cell {
 			if e.Kind != model.KindData && e.Kind != model.KindAborted {
 				return cell.None()
 			}
 			return glimpse(&p.fields.of(e).key, widestKey)
 		})},
-		column{Title: "VALUE", Width: 16, Draw: func(e *reading.Entry, width int) table.Cell { return p.fade(e, p.valueCell(e, width)) }},
+		column{Title: "VALUE", Width: 16, Draw: func(e *consumer.Entry, width int) table.Cell { return p.fade(e, p.valueCell(e, width)) }},
 	)
 }
 
@@ -51,31 +51,31 @@ func (p *Pane) listView(width, height int) []string {
 	return layout.Fit(p.theme, p.list.View(width, height), width, height)
 }
 
-func (p *Pane) committed(e *reading.Entry) bool {
+func (p *Pane) committed(e *consumer.Entry) bool {
 	in := p.state.Partition(e.TopicPartition)
 	return in != nil && in.Committed.Known && e.Offset < in.Committed.Value
 }
 
-func (p *Pane) revoked(e *reading.Entry) bool {
+func (p *Pane) revoked(e *consumer.Entry) bool {
 	in := p.state.Partition(e.TopicPartition)
 	return in != nil && !in.Owned
 }
 
-func (p *Pane) fade(e *reading.Entry, c table.Cell) table.Cell {
+func (p *Pane) fade(e *consumer.Entry, c table.Cell) table.Cell {
 	if c.Role == theme.Plain && (p.committed(e) || p.revoked(e)) {
 		c.Role = theme.Muted
 	}
 	return c
 }
 
-func (p *Pane) commitMark(e *reading.Entry) table.Cell {
+func (p *Pane) commitMark(e *consumer.Entry) table.Cell {
 	if p.committed(e) {
 		return table.Cell{Text: p.theme.Done, Role: theme.Good, Safe: true}
 	}
 	return table.Cell{}
 }
 
-func (p *Pane) timeCell(e *reading.Entry) table.Cell {
+func (p *Pane) timeCell(e *consumer.Entry) table.Cell {
 	at, known := e.Time().Get()
 	if !known {
 		return cell.Unknown()
@@ -83,7 +83,7 @@ func (p *Pane) timeCell(e *reading.Entry) table.Cell {
 	return cell.Muted(cell.Clock(at, p.host.Now()))
 }
 
-func (p *Pane) valueCell(e *reading.Entry, width int) table.Cell {
+func (p *Pane) valueCell(e *consumer.Entry, width int) table.Cell {
 	switch e.Kind {
 	case model.KindData:
 		return glimpse(&p.fields.of(e).value, width)
@@ -114,11 +114,11 @@ func glimpse(field *decode.Field, width int) table.Cell {
 // emptyView says why there are no records.
 func (p *Pane) emptyView(width int) []string {
 	s := p.state
-	all := p.countPartitions(func(*reading.Partition) bool { return true })
-	paused := p.countPartitions(func(in *reading.Partition) bool { return in.Paused })
-	broken := p.countPartitions(func(in *reading.Partition) bool { return in.Problem != "" })
+	all := p.countPartitions(func(*consumer.Partition) bool { return true })
+	paused := p.countPartitions(func(in *consumer.Partition) bool { return in.Paused })
+	broken := p.countPartitions(func(in *consumer.Partition) bool { return in.Problem != "" })
 	more := p.countPartitions(behind) > 0
-	held := p.countPartitions(func(in *reading.Partition) bool { return in.Limit.Known && in.Limit.Value < in.End.Value })
+	held := p.countPartitions(func(in *consumer.Partition) bool { return in.Limit.Known && in.Limit.Value < in.End.Value })
 	var headline, advice string
 	switch {
 	case p.Joined() && !s.Membership.Settled:

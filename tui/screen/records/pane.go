@@ -1,7 +1,7 @@
 // Package records is the consume pane: a list of records, with a panel under it
 // for the selected record, the partitions, or the log of what happened.
 //
-// The pane holds only where the user is. All else is in the [reading.State] that
+// The pane holds only where the user is. All else is in the [consumer.State] that
 // its [Session] publishes. It tells the session which records have reached the
 // terminal, since only those count as delivered.
 package records
@@ -13,9 +13,9 @@ import (
 
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/filter"
-	"lagtop/internal/decode/odd"
+	"lagtop/internal/decode/outlier"
 	"lagtop/model"
-	"lagtop/model/reading"
+	"lagtop/model/consumer"
 	"lagtop/theme"
 	"lagtop/tui/part"
 	"lagtop/tui/widget/pager"
@@ -24,13 +24,13 @@ import (
 
 // Session is a reading session. Any goroutine may call it.
 type Session interface {
-	State() *reading.State
-	Look(reading.View)
-	Seen([]*reading.Entry)
+	State() *consumer.State
+	Look(consumer.View)
+	Seen([]*consumer.Entry)
 	Touch()
 	Earlier()
 	Tail()
-	Seek(reading.Seek)
+	Seek(consumer.Seek)
 	Search(text string, from int64)
 	SearchUp(text string, from int64)
 	SearchOdd(from int64)
@@ -39,14 +39,14 @@ type Session interface {
 	Pause(paused bool, only ...model.TopicPartition)
 	Isolate(model.TopicPartition)
 	ShowMarkers(bool)
-	Join(reading.JoinPlan)
+	Join(consumer.JoinPlan)
 	Leave()
 
 	// The rest may wait.
 	Await() (open bool)
-	PlanCommit(through *reading.Entry, all bool) (reading.CommitPlan, error)
-	Commit(reading.CommitPlan) ([]model.WriteResult, error)
-	PlanJoin(group string) (reading.JoinPlan, error)
+	PlanCommit(through *consumer.Entry, all bool) (consumer.CommitPlan, error)
+	Commit(consumer.CommitPlan) ([]model.WriteResult, error)
+	PlanJoin(group string) (consumer.JoinPlan, error)
 	Unseen(p model.TopicPartition, from, to int64) int64
 	Close() error
 }
@@ -62,19 +62,19 @@ const (
 
 // Pane implements [part.Pane].
 type Pane struct {
-	host    part.Host
-	theme   *theme.Theme
-	session Session
-	state   *reading.State
-	fields  *fields
-	judge   *odd.Judge
+	host     part.Host
+	theme    *theme.Theme
+	session  Session
+	state    *consumer.State
+	fields   *fields
+	outliers *outlier.Detector
 
 	width, height int
 	// first and cursor are the Seq of the top row and of the selected one.
 	first, cursor int64
 	following     bool
 	// told is the view that the session has.
-	told reading.View
+	told consumer.View
 	// climb is how far up the cursor goes once earlier records have arrived.
 	climb int
 	// drawn is the Seq of the lowest record that has reached the terminal.
@@ -87,8 +87,8 @@ type Pane struct {
 	sheet   sheet
 	pager   pager.Pager
 
-	list       *table.Table[*reading.Entry, int64]
-	partitions *table.Table[reading.Partition, model.TopicPartition]
+	list       *table.Table[*consumer.Entry, int64]
+	partitions *table.Table[consumer.Partition, model.TopicPartition]
 
 	pressedAt time.Time
 	// planning is set while a commit or a join is being prepared.
@@ -100,7 +100,7 @@ const top = math.MinInt64
 
 // New returns a pane that closes the session when it is closed itself.
 func New(host part.Host, session Session, formats *decode.Formats) *Pane {
-	p := &Pane{host: host, theme: host.Theme(), session: session, state: &reading.State{}, fields: newFields(host, formats), judge: odd.NewJudge(formats, quickBytes)}
+	p := &Pane{host: host, theme: host.Theme(), session: session, state: &consumer.State{}, fields: newFields(host, formats), outliers: outlier.NewDetector(formats, quickBytes)}
 	p.list, p.partitions = p.newList(), p.newPartitions()
 	p.take(session.State())
 	p.watch()
@@ -126,7 +126,7 @@ func (p *Pane) watch() {
 }
 
 // take moves on to a later state.
-func (p *Pane) take(state *reading.State) {
+func (p *Pane) take(state *consumer.State) {
 	before := p.state
 	p.state = state
 	p.partitions.SetRows(state.Partitions)
@@ -199,7 +199,7 @@ func (p *Pane) Close() {
 func (*Pane) Done() bool { return false }
 
 // Joined reports whether lagtop is a member of the group.
-func (p *Pane) Joined() bool { return p.state.Role == reading.Member }
+func (p *Pane) Joined() bool { return p.state.Role == consumer.Member }
 
 // Group is empty while browsing.
 func (p *Pane) Group() string { return p.state.Group }

@@ -2,8 +2,8 @@ package records
 
 import (
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/cell"
@@ -11,14 +11,14 @@ import (
 	"lagtop/tui/widget/table"
 )
 
-func (p *Pane) newPartitions() *table.Table[reading.Partition, model.TopicPartition] {
-	type column = table.Column[reading.Partition]
-	return table.New(p.theme, func(in reading.Partition) model.TopicPartition { return in.TopicPartition },
-		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: func(in reading.Partition) table.Cell { return table.Text(in.String()) }},
-		column{Title: "LAST CONSUMED", ShortTitle: "CONSUMED", Shrink: 13, Right: true, Drop: 2, Cell: func(in reading.Partition) table.Cell { return orNone(in.Consumed) }},
-		column{Title: "POSITION", Right: true, Drop: 1, Cell: func(in reading.Partition) table.Cell { return cell.Number(in.Position) }},
-		column{Title: "COMMITTED", Right: true, Cell: func(in reading.Partition) table.Cell { return orNone(in.Committed) }},
-		column{Title: "END", Right: true, Cell: func(in reading.Partition) table.Cell { return cell.Number(in.End) }},
+func (p *Pane) newPartitions() *table.Table[consumer.Partition, model.TopicPartition] {
+	type column = table.Column[consumer.Partition]
+	return table.New(p.theme, func(in consumer.Partition) model.TopicPartition { return in.TopicPartition },
+		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: func(in consumer.Partition) table.Cell { return table.Text(in.String()) }},
+		column{Title: "LAST CONSUMED", ShortTitle: "CONSUMED", Shrink: 13, Right: true, Drop: 2, Cell: func(in consumer.Partition) table.Cell { return orNone(in.Consumed) }},
+		column{Title: "POSITION", Right: true, Drop: 1, Cell: func(in consumer.Partition) table.Cell { return cell.Number(in.Position) }},
+		column{Title: "COMMITTED", Right: true, Cell: func(in consumer.Partition) table.Cell { return orNone(in.Committed) }},
+		column{Title: "END", Right: true, Cell: func(in consumer.Partition) table.Cell { return cell.Number(in.End) }},
 		column{Title: "STATUS", Optional: true, Shrink: 12, Cell: p.partitionStatus},
 	)
 }
@@ -30,7 +30,7 @@ func orNone(offset model.Maybe[int64]) table.Cell {
 	return cell.Number(offset)
 }
 
-func (p *Pane) partitionStatus(in reading.Partition) table.Cell {
+func (p *Pane) partitionStatus(in consumer.Partition) table.Cell {
 	switch {
 	case !in.Owned:
 		return cell.Muted("not assigned")
@@ -77,7 +77,7 @@ func (p *Pane) partitionBindings() []action.Binding {
 // figures is one line on the selected record's partition, where there is no room for them all.
 func (p *Pane) figures(width int) string {
 	t := p.theme
-	var in *reading.Partition
+	var in *consumer.Partition
 	if e := p.selected(); e != nil {
 		in = p.state.Partition(e.TopicPartition)
 	} else if len(p.state.Partitions) > 0 {
@@ -91,7 +91,7 @@ func (p *Pane) figures(width int) string {
 	var line string
 	for _, consumed := range []string{"last consumed", "consumed", ""} {
 		figures := []string{figure(consumed, orNone(in.Consumed)), figure("position", cell.Number(in.Position)), figure("committed", orNone(in.Committed)), figure("end", cell.Number(in.End))}
-		if p.state.Role == reading.Browsing {
+		if p.state.Role == consumer.Browsing {
 			figures[2] = ""
 		}
 		if consumed == "" {

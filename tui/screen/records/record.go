@@ -5,8 +5,8 @@ import (
 
 	"lagtop/internal/decode"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/widget/content"
 	"lagtop/tui/widget/layout"
@@ -34,7 +34,7 @@ const (
 
 // sheet is an opened record, drawn once.
 type sheet struct {
-	entry   *reading.Entry
+	entry   *consumer.Entry
 	fields  *decoded
 	display display
 	width   int
@@ -42,7 +42,7 @@ type sheet struct {
 }
 
 // openedView gives the whole height to the selected record, which scrolls.
-func (p *Pane) openedView(e *reading.Entry, width, height int) []string {
+func (p *Pane) openedView(e *consumer.Entry, width, height int) []string {
 	d := p.fields.of(e)
 	if s := &p.sheet; s.entry != e || s.fields != d || s.display != p.display || s.width != width {
 		if s.entry != e || s.display != p.display {
@@ -68,7 +68,7 @@ func (p *Pane) previewView(width, height int) []string {
 	return layout.Indent(1, append(heading, p.describe(e, width-2, height-len(heading), true)...))
 }
 
-func (p *Pane) facts(e *reading.Entry) []string {
+func (p *Pane) facts(e *consumer.Entry) []string {
 	t := p.theme
 	facts := []string{t.Say(theme.Strong, e.String()+" at "+format.Number(e.Offset))}
 	if e.Kind != model.KindData {
@@ -89,7 +89,7 @@ func (p *Pane) facts(e *reading.Entry) []string {
 }
 
 // nature says what the value is: "json · 120 bytes".
-func (p *Pane) nature(e *reading.Entry) string {
+func (p *Pane) nature(e *consumer.Entry) string {
 	d := p.fields.of(e)
 	format := string(d.value.Format)
 	switch {
@@ -104,7 +104,7 @@ func (p *Pane) nature(e *reading.Entry) string {
 }
 
 // describe draws key, headers and value in height lines. If brief, the value has the most of them.
-func (p *Pane) describe(e *reading.Entry, width, height int, brief bool) (lines []string) {
+func (p *Pane) describe(e *consumer.Entry, width, height int, brief bool) (lines []string) {
 	d := p.fields.of(e)
 	box := func(height int) content.Box {
 		return content.Box{Theme: p.theme, Width: width - labelWidth, Height: height}

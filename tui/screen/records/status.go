@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/model/reading"
 	"lagtop/theme"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/layout"
@@ -21,10 +21,10 @@ func (p *Pane) Title() string {
 	if p.filtering() {
 		topics = t.Join(topics, t.Say(theme.Accent, "where "+s.Filter.Expression))
 	}
-	if s.Role == reading.Browsing {
+	if s.Role == consumer.Browsing {
 		return t.Join(t.Paint(theme.Strong, "Browsing"), topics)
 	}
-	if s.Role == reading.Outside {
+	if s.Role == consumer.Outside {
 		return t.Join(t.Paint(theme.Strong, "As group "+group+", not joined"), topics)
 	}
 	member := t.Paint(theme.Strong, "Member of "+group)
@@ -47,7 +47,7 @@ func (p *Pane) Title() string {
 func (p *Pane) statusLine(width int) string {
 	t, s := p.theme, p.state
 	var left, right []string
-	if s.Role != reading.Browsing {
+	if s.Role != consumer.Browsing {
 		left = append(left, p.commitMode())
 		if n := s.Uncommitted(); n > 0 {
 			left = append(left, t.Paint(theme.Muted, format.Count(n, "record")+" would be read again after a crash"))
@@ -58,7 +58,7 @@ func (p *Pane) statusLine(width int) string {
 	if at := s.Membership.LeavesAt; !at.IsZero() {
 		right = append(right, t.Paint(theme.Warning, "leaves in "+format.Duration(at.Sub(p.host.Now()))+" if idle"))
 	}
-	if paused := p.countPartitions(func(in *reading.Partition) bool { return in.Paused }); paused > 0 {
+	if paused := p.countPartitions(func(in *consumer.Partition) bool { return in.Paused }); paused > 0 {
 		right = append(right, t.Paint(theme.Warning, format.Number(paused)+" paused"))
 	}
 	switch {
@@ -83,7 +83,7 @@ func (p *Pane) commitMode() string {
 	switch mode := p.state.Commit; {
 	case p.state.ReadOnly != "":
 		return p.theme.Paint(theme.Muted, "read-only")
-	case mode == reading.Manual:
+	case mode == consumer.Manual:
 		return p.theme.Paint(theme.Muted, "manual commit")
 	default:
 		return p.theme.Paint(theme.Warning, string(mode)+" commit")
@@ -104,7 +104,7 @@ func (p *Pane) news(width, height int) (lines []string) {
 		note := p.noteLines(notes[i].Tone, notes[i].Text, width)
 		room := height
 		if notes[i].Time.Before(p.pressedAt) {
-			if room = min(height, briefNews); notes[i].Tone < reading.Warning {
+			if room = min(height, briefNews); notes[i].Tone < consumer.Warning {
 				continue
 			}
 		}
@@ -119,14 +119,14 @@ func (p *Pane) news(width, height int) (lines []string) {
 		lines = append(note, lines...)
 	}
 	if trouble := p.trouble(); trouble != "" && len(lines) < height {
-		lines = append(layout.Clip(p.theme, p.noteLines(reading.Failure, trouble, width), width, min(briefNews, height-len(lines))), lines...)
+		lines = append(layout.Clip(p.theme, p.noteLines(consumer.Failure, trouble, width), width, min(briefNews, height-len(lines))), lines...)
 	}
 	return lines
 }
 
 func (p *Pane) trouble() string {
-	broken := func(in *reading.Partition) bool { return in.Owned && in.Problem != "" }
-	first := slices.IndexFunc(p.state.Partitions, func(in reading.Partition) bool { return broken(&in) })
+	broken := func(in *consumer.Partition) bool { return in.Owned && in.Problem != "" }
+	first := slices.IndexFunc(p.state.Partitions, func(in consumer.Partition) bool { return broken(&in) })
 	if p.state.Trouble != "" || first < 0 {
 		return p.state.Trouble
 	}
@@ -137,9 +137,9 @@ func (p *Pane) trouble() string {
 	return name + " cannot be read: " + p.state.Partitions[first].Problem
 }
 
-func (p *Pane) noteLines(tone reading.Tone, text string, width int) []string {
+func (p *Pane) noteLines(tone consumer.Tone, text string, width int) []string {
 	t := p.theme
-	role := [...]theme.Role{reading.News: theme.Info, reading.Success: theme.Good, reading.Warning: theme.Warning, reading.Failure: theme.Critical}[tone]
+	role := [...]theme.Role{consumer.News: theme.Info, consumer.Success: theme.Good, consumer.Warning: theme.Warning, consumer.Failure: theme.Critical}[tone]
 	return layout.Hang(" "+t.Paint(role, cell.Mark(t, role))+" ", layout.Prose(t, role, strings.TrimSpace(text), width-4))
 }
 

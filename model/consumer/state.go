@@ -1,9 +1,9 @@
-// Package reading is the plain data between a reading session and the pane that shows it.
+// Package consumer is the plain data between a reading session and the pane that shows it.
 //
 // The session publishes an immutable [State], whose records are the [Entry]s of
 // a [Buffer]. The pane answers with a [View], which says where the user is, so
 // that the session reads just far enough ahead.
-package reading
+package consumer
 
 import (
 	"fmt"
@@ -61,7 +61,7 @@ type State struct {
 	// Markers means that Entries include markers and aborted records.
 	Markers bool
 	Search  Search
-	Filter  Sifting
+	Filter  FilterProgress
 	Notes   []Note // oldest first
 }
 
@@ -124,8 +124,8 @@ type Search struct {
 	Found int64
 }
 
-// Sifting is the course of a filter.
-type Sifting struct {
+// FilterProgress is the course of a filter.
+type FilterProgress struct {
 	// Expression is empty if there is no filter.
 	Expression       string
 	Scanned, Matched int64
@@ -185,8 +185,8 @@ type JoinPlan struct {
 	Warnings  []string
 }
 
-// Name lists members for a sentence: "api-7 (10.0.4.2) and 2 more".
-func Name(members []model.Member, limit int) string {
+// ListMembers names members for a sentence: "api-7 (10.0.4.2) and 2 more".
+func ListMembers(members []model.Member, limit int) string {
 	names := make([]string, len(members))
 	for i := range members {
 		names[i] = fmt.Sprintf("%s (%s)", members[i].Name(), strings.TrimPrefix(members[i].Host, "/"))

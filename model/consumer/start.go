@@ -1,4 +1,4 @@
-package reading
+package consumer
 
 import (
 	"errors"
