@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"lagtop/internal/terminal/output"
 	"lagtop/tui/part"
 )
 
@@ -37,24 +38,31 @@ func (f *frames) end() {
 	f.written.Store(nil)
 }
 
-// watch returns the writer to give Bubble Tea. It stays a file, so that it is still known for a terminal.
+// watch returns the writer to give Bubble Tea, which needs a file to know it for a terminal.
 func (f *frames) watch(terminal io.Writer) io.Writer {
-	if file, ok := terminal.(*os.File); ok {
-		return watchedFile{file, f}
+	if file, ok := output.File(terminal); ok {
+		return watchedTerminal{file, terminal, f}
 	}
 	return terminal
 }
 
-type watchedFile struct {
+type watchedTerminal struct {
 	*os.File
+	out    io.Writer
 	frames *frames
 }
 
-func (w watchedFile) Write(frame []byte) (int, error) {
+// Write is how Bubble Tea writes a frame.
+func (w watchedTerminal) Write(frame []byte) (int, error) {
 	written := w.frames.written.Swap(nil)
-	n, err := w.File.Write(frame)
+	n, err := w.out.Write(frame)
 	if written != nil && err == nil {
 		(*written)()
 	}
 	return n, err
+}
+
+// WriteString is how Bubble Tea sets the terminal's modes.
+func (w watchedTerminal) WriteString(sequence string) (int, error) {
+	return io.WriteString(w.out, sequence)
 }

@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"lagtop/internal/background/rescue"
+	"lagtop/internal/terminal/output"
 	"lagtop/theme"
 )
 
@@ -19,11 +20,12 @@ const framesPerSecond = 20
 
 // Run shows the interface on a terminal until the user quits or ctx ends, and
 // leaves the terminal as it found it. Keys come from the controlling terminal.
+// To return even if the terminal is not read, it needs an [output.Writer].
 func Run(ctx context.Context, terminal io.Writer, options Options) error {
 	r := newRoot(options, theme.New(theme.Detect(os.Getenv)), time.Now, func(text string) { copyTo(terminal, text) })
 	program := tea.NewProgram(r, tea.WithOutput(r.frames.watch(terminal)), tea.WithAltScreen(),
-		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
-	if file, ok := terminal.(*os.File); ok {
+		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(), tea.WithoutCatchPanics(), tea.WithFilter(dropKeysAfter(ctx)))
+	if file, ok := output.File(terminal); ok {
 		defer rescue.Arm(file)()
 	}
 	defer rescue.Terminal()
@@ -39,6 +41,16 @@ func Run(ctx context.Context, terminal io.Writer, options Options) error {
 		return fmt.Errorf("running the screen: %w", err)
 	}
 	return nil
+}
+
+// dropKeysAfter keeps the keys that queued up behind a blocked screen from acting after a signal.
+func dropKeysAfter(ctx context.Context) func(tea.Model, tea.Msg) tea.Msg {
+	return func(_ tea.Model, msg tea.Msg) tea.Msg {
+		if _, isKey := msg.(tea.KeyMsg); isKey && ctx.Err() != nil {
+			return nil
+		}
+		return msg
+	}
 }
 
 // copyTo asks the terminal to set its clipboard. tmux obeys either the plain

@@ -144,6 +144,12 @@ func (tm *Terminal) setSize(width, height int) {
 // HangUp closes the terminal under the program, as a dropped ssh session does.
 func (tm *Terminal) HangUp() { tm.master.Close() }
 
+// Stall blocks every write to the terminal, as a hung ssh session does once its buffers are full.
+func (tm *Terminal) Stall() {
+	tm.t.Helper()
+	tm.check("stop the pty's output", stopOutput(int(tm.slave.Fd())))
+}
+
 // WaitExit waits until the program has ended and all that it wrote is on the screen, and returns its exit code.
 func (tm *Terminal) WaitExit() int {
 	tm.t.Helper()
@@ -163,6 +169,9 @@ func (tm *Terminal) Restored() bool {
 	defer tm.mu.Unlock()
 	return tm.restored && !tm.emulator.IsAltScreen() && !tm.emulator.CursorHidden()
 }
+
+// ModesRestored is the part of [Terminal.Restored] that needs nothing to be written.
+func (tm *Terminal) ModesRestored() bool { return tm.restored }
 
 // Screen is the visible text, without styles or trailing blanks.
 func (tm *Terminal) Screen() string {

@@ -1,0 +1,5 @@
+package termtest
+
+import "golang.org/x/sys/unix"
+
+func stopOutput(fd int) error { return unix.IoctlSetInt(fd, unix.TCXONC, unix.TCOOFF) }
