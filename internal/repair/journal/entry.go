@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/plan"
 )
 
 // Kind is the action that made a change.
@@ -31,6 +32,8 @@ type Entry struct {
 	// Detail says what was asked for, such as "to earliest".
 	Detail  string
 	Changes []Change // by partition
+	// Copy is where the skipped records go, if anywhere. A file's path is absolute.
+	Copy plan.Keep
 }
 
 // Change is one partition's part in an entry. An unknown commit is no commit.

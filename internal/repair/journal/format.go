@@ -1,12 +1,16 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"time"
+	"unicode/utf8"
 
 	"lagtop/model"
+	"lagtop/model/plan"
 )
 
 // version changes when an older lagtop would misread an entry. Fields may be added without it.
@@ -22,6 +26,11 @@ type storedEntry struct {
 	Kind    Kind           `json:"kind"`
 	Detail  string         `json:"detail"`
 	Changes []storedChange `json:"changes"`
+
+	CopyFile  string `json:"copy_file,omitempty"`
+	CopyTopic string `json:"copy_topic,omitempty"`
+	// Checksum is missing from the entries of the first release.
+	Checksum string `json:"checksum,omitempty"`
 }
 
 type storedChange struct {
@@ -41,13 +50,40 @@ type storedCommit struct {
 }
 
 func encode(cluster string, e *Entry) ([]byte, error) {
-	stored := storedEntry{version, cluster, e.Time.UTC(), e.User, e.Host, e.Group, e.Kind, e.Detail, nil}
+	stored := storedEntry{
+		Version: version, Cluster: cluster, Time: e.Time.UTC(), User: e.User, Host: e.Host,
+		Group: e.Group, Kind: e.Kind, Detail: e.Detail, CopyFile: e.Copy.File, CopyTopic: e.Copy.Topic,
+	}
 	for _, c := range e.Changes {
 		stored.Changes = append(stored.Changes,
 			storedChange{c.Topic, c.Partition, store(c.Before), store(c.After), c.Settled, store(c.Stored), c.Refusal})
 	}
 	data, err := json.Marshal(stored)
+	if err != nil {
+		return nil, err
+	}
+	stored.Checksum = checksum(data)
+	data, err = json.Marshal(stored)
 	return append(data, '\n'), err
+}
+
+// checksum covers every other field of a valid JSON object, including those that a later lagtop adds, but not its layout.
+func checksum(object []byte) string {
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	decoder.UseNumber()
+	_ = decoder.Decode(&fields)
+	delete(fields, "checksum")
+	sorted, _ := json.Marshal(fields) // all of it came from JSON
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE(sorted))
+}
+
+// intact is as much as can be told of an entry that has no checksum.
+func (s *storedEntry) intact(data []byte) bool {
+	if s.Checksum != "" {
+		return s.Checksum == checksum(data)
+	}
+	return s.Group != "" && utf8.Valid(data)
 }
 
 func decode(id int, data []byte) (Entry, error) {
@@ -56,12 +92,19 @@ func decode(id int, data []byte) (Entry, error) {
 	switch {
 	case stored.Version > version:
 		return Entry{}, fmt.Errorf("a newer lagtop wrote it, in format %d", stored.Version)
+	case len(data) == 0:
+		return Entry{}, errors.New("it is empty")
 	case err != nil:
 		return Entry{}, err
 	case stored.Version < 1:
 		return Entry{}, errors.New("it names no format version")
+	case !stored.intact(data):
+		return Entry{}, errors.New("it is damaged")
 	}
-	e := Entry{id, stored.Time, stored.User, stored.Host, stored.Group, stored.Kind, stored.Detail, nil}
+	e := Entry{
+		ID: id, Time: stored.Time, User: stored.User, Host: stored.Host,
+		Group: stored.Group, Kind: stored.Kind, Detail: stored.Detail, Copy: plan.Keep{File: stored.CopyFile, Topic: stored.CopyTopic},
+	}
 	for i, c := range stored.Changes {
 		p := model.TopicPartition{Topic: c.Topic, Partition: c.Partition}
 		if p.Partition < 0 || c.Before.load().Value.Offset < 0 || i > 0 && e.Changes[i-1].Compare(p) >= 0 {

@@ -1,9 +1,10 @@
 // Package journal keeps the record of every change to offsets, so that each can be taken back.
 //
 // An [Entry] is saved before its change is made, and again with the outcome.
-// Each is a numbered file in its cluster's directory. A number is claimed by
-// creating the file empty, and content arrives by renaming over it, so processes
-// share a journal without a lock, and a kill leaves no entry half written.
+// Each is a numbered file in its cluster's directory, with a checksum. It is
+// written in full under another name and then linked to the first free number, so
+// processes share a journal, and neither a kill nor a full disk leaves half an
+// entry. An entry that cannot be read was therefore damaged afterwards.
 package journal
 
 import (
@@ -14,9 +15,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -48,25 +47,49 @@ func (j *Journal) Save(e *Entry) error {
 }
 
 func (j *Journal) save(e *Entry) error {
-	dir, err := j.dir()
+	dir, err := j.makeDir()
 	if err != nil {
 		return err
 	}
-	if err := makeDir(dir); err != nil {
+	saved := *e
+	if e.ID == 0 {
+		saved.Time, saved.User = time.Now(), author()
+		saved.Host, _ = os.Hostname() // left empty if unknown
+	}
+	data, err := encode(j.cluster, &saved)
+	if err != nil {
 		return err
 	}
 	if e.ID == 0 {
-		if e.ID, err = claim(dir); err != nil {
-			return err
-		}
-		e.Time, e.User = time.Now(), author()
-		e.Host, _ = os.Hostname() // left empty if unknown
+		saved.ID, err = create(dir, data)
+	} else {
+		err = replace(entryPath(dir, e.ID), data)
 	}
-	data, err := encode(j.cluster, e)
+	if err == nil {
+		*e = saved
+	}
+	return err
+}
+
+// CheckWritable finds out whether an entry could be saved now, by writing and removing a file.
+func (j *Journal) CheckWritable() error {
+	const entrySize = 16 << 10 // a change to a hundred partitions
+	dir, err := j.makeDir()
+	if err == nil {
+		err = withDraft(dir, make([]byte, entrySize), func(string) error { return nil })
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("writing the journal: %w", err)
 	}
-	return replace(entryPath(dir, e.ID), data)
+	return nil
+}
+
+func (j *Journal) makeDir() (string, error) {
+	dir, err := j.dir()
+	if err != nil {
+		return "", err
+	}
+	return dir, makeDir(dir)
 }
 
 // Unreadable is an entry that was damaged, or written in a newer format.
@@ -90,9 +113,6 @@ func (j *Journal) Entries() (entries []Entry, unreadable []Unreadable, err error
 	}
 	for _, id := range ids {
 		data, err := os.ReadFile(entryPath(dir, id))
-		if err == nil && len(data) == 0 {
-			continue // claimed and never written, so its change was never made
-		}
 		var entry Entry
 		if err == nil {
 			entry, err = decode(id, data)
@@ -104,74 +124,6 @@ func (j *Journal) Entries() (entries []Entry, unreadable []Unreadable, err error
 		entries = append(entries, entry)
 	}
 	return entries, unreadable, nil
-}
-
-func entryPath(dir string, id int) string { return filepath.Join(dir, fmt.Sprintf("%06d.json", id)) }
-
-func list(dir string) (ids []int, err error) {
-	files, err := os.ReadDir(dir)
-	for _, file := range files {
-		number, isEntry := strings.CutSuffix(file.Name(), ".json")
-		if id, err := strconv.Atoi(number); isEntry && err == nil && id > 0 {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return ids, err
-}
-
-func claim(dir string) (int, error) {
-	ids, err := list(dir)
-	if err != nil {
-		return 0, err
-	}
-	for id := slices.Max(append(ids, 0)) + 1; ; id++ {
-		file, err := os.OpenFile(entryPath(dir, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err == nil {
-			return id, file.Close()
-		}
-		if !errors.Is(err, fs.ErrExist) {
-			return 0, err
-		}
-	}
-}
-
-func replace(path string, data []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-		return err
-	}
-	return syncDir(filepath.Dir(path))
-}
-
-// makeDir creates a private directory and its parents so that they survive a loss of power.
-func makeDir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := makeDir(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncDir(filepath.Dir(dir))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // author names the person, who on a shared ops account is the one behind sudo.

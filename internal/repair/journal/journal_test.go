@@ -1,13 +1,17 @@
 package journal
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,7 +46,8 @@ func TestFormatOneStaysReadableAndWritable(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if written, _ := encode("abc", &want); string(written) != string(sample) {
+	written, _ := encode("abc", &want)
+	if fields, _, _ := strings.Cut(string(written), `,"checksum":`); fields+"}\n" != string(sample) {
 		t.Errorf("wrote %s", written)
 	}
 }
@@ -104,7 +109,7 @@ func TestLeftoversOfAKillAndDamageSpoilNothingElse(t *testing.T) {
 	if len(entries) != 2 || entries[0].Group != "first" || entries[1].ID != 5 {
 		t.Errorf("entries: %+v", entries)
 	}
-	if len(unreadable) != 2 || !strings.Contains(unreadable[0].Error(), "newer lagtop") {
+	if len(unreadable) != 3 || !strings.Contains(unreadable[0].Error(), "empty") || !strings.Contains(unreadable[1].Error(), "newer lagtop") {
 		t.Errorf("unreadable: %v", unreadable)
 	}
 }
@@ -113,10 +118,72 @@ func TestSaveFailsWithNowhereToWrite(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))
 	for _, j := range []*Journal{New("", "abc"), New(t.TempDir(), ""), New(file, "abc")} {
-		if j.Save(&Entry{}) == nil {
-			t.Errorf("%+v saved an entry", j)
+		if j.Save(&Entry{}) == nil || j.CheckWritable() == nil {
+			t.Errorf("%+v can be written", j)
 		}
 	}
+}
+
+// A limit of no bytes on the size of files makes writes fail as they do on a full disk.
+func TestAFullDiskIsFoundOutAndLeavesNoEntry(t *testing.T) {
+	j, entry := New(t.TempDir(), "abc"), &Entry{Group: "billing"}
+	must(t, j.CheckWritable())
+	var limit syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Max: limit.Max}))
+	checked, saved := j.CheckWritable(), j.Save(entry)
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+
+	dir, _ := j.dir()
+	if files, _ := os.ReadDir(dir); checked == nil || saved == nil || entry.ID != 0 || len(files) != 0 {
+		t.Errorf("checked: %v; saved: %v, as %d; left: %v", checked, saved, entry.ID, files)
+	}
+}
+
+func TestDamageToAnyByteIsNoticedOrHarmless(t *testing.T) {
+	want := Entry{ID: 1, Group: "billing", Kind: Reset, Detail: "to <earliest>"}
+	want.Intend(orders(0), at(1<<60+1), at(9))
+	data, err := encode("abc", &want)
+	must(t, err)
+	for i := range data {
+		for _, bit := range []byte{0x01, 0x20, 0x80} {
+			damaged := slices.Clone(data)
+			damaged[i] ^= bit
+			if got, err := decode(1, damaged); err == nil && !cmp.Equal(want, got) {
+				t.Fatalf("%s is read as %+v", damaged, got)
+			}
+		}
+	}
+	var indented bytes.Buffer
+	must(t, json.Indent(&indented, data, "", "  "))
+	_, err = decode(1, indented.Bytes())
+	must(t, err)
+}
+
+func TestDamageToTheGroupOfAnEntryWithoutChecksum(t *testing.T) {
+	sample, err := os.ReadFile("testdata/v1/000001.json")
+	must(t, err)
+	for _, damage := range [][2]string{{"billing", "bil\xffing"}, {"billing", "bil\x00ing"}, {`"group"`, `"grnup"`}} {
+		if got, err := decode(1, bytes.Replace(sample, []byte(damage[0]), []byte(damage[1]), 1)); err == nil {
+			t.Errorf("%q is read as group %q", damage[1], got.Group)
+		}
+	}
+}
+
+func TestOneChangeAtATimeForAGroup(t *testing.T) {
+	state := t.TempDir()
+	unlock, err := New(state, "abc").TryLock("billing")
+	must(t, err)
+	if _, err := New(state, "abc").TryLock("billing"); !errors.Is(err, ErrLocked) {
+		t.Errorf("a second lock gives %v", err)
+	}
+	unlockOther, err := New(state, "abc").TryLock(strings.Repeat("../other", 100))
+	must(t, err)
+	unlockOther()
+	unlock()
+	unlock, err = New(state, "abc").TryLock("billing")
+	must(t, err)
+	unlock()
 }
 
 func TestAConsumersCommitIsNotMistakenForARefusedWrite(t *testing.T) {
