@@ -2,6 +2,7 @@ package tui
 
 import (
 	"lagtop/internal/monitor"
+	"lagtop/internal/repair/confirmed"
 	"lagtop/model"
 	"lagtop/model/plan"
 	"lagtop/tui/action"
@@ -14,6 +15,8 @@ type Repair struct {
 	// Desk is nil where nothing may be changed, and Refusal then says why.
 	Desk    *offsets.Desk
 	Refusal string
+	// Writes has every write that was confirmed, in the pane too. It is nil where there can be none.
+	Writes *confirmed.Writes
 }
 
 // recordPane is a pane with a cursor on a group's records.
@@ -80,9 +83,12 @@ func (r *Repair) observe(host part.Host, state *monitor.State) {
 	}
 }
 
-func (r *Repair) banner(host part.Host, width int) []string {
-	if r.Desk == nil {
-		return nil
+func (r *Repair) banner(host part.Host, width int) (lines []string) {
+	if r.Writes != nil {
+		lines = offsets.OutcomeBanner(host, r.Writes, width)
 	}
-	return r.Desk.Banner(host, width)
+	if r.Desk != nil {
+		lines = append(lines, r.Desk.Banner(host, width)...)
+	}
+	return lines
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/repair/confirmed"
 	"lagtop/model"
 	"lagtop/model/plan"
 	"lagtop/theme"
@@ -129,6 +130,21 @@ func (d *Desk) Banner(host part.Host, width int) (lines []string) {
 			room := width - layout.Width(lead)
 			lines = append(lines, layout.Hang(lead, layout.Clip(t, layout.Prose(t, role, text, room), room, 2))...)
 		}
+	}
+	return lines
+}
+
+// OutcomeBanner has the outcomes of confirmed writes that no dialog or pane has shown.
+func OutcomeBanner(host part.Host, writes *confirmed.Writes, width int) (lines []string) {
+	const maxReports, maxLines = 2, 3
+	t := host.Theme()
+	for _, report := range writes.Banner(host.Now(), maxReports, false) {
+		role := theme.Good
+		if report.Failed {
+			role = theme.Critical
+		}
+		text := layout.Paragraph(t, role, report.Title+": "+report.Summary, width-3)
+		lines = append(lines, layout.Hang(" "+mark(t, role)+" ", layout.Clip(t, text, width-3, maxLines))...)
 	}
 	return lines
 }
