@@ -27,6 +27,8 @@ func (r *root) Theme() *theme.Theme   { return r.theme }
 func (r *root) State() *monitor.State { return r.shown }
 func (r *root) Now() time.Time        { return r.now() }
 
+func (r *root) Covered() bool { return r.dialog() != nil || r.tooSmall() }
+
 func (r *root) Quit() {
 	r.frames.end()
 	r.commands = append(r.commands, tea.Quit)

@@ -50,8 +50,10 @@ func (r *root) regions() regions {
 	return g
 }
 
+func (r *root) tooSmall() bool { return r.width < smallestWidth || r.height < smallestHeight }
+
 func (r *root) render() string {
-	if r.width < smallestWidth || r.height < smallestHeight {
+	if r.tooSmall() {
 		r.frames.compose(nil, 0)
 		message := fmt.Sprintf("The window is too small: lagtop needs %dx%d. q quits.", smallestWidth, smallestHeight)
 		return strings.Join(layout.Fit(r.theme, layout.Wrap(message, r.width), r.width, r.height), "\n")

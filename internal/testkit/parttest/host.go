@@ -63,6 +63,10 @@ func (h *Host) ShowGroup(name string)           { h.Group = name }
 func (h *Host) ShowDialog(dialog part.Dialog)   { h.Dialogs = append(h.Dialogs, dialog) }
 func (h *Host) Quit()                           { h.Quitted = true }
 
+func (h *Host) Covered() bool {
+	return slices.ContainsFunc(h.Dialogs, func(d part.Dialog) bool { return !d.Done() })
+}
+
 func (h *Host) ShowPane(pane part.Pane) {
 	h.Main = pane
 	pane.Resize(h.Width, h.Height)
