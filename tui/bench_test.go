@@ -11,7 +11,7 @@ import (
 // BenchmarkKey measures from a key to its frame, in a window of 200x60 on 100,000 rows.
 // What a key leaves to another goroutine is not counted, since the next key does not wait for it.
 func BenchmarkKey(b *testing.B) {
-	many, wide := crowd(10_000, 10), crowd(1, 100_000)
+	many, wide := largeState(10_000, 10), largeState(1, 100_000)
 	for _, c := range []struct {
 		name        string
 		state       *monitor.State
@@ -52,7 +52,7 @@ func BenchmarkState(b *testing.B) {
 		{"partitions", 1, 100_000, []string{"enter"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			states := [...]*monitor.State{crowd(c.groups, c.partitions), crowd(c.groups, c.partitions)}
+			states := [...]*monitor.State{largeState(c.groups, c.partitions), largeState(c.groups, c.partitions)}
 			u := watch(b, Options{}, theme.Terminal{Colour: true, Unicode: true}, 200, 60)
 			u.send(states[1])
 			u.press(c.first...)

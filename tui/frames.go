@@ -9,37 +9,37 @@ import (
 	"lagtop/tui/part"
 )
 
-// witness is a pane that must know what really reached the terminal. Bubble Tea
+// drawObserver is a pane that must know what really reached the terminal. Bubble Tea
 // drops every frame that is replaced before the next tick, so a View proves nothing.
-type witness interface {
+type drawObserver interface {
 	// Drawn follows a View of which that many lines show. Any goroutine may call
 	// what it returns, once the frame has been written.
 	Drawn(lines int) func()
 }
 
-// frames tells a witness of the frames that are written. The zero value is ready.
-type frames struct {
+// frameTracker tells a drawObserver of the frames that are written. The zero value is ready.
+type frameTracker struct {
 	written atomic.Pointer[func()]
 	ended   bool
 }
 
-// compose notes the frame that View is about to return. The pane may be nil.
-func (f *frames) compose(pane part.Pane, lines int) {
-	if w, ok := pane.(witness); ok && !f.ended {
+// track notes the frame that View is about to return. The pane may be nil.
+func (f *frameTracker) track(pane part.Pane, lines int) {
+	if w, ok := pane.(drawObserver); ok && !f.ended {
 		f.written.Store(new(w.Drawn(lines)))
 	} else {
 		f.written.Store(nil)
 	}
 }
 
-// end comes with the key that quits: the last frame is wiped as soon as it is written.
-func (f *frames) end() {
+// end stops the reports when the user quits, since the last frame is erased as soon as it is written.
+func (f *frameTracker) end() {
 	f.ended = true
 	f.written.Store(nil)
 }
 
 // watch returns the writer to give Bubble Tea, which needs a file to know it for a terminal.
-func (f *frames) watch(terminal io.Writer) io.Writer {
+func (f *frameTracker) watch(terminal io.Writer) io.Writer {
 	if file, ok := output.File(terminal); ok {
 		return watchedTerminal{file, terminal, f}
 	}
@@ -49,7 +49,7 @@ func (f *frames) watch(terminal io.Writer) io.Writer {
 type watchedTerminal struct {
 	*os.File
 	out    io.Writer
-	frames *frames
+	frames *frameTracker
 }
 
 // Write is how Bubble Tea writes a frame.

@@ -91,7 +91,8 @@ func twoRebalances(refreshes int) *monitor.State {
 				clients = append(clients, name+"-2")
 			}
 			g := consumers(name, "orders", clients, 0, 0)
-			if g.ReadAt = snapshot.Time; i == begins {
+			g.ReadAt = snapshot.Time
+			if i == begins {
 				g.State = model.StatePreparingRebalance
 			}
 			snapshot.Groups = append(snapshot.Groups, g)

@@ -12,8 +12,8 @@ import (
 	"lagtop/tui/part"
 )
 
-// noticeLife is long enough to read two lines.
-const noticeLife = 8 * time.Second
+// noticeDuration is long enough to read two lines.
+const noticeDuration = 8 * time.Second
 
 // notice is raw text that is shown for a moment.
 type notice struct {
@@ -51,7 +51,7 @@ func (r *root) After(wait time.Duration, then func()) {
 func (r *root) Flash(role theme.Role, text string) {
 	flashed := &notice{role, text}
 	r.notice = flashed
-	r.After(noticeLife, func() {
+	r.After(noticeDuration, func() {
 		if r.notice == flashed {
 			r.notice = nil
 		}
@@ -74,7 +74,8 @@ func (r *root) Refresh() {
 }
 
 func (r *root) togglePause() {
-	if r.paused = !r.paused; !r.paused {
+	r.paused = !r.paused
+	if !r.paused {
 		r.show()
 	}
 }
@@ -109,8 +110,8 @@ func (r *root) closePane() {
 
 func (r *root) ShowDialog(dialog part.Dialog) { r.dialogs = append(r.dialogs, dialog) }
 
-// sweep takes away the parts that are done.
-func (r *root) sweep() {
+// removeDone takes away the parts that are done.
+func (r *root) removeDone() {
 	r.dialogs = slices.DeleteFunc(r.dialogs, part.Dialog.Done)
 	if r.pane != nil && r.pane.Done() {
 		r.closePane()

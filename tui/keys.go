@@ -21,15 +21,15 @@ func (r *root) press(key tea.KeyMsg) {
 	if dialog := r.dialog(); dialog != nil && dialog.Press(key) || key.Paste {
 		return
 	}
-	if key.Alt { // nothing is bound to alt, so this is esc with the next key on its heels
+	if key.Alt { // nothing is bound to alt, so this is esc and the next key, read together
 		r.press(tea.KeyMsg{Type: tea.KeyEsc})
-		r.sweep()
+		r.removeDone()
 		r.press(tea.KeyMsg{Type: key.Type, Runes: key.Runes})
 		return
 	}
 	if len(key.Runes) > 1 {
 		r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]})
-		r.sweep()
+		r.removeDone()
 		r.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[1:]})
 		return
 	}

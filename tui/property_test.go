@@ -89,10 +89,10 @@ func TestEveryFrameFitsItsWindowAndHoldsNoRawText(t *testing.T) {
 			"":      check,
 			"state": func(t *rapid.T) { v.send(hostileState(t)) },
 			"resize": func(t *rapid.T) {
-				size := func(least, most int) int {
-					return rapid.OneOf(rapid.IntRange(0, most), rapid.IntRange(least, most)).Draw(t, "size")
+				size := func(low, high int) int {
+					return rapid.OneOf(rapid.IntRange(0, high), rapid.IntRange(low, high)).Draw(t, "size")
 				}
-				v.send(tea.WindowSizeMsg{Width: size(smallestWidth, 220), Height: size(smallestHeight, 70)})
+				v.send(tea.WindowSizeMsg{Width: size(minWidth, 220), Height: size(minHeight, 70)})
 			},
 			"keys": func(t *rapid.T) {
 				for _, key := range rapid.SliceOfN(keys, 1, 4).Draw(t, "keys") {

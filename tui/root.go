@@ -59,7 +59,7 @@ type feature interface {
 	banner(host part.Host, width int) []string
 }
 
-// place is where the user is.
+// place is the selection and the pane that a feature's keys act on.
 type place struct {
 	part.Host
 	// Selection is the screen's, and is zero when the pane is alone.
@@ -80,7 +80,7 @@ type root struct {
 	width, height int
 	// shown is the state on screen, which falls behind latest while paused.
 	shown, latest *monitor.State
-	tally         frame.Tally
+	counts        frame.Counts
 	paused        bool
 
 	screens        []part.Screen
@@ -91,7 +91,7 @@ type root struct {
 	notice         *notice
 
 	frame  string
-	frames frames
+	frames frameTracker
 	// commands is what parts have asked for during this update.
 	commands []tea.Cmd
 }
@@ -118,7 +118,7 @@ func (r *root) Init() tea.Cmd {
 	}
 	r.options.Playback.start(r)
 	r.tick()
-	return r.settle()
+	return r.finishUpdate()
 }
 
 // tick redraws every second, so that ages advance while nothing arrives.
@@ -136,7 +136,7 @@ func (r *root) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case call:
 		msg()
 	}
-	return r, r.settle()
+	return r, r.finishUpdate()
 }
 
 func (r *root) receive(state *monitor.State) {
@@ -150,7 +150,7 @@ func (r *root) receive(state *monitor.State) {
 }
 
 func (r *root) show() {
-	r.shown, r.tally = r.latest, frame.Count(r.latest)
+	r.shown, r.counts = r.latest, frame.Count(r.latest)
 	r.showScreen()
 }
 
@@ -164,10 +164,10 @@ func (r *root) showScreen() {
 // View implements [tea.Model].
 func (r *root) View() string { return r.frame }
 
-// settle ends an update, and returns the commands that it gave rise to. It
+// finishUpdate ends an update, and returns the commands that it gave rise to. It
 // draws here and not in View, because what was drawn decides the focus.
-func (r *root) settle() tea.Cmd {
-	r.sweep()
+func (r *root) finishUpdate() tea.Cmd {
+	r.removeDone()
 	if r.pane != nil {
 		if now := r.regions().pane; now != r.paneSize {
 			r.paneSize = now

@@ -72,7 +72,7 @@ func TestSortPutsTheMostFirstAndTheUnknownLast(t *testing.T) {
 
 func TestManyRowsAreSortedOffTheEventLoop(t *testing.T) {
 	v := watch(t, Options{}, theme.Terminal{}, 80, 24)
-	v.send(crowd(1, 10_000))
+	v.send(largeState(1, 10_000))
 	v.press("enter")
 	_, byLag := v.root.Update(parttest.Key("s"))
 	_, inverted := v.root.Update(parttest.Key("i"))
@@ -107,7 +107,7 @@ func TestAStateThatIsNotRenewedShowsItsAge(t *testing.T) {
 
 func TestTheMonitorIsToldTheFocus(t *testing.T) {
 	v := watch(t, Options{}, theme.Terminal{}, 80, 24)
-	v.send(crowd(100, 1))
+	v.send(largeState(100, 1))
 	v.press("G")
 	if visible := v.focus.Visible; len(visible) > 24 || visible[0] != "group-00099" || !slices.Contains(visible, "group-00095") {
 		t.Errorf("visible: %v", visible)

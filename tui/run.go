@@ -36,7 +36,7 @@ func Run(ctx context.Context, terminal io.Writer, options Options) error {
 		}
 		return nil
 	})
-	// After a hang-up the terminal is gone, and failing to read it is no news.
+	// After a hang-up the terminal is gone, so failing to read it is expected.
 	if _, err := program.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("running the screen: %w", err)
 	}

@@ -14,24 +14,24 @@ import (
 func (r *root) showGroups() { r.ShowScreen(groups.New(r)) }
 func (r *root) showHelp()   { r.ShowDialog(help.New(r, r.bindings())) }
 
-func (r *root) showTopics() { r.visit(is[*topics.Screen], topics.New(r)) }
+func (r *root) showTopics() { r.showOnce(is[*topics.Screen], topics.New(r)) }
 
 func (r *root) showEvents() {
-	r.visit(is[*events.Screen], events.New(r, r.screen().Selection().Group))
+	r.showOnce(is[*events.Screen], events.New(r, r.screen().Selection().Group))
 }
 
 func (r *root) ShowGroup(name string) {
 	if len(r.screens) == 0 {
 		return // the pane is alone
 	}
-	r.visit(func(screen part.Screen) bool {
+	r.showOnce(func(screen part.Screen) bool {
 		g, isGroup := screen.(*group.Screen)
 		return isGroup && g.Name() == name
 	}, group.New(r, name))
 }
 
-// visit goes back to a screen that is already on the stack, so that esc never leads round in circles.
-func (r *root) visit(wanted func(part.Screen) bool, fresh part.Screen) {
+// showOnce goes back to a screen that is already on the stack, so that esc never passes one screen twice.
+func (r *root) showOnce(wanted func(part.Screen) bool, fresh part.Screen) {
 	if i := slices.IndexFunc(r.screens, wanted); i >= 0 {
 		r.backTo(i + 1)
 	} else {

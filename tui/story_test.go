@@ -43,8 +43,8 @@ func consumers(name, topic string, clients []string, lags ...int64) model.Group 
 	return g
 }
 
-// oddities is a group with one row of every kind that needs a remark.
-func oddities(now time.Time) model.Group {
+// unusualRows is a group with one row of every kind that needs a remark.
+func unusualRows(now time.Time) model.Group {
 	g := consumers("ledger", "payments", []string{"ledger-1"}, 0, 700, 0, 1400, 1, 0, 40, 5000)
 	g.Rows[0].Committed, g.Rows[0].Start = model.Maybe[int64]{}, model.Some[int64](1_997_000)
 	g.Rows[1].Start = model.Some(g.Rows[1].End.Value - 300)
@@ -78,7 +78,7 @@ func shop(second int64) *model.Snapshot {
 		billing,
 		consumers("checkout", "orders", []string{"checkout-1", "checkout-2", "checkout-3", "checkout-4", "checkout-5"}, 3+tooth, 4, 2, 3),
 		connect,
-		oddities(now),
+		unusualRows(now),
 		stale,
 		{Name: "payroll", Status: model.GroupDenied},
 		consumers("search-indexer", "products", indexers, 40*((second+20)%60), 90, 120, 60, 300, 10),
@@ -159,8 +159,8 @@ func story() *monitor.State {
 	return state
 }
 
-// crowd is a state with that many groups of that many partitions each.
-func crowd(groups, partitions int) *monitor.State {
+// largeState is a state with that many groups of that many partitions each.
+func largeState(groups, partitions int) *monitor.State {
 	snapshot := &model.Snapshot{Time: noon}
 	for i := range groups {
 		lags := make([]int64, partitions)

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	smallestWidth, smallestHeight = 40, 10
-	// besideWidth is the narrowest window in which the pane goes beside the screen.
-	besideWidth = 190
-	// screenAbovePane is the least height at which a screen above the pane is of use.
-	screenAbovePane = 7
+	minWidth, minHeight = 40, 10
+	// minBesideWidth is the narrowest window in which the pane goes beside the screen.
+	minBesideWidth = 190
+	// minScreenHeight is the least height at which a screen above the pane is of use.
+	minScreenHeight = 7
 )
 
 type size struct{ width, height int }
@@ -34,36 +34,38 @@ func (r *root) regions() regions {
 		g.bottom = append(g.bottom, feature.banner(r, r.width)...)
 	}
 	body := size{r.width, max(0, r.height-len(g.top)-len(g.bottom)-1)}
+	fitsBoth := body.height >= 3*minScreenHeight-2
+	paneFills := r.zoomed || r.inPane && !fitsBoth
 	switch {
 	case r.pane == nil:
 		g.screen = body
-	case r.screen() == nil || r.zoomed || r.inPane && body.height < 3*screenAbovePane-2:
+	case r.screen() == nil || paneFills:
 		g.pane = size{body.width, max(0, body.height-1)}
-	case r.width >= besideWidth:
+	case r.width >= minBesideWidth:
 		g.beside = true
 		g.screen = size{body.width * 9 / 20, body.height}
 		g.pane = size{body.width - g.screen.width - 1, max(0, body.height-1)}
 	default:
-		g.screen = size{body.width, min(body.height, max(screenAbovePane, body.height/3))}
+		g.screen = size{body.width, min(body.height, max(minScreenHeight, body.height/3))}
 		g.pane = size{body.width, max(0, body.height-g.screen.height-1)}
 	}
 	return g
 }
 
-func (r *root) tooSmall() bool { return r.width < smallestWidth || r.height < smallestHeight }
+func (r *root) tooSmall() bool { return r.width < minWidth || r.height < minHeight }
 
 func (r *root) render() string {
 	if r.tooSmall() {
-		r.frames.compose(nil, 0)
-		message := fmt.Sprintf("The window is too small: lagtop needs %dx%d. q quits.", smallestWidth, smallestHeight)
+		r.frames.track(nil, 0)
+		message := fmt.Sprintf("The window is too small: lagtop needs %dx%d. q quits.", minWidth, minHeight)
 		return strings.Join(layout.Fit(r.theme, layout.Wrap(message, r.width), r.width, r.height), "\n")
 	}
 	g := r.regions()
 	lines := layout.Fit(r.theme, slices.Concat(g.top, r.body(g), g.bottom), r.width, r.height-1)
 	// Dialogs and notices cover the bottom of the body, so that nothing moves when they come and go.
-	cover := r.cover(len(lines) - 1)
-	r.frames.compose(r.pane, g.pane.height+len(g.bottom)-len(cover))
-	copy(lines[len(lines)-len(cover):], cover)
+	overlay := r.overlay(len(lines) - 1)
+	r.frames.track(r.pane, g.pane.height+len(g.bottom)-len(overlay))
+	copy(lines[len(lines)-len(overlay):], overlay)
 	return strings.Join(append(lines, frame.Footer(r.theme, r.bindings(), r.width)), "\n")
 }
 
@@ -93,8 +95,8 @@ func (r *root) draw(p part.Part, in size) []string {
 	return layout.Fit(r.theme, p.View(in.width, in.height), in.width, in.height)
 }
 
-// cover is the top dialog and the notice, in at most height lines.
-func (r *root) cover(height int) []string {
+// overlay is the top dialog and the notice, in at most height lines.
+func (r *root) overlay(height int) []string {
 	var lines, notice []string
 	if r.notice != nil {
 		notice = layout.Indent(1, layout.Paragraph(r.theme, r.notice.role, r.notice.text, r.width-2))
@@ -111,6 +113,6 @@ func (r *root) cover(height int) []string {
 }
 
 func (r *root) header() []string {
-	status := frame.Status{Cluster: r.options.Cluster, State: r.shown, Tally: r.tally, Now: r.now(), Paused: r.paused, Partial: r.screen() == nil}
+	status := frame.Status{Cluster: r.options.Cluster, State: r.shown, Counts: r.counts, Now: r.now(), Paused: r.paused, Partial: r.screen() == nil}
 	return frame.Header(r.theme, status, r.width)
 }

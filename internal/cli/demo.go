@@ -63,7 +63,8 @@ func (a *app) monitorDemo(cmd *cobra.Command, addr string, args []string) error 
 	if err != nil {
 		return err
 	}
-	if settings.StateDir, err = os.MkdirTemp("", "lagtop-demo-"); err != nil {
+	settings.StateDir, err = os.MkdirTemp("", "lagtop-demo-")
+	if err != nil {
 		return fmt.Errorf("make a directory for the demo's journal: %w", err)
 	}
 	defer os.RemoveAll(settings.StateDir)

@@ -1,6 +1,6 @@
 // Package demo runs three embedded brokers on loopback, and on them the producers and consumers of a small shop.
 //
-// The trouble is real: the consumers are sarama's, and they are slow, crash or stay away as [newStory] casts them.
+// The trouble is real: the consumers are sarama's, and they are slow, crash or stay away as [newScenario] sets out.
 // Topics are seeded with backdated records, so every incident is already under way at the start. All is in memory.
 package demo
 
@@ -18,20 +18,20 @@ import (
 
 // Demo is a running cluster with its workloads.
 type Demo struct {
-	cluster *kfake.Cluster
-	client  sarama.Client
-	network *network
-	story   *story
+	cluster  *kfake.Cluster
+	client   sarama.Client
+	network  *network
+	scenario *scenario
 
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
 
 // Start returns when the records are seeded and the groups have formed. The caller must Close the demo.
-func Start(ctx context.Context) (*Demo, error) { return tell(ctx, newStory()) }
+func Start(ctx context.Context) (*Demo, error) { return startScenario(ctx, newScenario()) }
 
-func tell(ctx context.Context, s *story) (*Demo, error) {
-	d := &Demo{network: &network{}, story: s}
+func startScenario(ctx context.Context, s *scenario) (*Demo, error) {
+	d := &Demo{network: &network{}, scenario: s}
 	var err error
 	d.cluster, err = kfake.NewCluster(
 		kfake.NumBrokers(3),
@@ -54,18 +54,19 @@ func tell(ctx context.Context, s *story) (*Demo, error) {
 
 func (d *Demo) start(ctx context.Context) error {
 	err := d.cluster.CreateTopic(parkTopic, 1, nil)
-	for _, t := range d.story.topics {
+	for _, t := range d.scenario.topics {
 		err = errors.Join(err, d.cluster.CreateTopic(t.name, t.partitions, nil))
 	}
 	if err != nil {
 		return err
 	}
-	if d.client, err = sarama.NewClient([]string{d.Addr()}, clientConfig("shop")); err != nil {
+	d.client, err = sarama.NewClient([]string{d.Addr()}, clientConfig("shop"))
+	if err != nil {
 		return err
 	}
 	release := d.holdJoins()
 	defer release()
-	for subnet, g := range d.story.groups {
+	for subnet, g := range d.scenario.groups {
 		if err := d.commitStart(g); err != nil {
 			return err
 		}
@@ -100,7 +101,7 @@ func (d *Demo) holdJoins() (release func()) {
 func (d *Demo) commitStart(g *group) error {
 	req := &sarama.OffsetCommitRequest{Version: 7, ConsumerGroup: g.name, ConsumerGroupGeneration: sarama.GroupGenerationUndefined}
 	for p := range g.topic.partitions {
-		req.AddBlockWithLeaderEpoch(g.topic.name, p, d.story.firstCommit(g, p), -1, 0, "")
+		req.AddBlockWithLeaderEpoch(g.topic.name, p, d.scenario.firstCommit(g, p), -1, 0, "")
 	}
 	coordinator, err := d.client.Coordinator(g.name)
 	if err == nil {
@@ -109,11 +110,11 @@ func (d *Demo) commitStart(g *group) error {
 	return err
 }
 
-// awaitGroups keeps the first joins out of the story. On a slow machine it stops waiting, and they are seen.
+// awaitGroups keeps the first joins out of the scenario. On a slow machine it stops waiting, and they are seen.
 func (d *Demo) awaitGroups(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	for _, g := range d.story.groups {
+	for _, g := range d.scenario.groups {
 		if g.members > 0 {
 			_, _ = d.cluster.WaitGroupStable(ctx, g.name, g.members)
 		}

@@ -9,9 +9,12 @@ import (
 )
 
 func start(t testing.TB) (*Demo, *kafkatest.Cluster) {
-	s := newStory()
+	if testing.Short() {
+		t.Skip("runs the demo for seconds")
+	}
+	s := newScenario()
 	s.crashAfter = 2 * time.Second
-	d, err := tell(t.Context(), s)
+	d, err := startScenario(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +29,7 @@ func start(t testing.TB) (*Demo, *kafkatest.Cluster) {
 func TestBillingIsBlockedByOneRecordAndCuredBySkippingIt(t *testing.T) {
 	t.Parallel()
 	d, c := start(t)
-	bad := d.story.bad
+	bad := d.scenario.bad
 	for _, r := range c.Read(t, "orders", bad.partition) {
 		if failed := charge(r.Value) != nil; failed != (r.Offset == bad.offset) {
 			t.Fatalf("offset %d fails: %v, value %s", r.Offset, failed, r.Value)
@@ -64,7 +67,7 @@ func pass(t testing.TB, p *producer, c *kafkatest.Cluster, hours int, readers ..
 			}
 			c.Commit(t, g.name, g.topic.name, ends...)
 		}
-		for _, topic := range p.demo.story.topics {
+		for _, topic := range p.demo.scenario.topics {
 			p.demo.trim(topic)
 		}
 	}
@@ -73,7 +76,7 @@ func pass(t testing.TB, p *producer, c *kafkatest.Cluster, hours int, readers ..
 func TestLogsStayBoundedAndNothingUnreadIsDeleted(t *testing.T) {
 	t.Parallel()
 	p, c := idle(t)
-	s := p.demo.story
+	s := p.demo.scenario
 	s.topics = []*topic{s.bad.group.topic, s.group("notifications").topic}
 	pass(t, p, c, 1, s.group("checkout"), s.group("notifications"))
 	if start, end := c.Start(t, "orders", 3), c.End(t, "orders", 3); start > s.bad.offset || end-start != maxRecords {
@@ -87,7 +90,7 @@ func TestLogsStayBoundedAndNothingUnreadIsDeleted(t *testing.T) {
 // BenchmarkMemoryOverTime compares the heap after 2 and 8 hours of traffic.
 func BenchmarkMemoryOverTime(b *testing.B) {
 	p, c := idle(b)
-	s := p.demo.story
+	s := p.demo.scenario
 	readers := []*group{s.group("checkout"), s.group("notifications"), s.group("search-indexer"), s.group("analytics-backfill")}
 	heapAfter := func(hours int) float64 {
 		pass(b, p, c, hours, readers...)
@@ -100,7 +103,7 @@ func BenchmarkMemoryOverTime(b *testing.B) {
 	b.ReportMetric(heapAfter(6), "MB-after-8h")
 }
 
-func (s *story) group(name string) *group {
+func (s *scenario) group(name string) *group {
 	for _, g := range s.groups {
 		if g.name == name {
 			return g

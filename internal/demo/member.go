@@ -18,25 +18,25 @@ type member struct {
 	index int
 	host  string
 
-	crash context.CancelFunc // ends the present life
+	crash context.CancelFunc // ends the current runOnce
 }
 
 func (m *member) run(ctx context.Context) {
 	defer rescue.Terminal()
 	for {
-		m.live(ctx)
-		if wait.For(ctx, m.demo.story.downFor) != nil {
+		m.runOnce(ctx)
+		if wait.For(ctx, m.demo.scenario.downFor) != nil {
 			return
 		}
 	}
 }
 
-// live joins the group, reads from its commits, and leaves when it crashes or ctx ends.
-func (m *member) live(ctx context.Context) {
+// runOnce joins the group, reads from its commits, and leaves when it crashes or ctx ends.
+func (m *member) runOnce(ctx context.Context) {
 	ctx, m.crash = context.WithCancel(ctx)
 	defer m.crash()
 	if m.group.flaps && m.index == m.group.members-1 {
-		defer time.AfterFunc(m.demo.story.flapAfter, m.crash).Stop()
+		defer time.AfterFunc(m.demo.scenario.flapAfter, m.crash).Stop()
 	}
 	consumer, err := sarama.NewConsumerGroup([]string{m.demo.Addr()}, m.group.name, m.config())
 	if err != nil {
@@ -79,7 +79,7 @@ func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.
 			return nil
 		}
 		if m.group.process != nil && m.group.process(record.Value) != nil {
-			if wait.For(ctx, m.demo.story.crashAfter) == nil {
+			if wait.For(ctx, m.demo.scenario.crashAfter) == nil {
 				m.crash()
 			}
 			return nil

@@ -25,10 +25,10 @@ type producer struct {
 	shop *shop
 }
 
-// seed writes the past.
+// seed writes the backdated records.
 func (p *producer) seed(now time.Time) error {
 	const batchSize = 100
-	for _, t := range p.demo.story.topics {
+	for _, t := range p.demo.scenario.topics {
 		step := t.span / time.Duration(t.seeded)
 		for partition := range t.partitions {
 			for first := int64(0); first < t.seeded; first += batchSize {
@@ -47,12 +47,12 @@ func (p *producer) seed(now time.Time) error {
 }
 
 func (p *producer) seedRecord(t *topic, partition int32, offset int64) *sarama.Record {
-	if bad := p.demo.story.bad; t == bad.group.topic && partition == bad.partition && offset == bad.offset {
+	if bad := p.demo.scenario.bad; t == bad.group.topic && partition == bad.partition && offset == bad.offset {
 		return p.record((*shop).malformedOrder, "legacy-import")
 	}
 	record := p.record(t.write, t.source)
-	if t.name == curioTopic {
-		curio(record, partition, offset-t.offsetAt(curioAge))
+	if t.name == sampleTopic {
+		makeUnusual(record, partition, offset-t.offsetAt(sampleAge))
 	}
 	return record
 }
@@ -91,7 +91,7 @@ func (p *producer) send(t *topic, partition int32, at time.Time, records []*sara
 	return nil
 }
 
-// run writes the present, until ctx ends.
+// run writes live traffic until ctx ends.
 func (p *producer) run(ctx context.Context) {
 	defer rescue.Terminal()
 	ticker := time.NewTicker(tick)
@@ -104,7 +104,7 @@ func (p *producer) run(ctx context.Context) {
 		}
 		p.write(tick)
 		if n%trimEvery == 0 {
-			for _, t := range p.demo.story.topics {
+			for _, t := range p.demo.scenario.topics {
 				p.demo.trim(t)
 			}
 		}
@@ -113,7 +113,7 @@ func (p *producer) run(ctx context.Context) {
 
 // write sends the traffic of that much time.
 func (p *producer) write(elapsed time.Duration) {
-	for _, t := range p.demo.story.topics {
+	for _, t := range p.demo.scenario.topics {
 		for _, log := range p.demo.cluster.PartitionInfos(t.name) {
 			due := int64(t.perSecond*elapsed.Seconds() + p.shop.Float64())
 			var records []*sarama.Record
@@ -121,18 +121,18 @@ func (p *producer) write(elapsed time.Duration) {
 				records = append(records, p.record(t.write, t.source))
 			}
 			if len(records) > 0 {
-				// Only a visitor who changes the topic can make this fail, and the other topics go on.
+				// Only a user who changes the topic can make this fail, and the other topics go on.
 				_ = p.send(t, log.Partition, time.Now(), records)
 			}
 		}
 	}
 }
 
-// trim deletes the records that the story's groups have long read.
+// trim deletes the records that the scenario's groups have long read.
 func (d *Demo) trim(t *topic) {
 	for _, log := range d.cluster.PartitionInfos(t.name) {
 		slowest := log.HighWatermark
-		for _, g := range d.story.groups {
+		for _, g := range d.scenario.groups {
 			if g.topic != t {
 				continue
 			}

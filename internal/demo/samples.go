@@ -7,15 +7,15 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// curioTopic is read by a group with no members, so it is where a visitor tries
+// sampleTopic is read by a group with no members, so it is where a user tries
 // the consume pane. It has one of each thing that the pane can show.
-const curioTopic = "invoices"
+const sampleTopic = "invoices"
 
-// curioAge is how far behind that group is.
-const curioAge = 3 * 24 * time.Hour
+// sampleAge is how far behind that group is.
+const sampleAge = 3 * 24 * time.Hour
 
-// curio makes a record odd if it is one of the few that lie just after the group's commit.
-func curio(record *sarama.Record, partition int32, afterCommit int64) {
+// makeUnusual changes a record if it is one of the few that lie just after the group's commit.
+func makeUnusual(record *sarama.Record, partition int32, afterCommit int64) {
 	switch {
 	case partition == 1 && afterCommit == 2:
 		record.Value = nil
@@ -38,7 +38,7 @@ func (p *producer) transact() error {
 		var messages []*sarama.ProducerMessage
 		for range 2 {
 			key, value := p.shop.invoice()
-			messages = append(messages, &sarama.ProducerMessage{Topic: curioTopic, Key: sarama.StringEncoder(key), Value: sarama.StringEncoder(value), Timestamp: time.Now()})
+			messages = append(messages, &sarama.ProducerMessage{Topic: sampleTopic, Key: sarama.StringEncoder(key), Value: sarama.StringEncoder(value), Timestamp: time.Now()})
 		}
 		err = errors.Join(err, writer.BeginTxn(), writer.SendMessages(messages), end())
 	}

@@ -40,8 +40,8 @@ type group struct {
 	flaps bool
 }
 
-// story is a small web shop on a bad night.
-type story struct {
+// scenario is the topics and groups of a small web shop, and their faults.
+type scenario struct {
 	topics []*topic
 	groups []*group
 	// A member retries a bad record for crashAfter, or stays for flapAfter if it flaps, and is then away for downFor.
@@ -57,7 +57,7 @@ type story struct {
 // parkTopic is where skipped orders can be kept.
 const parkTopic = "orders.parked"
 
-func newStory() *story {
+func newScenario() *scenario {
 	const day = 24 * time.Hour
 	var (
 		orders    = &topic{"orders", 6, 8, 4800, 10 * time.Minute, (*shop).order, "storefront"}
@@ -65,11 +65,11 @@ func newStory() *story {
 		views     = &topic{"page-views", 3, 8, 12000, 25 * time.Minute, (*shop).pageView, "edge"}
 		catalog   = &topic{"catalog-updates", 6, 4, 480, 2 * time.Minute, (*shop).product, "catalog-api"}
 		shipments = &topic{"shipments", 2, 2, 600, 5 * time.Minute, (*shop).shipment, "warehouse"}
-		invoices  = &topic{curioTopic, 3, 0.2, 400, 4 * day, (*shop).invoice, "accounts"}
+		invoices  = &topic{sampleTopic, 3, 0.2, 400, 4 * day, (*shop).invoice, "accounts"}
 	)
 	ranged, cooperative := sarama.NewBalanceStrategyRange, sarama.NewBalanceStrategyCooperativeSticky
 	billing := &group{name: "billing", topic: orders, members: 1, assignor: ranged, process: charge}
-	s := &story{
+	s := &scenario{
 		crashAfter: 15 * time.Second, flapAfter: 6 * time.Second, downFor: 4 * time.Second,
 		topics: []*topic{orders, uploads, views, catalog, shipments, invoices},
 		groups: []*group{
@@ -79,7 +79,7 @@ func newStory() *story {
 			{name: "analytics-backfill", topic: views, members: 3, assignor: ranged, behind: 24 * time.Minute, perSecond: 40},
 			{name: "search-indexer", topic: catalog, members: 3, assignor: ranged, flaps: true},
 			{name: "notifications", topic: shipments, members: 4, assignor: ranged},
-			{name: "legacy-reports", topic: invoices, behind: curioAge},
+			{name: "legacy-reports", topic: invoices, behind: sampleAge},
 		},
 	}
 	s.bad.group, s.bad.partition, s.bad.offset = billing, 3, orders.offsetAt(4*time.Minute)
@@ -87,7 +87,7 @@ func newStory() *story {
 }
 
 // firstCommit is where a group stands on a partition at the start.
-func (s *story) firstCommit(g *group, partition int32) int64 {
+func (s *scenario) firstCommit(g *group, partition int32) int64 {
 	if g == s.bad.group && partition == s.bad.partition {
 		return s.bad.offset
 	}

@@ -85,7 +85,9 @@ func checkSummary(state *monitor.State, worstFirst []*monitor.Group, status Chec
 	var named []string
 	for _, g := range worstFirst {
 		alarming := g.Health == diagnose.HealthCritical || g.Health == diagnose.HealthWarning
-		if alarming || status == CheckUnknown && g.Health != diagnose.HealthOK || len(worstFirst) == 1 && status == CheckOK {
+		causesUnknown := status == CheckUnknown && g.Health != diagnose.HealthOK
+		onlyAndOK := status == CheckOK && len(worstFirst) == 1
+		if alarming || causesUnknown || onlyAndOK {
 			named = append(named, g.Name+": "+g.Label())
 		}
 	}

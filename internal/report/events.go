@@ -63,7 +63,8 @@ func (p *Events) writeCSV(events []*rebalance.Event) error {
 		}
 		var assignor, leader string
 		if e.After != nil {
-			if assignor = e.After.Assignor; e.After.Leader() != nil {
+			assignor = e.After.Assignor
+			if e.After.Leader() != nil {
 				leader = e.After.Leader().Name()
 			}
 		}

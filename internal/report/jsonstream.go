@@ -57,7 +57,8 @@ func (j *jsonStream) key(name string) *jsonStream {
 func (j *jsonStream) enclose(opening, closing byte, content func()) {
 	j.buffer, j.follows = append(j.buffer, opening), false
 	content()
-	if j.buffer, j.follows = append(j.buffer, closing), true; len(j.buffer) >= flushBytes {
+	j.buffer, j.follows = append(j.buffer, closing), true
+	if len(j.buffer) >= flushBytes {
 		j.flush()
 	}
 }

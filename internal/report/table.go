@@ -102,7 +102,8 @@ func NewCSV(w io.Writer, header ...string) *CSV {
 func (c *CSV) Add(cells ...Cell) {
 	record := make([]string, len(cells))
 	for i, cell := range cells {
-		if record[i] = cell.text; !cell.numeric {
+		record[i] = cell.text
+		if !cell.numeric {
 			record[i] = printable.Cell(cell.text)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-const mostSuggestions = 3
+const maxSuggestions = 3
 
 // Hint is the end of a sentence about an unknown name, such as
 // `; did you mean "billing"?`, or nothing when no known name is near.
@@ -23,7 +23,7 @@ func Hint(typed string, known []string) string {
 	return "; did you mean " + strings.Join(nearest, " or ") + "?"
 }
 
-// Nearest returns the few known names that are a slip of the fingers from
+// Nearest returns the few known names that are a few typing mistakes from
 // typed, or that contain it, the closest first.
 func Nearest(typed string, known []string) []string {
 	want := []rune(strings.ToLower(typed))
@@ -33,7 +33,8 @@ func Nearest(typed string, known []string) []string {
 	for _, name := range known {
 		lower := strings.ToLower(name)
 		d := distance(want, []rune(lower), allowed)
-		if name != typed && (d <= allowed || len(want) >= 3 && strings.Contains(lower, string(want))) {
+		contains := len(want) >= 3 && strings.Contains(lower, string(want))
+		if name != typed && (d <= allowed || contains) {
 			distances[name] = d
 			names = append(names, name)
 		}
@@ -42,7 +43,7 @@ func Nearest(typed string, known []string) []string {
 		return cmp.Or(cmp.Compare(distances[a], distances[b]), strings.Compare(a, b))
 	})
 	names = slices.Compact(names)
-	return names[:min(len(names), mostSuggestions)]
+	return names[:min(len(names), maxSuggestions)]
 }
 
 // distance counts insertions, deletions, replacements and swaps of neighbours.
@@ -64,10 +65,16 @@ func distance(a, b []rune, limit int) int {
 				replace++
 			}
 			row[j] = min(replace, above[j]+1, row[j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+			if endSwapped(a[:i], b[:j]) {
 				row[j] = min(row[j], twoAbove[j-2]+1)
 			}
 		}
 	}
 	return row[len(b)]
+}
+
+// endSwapped reports whether a and b end in the same two characters, in opposite orders.
+func endSwapped(a, b []rune) bool {
+	i, j := len(a), len(b)
+	return min(i, j) >= 2 && a[i-1] == b[j-2] && a[i-2] == b[j-1]
 }

@@ -18,20 +18,20 @@ const (
 	NextPane ID = "next-pane"
 	Zoom     ID = "zoom"
 
-	Filter   ID = "filter"
-	Sort     ID = "sort"
-	Invert   ID = "invert"
-	Troubled ID = "troubled"
-	Events   ID = "events"
-	Topics   ID = "topics"
-	Owners   ID = "owners"
-	Records  ID = "records"
-	Clusters ID = "clusters"
-	Pause    ID = "pause"
-	Refresh  ID = "refresh"
-	Copy     ID = "copy"
-	Help     ID = "help"
-	Quit     ID = "quit"
+	Filter       ID = "filter"
+	Sort         ID = "sort"
+	Invert       ID = "invert"
+	FindingsOnly ID = "findings-only"
+	Events       ID = "events"
+	Topics       ID = "topics"
+	Owners       ID = "owners"
+	Records      ID = "records"
+	Clusters     ID = "clusters"
+	Pause        ID = "pause"
+	Refresh      ID = "refresh"
+	Copy         ID = "copy"
+	Help         ID = "help"
+	Quit         ID = "quit"
 
 	Join      ID = "join"
 	Leave     ID = "leave"
@@ -43,9 +43,12 @@ const (
 	Delete    ID = "delete"
 )
 
-// Spare orders the actions that a short footer can best do without, the highest first. The rest are 0.
-func Spare(id ID) int {
-	return 1 + slices.Index([]ID{Seek, Search, CommitAll, Sift, NextOdd, Reset, Filter, Sort, Events, Owners, Troubled, Join, Follow, Topics, Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh}, id)
+// DropOrder is how early a short footer leaves an action out: the highest go first, and 0 last.
+func DropOrder(id ID) int { return 1 + slices.Index(dropOrder, id) }
+
+var dropOrder = []ID{
+	Seek, Search, CommitAll, Sift, NextOdd, Reset, Filter, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics,
+	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh,
 }
 
 // Table lists every action.
@@ -56,7 +59,7 @@ var table = []Section{
 		{Filter, []string{"/"}, "filter", "filter by name, topic, client id or host"},
 		{Sort, []string{"s"}, "sort", "sort by the next column"},
 		{Invert, []string{"i"}, "invert", "turn the order round"},
-		{Troubled, []string{"!"}, "findings", "only the groups with findings"},
+		{FindingsOnly, []string{"!"}, "findings", "only the groups with findings"},
 		{Events, []string{"e"}, "events", "rebalances and other events of all groups"},
 		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
 		{Owners, []string{"o"}, "owners", "a group's ownership chart, in full"},

@@ -1,7 +1,7 @@
 package part
 
-// heavy is the number of rows that take about a millisecond to go through.
-const heavy = 4000
+// minBackgroundRows is the number of rows that take about a millisecond to go through.
+const minBackgroundRows = 4000
 
 // Job is a computation on published state that is repeated as that changes, and of which only the latest counts.
 type Job struct {
@@ -12,7 +12,7 @@ type Job struct {
 func (j *Job) Run(host Host, rows int, work func() (then func())) {
 	j.started++
 	run := j.started
-	if rows < heavy {
+	if rows < minBackgroundRows {
 		work()()
 		j.finished = run
 		return

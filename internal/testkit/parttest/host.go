@@ -16,8 +16,8 @@ import (
 	"lagtop/tui/part"
 )
 
-// patience is how long Until waits on a loaded machine.
-const patience = 30 * time.Second
+// timeout is how long Until waits on a loaded machine.
+const timeout = 30 * time.Second
 
 // Host is a [part.Host] whose event loop is the test itself. Its clock moves only in [Host.Pass].
 type Host struct {
@@ -105,7 +105,7 @@ func (h *Host) Pass(span time.Duration) {
 // Until takes the results of [Host.Go] until the condition holds.
 func (h *Host) Until(condition func() bool) {
 	h.t.Helper()
-	for deadline := time.After(patience); !condition(); {
+	for deadline := time.After(timeout); !condition(); {
 		select {
 		case then := <-h.results:
 			then()
@@ -117,7 +117,8 @@ func (h *Host) Until(condition func() bool) {
 
 // Top is the part that has the keyboard, or nil.
 func (h *Host) Top() part.Part {
-	if h.Dialogs = slices.DeleteFunc(h.Dialogs, part.Dialog.Done); len(h.Dialogs) > 0 {
+	h.Dialogs = slices.DeleteFunc(h.Dialogs, part.Dialog.Done)
+	if len(h.Dialogs) > 0 {
 		return h.Dialogs[len(h.Dialogs)-1]
 	}
 	return h.Main

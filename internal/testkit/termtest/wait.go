@@ -9,22 +9,22 @@ import (
 )
 
 const (
-	patience = 90 * time.Second
-	// lastWords is how long the output of a program that has ended may take to reach the screen.
-	lastWords = 3 * time.Second
+	timeout = 90 * time.Second
+	// drainTimeout is how long the output of a program that has ended may take to reach the screen.
+	drainTimeout = 3 * time.Second
 )
 
 // WaitUntil waits until the screen satisfies cond, and returns that screen.
 func (tm *Terminal) WaitUntil(what string, cond func(screen string) bool) string {
 	tm.t.Helper()
-	deadline, ended := time.Now().Add(patience), false
+	deadline, ended := time.Now().Add(timeout), false
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		screen := tm.Screen()
 		if cond(screen) {
 			return screen
 		}
 		if !ended && tm.Ended() {
-			deadline, ended = time.Now().Add(lastWords), true
+			deadline, ended = time.Now().Add(drainTimeout), true
 		}
 		if time.Now().After(deadline) {
 			if ended {

@@ -81,7 +81,8 @@ func runs(screen *vt.Emulator) (all []run) {
 			if cell == nil || cell.Content == "" {
 				continue
 			}
-			alike := previous == cell.Content || previous != "" && isLetter(previous) && isLetter(cell.Content)
+			sameWord := previous != "" && isLetter(previous) && isLetter(cell.Content)
+			alike := previous == cell.Content || sameWord
 			if !alike || !all[len(all)-1].style.Equal(&cell.Style) {
 				all = append(all, run{x: x, y: y, style: cell.Style})
 			}

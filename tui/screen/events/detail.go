@@ -47,10 +47,10 @@ func (s *detailScreen) Bindings() []action.Binding {
 }
 
 func (s *detailScreen) View(width, height int) []string {
-	const mostRows = 2000
+	const maxRows = 2000
 	t := s.host.Theme()
 	if s.lines == nil || s.width != width {
-		s.width, s.lines = width, layout.Indent(1, slices.Concat(account(t, s.event, width-2), changes(t, s.event, width-2, mostRows)))
+		s.width, s.lines = width, layout.Indent(1, slices.Concat(explanation(t, s.event, width-2), changes(t, s.event, width-2, maxRows)))
 	}
 	return append([]string{layout.Rule(t, title(t, s.event, s.host.Now(), width), "", width)}, s.pager.View(t, s.lines, height-1)...)
 }
@@ -61,8 +61,8 @@ func title(t *theme.Theme, e event, now time.Time, width int) string {
 		strings.ReplaceAll(string(e.Kind), "-", " "), t.Text(cell.Clock(e.Time, now)+" "+zone))
 }
 
-// account tells what happened and why.
-func account(t *theme.Theme, e event, width int) []string {
+// explanation says what happened and why.
+func explanation(t *theme.Theme, e event, width int) []string {
 	lines := layout.Prose(t, theme.Plain, e.Summary(), width)
 	if why := strings.Join(e.Evidence, " "); e.Why() != "" {
 		lines = append(lines, layout.Prose(t, theme.Info, strings.TrimSuffix(e.Why()+": "+why, ": "), width)...)
@@ -93,21 +93,21 @@ func account(t *theme.Theme, e event, width int) []string {
 	return append(lines, layout.Flow(t, width, facts...)...)
 }
 
-// changes sets before beside after, in tables of at most so many rows.
-func changes(t *theme.Theme, e event, width, most int) []string {
+// changes sets before beside after, in tables of at most limit rows.
+func changes(t *theme.Theme, e event, width, limit int) []string {
 	var members, moves, offsets [][]string
 	if e.After != nil {
-		members = beforeAndAfter(t, e, most)
+		members = beforeAndAfter(t, e, limit)
 	}
 	// The table of members has the hosts, so they are repeated only where names are not enough.
 	name := func(m *rebalance.Member) string { return m.Name() }
 	if sharesNames(e.Before) || sharesNames(e.After) {
 		name = (*rebalance.Member).Label
 	}
-	for _, move := range e.Moved[:min(most, len(e.Moved))] {
+	for _, move := range e.Moved[:min(limit, len(e.Moved))] {
 		moves = append(moves, []string{t.Text(move.String()), ownerLabel(t, move.From, name), ownerLabel(t, move.To, name)})
 	}
-	for _, change := range e.Offsets[:min(most, len(e.Offsets))] {
+	for _, change := range e.Offsets[:min(limit, len(e.Offsets))] {
 		to := "none"
 		if change.To.Known {
 			to = format.Number(change.To.Value)
@@ -118,7 +118,7 @@ func changes(t *theme.Theme, e event, width, most int) []string {
 		grid(t, []string{"MEMBER", "BEFORE", "AFTER"}, members, width),
 		grid(t, []string{"MOVED", "FROM", "TO"}, moves, width),
 		grid(t, []string{"COMMIT OF", "BEFORE", "AFTER"}, offsets, width))
-	if more := max(len(e.Moved), len(e.Offsets)) - most; more > 0 {
+	if more := max(len(e.Moved), len(e.Offsets)) - limit; more > 0 {
 		lines = append(lines, t.Paint(theme.Muted, "and "+format.Count(more, "more partition")+", which lagtop events -o json lists"))
 	}
 	return lines
@@ -143,7 +143,7 @@ func ownerLabel(t *theme.Theme, m *rebalance.Member, name func(*rebalance.Member
 }
 
 // beforeAndAfter has a row for each member of either roster: those that left, then those that stayed or joined.
-func beforeAndAfter(t *theme.Theme, e event, most int) [][]string {
+func beforeAndAfter(t *theme.Theme, e event, limit int) [][]string {
 	owned := func(m *rebalance.Member) string { return t.Text(cmp.Or(model.FormatPartitions(m.Assigned), "nothing")) }
 	var rows [][]string
 	for _, m := range e.Left {
@@ -154,7 +154,7 @@ func beforeAndAfter(t *theme.Theme, e event, most int) [][]string {
 		after[i] = &e.After.Members[i]
 	}
 	slices.SortStableFunc(after, func(a, b *rebalance.Member) int { return strings.Compare(a.Name(), b.Name()) })
-	for _, m := range after[:min(most, len(after))] {
+	for _, m := range after[:min(limit, len(after))] {
 		mark, before := "  ", t.Paint(theme.Muted, "?")
 		switch {
 		case e.Before == nil:

@@ -13,8 +13,8 @@ import (
 	"lagtop/tui/widget/layout"
 )
 
-// leastWithPreview is the height from which the selected event is described below the timeline.
-const leastWithPreview = 13
+// minPreviewHeight is the height from which the selected event is described below the timeline.
+const minPreviewHeight = 13
 
 // Screen is the timeline of all groups.
 type Screen struct {
@@ -83,7 +83,7 @@ func (s *Screen) View(width, height int) []string {
 	}
 	height -= len(lines)
 	e, selected := s.Selected()
-	if !selected || height < leastWithPreview {
+	if !selected || height < minPreviewHeight {
 		return append(lines, s.Timeline.View(width, height)...)
 	}
 	above := height - max(6, height/3)

@@ -29,15 +29,15 @@ type Timeline struct {
 // NewTimeline returns an empty timeline, with a column for the group if there are several.
 func NewTimeline(host part.Host, severalGroups bool) *Timeline {
 	// Beside the group's name there is a preview with the cause; without it, the cause keeps its column at 80 cells.
-	summaryRoom := 34
+	summaryWidth := 34
 	if severalGroups {
-		summaryRoom = 44
+		summaryWidth = 44
 	}
 	columns := []table.Column[event]{
 		{Title: "TIME", Cell: func(e event) table.Cell { return cell.Muted(cell.Clock(e.Time, host.Now())) }},
 		{Title: "GROUP", Name: true, Shrink: 16, Max: 40, Cell: func(e event) table.Cell { return table.Text(e.Group) }},
 		{Title: "GEN", Right: true, Optional: true, Drop: 2, Cell: generation},
-		{Title: "WHAT HAPPENED", Shrink: summaryRoom, Cell: summary},
+		{Title: "WHAT HAPPENED", Shrink: summaryWidth, Cell: summary},
 		{Title: "CAUSE", Optional: true, Drop: 1, Cell: func(e event) table.Cell { return table.Cell{Text: e.Why(), Role: causeRole(e)} }},
 	}
 	if !severalGroups {
@@ -120,7 +120,7 @@ func copyBinding(host part.Host, e event) action.Binding {
 // Preview draws the start of an event's detail below a rule.
 func (l *Timeline) Preview(e event, width, height int) []string {
 	t := l.host.Theme()
-	lines := layout.Clip(t, account(t, e, width-2), width-2, height-1)
+	lines := layout.Clip(t, explanation(t, e, width-2), width-2, height-1)
 	if changes := changes(t, e, width-2, height); len(lines)+len(changes) < height {
 		lines = append(lines, changes...)
 	}
@@ -128,10 +128,10 @@ func (l *Timeline) Preview(e event, width, height int) []string {
 }
 
 // Latest has one line for each of the last few events, the latest first. Mere changes of state are left out.
-func Latest(t *theme.Theme, events []event, now time.Time, width, most int) []string {
+func Latest(t *theme.Theme, events []event, now time.Time, width, limit int) []string {
 	var lines []string
 	for _, e := range slices.Backward(events) {
-		if len(lines) >= most {
+		if len(lines) >= limit {
 			break
 		}
 		if e.Kind != rebalance.KindStateChanged {

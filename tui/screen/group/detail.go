@@ -29,20 +29,20 @@ type detail struct {
 
 // withDetail draws a list, its selected row in full, the group's findings, and in any room left its chart.
 func withDetail(host part.Host, g brief.Group, list rows, selected detail, width, height int) []string {
-	const leastDetail, usualDetail = 6, 8
+	const minDetail, usualDetail = 6, 8
 	t, inner := host.Theme(), width-2
-	if height < roomy-4 || selected.title == "" {
+	if height < minDetailHeight-4 || selected.title == "" {
 		return list.View(width, height)
 	}
-	above := min(list.Height(), height-max(leastDetail, height/3))
+	above := min(list.Height(), height-max(minDetail, height/3))
 	room := height - above - 1
-	findings := g.Judgement(host, selected.finding, inner)
+	findings := g.FindingLines(host, selected.finding, inner)
 	if len(findings) > 0 && len(selected.lines)+len(findings) < room {
 		findings = append([]string{""}, findings...)
 	}
 	below := layout.Clip(t, slices.Concat(selected.lines, findings), inner, room)
 	// The chart keeps its place while what is above it is of the usual length.
-	below = layout.Fit(t, below, inner, max(len(below)+1, min(usualDetail, room-2*chart.LeastLagHeight)))
+	below = layout.Fit(t, below, inner, max(len(below)+1, min(usualDetail, room-2*chart.MinLagHeight)))
 	below = append(below, g.Chart(t, host.State().Snapshot.Time, inner, room-len(below))...)
 	return slices.Concat(
 		layout.Fit(t, list.View(width, above), width, above),

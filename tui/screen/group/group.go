@@ -18,8 +18,8 @@ import (
 	"lagtop/tui/widget/layout"
 )
 
-// roomy is the height from which the screen spends lines on more than its table.
-const roomy = 14
+// minDetailHeight is the height from which the screen spends lines on more than its table.
+const minDetailHeight = 14
 
 // tab is one view of the group.
 type tab interface {
@@ -68,10 +68,10 @@ func (s *Screen) Show(state *monitor.State) {
 		summed := brief.Of(g)
 		return func() { s.summed = summed }
 	})
-	s.turnTo(s.current)
+	s.selectTab(s.current)
 }
 
-func (s *Screen) turnTo(tab int) {
+func (s *Screen) selectTab(tab int) {
 	s.current = (tab + len(s.tabs)) % len(s.tabs)
 	s.tabs[s.current].show(*s.group)
 }
@@ -94,10 +94,10 @@ func (s *Screen) Bindings() []action.Binding {
 	if s.group == nil {
 		return nil
 	}
-	bindings := slices.Concat(action.Each(action.Tab, s.turnTo), s.tabs[s.current].Bindings())
+	bindings := slices.Concat(action.Each(action.Tab, s.selectTab), s.tabs[s.current].Bindings())
 	return append(bindings,
-		action.On(action.NextTab, func() { s.turnTo(s.current + 1) }).Quiet(),
-		action.On(action.PrevTab, func() { s.turnTo(s.current - 1) }).Quiet())
+		action.On(action.NextTab, func() { s.selectTab(s.current + 1) }).Quiet(),
+		action.On(action.PrevTab, func() { s.selectTab(s.current - 1) }).Quiet())
 }
 
 // View implements [part.Part].
@@ -121,7 +121,7 @@ func (s *Screen) heading(width, height int) []string {
 	if s.summing.Ready() {
 		figures = s.summed.Figures(t)
 	}
-	if height < roomy && g.Described() {
+	if height < minDetailHeight && g.Described() {
 		return layout.Flow(t, width, slices.Concat([]string{title}, figures, g.Facts(t))...)[:1]
 	}
 	facts := append([]string{title}, g.Facts(t)...)

@@ -54,7 +54,7 @@ func newMembers(host part.Host) *members {
 		}, cell.FigureColumns(cell.Drops{Age: 3, Rates: 5, ETA: 6}, figures)),
 		Orders: slices.Concat([]list.Order[member]{
 			list.Alphabetic("CLIENT", func(m member) string { return m.Name() }),
-			list.Most("LAG", func(m member) model.Maybe[int64] { return m.lag.Lag }),
+			list.HighestFirst("LAG", func(m member) model.Maybe[int64] { return m.lag.Lag }),
 		}, cell.FigureOrders(figures), []list.Order[member]{
 			list.Alphabetic("HOST", func(m member) string { return m.Host }),
 		}),
@@ -88,8 +88,8 @@ func assignment(t *theme.Theme, g *model.Group, m *model.Member) table.Cell {
 func (tab *members) show(g brief.Group) {
 	t := tab.host.Theme()
 	tab.group = g
-	if blamed := g.Selection().Member; blamed != "" {
-		tab.list.StartOn(blamed)
+	if named := g.Selection().Member; named != "" {
+		tab.list.StartOn(named)
 	}
 	tab.list.Load(len(g.Members)*(1+len(g.Rows)), func() []member {
 		rows := make([]member, len(g.Members))
@@ -137,17 +137,17 @@ func (tab *members) View(width, height int) []string {
 
 func (tab *members) detail(m member, width int) detail {
 	t := tab.host.Theme()
-	share := []string{labelled(t, "subscribes to", m.subscription())}
+	ownership := []string{labelled(t, "subscribes to", m.subscription())}
 	var figures []string
 	if m.figures != nil {
-		share = append(share, labelled(t, "owns", m.assignment.Text))
+		ownership = append(ownership, labelled(t, "owns", m.assignment.Text))
 		figures = append([]string{brief.Lag(t, m.lag)}, brief.Figures(t, m.figures)...)
 	}
 	if m.Target != nil && !slices.Equal(m.Target, m.Assigned) {
-		share = append(share, labelled(t, "is to own", model.FormatPartitions(m.Target)))
+		ownership = append(ownership, labelled(t, "is to own", model.FormatPartitions(m.Target)))
 	}
 	identity := []string{labelled(t, "member id", m.ID), labelled(t, "instance id", m.InstanceID.Value)}
-	d := detail{title: t.Join(t.Say(theme.Strong, m.Name()), t.Text(m.Host)), lines: layout.Stanza(t, width, share, figures, identity)}
+	d := detail{title: t.Join(t.Say(theme.Strong, m.Name()), t.Text(m.Host)), lines: layout.FlowSets(t, width, ownership, figures, identity)}
 	if i := slices.IndexFunc(tab.group.Findings, func(f diagnose.Finding) bool { return f.Member == m.ID }); i >= 0 {
 		d.finding = &tab.group.Findings[i]
 	}

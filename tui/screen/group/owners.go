@@ -24,7 +24,7 @@ type owners struct {
 }
 
 func (o *owners) draw(g *monitor.Group, width int) chart.Owners {
-	if len(g.Rows) > chart.MostPartitions {
+	if len(g.Rows) > chart.MaxOwnersPartitions {
 		return chart.Owners{}
 	}
 	if o.of != g || o.width != width {
@@ -59,8 +59,8 @@ func (s *ownersScreen) View(width, height int) []string {
 	}
 	title := layout.Rule(t, t.Paint(theme.Muted, layout.CutMiddle(t, t.Text(s.name), width/2)+" "+t.Crumb+" ")+t.Paint(theme.Strong, "Owners"), "", width)
 	switch {
-	case s.group != nil && len(s.group.Rows) > chart.MostPartitions:
-		return append([]string{title}, layout.Message(t, theme.Plain, "The chart is drawn for up to "+format.Count(chart.MostPartitions, "partition")+".", "", width)...)
+	case s.group != nil && len(s.group.Rows) > chart.MaxOwnersPartitions:
+		return append([]string{title}, layout.Message(t, theme.Plain, "The chart is drawn for up to "+format.Count(chart.MaxOwnersPartitions, "partition")+".", "", width)...)
 	case len(drawn.Rows) == 0:
 		return append([]string{title}, layout.Message(t, theme.Plain, "No partition of this group has been seen with an owner.", "", width)...)
 	}

@@ -75,7 +75,7 @@ func (p partition) detail(t *theme.Theme, now time.Time, width int) detail {
 	}
 	phrases = append(phrases, labelled(t, "metadata", p.Metadata))
 
-	lines := layout.Stanza(t, width, phrases, brief.Figures(t, p.figures))
+	lines := layout.FlowSets(t, width, phrases, brief.Figures(t, p.figures))
 	if remark := p.explain(now); remark != "" {
 		lines = append(lines, brief.Remark(t, theme.Muted, remark, width)...)
 	}

@@ -35,14 +35,14 @@ func newPartitions(host part.Host) *partitions {
 			{Title: "COMMITTED", Right: true, Drop: 3, Cell: committed},
 			{Title: "END", Right: true, Drop: 4, Cell: func(p partition) table.Cell { return cell.Number(p.End) }},
 			{Title: "LAG", Right: true, Width: 6, Cell: func(p partition) table.Cell { return cell.Lag(p.Row) }},
-			{Title: "IN LOG", Right: true, Optional: true, Drop: 5, Cell: held},
+			{Title: "IN LOG", Right: true, Optional: true, Drop: 5, Cell: inLog},
 		}, cell.FigureColumns(cell.Drops{Age: 6, Rates: 8, ETA: 9}, figures), []column{
 			{Title: "STATUS", Shrink: 11, Drop: 2, Cell: func(p partition) table.Cell { return p.status(host.Theme(), host.Now()) }},
 			{Title: "METADATA", Shrink: 12, Optional: true, Drop: 7, Cell: func(p partition) table.Cell { return cell.Muted(p.Metadata) }},
 		}),
 		Orders: slices.Concat([]list.Order[partition]{
 			{Column: "PARTITION", Compare: func(a, b partition) int { return a.Compare(b.TopicPartition) }},
-			list.Most("LAG", func(p partition) model.Maybe[int64] { return p.Lag() }),
+			list.HighestFirst("LAG", func(p partition) model.Maybe[int64] { return p.Lag() }),
 		}, cell.FigureOrders(figures), []list.Order[partition]{
 			list.Alphabetic("OWNER", func(p partition) string { return p.owner().ClientID }),
 		}),
@@ -60,8 +60,8 @@ func committed(p partition) table.Cell {
 	return cell.Number(p.Committed)
 }
 
-// held is what the log holds where there is no commit. It is no lag, since the group may start at either end.
-func held(p partition) table.Cell {
+// inLog is what the log holds where there is no commit. It is no lag, since the group may start at either end.
+func inLog(p partition) table.Cell {
 	if p.Status() != model.StatusNoCommit || p.Size().Value == 0 {
 		return table.Cell{}
 	}

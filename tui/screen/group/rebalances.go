@@ -16,8 +16,8 @@ import (
 	"lagtop/tui/widget/layout"
 )
 
-// mostWaits is how many of the members that hold up a rebalance are listed.
-const mostWaits = 3
+// maxAwaited is how many of the members that hold up a rebalance are listed.
+const maxAwaited = 3
 
 // rebalances is the third tab: the timeline above the ownership chart.
 type rebalances struct {
@@ -46,13 +46,13 @@ func (tab *rebalances) Bindings() []action.Binding {
 
 func (tab *rebalances) View(width, height int) []string {
 	t, inner := tab.host.Theme(), width-2
-	lines := layout.Indent(1, layout.Clip(t, tab.preface(inner), inner, height/3))
+	lines := layout.Indent(1, layout.Clip(t, tab.heading(inner), inner, height/3))
 	height -= len(lines)
 
 	chart := tab.owners.draw(tab.group.Group, inner)
 	key := chart.Key[:min(len(chart.Key), 4)]
 	below := 0
-	if len(chart.Rows) > 0 && height >= roomy-3 {
+	if len(chart.Rows) > 0 && height >= minDetailHeight-3 {
 		below = min(1+len(chart.Rows)+len(key), max(height*3/5, height-tab.timeline.Height()))
 	}
 	above := min(height-below, tab.timeline.Height())
@@ -74,12 +74,12 @@ func (tab *rebalances) View(width, height int) []string {
 	return lines
 }
 
-// preface has whom a rebalance under way waits for, and how far the timeline can be trusted.
-func (tab *rebalances) preface(width int) []string {
+// heading has whom a rebalance under way waits for, and how far the timeline can be trusted.
+func (tab *rebalances) heading(width int) []string {
 	t, h := tab.host.Theme(), tab.group.History
 	var lines []string
 	if h.Ongoing != nil {
-		for _, wait := range h.Ongoing.Waiting[:min(len(h.Ongoing.Waiting), mostWaits)] {
+		for _, wait := range h.Ongoing.Waiting[:min(len(h.Ongoing.Waiting), maxAwaited)] {
 			lines = append(lines, layout.Flow(t, width, t.Say(theme.Warning, wait.Name()),
 				labelled(t, "owns", partitionsOrNothing(wait.Assigned)), labelled(t, "is to own", partitionsOrNothing(wait.Target)))...)
 		}

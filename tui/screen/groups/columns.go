@@ -44,9 +44,9 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 		}),
 		Orders: slices.Concat([]list.Order[brief.Group]{
 			{Column: "STATUS", Descending: true, Compare: func(a, b brief.Group) int { return monitor.WorstFirst(a.Group, b.Group) }},
-			list.Most("LAG", func(g brief.Group) model.Maybe[int64] { return g.Lag.Lag }),
+			list.HighestFirst("LAG", func(g brief.Group) model.Maybe[int64] { return g.Lag.Lag }),
 		}, cell.FigureOrders(figures), []list.Order[brief.Group]{
-			list.Most("MEMBERS", members),
+			list.HighestFirst("MEMBERS", members),
 			list.Alphabetic("GROUP", name),
 		}),
 		Match: matches,
@@ -81,11 +81,11 @@ func state(g brief.Group) table.Cell {
 
 func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table.Cell {
 	role := cell.HealthRole(g.Group)
-	well := g.Health == diagnose.HealthOK && !g.Has(diagnose.CatchingUp) && !g.Muted
-	if well {
+	healthy := g.Health == diagnose.HealthOK && !g.Has(diagnose.CatchingUp) && !g.Muted
+	if healthy {
 		role = theme.Muted
 	}
-	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, well, width), Role: role, Safe: true}
+	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, healthy, width), Role: role, Safe: true}
 }
 
 func matches(g brief.Group, query list.Query) bool {

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// The summary takes at least leastSummary lines, and is left out of a screen lower than leastWithSummary.
-	leastSummary     = 7
-	leastWithSummary = 13
+	// The summary takes at least minSummaryHeight lines, and is left out of a screen lower than minHeightWithSummary.
+	minSummaryHeight     = 7
+	minHeightWithSummary = 13
 )
 
 // Screen lists the groups.
@@ -27,8 +27,8 @@ type Screen struct {
 	host    part.Host
 	list    *list.List[brief.Group, string]
 	summary summary
-	// troubled leaves out the groups with no finding.
-	troubled bool
+	// findingsOnly leaves out the groups with no finding.
+	findingsOnly bool
 }
 
 // New returns the screen.
@@ -38,14 +38,14 @@ func New(host part.Host) *Screen {
 
 // Show implements [part.Screen].
 func (s *Screen) Show(state *monitor.State) {
-	cost, troubled := len(state.Groups), s.troubled
+	cost, findingsOnly := len(state.Groups), s.findingsOnly
 	for i := range state.Groups {
 		cost += len(state.Groups[i].Rows)
 	}
 	s.list.Load(cost, func() []brief.Group {
 		rows := make([]brief.Group, 0, len(state.Groups))
 		for i := range state.Groups {
-			if g := &state.Groups[i]; g.Status != model.GroupNotFound && (!troubled || g.Noteworthy()) {
+			if g := &state.Groups[i]; g.Status != model.GroupNotFound && (!findingsOnly || g.Noteworthy()) {
 				rows = append(rows, brief.Of(g))
 			}
 		}
@@ -86,10 +86,10 @@ func (s *Screen) Bindings() []action.Binding {
 		}))
 	}
 	bindings = append(bindings, s.list.Bindings()...)
-	if s.troubled {
-		bindings = append(bindings, action.On(action.Troubled, s.toggleTroubled).As("all"), action.On(action.Back, s.toggleTroubled).Quiet())
+	if s.findingsOnly {
+		bindings = append(bindings, action.On(action.FindingsOnly, s.toggleFindingsOnly).As("all"), action.On(action.Back, s.toggleFindingsOnly).Quiet())
 	} else {
-		bindings = append(bindings, action.On(action.Troubled, s.toggleTroubled))
+		bindings = append(bindings, action.On(action.FindingsOnly, s.toggleFindingsOnly))
 	}
 	if selected {
 		bindings = append(bindings, action.On(action.Copy, func() { s.host.Copy("the group's name", printable.Text(g.Name)) }))
@@ -97,8 +97,8 @@ func (s *Screen) Bindings() []action.Binding {
 	return bindings
 }
 
-func (s *Screen) toggleTroubled() {
-	s.troubled = !s.troubled
+func (s *Screen) toggleFindingsOnly() {
+	s.findingsOnly = !s.findingsOnly
 	if state := s.host.State(); state.Snapshot != nil {
 		s.Show(state)
 	}
@@ -109,23 +109,23 @@ func (s *Screen) View(width, height int) []string {
 	t := s.host.Theme()
 	var top []string
 	switch {
-	case s.list.Empty() && s.troubled:
+	case s.list.Empty() && s.findingsOnly:
 		return layout.Message(t, theme.Good, "No group has a finding.", "! shows all groups again.", width)
 	case s.list.Empty():
 		return layout.Message(t, theme.Strong, "The cluster lists no consumer groups.",
 			"A group appears here as soon as a consumer joins it or commits. Kafka leaves out the groups that ACLs "+
 				"do not let this user describe, and some services those that are idle: lagtop GROUP opens one by name. "+
 				"t shows the topics.", width)
-	case s.troubled:
+	case s.findingsOnly:
 		top = []string{" " + t.Join(t.Paint(theme.Accent, "! only groups with findings"),
 			t.Paint(theme.Muted, format.Number(s.list.Total())+" of "+format.Number(len(s.host.State().Groups))))}
 	}
 	height -= len(top)
 	g, selected := s.list.Selected()
-	if !selected || height < leastWithSummary {
+	if !selected || height < minHeightWithSummary {
 		return append(top, s.list.View(width, height)...)
 	}
-	above := min(s.list.Height(), height-max(leastSummary, height*2/5))
+	above := min(s.list.Height(), height-max(minSummaryHeight, height*2/5))
 	rows := layout.Fit(t, s.list.View(width, above), width, above)
 	return slices.Concat(top, rows, s.summary.view(g, s.list.Position(), width, height-above))
 }

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// sideFrom is the width from which partitions and events are listed beside the chart.
-	sideFrom = 130
-	// mostBehind and mostEvents limit those lists.
-	mostBehind, mostEvents = 12, 8
+	// minSideWidth is the width from which partitions and events are listed beside the chart.
+	minSideWidth = 130
+	// maxBehind and maxEvents limit those lists.
+	maxBehind, maxEvents = 12, 8
 )
 
 // summary sums up the selected group.
@@ -40,11 +40,11 @@ func (s *summary) view(g brief.Group, position string, width, height int) []stri
 	lines = layout.Clip(t, lines, inner, height-1)
 
 	room := height - 1 - len(lines)
-	if room > chart.LeastLagHeight+2 {
+	if room > chart.MinLagHeight+2 {
 		lines, room = append(lines, ""), room-1
 	}
 	at := s.host.State().Snapshot.Time
-	if width < sideFrom {
+	if width < minSideWidth {
 		lines = append(lines, g.Chart(t, at, inner, room)...)
 	} else {
 		side := min(inner*12/25, 96)
@@ -57,13 +57,14 @@ func (s *summary) view(g brief.Group, position string, width, height int) []stri
 // side lists the partitions that are furthest behind, and the latest events.
 func (s *summary) side(g brief.Group, width, height int) []string {
 	t := s.host.Theme()
-	latest := events.Latest(t, g.History.Events, s.host.Now(), width-3, min(mostEvents, height/2-2))
+	latest := events.Latest(t, g.History.Events, s.host.Now(), width-3, min(maxEvents, height/2-2))
 	if len(latest) > 0 {
 		latest = layout.Indent(3, slices.Concat([]string{"", t.Paint(theme.Muted, "LATEST EVENTS")}, latest))
 	}
 	s.pick(g.Group)
 	of := s.of
-	if of == nil || of.Name != g.Name || len(s.behind) == 0 || height < 2 {
+	picked := of != nil && of.Name == g.Name
+	if !picked || len(s.behind) == 0 || height < 2 {
 		return latest
 	}
 	behind := table.New(t, func(i int) int { return i },
@@ -91,16 +92,17 @@ func (s *summary) pick(g *monitor.Group) {
 // furthestBehind picks the few rows with the most lag in one pass. Those no longer subscribed to are left out.
 func furthestBehind(rows []model.Row) []int {
 	var worst []int
-	least := int64(-1)
+	cutoff := int64(-1)
 	for i := range rows {
 		lag := rows[i].Lag().Value
-		if rows[i].Unsubscribed || lag <= least {
+		if rows[i].Unsubscribed || lag <= cutoff {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(worst, lag, func(j int, lag int64) int { return cmp.Or(cmp.Compare(lag, rows[j].Lag().Value), -1) })
-		if worst = slices.Insert(worst, at, i); len(worst) >= mostBehind {
-			worst = worst[:mostBehind]
-			least = rows[worst[mostBehind-1]].Lag().Value
+		worst = slices.Insert(worst, at, i)
+		if len(worst) >= maxBehind {
+			worst = worst[:maxBehind]
+			cutoff = rows[worst[maxBehind-1]].Lag().Value
 		}
 	}
 	return worst

@@ -21,8 +21,8 @@ func (p *Player) Bindings(groups []string) []action.Binding {
 		action.On(action.Play, p.toggle),
 		action.On(action.StepOn, func() { p.step(1) }),
 		action.On(action.StepBack, func() { p.step(-1) }),
-		action.On(action.MinuteOn, func() { p.leap(time.Minute) }),
-		action.On(action.MinuteBack, func() { p.leap(-time.Minute) }),
+		action.On(action.MinuteOn, func() { p.skip(time.Minute) }),
+		action.On(action.MinuteBack, func() { p.skip(-time.Minute) }),
 		action.On(action.Faster, func() { p.changeSpeed(1) }),
 		action.On(action.Slower, func() { p.changeSpeed(-1) }),
 		action.On(action.GoToTime, p.askTime),
@@ -69,7 +69,7 @@ func (p *Player) Banner(width int) []string {
 		band = "="
 	}
 	bar := t.Paint(theme.Accent, layout.Repeat(band, played)) + t.Paint(theme.Muted, layout.Repeat(t.Rule, cells-played))
-	return []string{layout.Cut(t, left+bar+right, width), layout.Cut(t, " "+p.remark(t, width-2), width)}
+	return []string{layout.Cut(t, left+bar+right, width), layout.Cut(t, " "+p.statusLine(t, width-2), width)}
 }
 
 func (p *Player) mode(t *theme.Theme) string {
@@ -83,7 +83,7 @@ func (p *Player) mode(t *theme.Theme) string {
 	}
 }
 
-func (p *Player) remark(t *theme.Theme, width int) string {
+func (p *Player) statusLine(t *theme.Theme, width int) string {
 	switch {
 	case p.slow:
 		return t.Say(theme.Muted, fmt.Sprintf("Working through the recording: at %d%%. p stops.", 100*p.tape.Folded()/p.tape.Len()))

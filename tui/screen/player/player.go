@@ -15,8 +15,8 @@ import (
 
 var speeds = [...]int{1, 2, 5, 10, 30, 100}
 
-// shortestWait keeps fast playing to ten screens a second.
-const shortestWait = 100 * time.Millisecond
+// minFrameInterval keeps fast playing to ten screens a second.
+const minFrameInterval = 100 * time.Millisecond
 
 // Player is the position in a recording, and the keys that change it.
 type Player struct {
@@ -24,13 +24,13 @@ type Player struct {
 	tape *playback.Tape
 	show func(*monitor.State)
 
-	// at is the refresh on screen, and aim the one that is on its way.
-	at, aim int
-	playing bool
-	speed   int // index of speeds
-	// turn counts the moves. What an earlier one started is void.
-	turn   int
-	cancel context.CancelFunc
+	// at is the refresh on screen, and target the one that is on its way.
+	at, target int
+	playing    bool
+	speed      int // index of speeds
+	// generation counts the moves. The result of an earlier one is ignored.
+	generation int
+	cancel     context.CancelFunc
 	// slow means that the move under way has taken long enough to be mentioned.
 	slow bool
 	note note
@@ -52,21 +52,21 @@ func Start(host part.Host, tape *playback.Tape, show func(*monitor.State), index
 // Now is the time of the refresh on screen.
 func (p *Player) Now() time.Time { return p.tape.Time(p.at) }
 
-// halt voids the move or the wait under way, and returns a test of whether the next has been voided.
-func (p *Player) halt() (void func() bool) {
+// cancelMove cancels the move or the wait under way, and returns a test of whether the next has been cancelled too.
+func (p *Player) cancelMove() (cancelled func() bool) {
 	p.cancel()
-	p.turn++
-	p.aim, p.slow = p.at, false
-	turn := p.turn
-	return func() bool { return turn != p.turn }
+	p.generation++
+	p.target, p.slow = p.at, false
+	generation := p.generation
+	return func() bool { return generation != p.generation }
 }
 
 // move shows the refresh that find chooses, off the event loop.
 func (p *Player) move(find func(context.Context) (int, note, error)) {
-	void := p.halt()
+	cancelled := p.cancelMove()
 	ctx, cancel := context.WithCancel(context.Background())
 	p.cancel = cancel
-	p.host.After(3*shortestWait, func() { p.slow = p.slow || !void() })
+	p.host.After(3*minFrameInterval, func() { p.slow = p.slow || !cancelled() })
 	p.host.Go(func() func() {
 		var state *monitor.State
 		index, remark, err := find(ctx)
@@ -75,14 +75,14 @@ func (p *Player) move(find func(context.Context) (int, note, error)) {
 		}
 		return func() {
 			switch {
-			case void():
+			case cancelled():
 			case err != nil:
-				p.halt()
+				p.cancelMove()
 				p.playing, p.note = false, note{theme.Critical, err.Error()}
 			default:
 				p.at, p.note = index, remark
 				p.show(state)
-				p.playOn()
+				p.scheduleNext()
 			}
 		}
 	})
@@ -91,23 +91,24 @@ func (p *Player) move(find func(context.Context) (int, note, error)) {
 func (p *Player) goTo(index int) {
 	index = max(0, min(index, p.tape.Last()))
 	p.move(func(context.Context) (int, note, error) { return index, note{}, nil })
-	p.aim = index
+	p.target = index
 }
 
-// playOn waits for the next refresh that is due, if playing.
-func (p *Player) playOn() {
-	void := p.halt()
-	if p.playing = p.playing && p.at < p.tape.Last(); !p.playing {
+// scheduleNext waits for the next refresh that is due, if playing.
+func (p *Player) scheduleNext() {
+	cancelled := p.cancelMove()
+	p.playing = p.playing && p.at < p.tape.Last()
+	if !p.playing {
 		return
 	}
 	next, wait := p.at, time.Duration(0)
-	for next < p.tape.Last() && wait < shortestWait {
-		// A gap, as when the recording machine slept, is not sat out.
+	for next < p.tape.Last() && wait < minFrameInterval {
+		// A gap, as when the recording machine slept, is not waited for.
 		gap := p.tape.Time(next + 1).Sub(p.tape.Time(next))
 		next, wait = next+1, wait+max(0, min(gap, 2*p.tape.Interval))/time.Duration(speeds[p.speed])
 	}
 	p.host.After(wait, func() {
-		if !void() {
+		if !cancelled() {
 			p.goTo(next)
 		}
 	})
@@ -119,26 +120,28 @@ func (p *Player) toggle() {
 	case p.playing && p.at == p.tape.Last():
 		p.goTo(0)
 	case p.host.State().Snapshot != nil: // or the first is still on its way
-		p.playOn()
+		p.scheduleNext()
 	}
 }
 
 func (p *Player) changeSpeed(by int) {
-	if p.speed = max(0, min(p.speed+by, len(speeds)-1)); p.playing && p.aim == p.at && p.host.State().Snapshot != nil {
-		p.playOn()
+	p.speed = max(0, min(p.speed+by, len(speeds)-1))
+	moving := p.target != p.at || p.host.State().Snapshot == nil
+	if p.playing && !moving {
+		p.scheduleNext()
 	}
 }
 
 func (p *Player) step(by int) {
 	p.playing = false
-	p.goTo(p.aim + by)
+	p.goTo(p.target + by)
 }
 
-// leap goes on or back by a length of time, and by one refresh at least.
-func (p *Player) leap(by time.Duration) {
-	index := p.tape.At(p.tape.Time(p.aim).Add(by))
+// skip goes on or back by a length of time, and by one refresh at least.
+func (p *Player) skip(by time.Duration) {
+	index := p.tape.At(p.tape.Time(p.target).Add(by))
 	if by > 0 {
-		index = max(index, p.aim+1)
+		index = max(index, p.target+1)
 	}
 	p.goTo(index)
 }

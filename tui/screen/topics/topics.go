@@ -19,8 +19,8 @@ import (
 	"lagtop/tui/widget/table"
 )
 
-// reading is one group on one topic, or a topic that no group reads.
-type reading struct {
+// topicRow is one group on one topic, or a topic that no group reads.
+type topicRow struct {
 	topic      string
 	partitions model.Maybe[int]
 	// group and figures are nil if no group reads the topic.
@@ -30,7 +30,7 @@ type reading struct {
 	unsubscribed bool
 }
 
-func (r reading) selection() part.Selection {
+func (r topicRow) selection() part.Selection {
 	if r.group == nil {
 		return part.Selection{Topic: r.topic, Browse: true}
 	}
@@ -40,35 +40,35 @@ func (r reading) selection() part.Selection {
 // Screen lists the topics.
 type Screen struct {
 	host part.Host
-	list *list.List[reading, part.Selection]
+	list *list.List[topicRow, part.Selection]
 }
 
 // New returns the screen.
 func New(host part.Host) *Screen {
-	figures := func(r reading) *history.Figures { return r.figures }
+	figures := func(r topicRow) *history.Figures { return r.figures }
 	s := &Screen{host: host}
-	s.list = list.New(host, list.Spec[reading, part.Selection]{
+	s.list = list.New(host, list.Spec[topicRow, part.Selection]{
 		Noun: "row",
-		Key:  reading.selection,
-		Columns: append([]table.Column[reading]{
-			{Title: "TOPIC", Name: true, Shrink: 22, Max: 60, Cell: func(r reading) table.Cell { return table.Text(r.topic) }},
-			{Title: "PARTITIONS", Right: true, Drop: 4, Cell: func(r reading) table.Cell { return cell.Number(r.partitions) }},
+		Key:  topicRow.selection,
+		Columns: append([]table.Column[topicRow]{
+			{Title: "TOPIC", Name: true, Shrink: 22, Max: 60, Cell: func(r topicRow) table.Cell { return table.Text(r.topic) }},
+			{Title: "PARTITIONS", Right: true, Drop: 4, Cell: func(r topicRow) table.Cell { return cell.Number(r.partitions) }},
 			{Title: "GROUP", Name: true, Shrink: 22, Max: 60, Cell: groupName},
 			{Title: "STATUS", Drop: 2, Cell: s.status},
 			{Title: "LAG", Right: true, Width: 6, Cell: s.lag},
 		}, cell.FigureColumns(cell.Drops{Age: 1, Rates: 5, ETA: 3}, figures)...),
-		Orders: slices.Concat([]list.Order[reading]{
+		Orders: slices.Concat([]list.Order[topicRow]{
 			{Column: "TOPIC", Compare: byTopic},
-			list.Most("LAG", func(r reading) model.Maybe[int64] { return r.lag.Lag }),
+			list.HighestFirst("LAG", func(r topicRow) model.Maybe[int64] { return r.lag.Lag }),
 		}, cell.FigureOrders(figures)),
-		Match: func(r reading, query list.Query) bool { return query.In(r.topic, r.selection().Group) },
+		Match: func(r topicRow, query list.Query) bool { return query.In(r.topic, r.selection().Group) },
 	})
 	return s
 }
 
 // byTopic puts the topics that nobody reads last.
-func byTopic(a, b reading) int {
-	unread := func(r reading) int {
+func byTopic(a, b topicRow) int {
+	unread := func(r topicRow) int {
 		if r.group == nil {
 			return 1
 		}
@@ -77,14 +77,14 @@ func byTopic(a, b reading) int {
 	return cmp.Or(unread(a)-unread(b), strings.Compare(a.topic, b.topic))
 }
 
-func groupName(r reading) table.Cell {
+func groupName(r topicRow) table.Cell {
 	if r.group == nil {
 		return cell.Muted("no group")
 	}
 	return table.Text(r.group.Name)
 }
 
-func (s *Screen) status(r reading) table.Cell {
+func (s *Screen) status(r topicRow) table.Cell {
 	switch {
 	case r.group == nil:
 		return table.Cell{}
@@ -94,7 +94,7 @@ func (s *Screen) status(r reading) table.Cell {
 	return cell.Status(s.host.Theme(), r.group, s.host.Now())
 }
 
-func (s *Screen) lag(r reading) table.Cell {
+func (s *Screen) lag(r topicRow) table.Cell {
 	if r.group == nil {
 		return cell.None()
 	}
@@ -107,17 +107,17 @@ func (s *Screen) Show(state *monitor.State) {
 	for i := range state.Groups {
 		cost += len(state.Groups[i].Rows)
 	}
-	s.list.Load(cost, func() []reading { return readings(state) })
+	s.list.Load(cost, func() []topicRow { return rowsOf(state) })
 }
 
-func readings(state *monitor.State) []reading {
-	var rows []reading
+func rowsOf(state *monitor.State) []topicRow {
+	var rows []topicRow
 	read := map[string]bool{}
 	for i := range state.Groups {
 		g := &state.Groups[i]
 		for _, topic := range g.Topics() {
 			onTopic := func(r *model.Row) bool { return r.Topic == topic }
-			row := reading{topic: topic, group: g, lag: g.Sum(onTopic), figures: new(g.Trend.Sum(g.Group, onTopic))}
+			row := topicRow{topic: topic, group: g, lag: g.Sum(onTopic), figures: new(g.Trend.Sum(g.Group, onTopic))}
 			row.lag.Partial = row.lag.Partial || g.Status != model.GroupOK
 			row.unsubscribed = slices.ContainsFunc(g.Rows, func(r model.Row) bool { return r.Unsubscribed && r.Topic == topic })
 			if known := state.Snapshot.Topic(topic); known != nil {
@@ -128,7 +128,7 @@ func readings(state *monitor.State) []reading {
 	}
 	for _, topic := range state.Snapshot.Topics {
 		if !read[topic.Name] && !topic.Internal {
-			rows = append(rows, reading{topic: topic.Name, partitions: model.Some(len(topic.Leaders))})
+			rows = append(rows, topicRow{topic: topic.Name, partitions: model.Some(len(topic.Leaders))})
 		}
 	}
 	return rows

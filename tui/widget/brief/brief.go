@@ -116,7 +116,7 @@ func Figures(t *theme.Theme, f *history.Figures) []string {
 // Verdict is what there is to say about the group, the most urgent first.
 func (g Group) Verdict(host part.Host, width int) []string {
 	t := host.Theme()
-	lines := append(g.Caveats(t, host.Now(), width), g.Judgement(host, nil, width)...)
+	lines := append(g.Caveats(t, host.Now(), width), g.FindingLines(host, nil, width)...)
 	switch {
 	case len(lines) == 0 && !g.Consumes():
 		return Remark(t, theme.Good, "Its members share out something other than partitions, so it has no lag.", width)
@@ -126,8 +126,8 @@ func (g Group) Verdict(host part.Host, width int) []string {
 	return lines
 }
 
-// Judgement is the findings, and what keeps the rules from a verdict. first is one of the findings, or nil.
-func (g Group) Judgement(host part.Host, first *diagnose.Finding, width int) []string {
+// FindingLines is the findings, and what keeps the rules from a verdict. first is one of the findings, or nil.
+func (g Group) FindingLines(host part.Host, first *diagnose.Finding, width int) []string {
 	var lines []string
 	if first != nil {
 		lines = finding(host, first, width)

@@ -45,12 +45,12 @@ func FigureOrders[R any](of func(R) *history.Figures) []list.Order[R] {
 		return history.Figures{}
 	}
 	return []list.Order[R]{
-		list.Most("AGE", func(row R) model.Maybe[time.Duration] {
+		list.HighestFirst("AGE", func(row R) model.Maybe[time.Duration] {
 			age := figures(row).Age
 			return model.Maybe[time.Duration]{Value: age.Value, Known: age.Known}
 		}),
-		list.Most("IN/s", func(row R) model.Maybe[float64] { return figures(row).In }),
-		list.Most("OUT/s", func(row R) model.Maybe[float64] { return figures(row).Out }),
+		list.HighestFirst("IN/s", func(row R) model.Maybe[float64] { return figures(row).In }),
+		list.HighestFirst("OUT/s", func(row R) model.Maybe[float64] { return figures(row).Out }),
 	}
 }
 

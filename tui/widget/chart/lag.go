@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// LeastLagHeight is a heading, three rows of plot, the time axis and its labels.
-	LeastLagHeight = 6
-	labelWidth     = 4
-	resetMark      = "R"
+	// MinLagHeight is a heading, three rows of plot, the time axis and its labels.
+	MinLagHeight = 6
+	labelWidth   = 4
+	resetMark    = "R"
 )
 
 // Lag is a group's lag over time, with its rebalances and resets marked on the time axis.
@@ -32,7 +32,7 @@ type Lag struct {
 // View draws at most height lines, or none if there is too little room.
 func (c Lag) View(t *theme.Theme, width, height int) []string {
 	columns, rows := width-labelWidth-2, height-3
-	if height < LeastLagHeight || columns < 20 {
+	if height < MinLagHeight || columns < 20 {
 		return nil
 	}
 	if rows > 4 && rows%2 == 0 {
@@ -47,7 +47,8 @@ func (c Lag) View(t *theme.Theme, width, height int) []string {
 	lines := []string{layout.Spread(t, t.Paint(theme.Muted, "LAG OF THE GROUP"), legend, width)}
 	for y, cells := range plot {
 		label, edge := "", t.Bar
-		if y == 0 || y == rows-1 || 2*y == rows-1 && rows > 3 {
+		isMiddle := rows > 3 && 2*y == rows-1
+		if y == 0 || y == rows-1 || isMiddle {
 			label, edge = strings.Replace(format.Compact(ceiling*float64(rows-1-y)/float64(rows-1)), ".0", "", 1), t.Tick
 		}
 		var line strings.Builder

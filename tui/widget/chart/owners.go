@@ -16,9 +16,9 @@ const (
 	// letters name the owners. Any beyond them share the last.
 	letters       = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+"
 	nobodyMark    = "."
-	partitionRoom = 22
-	// MostPartitions is the most that a chart of owners is drawn for.
-	MostPartitions = 5000
+	maxLabelWidth = 22
+	// MaxOwnersPartitions is the size of the largest group whose owners are charted.
+	MaxOwnersPartitions = 5000
 )
 
 // Owners is a drawn chart of who owned each partition: partitions down, time
@@ -57,7 +57,7 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 	if start.Before(h.Since) {
 		start = h.Since
 	}
-	window, room := windowSince(start, now), labelRoom(h, width)
+	window, room := windowSince(start, now), labelWidthOf(h, width)
 	columns := max(width-room-1, 1)
 	chart := h.Chart(window.from(), now, columns)
 	if len(chart.Rows) == 0 {
@@ -87,8 +87,8 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 	return drawn
 }
 
-// labelRoom is enough for the longest topic that the group has owned, and a range of its partitions.
-func labelRoom(h *rebalance.History, width int) int {
+// labelWidthOf is enough for the longest topic that the group has owned, and a range of its partitions.
+func labelWidthOf(h *rebalance.History, width int) int {
 	longest := 0
 	measure := func(roster *rebalance.Roster) {
 		for i := 0; roster != nil && i < len(roster.Members); i++ {
@@ -101,7 +101,7 @@ func labelRoom(h *rebalance.History, width int) int {
 	if len(h.Events) > 0 {
 		measure(h.Events[len(h.Events)-1].Before)
 	}
-	return min(max(longest, 8)+len("/10-11"), partitionRoom, width/3)
+	return min(max(longest, 8)+len("/10-11"), maxLabelWidth, width/3)
 }
 
 func band(t *theme.Theme, cells []int) string {
@@ -111,7 +111,8 @@ func band(t *theme.Theme, cells []int) string {
 		for n < len(cells) && cells[n] == owner {
 			n++
 		}
-		switch cells = cells[n:]; owner {
+		cells = cells[n:]
+		switch owner {
 		case rebalance.Unseen:
 			line.WriteString(layout.Repeat(" ", n))
 		case rebalance.Nobody:

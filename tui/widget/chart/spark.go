@@ -14,16 +14,16 @@ import (
 
 const (
 	sparkSpan = 5 * time.Minute
-	// A sparkline's full height stands for at least so many records, so much of
-	// the lag, and so many seconds of traffic, which is more for a group that is
-	// well. The saw-tooth of commits then stays low.
-	calmRecords              = 10
-	calmShare, wellShare     = 0.02, 0.5
-	calmSeconds, wellSeconds = 5, 60
+	// A sparkline's full height stands for at least so many records, that share of
+	// the lag, and so many seconds of traffic. The last two are higher for a healthy
+	// group, so that the rise and fall of its lag between commits stays low.
+	minScaleRecords                      = 10
+	minScaleShare, healthyScaleShare     = 0.02, 0.5
+	minScaleSeconds, healthyScaleSeconds = 5, 60
 )
 
 // Sparkline shows which way the lag has gone in the last few minutes: it reaches from the lowest lag to the highest.
-func Sparkline(t *theme.Theme, trend *history.Trend, now time.Time, well bool, width int) string {
+func Sparkline(t *theme.Theme, trend *history.Trend, now time.Time, healthy bool, width int) string {
 	from := now.Add(-sparkSpan)
 	if start := trend.Lag.Start(); start.After(from) {
 		from = start
@@ -36,9 +36,9 @@ func Sparkline(t *theme.Theme, trend *history.Trend, now time.Time, well bool, w
 			lowest = min(lowest, sample.Value)
 		}
 	}
-	height := max(highest-lowest, calmRecords, calmShare*highest, calmSeconds*trend.In.Value)
-	if well {
-		height = max(height, wellShare*highest, wellSeconds*trend.In.Value)
+	height := max(highest-lowest, minScaleRecords, minScaleShare*highest, minScaleSeconds*trend.In.Value)
+	if healthy {
+		height = max(height, healthyScaleShare*highest, healthyScaleSeconds*trend.In.Value)
 	}
 	var line strings.Builder
 	for _, sample := range samples {

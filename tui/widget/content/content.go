@@ -14,7 +14,8 @@ func (b Box) Text(raw []byte) (lines []string, whole bool) {
 	for more := true; more && !p.cut; {
 		var line []byte
 		line, raw, more = bytes.Cut(raw, []byte("\n"))
-		if p.write(theme.Plain, line); more {
+		p.write(theme.Plain, line)
+		if more {
 			p.newline(0)
 		}
 	}
@@ -53,7 +54,8 @@ func (b Box) json(document []byte, indented bool) ([]string, bool) {
 	const step = 2
 	p, depth := newPage(b), 0
 	descend := func(by int) {
-		if depth = max(0, depth+by); indented {
+		depth = max(0, depth+by)
+		if indented {
 			p.newline(depth * step)
 			p.hang = (depth + 1) * step
 		}
@@ -66,14 +68,16 @@ func (b Box) json(document []byte, indented bool) ([]string, bool) {
 			descend(-1)
 			p.write(theme.Plain, token)
 		case c == '{' || c == '[':
-			if p.write(theme.Plain, token); len(token) == 1 {
+			p.write(theme.Plain, token)
+			if len(token) == 1 {
 				descend(1)
 			}
 		case c == ',' && indented:
 			p.write(theme.Plain, token)
 			descend(0)
 		case c == ',' || c == ':':
-			if p.write(theme.Plain, token); p.used < p.Width {
+			p.write(theme.Plain, token)
+			if p.used < p.Width {
 				p.write(theme.Plain, []byte(" "))
 			}
 		case c == '"' && bytes.HasPrefix(document, []byte(":")):
@@ -115,7 +119,8 @@ func stringEnd(document []byte) int {
 			return len(document)
 		}
 		before := document[at : at+quote]
-		if at += quote + 1; (len(before)-len(bytes.TrimRight(before, `\`)))%2 == 0 {
+		at += quote + 1
+		if backslashes := len(before) - len(bytes.TrimRight(before, `\`)); backslashes%2 == 0 {
 			return at
 		}
 	}

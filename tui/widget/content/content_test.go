@@ -17,7 +17,7 @@ func FuzzAnyBytesStayInTheirBox(f *testing.F) {
 	}
 	plain := theme.New(theme.Terminal{Unicode: true})
 	f.Fuzz(func(t *testing.T, raw []byte, width, height uint8) {
-		box := Box{Theme: plain, Width: narrowest + int(width), Height: int(height)}
+		box := Box{Theme: plain, Width: minWidth + int(width), Height: int(height)}
 		for _, draw := range []func([]byte) ([]string, bool){box.Text, box.Hex, box.JSON, box.PackedJSON} {
 			lines, _ := draw(raw)
 			for _, line := range lines {

@@ -31,17 +31,18 @@ type page struct {
 	cut bool
 }
 
-// narrowest has room for an indent and a wide character.
-const narrowest = 4
+// minWidth has room for an indent and a wide character.
+const minWidth = 4
 
 func newPage(box Box) *page {
-	box.Width = max(box.Width, narrowest)
+	box.Width = max(box.Width, minWidth)
 	return &page{Box: box, cut: box.Height <= 0}
 }
 
 // newline starts a line at an indent, which never takes more than half of it.
 func (p *page) newline(indent int) {
-	if p.cut = p.cut || len(p.lines)+1 >= p.Height; p.cut {
+	p.cut = p.cut || len(p.lines)+1 >= p.Height
+	if p.cut {
 		return
 	}
 	p.lines = append(p.lines, p.line.String())
@@ -73,7 +74,8 @@ func (p *page) write(role theme.Role, raw []byte) {
 			fits, p.used = fits+len(cluster), p.used+width
 		}
 		p.line.WriteString(p.Theme.Paint(role, text[:fits]))
-		if text = text[fits:]; text != "" {
+		text = text[fits:]
+		if text != "" {
 			p.newline(p.hang)
 		}
 	}
@@ -93,7 +95,7 @@ func Prefix(raw []byte, cells int) []byte {
 	if len(raw) <= n {
 		return raw
 	}
-	for least := n - utf8.UTFMax + 1; n > least && !utf8.RuneStart(raw[n]); {
+	for earliest := n - utf8.UTFMax + 1; n > earliest && !utf8.RuneStart(raw[n]); {
 		n--
 	}
 	return raw[:n]

@@ -20,7 +20,7 @@ func Footer(t *theme.Theme, bindings []action.Binding, width int) string {
 		}
 		taken = append(taken, b.Keys...)
 	}
-	slices.SortStableFunc(shown, func(a, b action.Binding) int { return min(spare(b), 0) - min(spare(a), 0) })
+	slices.SortStableFunc(shown, func(a, b action.Binding) int { return min(dropOrder(b), 0) - min(dropOrder(a), 0) })
 	hints := make([]string, len(shown))
 	for i, b := range shown {
 		hints[i] = hint(t, b)
@@ -30,26 +30,26 @@ func Footer(t *theme.Theme, bindings []action.Binding, width int) string {
 		if len(hints) < 2 || layout.Width(line) < width {
 			return layout.Cut(t, line, width)
 		}
-		worst := 0
+		drop := 0
 		for i := range shown {
-			if spare(shown[i]) >= spare(shown[worst]) {
-				worst = i
+			if dropOrder(shown[i]) >= dropOrder(shown[drop]) {
+				drop = i
 			}
 		}
-		shown, hints = slices.Delete(shown, worst, worst+1), slices.Delete(hints, worst, worst+1)
+		shown, hints = slices.Delete(shown, drop, drop+1), slices.Delete(hints, drop, drop+1)
 	}
 }
 
-func spare(b action.Binding) int {
+func dropOrder(b action.Binding) int {
 	switch {
 	case b.ID == action.Help || b.ID == action.Quit:
 		return -2
 	case b.Keys[0] == "esc":
 		return -1
 	case b.Disabled != "":
-		return 2 * action.Spare(b.ID)
+		return 2 * action.DropOrder(b.ID)
 	}
-	return action.Spare(b.ID)
+	return action.DropOrder(b.ID)
 }
 
 func hint(t *theme.Theme, b action.Binding) string {

@@ -29,22 +29,22 @@ type Cluster struct {
 type Status struct {
 	Cluster
 	State  *monitor.State
-	Tally  Tally
+	Counts Counts
 	Now    time.Time
 	Paused bool
 	// Partial means that only some groups are read, so counting them would mislead.
 	Partial bool
 }
 
-// Tally counts a state's groups, which is too slow to do for every frame.
-type Tally struct{ groups, critical, warning int }
+// Counts are a state's groups by health. Counting them is too slow to do for every frame.
+type Counts struct{ groups, critical, warning int }
 
-// Count makes the tally of a state.
-func Count(state *monitor.State) Tally {
+// Count counts a state's groups.
+func Count(state *monitor.State) Counts {
 	if state.Snapshot == nil {
-		return Tally{}
+		return Counts{}
 	}
-	return Tally{len(state.Snapshot.GroupNames()), state.Count(diagnose.HealthCritical), state.Count(diagnose.HealthWarning)}
+	return Counts{len(state.Snapshot.GroupNames()), state.Count(diagnose.HealthCritical), state.Count(diagnose.HealthWarning)}
 }
 
 // Header is one line about the cluster, and below it whatever is wrong with the connection.
@@ -56,34 +56,34 @@ func Header(t *theme.Theme, s Status, width int) []string {
 	right := s.modes(t) + " "
 	// The counts that matter least go first when the line is short.
 	var line string
-	counts := s.counts(t)
+	phrases := s.phrases(t)
 	for {
-		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, counts...)...)
-		if len(counts) == 0 || layout.Width(line)+layout.Width(right)+2 < width {
+		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, phrases...)...)
+		if len(phrases) == 0 || layout.Width(line)+layout.Width(right)+2 < width {
 			break
 		}
-		counts = counts[1:]
+		phrases = phrases[1:]
 	}
-	return append([]string{layout.Spread(t, line, right, width)}, layout.Indent(1, s.trouble(t, width-2))...)
+	return append([]string{layout.Spread(t, line, right, width)}, layout.Indent(1, s.problems(t, width-2))...)
 }
 
-func (s Status) counts(t *theme.Theme) []string {
+func (s Status) phrases(t *theme.Theme) []string {
 	snapshot := s.State.Snapshot
 	if snapshot == nil {
 		return nil
 	}
-	counts := []string{format.Count(len(snapshot.Brokers), "broker")}
+	phrases := []string{format.Count(len(snapshot.Brokers), "broker")}
 	if s.Partial {
-		return counts
+		return phrases
 	}
-	counts = append(counts, format.Count(s.Tally.groups, "group"))
-	if n := s.Tally.critical; n > 0 {
-		counts = append(counts, t.Paint(theme.Critical, format.Number(n)+" critical"))
+	phrases = append(phrases, format.Count(s.Counts.groups, "group"))
+	if n := s.Counts.critical; n > 0 {
+		phrases = append(phrases, t.Paint(theme.Critical, format.Number(n)+" critical"))
 	}
-	if n := s.Tally.warning; n > 0 {
-		counts = append(counts, t.Paint(theme.Warning, format.Number(n)+" warning"))
+	if n := s.Counts.warning; n > 0 {
+		phrases = append(phrases, t.Paint(theme.Warning, format.Number(n)+" warning"))
 	}
-	return counts
+	return phrases
 }
 
 func (s Status) modes(t *theme.Theme) string {
@@ -91,25 +91,25 @@ func (s Status) modes(t *theme.Theme) string {
 	if s.ReadOnly {
 		readOnly = "read-only"
 	}
-	pace := t.Say(theme.Muted, "every "+strings.Replace(s.Interval.String(), "m0s", "m", 1))
+	refresh := t.Say(theme.Muted, "every "+strings.Replace(s.Interval.String(), "m0s", "m", 1))
 	switch snapshot := s.State.Snapshot; {
 	case s.Recorded:
-		pace = t.Badge("cyan", "playback")
+		refresh = t.Badge("cyan", "playback")
 	case s.Paused && snapshot != nil:
-		pace = t.Badge("yellow", "paused at "+snapshot.Time.In(s.Now.Location()).Format(time.TimeOnly))
+		refresh = t.Badge("yellow", "paused at "+snapshot.Time.In(s.Now.Location()).Format(time.TimeOnly))
 	case s.Paused:
-		pace = t.Badge("yellow", "paused")
+		refresh = t.Badge("yellow", "paused")
 	case snapshot != nil && s.Now.Sub(snapshot.Time) > 2*s.Interval+time.Second:
-		pace = t.Paint(theme.Warning, format.Duration(s.Now.Sub(snapshot.Time))+" old")
+		refresh = t.Paint(theme.Warning, format.Duration(s.Now.Sub(snapshot.Time))+" old")
 	}
-	return t.Join(readOnly, pace)
+	return t.Join(readOnly, refresh)
 }
 
-func (s Status) trouble(t *theme.Theme, width int) []string {
-	const mostLines = 2
+func (s Status) problems(t *theme.Theme, width int) []string {
+	const maxLines = 2
 	snapshot := s.State.Snapshot
 	remark := func(role theme.Role, mark, text string) []string {
-		return layout.Hang(t.Paint(role, mark)+" ", layout.Clip(t, layout.Prose(t, theme.Plain, text, width-2), width-2, mostLines))
+		return layout.Hang(t.Paint(role, mark)+" ", layout.Clip(t, layout.Prose(t, theme.Plain, text, width-2), width-2, maxLines))
 	}
 	switch {
 	case s.State.Err != nil && snapshot != nil:

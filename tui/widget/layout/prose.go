@@ -55,8 +55,8 @@ func Flow(t *theme.Theme, width int, phrases ...string) []string {
 	return lines
 }
 
-// Stanza is [Flow] for sets of phrases. Unless all fit on one line, each set begins a new one.
-func Stanza(t *theme.Theme, width int, sets ...[]string) []string {
+// FlowSets is [Flow] for sets of phrases. Unless all fit on one line, each set begins a new one.
+func FlowSets(t *theme.Theme, width int, sets ...[]string) []string {
 	lines := Flow(t, width, slices.Concat(sets...)...)
 	if len(lines) > 1 {
 		lines = nil
@@ -69,7 +69,7 @@ func Stanza(t *theme.Theme, width int, sets ...[]string) []string {
 
 // Message is what stands in place of content: a headline, and what to do. Both are raw text.
 func Message(t *theme.Theme, role theme.Role, headline, advice string, width int) []string {
-	width = min(width-6, readableWidth)
+	width = min(width-6, maxProseWidth)
 	lines := append([]string{""}, Paragraph(t, role, headline, width)...)
 	if advice != "" {
 		lines = append(append(lines, ""), Paragraph(t, theme.Plain, advice, width)...)
@@ -77,10 +77,10 @@ func Message(t *theme.Theme, role theme.Role, headline, advice string, width int
 	return Indent(3, lines)
 }
 
-// readableWidth is the longest line of prose that the eye follows with ease.
-const readableWidth = 130
+// maxProseWidth is the longest line of prose that is easy to read.
+const maxProseWidth = 130
 
 // Prose is [Paragraph] for one long sentence from the cluster, in which a line break is no more than a character.
 func Prose(t *theme.Theme, role theme.Role, raw string, width int) []string {
-	return Paragraph(t, role, t.Text(raw), min(width, readableWidth))
+	return Paragraph(t, role, t.Text(raw), min(width, maxProseWidth))
 }

@@ -1,6 +1,6 @@
 // Package list is a table that the user can filter and sort. Rows are built,
 // filtered and sorted when the data or the query changes, never to draw them,
-// and away from the keyboard when there are many.
+// and off the event loop when there are many.
 package list
 
 import (
@@ -26,8 +26,8 @@ type Order[R any] struct {
 	Descending bool
 }
 
-// Most orders by a quantity, the highest first and the unknown last.
-func Most[R any, N cmp.Ordered](column string, of func(R) model.Maybe[N]) Order[R] {
+// HighestFirst orders by a quantity, the highest first and the unknown last.
+func HighestFirst[R any, N cmp.Ordered](column string, of func(R) model.Maybe[N]) Order[R] {
 	return Order[R]{Column: column, Descending: true, Compare: func(a, b R) int {
 		x, y := of(a), of(b)
 		switch {
@@ -90,7 +90,7 @@ func New[R any, K comparable](host part.Host, spec Spec[R, K]) *List[R, K] {
 // It may run on any goroutine, and goes through about cost items.
 func (l *List[R, K]) Load(cost int, build func() []R) {
 	l.cost, l.build = cost, build
-	l.arrange()
+	l.rebuild()
 }
 
 // StartOn selects a row when the rows next arrive, unless a row or an order has been chosen by then.
@@ -99,7 +99,7 @@ func (l *List[R, K]) StartOn(key K) { l.wanted = model.Some(key) }
 // Total is the number of rows before the filter.
 func (l *List[R, K]) Total() int { return l.total }
 
-func (l *List[R, K]) arrange() {
+func (l *List[R, K]) rebuild() {
 	if l.build == nil {
 		return
 	}
@@ -119,7 +119,8 @@ func (l *List[R, K]) arrange() {
 		return func() {
 			l.total = total
 			l.SetRows(rows)
-			if l.wanted.Known && !l.Chosen() && order == 0 && !inverted {
+			userHasChosen := l.Chosen() || order != 0 || inverted
+			if l.wanted.Known && !userHasChosen {
 				l.Select(l.wanted.Value)
 			}
 			l.wanted.Known = false
@@ -156,7 +157,7 @@ func (l *List[R, K]) clearQuery() {
 
 func (l *List[R, K]) setQuery(query string) {
 	l.query = query
-	l.arrange()
+	l.rebuild()
 }
 
 func (l *List[R, K]) setOrder(order int, inverted bool) {
@@ -168,7 +169,7 @@ func (l *List[R, K]) setOrder(order int, inverted bool) {
 	}
 	l.MarkSorted(chosen.Column, mark)
 	l.Rewind()
-	l.arrange()
+	l.rebuild()
 	l.host.Flash(theme.Muted, "Sorted by "+chosen.Column+"; i turns the order round.")
 }
 

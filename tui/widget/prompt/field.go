@@ -10,8 +10,8 @@ import (
 	"lagtop/tui/widget/layout"
 )
 
-// longestInput is above any name, path or time that a user would type.
-const longestInput = 4096
+// maxInputLength is above any name, path or time that a user would type.
+const maxInputLength = 4096
 
 // Field is a line of text being edited with readline's keys.
 type Field struct {
@@ -22,7 +22,7 @@ type Field struct {
 // NewField returns a field with the cursor after its text.
 func NewField(t *theme.Theme, text string) *Field {
 	input := textinput.New()
-	input.CharLimit = longestInput
+	input.CharLimit = maxInputLength
 	input.Cursor.SetMode(cursor.CursorStatic)
 	input.Focus()
 	input.SetValue(text)

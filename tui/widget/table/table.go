@@ -147,7 +147,8 @@ func (t *Table[R, K]) measure(rows []R) [][]Cell {
 		}
 		for i, row := range rows {
 			cell := column.Cell(row).safe(t.theme)
-			if cells[i][c] = cell; cell.Text != "" {
+			cells[i][c] = cell
+			if cell.Text != "" {
 				t.widest[c] = max(t.widest[c], column.Width, layout.Width(cell.Text), layout.Width(t.title(column)))
 			}
 		}
@@ -186,7 +187,8 @@ func (t *Table[R, K]) line(row R, cells []Cell, columns grid.Layout, selected bo
 		if column.Draw != nil {
 			cell = column.Draw(row, columns.Widths[c]).safe(t.theme)
 		}
-		if highlight && column.Draw == nil && (cell.Role == theme.Plain || cell.Role == theme.Muted) {
+		uncoloured := cell.Role == theme.Plain || cell.Role == theme.Muted
+		if highlight && uncoloured && column.Draw == nil {
 			cell.Role = theme.Strong
 		}
 		if highlight && len(texts) == 0 {
