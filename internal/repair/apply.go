@@ -199,9 +199,7 @@ func (a *attempt) write(ctx context.Context, p *plan.Plan) *plan.Outcome {
 		slices.SortFunc(outcome.Results, func(a, b model.WriteResult) int { return a.Compare(b.TopicPartition) })
 	}
 
-	if moved := p.MovedSince(a.previewed); moved != "" {
-		outcome.Notes = append(outcome.Notes, moved)
-	}
+	outcome.Notes = p.Differences(a.previewed)
 	if p.Keep.Any() {
 		outcome.Notes = append(outcome.Notes, a.copier.summary(p.Keep))
 	}

@@ -135,7 +135,7 @@ func (m *Move) place(r *Request, late bool) {
 	case r.Mode == ToLatest:
 		m.Note = "the log's end"
 	}
-	m.New = model.Some(model.Commit{Offset: offset})
+	m.New = model.Some(m.commitAt(offset, r))
 
 	onward := r.Mode == Skip || late && (r.Mode == ToLatest && m.ReadAgain() > 0 || r.Mode == ShiftBy && r.Number > 0)
 	switch {
@@ -146,6 +146,27 @@ func (m *Move) place(r *Request, late bool) {
 	case onward && m.Old.Known && m.Old.Value.Offset >= offset:
 		m.hold(fmt.Sprintf("has already passed %d", offset-1))
 	}
+}
+
+// commitAt adds metadata and a leader epoch to an offset. Both describe one
+// position in the log, so they come only from a commit of that very offset.
+func (m *Move) commitAt(offset int64, r *Request) model.Commit {
+	bare := model.Commit{Offset: offset}
+	sources := []model.Maybe[model.Commit]{m.Old}
+	if r.Mode == ToGroup {
+		sources = []model.Maybe[model.Commit]{m.Given, m.Old}
+	}
+	for _, source := range sources {
+		if commit := source.Value; commit.Offset == offset && commit != bare {
+			return commit
+		}
+	}
+	return bare
+}
+
+// LosesMetadata reports whether the commit has metadata that the move drops or replaces.
+func (m *Move) LosesMetadata() bool {
+	return m.Old.Value.Metadata != "" && m.New.Known && m.New.Value.Metadata != m.Old.Value.Metadata
 }
 
 // restore goes back to the very commit that the journal has, even outside the log.

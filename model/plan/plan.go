@@ -169,6 +169,9 @@ func (p *Plan) Warn(g *model.Group) {
 	if len(adrift) > 0 {
 		warn("On %s a consumer will start where its auto.offset.reset says: at the end, by default.", brief(adrift))
 	}
+	if lost := p.Partitions((*Move).LosesMetadata); len(lost) > 0 && p.Mode != Undo {
+		warn("This drops the metadata of the commit on %s, where a consumer may keep state, as Kafka Streams does its stream time. Undo puts it back.", brief(lost))
+	}
 	if a := &p.Activity; !a.LastCommit.IsZero() && !occupied(g) && a.Refusal() == nil {
 		warn("The group last committed %s ago. A consumer that commits without joining, as Flink does, would overwrite this change.", format.Duration(a.Last.Sub(a.LastCommit)))
 	}
@@ -194,14 +197,28 @@ func brief(partitions []model.TopicPartition) string {
 	return format.Count(len(partitions), "partition")
 }
 
-// MovedSince says, in a sentence, where the commits differ from those of the preview. It is empty if nowhere.
-func (p *Plan) MovedSince(preview *Plan) string {
-	moved := p.Partitions(func(m *Move) bool {
-		i, found := preview.find(m.TopicPartition)
-		return found && !sameOffset(m.Old, preview.Moves[i].Old)
-	})
-	if len(moved) == 0 {
-		return ""
+// Differences says, in sentences, what is not as it was in the preview.
+func (p *Plan) Differences(preview *Plan) (notes []string) {
+	var moved, lostMetadata []model.TopicPartition
+	for i := range p.Moves {
+		m := &p.Moves[i]
+		at, previewed := preview.find(m.TopicPartition)
+		if !previewed {
+			continue
+		}
+		seen := &preview.Moves[at]
+		if !sameOffset(m.Old, seen.Old) {
+			moved = append(moved, m.TopicPartition)
+		}
+		if m.LosesMetadata() && !seen.LosesMetadata() {
+			lostMetadata = append(lostMetadata, m.TopicPartition)
+		}
 	}
-	return fmt.Sprintf("The commits on %s had moved since the preview. The targets stayed as previewed.", brief(moved))
+	if len(moved) > 0 {
+		notes = append(notes, fmt.Sprintf("The commits on %s had moved since the preview. The targets stayed as previewed.", brief(moved)))
+	}
+	if len(lostMetadata) > 0 {
+		notes = append(notes, fmt.Sprintf("The commits on %s had metadata by then, which is dropped. Undo puts it back.", brief(lostMetadata)))
+	}
+	return notes
 }
