@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"lagtop/internal/repair/confirmed"
 	"lagtop/internal/report"
 	"lagtop/internal/terminal/output"
 	"lagtop/model/suggest"
@@ -22,6 +23,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	flags          sharedFlags
+	// writes are those confirmed on screen, on any cluster.
+	writes confirmed.Writes
 }
 
 // Run runs the command that args name until it is done or ctx ends, and returns the exit code.
@@ -33,6 +36,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !*started {
 		err = usageError{err}
+	}
+	if failed := a.tellWrites(); failed && err == nil {
+		err = exitCode(exitFailure)
 	}
 	return a.finish(cmd, err)
 }
