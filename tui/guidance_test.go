@@ -124,7 +124,7 @@ func TestEventsStartOnTheGroupWhoseFindingLeadsThere(t *testing.T) {
 }
 
 func TestSkipWithNoRecordSaysHowToSelectOne(t *testing.T) {
-	v := watchStory(t, Options{Repair: Repair{Desk: &offsets.Desk{}}})
+	v := watchStory(t, Options{Repair: Repair{Changes: &offsets.Changes{}}})
 	v.press("S")
 	v.sees("Select a record first: v shows them")
 }

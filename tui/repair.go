@@ -12,8 +12,8 @@ import (
 
 // Repair is what the keys that change offsets need.
 type Repair struct {
-	// Desk is nil where nothing may be changed, and Refusal then says why.
-	Desk    *offsets.Desk
+	// Changes is nil where nothing may be changed, and Refusal then says why.
+	Changes *offsets.Changes
 	Refusal string
 	// Writes has every write that was confirmed, in the pane too. It is nil where there can be none.
 	Writes *confirmed.Writes
@@ -33,15 +33,17 @@ func (r *Repair) bindings(at place) []action.Binding {
 	pane, hasRecords := at.pane.(recordPane)
 	var record *model.Record
 	var seen func(from, to int64) int64
-	if hasRecords = hasRecords && at.inPane; hasRecords {
+	hasRecords = hasRecords && at.inPane
+	if hasRecords {
 		var selected bool
-		if name, record, seen, selected = pane.Selected(); selected {
+		name, record, seen, selected = pane.Selected()
+		if selected {
 			cursor.Topic, cursor.Partition = record.Topic, model.Some(record.Partition)
 		} else {
 			record = nil
 		}
 	}
-	if name == "" || r.Desk == nil && r.Refusal == "" {
+	if name == "" || r.Changes == nil && r.Refusal == "" {
 		return nil
 	}
 	g := &model.Group{Name: name}
@@ -50,10 +52,10 @@ func (r *Repair) bindings(at place) []action.Binding {
 	}
 
 	bindings := []action.Binding{
-		action.On(action.Skip, func() { r.Desk.Skip(at.Host, name, record, seen) }),
-		action.On(action.Reset, func() { r.Desk.Reset(at.Host, g, cursor) }),
-		action.On(action.Undo, func() { r.Desk.Undo(at.Host, name) }),
-		action.On(action.Delete, func() { r.Desk.Delete(at.Host, g, cursor) }).Quiet(),
+		action.On(action.Skip, func() { r.Changes.Skip(at.Host, name, record, seen) }),
+		action.On(action.Reset, func() { r.Changes.Reset(at.Host, g, cursor) }),
+		action.On(action.Undo, func() { r.Changes.Undo(at.Host, name) }),
+		action.On(action.Delete, func() { r.Changes.Delete(at.Host, g, cursor) }).Quiet(),
 	}
 	refusal := r.Refusal
 	if err := plan.Supported(g); err != nil && refusal == "" {
@@ -63,11 +65,12 @@ func (r *Repair) bindings(at place) []action.Binding {
 		refusal = "lagtop is a member of this group: L leaves it, and C commits as a member"
 	}
 	var pending func()
-	if r.Desk != nil {
-		pending = r.Desk.Pending(name)
+	if r.Changes != nil {
+		pending = r.Changes.Pending(name)
 	}
 	for i := range bindings {
-		if bindings[i] = bindings[i].Unless(refusal); pending != nil {
+		bindings[i] = bindings[i].Unless(refusal)
+		if pending != nil {
 			bindings[i].Run = pending
 		}
 	}
@@ -78,8 +81,8 @@ func (r *Repair) bindings(at place) []action.Binding {
 }
 
 func (r *Repair) observe(host part.Host, state *monitor.State) {
-	if r.Desk != nil {
-		r.Desk.Observe(host, state)
+	if r.Changes != nil {
+		r.Changes.Observe(host, state)
 	}
 }
 
@@ -87,8 +90,8 @@ func (r *Repair) banner(host part.Host, width int) (lines []string) {
 	if r.Writes != nil {
 		lines = offsets.OutcomeBanner(host, r.Writes, width)
 	}
-	if r.Desk != nil {
-		lines = append(lines, r.Desk.Banner(host, width)...)
+	if r.Changes != nil {
+		lines = append(lines, r.Changes.Banner(host, width)...)
 	}
 	return lines
 }

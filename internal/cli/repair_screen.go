@@ -16,7 +16,7 @@ func (a *app) repairKeys(c *cluster) tui.Repair {
 	if _, err := c.conn.Writable(); err != nil {
 		keys.Refusal = err.Error()
 	} else {
-		keys.Desk = offsets.New(scope, c.newRepairer(), filepath.Join(c.settings.StateDir, "skipped"))
+		keys.Changes = offsets.New(scope, c.newRepairer(), &a.writes, filepath.Join(c.settings.StateDir, "skipped"))
 	}
 	c.onClose(func() {
 		dropHeld()

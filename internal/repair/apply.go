@@ -44,7 +44,7 @@ func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, patience time.Durati
 	if err != nil {
 		a.abandon(err)
 		if a.copier.copied > 0 {
-			err = fmt.Errorf("%w\n%s", err, a.copier.spare(p.Keep))
+			err = &plan.LeftoverError{Reason: err, Leftover: a.copier.spare(p.Keep)}
 		}
 	}
 	return outcome, err

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,6 +21,24 @@ type Outcome struct {
 	Err error
 	// Notes are sentences on what else happened, such as the copy that was kept.
 	Notes []string
+}
+
+// LeftoverError is why a change wrote no offset, after it had begun to copy records.
+type LeftoverError struct {
+	Reason error
+	// Leftover says in a phrase what became of the copies.
+	Leftover string
+}
+
+func (e *LeftoverError) Error() string { return e.Reason.Error() + "\n" + e.Leftover }
+func (e *LeftoverError) Unwrap() error { return e.Reason }
+
+// SplitLeftover takes a [LeftoverError] apart, and returns any other error as it is.
+func SplitLeftover(err error) (leftover string, reason error) {
+	if e, ok := errors.AsType[*LeftoverError](err); ok {
+		return e.Leftover, e.Reason
+	}
+	return "", err
 }
 
 // Result is the partition's result, or nil if it was not written.

@@ -5,149 +5,194 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
+	"lagtop/internal/repair/confirmed"
 	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/model/plan"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
+	"lagtop/tui/widget/confirm"
 	"lagtop/tui/widget/layout"
 )
 
 const (
-	// longestWait is how long a confirmed change is held for its group to stop.
-	longestWait = 30 * time.Minute
-	// followFor is how long a changed group is followed, and newsFor how long each turn in its course is shown.
-	followFor, newsFor = 15 * time.Minute, time.Minute
+	// maxWait is how long a confirmed change is held for its group to stop.
+	maxWait = 30 * time.Minute
+	// followFor is how long a changed group is followed, and showCourseFor how long each new course is shown.
+	followFor, showCourseFor = 15 * time.Minute, time.Minute
 )
+
+// errCancelled is the cause of a change that the user cancelled, and did not merely leave behind.
+var errCancelled = errors.New("cancelled")
 
 // job is a confirmed change: first waiting or being written, then followed.
 type job struct {
-	desk    *Desk
+	changes *Changes
 	host    part.Host
 	plan    *plan.Plan
 	began   time.Time
-	cancel  context.CancelFunc
-	doing   atomic.Pointer[string] // set by the goroutine that applies the plan
-	onShow  *sheet
+	cancel  context.CancelCauseFunc
+	// progress is set by the goroutine that applies the plan.
+	progress atomic.Pointer[string]
+	// dialog is the job's latest: of its progress, and then of its result.
+	dialog    *dialog
+	cancelled bool
+
 	ended   bool
 	endedAt time.Time
+	result
 
-	outcome   *plan.Outcome
-	failure   error
 	aftermath *plan.Aftermath
-	// course is the aftermath's, which it took at turned.
-	course plan.Course
-	turned time.Time
+	// course is the aftermath's.
+	course      plan.Course
+	courseSince time.Time
 }
 
-func (d *Desk) start(host part.Host, p *plan.Plan) {
-	ctx, cancel := context.WithCancel(d.scope)
-	j := &job{desk: d, host: host, plan: p, began: host.Now(), cancel: cancel}
-	j.doing.Store(new("checking the group"))
-	d.jobs = append(slices.DeleteFunc(d.jobs, func(earlier *job) bool { return earlier.plan.Group == p.Group }), j)
-	j.show()
-	host.Go(func() func() {
-		defer cancel()
-		outcome, err := d.repairer.Apply(ctx, p, longestWait, func(phrase string) { j.doing.Store(&phrase) })
-		return func() { j.end(outcome, err) }
+// result is the outcome of a change that reached Kafka, or else the reason why it did not.
+type result struct {
+	outcome *plan.Outcome
+	failure error
+}
+
+func (cs *Changes) start(host part.Host, p *plan.Plan) {
+	ctx, cancel := context.WithCancelCause(cs.scope)
+	j := &job{changes: cs, host: host, plan: p, began: host.Now(), cancel: cancel}
+	j.progress.Store(new("checking the group"))
+	cs.jobs = append(slices.DeleteFunc(cs.jobs, func(earlier *job) bool { return earlier.plan.Group == p.Group }), j)
+	j.showProgress()
+
+	var got result
+	write := cs.writes.Start(j.title(), func() confirmed.Outcome {
+		defer cancel(nil)
+		got.outcome, got.failure = cs.repairer.Apply(ctx, p, maxWait, func(phrase string) { j.progress.Store(&phrase) })
+		return got.describe(cs.scope.Err() != nil)
 	})
+	confirm.Tell(host, write, func() { j.end(got) }, func() bool { return j.wasCancelled() || !j.dialog.done })
 }
 
-// show opens the dialog of a change that is under way.
-func (j *job) show() {
+func (r result) wasCancelled() bool { return errors.Is(r.failure, errCancelled) }
+
+// describe puts the result in words. left means that the user has quit or switched cluster.
+func (r result) describe(left bool) confirmed.Outcome {
+	if o := r.outcome; o != nil {
+		told := confirmed.Outcome{Summary: o.Summary(), Details: slices.Clone(o.Notes), Failed: !o.Complete()}
+		if o.Changed() {
+			told.Details = append(told.Details, fmt.Sprintf("This is change %d in the journal; lagtop undo takes it back.", o.Entry))
+		}
+		return told
+	}
+	leftover, reason := plan.SplitLeftover(r.failure)
+	var summary string
+	switch {
+	case r.wasCancelled():
+		summary = "Cancelled. No offset was changed."
+	case left:
+		summary = "Not sent, because you left the cluster first. No offset was changed."
+	default:
+		summary = "No offset was changed. " + sentence(reason.Error())
+	}
+	if leftover != "" {
+		summary += " " + sentence(leftover)
+	}
+	return confirmed.Outcome{Summary: summary, Failed: !r.wasCancelled()}
+}
+
+// showProgress opens the dialog of a change that is under way.
+func (j *job) showProgress() {
 	t := j.host.Theme()
-	dialog := &sheet{title: j.title(), leave: "cancel the change", onLeave: j.cancel, body: func(width int) []string {
+	cancel := func() {
+		j.cancelled = true
+		j.cancel(errCancelled)
+	}
+	d := &dialog{title: j.title(), leave: "cancel the change", onLeave: cancel, body: func(width int) []string {
 		note := fmt.Sprintf("Stop the consumers, or let them crash: the change is made the moment that the group is empty. Quitting cancels it. Held for %s.", format.Duration(j.host.Now().Sub(j.began)))
-		return append(layout.Hang(mark(t, theme.Info)+" ", layout.Paragraph(t, theme.Plain, sentence(*j.doing.Load()), width-2)),
+		return append(layout.Hang(mark(t, theme.Info)+" ", layout.Paragraph(t, theme.Plain, sentence(*j.progress.Load()), width-2)),
 			layout.Indent(2, layout.Paragraph(t, theme.Muted, note, width-2))...)
 	}}
-	dialog.keys = func() []action.Binding {
-		return []action.Binding{action.Local("enter", "wait in the background", dialog.closing(nil))}
+	d.keys = func() []action.Binding {
+		return []action.Binding{action.Local("enter", "wait in the background", d.closing(nil))}
 	}
-	j.onShow = dialog.show(j.host)
+	j.dialog = d.show(j.host)
 }
 
 func (j *job) title() string { return j.plan.Title(j.host.Now().Location()) }
 
-func (j *job) end(outcome *plan.Outcome, err error) {
-	watched := !j.onShow.done
-	j.onShow.done, j.ended, j.outcome, j.failure = true, true, outcome, err
+func (j *job) end(r result) {
+	inBackground := j.dialog.done && !j.cancelled
+	j.dialog.done, j.ended, j.result = true, true, r
 	j.endedAt = j.host.Now()
-	if errors.Is(err, context.Canceled) {
-		notice := "Cancelled. No offset was changed."
-		if _, spare, copied := strings.Cut(err.Error(), "\n"); copied {
-			notice += " " + sentence(spare)
-		}
-		j.host.Flash(theme.Info, notice)
-		return
-	}
-	if outcome != nil {
-		j.aftermath, j.course = plan.Follow(outcome, j.endedAt), plan.NotYetMoving
+	j.courseSince = j.endedAt
+	if r.outcome != nil {
+		j.aftermath, j.course = plan.Follow(r.outcome, j.endedAt), plan.NotYetMoving
 		j.host.Refresh()
 	}
-	j.turned = j.endedAt
-	if watched || outcome == nil || !outcome.Complete() {
-		j.showResult()
+	switch told := r.describe(false); {
+	case r.wasCancelled():
+		j.host.Flash(theme.Info, told.Summary)
+	case told.Failed || !inBackground:
+		j.showResult(told)
 	}
 }
 
-func (j *job) showResult() {
-	t := j.host.Theme()
-	flag := func(role theme.Role, text string, width int) []string {
-		return layout.Hang(mark(t, role)+" ", layout.Paragraph(t, role, text, width-2))
+func (j *job) showResult(told confirmed.Outcome) {
+	t, role := j.host.Theme(), theme.Good
+	if told.Failed {
+		role = theme.Critical
 	}
-	answers := remembering(func(width int) []string {
-		table := grid(t, j.outcome.Table(), width, func(row int) theme.Role {
-			switch fate, _ := j.outcome.Fate(&j.outcome.Plan.Moves[row]); fate {
-			case plan.Written:
-				return theme.Good
-			case plan.Untouched:
-				return theme.Muted
-			}
-			return theme.Critical
-		})
-		return append([]string{""}, table...)
-	})
-	dialog := &sheet{title: j.title(), leave: "close", body: func(width int) []string {
+	answers := cachedByWidth(j.drawAnswers)
+	d := &dialog{title: j.title(), leave: "close", body: func(width int) []string {
+		lines := marked(t, role, told.Summary, width)
 		if j.outcome == nil {
-			return flag(theme.Critical, "No offset was changed. "+sentence(j.failure.Error()), width)
+			return lines
 		}
-		role := theme.Good
-		if !j.outcome.Complete() {
-			role = theme.Critical
-		}
-		lines := flag(role, j.outcome.Summary(), width)
-		for _, note := range slices.Concat(j.outcome.Notes, []string{j.wayBack()}) {
+		for _, note := range j.notes() {
 			lines = append(lines, layout.Indent(2, layout.Paragraph(t, theme.Plain, note, width-2))...)
 		}
 		if course, report := j.aftermath.Report(); report != "" {
-			lines = append(lines, flag(courseRole(course), report, width)...)
+			lines = append(lines, marked(t, courseRole(course), report, width)...)
 		}
-		return append(lines, answers(width)...)
+		return slices.Concat(lines, []string{""}, answers(width))
 	}}
-	dialog.keys = func() []action.Binding {
-		keys := []action.Binding{action.Local("enter", "close", dialog.closing(nil)).Quiet()}
+	d.keys = func() []action.Binding {
+		keys := []action.Binding{action.Local("enter", "close", d.closing(nil)).Quiet()}
 		if j.outcome != nil && j.outcome.Changed() {
-			keys = append(keys, action.On(action.Undo, dialog.closing(func() { j.desk.Undo(j.host, j.plan.Group) })))
+			keys = append(keys, action.On(action.Undo, d.closing(func() { j.changes.Undo(j.host, j.plan.Group) })))
 		}
 		return keys
 	}
-	dialog.show(j.host)
+	j.dialog = d.show(j.host)
 }
 
-func (j *job) wayBack() string {
-	switch {
-	case !j.outcome.Changed():
-		return ""
-	case j.plan.DeletesGroup():
-		return fmt.Sprintf("This is change %d in the journal; U here, or lagtop undo later, brings the offsets back.", j.outcome.Entry)
+func (j *job) drawAnswers(width int) []string {
+	return drawTable(j.host.Theme(), j.outcome.Table(), width, func(row int) theme.Role {
+		switch fate, _ := j.outcome.Fate(&j.outcome.Plan.Moves[row]); fate {
+		case plan.Written:
+			return theme.Good
+		case plan.Untouched:
+			return theme.Muted
+		}
+		return theme.Critical
+	})
+}
+
+// notes are the outcome's, and how to undo it.
+func (j *job) notes() []string {
+	notes := slices.Clone(j.outcome.Notes)
+	if !j.outcome.Changed() {
+		return notes
 	}
-	return fmt.Sprintf("This is change %d in the journal; U takes it back.", j.outcome.Entry)
+	if j.cancelled {
+		notes = append(notes, "It had been sent before you cancelled it.")
+	}
+	undo := "U takes it back"
+	if j.plan.DeletesGroup() {
+		undo = "U here, or lagtop undo later, brings the offsets back"
+	}
+	return append(notes, fmt.Sprintf("This is change %d in the journal; %s.", j.outcome.Entry, undo))
 }
 
 func (j *job) observe(g *model.Group, at time.Time) {
@@ -156,35 +201,6 @@ func (j *job) observe(g *model.Group, at time.Time) {
 	}
 	j.aftermath.Observe(g, at)
 	if course, _ := j.aftermath.Report(); course != j.course {
-		j.course, j.turned = course, j.host.Now()
+		j.course, j.courseSince = course, j.host.Now()
 	}
-}
-
-// news is the job's line in the banner, or nothing.
-func (j *job) news() (theme.Role, string) {
-	switch {
-	case !j.ended:
-		return theme.Info, fmt.Sprintf("The %s is held until the group stops; U shows or cancels it.", j.plan.Verb())
-	case j.outcome == nil || j.host.Now().Sub(j.turned) > newsFor:
-		return theme.Plain, ""
-	case !j.outcome.Complete() && j.course == plan.NotYetMoving:
-		return theme.Critical, j.outcome.Summary()
-	}
-	course, report := j.aftermath.Report()
-	if report == "" {
-		report = j.outcome.Summary()
-	}
-	return courseRole(course), report
-}
-
-func courseRole(course plan.Course) theme.Role {
-	switch course {
-	case plan.CaughtUp, plan.Moving:
-		return theme.Good
-	case plan.NotYetMoving:
-		return theme.Info
-	case plan.Doubtful:
-		return theme.Warning
-	}
-	return theme.Critical
 }

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"lagtop/model/format"
 	"lagtop/model/plan"
@@ -18,83 +15,84 @@ import (
 	"lagtop/tui/widget/layout"
 )
 
-// change is a request on its way to being confirmed.
-type change struct {
-	desk    *Desk
+// draft is a request on its way to being confirmed.
+type draft struct {
+	changes *Changes
 	host    part.Host
 	request plan.Request
 	// seen is nil unless the records come from the pane.
 	seen func(from, to int64) int64
-	// shown is the plan that was last previewed, if any. Of what it skips, blind was never on screen.
-	shown *plan.Plan
-	blind int64
+	// shown is the plan that was last previewed, if any. Of what it skips, unseen was never on screen.
+	shown  *plan.Plan
+	unseen int64
 }
 
-func (c *change) preview() {
-	ctx, cancel := context.WithCancel(c.desk.scope)
-	waiting := (&sheet{title: c.heading(), onLeave: cancel, body: func(int) []string {
-		return []string{c.host.Theme().Paint(theme.Muted, "Working out what would happen...")}
-	}}).show(c.host)
-	request, repairer, seen := c.request, c.desk.repairer, c.seen
-	request.SeenCommitting = c.desk.committing[request.Group]
-	c.host.Go(func() func() {
+func (d *draft) preview() {
+	ctx, cancel := context.WithCancel(d.changes.scope)
+	waiting := (&dialog{title: d.heading(), onLeave: cancel, body: func(int) []string {
+		return []string{d.host.Theme().Paint(theme.Muted, "Working out what would happen...")}
+	}}).show(d.host)
+	request, repairer, seen := d.request, d.changes.repairer, d.seen
+	request.SeenCommitting = d.changes.committing[request.Group]
+	d.host.Go(func() func() {
 		defer cancel()
 		p, err := repairer.Preview(ctx, request)
-		var blind int64
+		var unseen int64
 		if err == nil {
-			if blind, _ = p.Totals(); seen != nil {
-				blind -= seen(p.Moves[0].From().Value, p.Moves[0].To().Value)
+			unseen, _ = p.Totals()
+			if seen != nil {
+				unseen -= seen(p.Moves[0].From().Value, p.Moves[0].To().Value)
 			}
 		}
 		return func() {
 			if !waiting.done {
-				waiting.done, c.blind = true, blind
-				c.present(p, err)
+				waiting.done, d.unseen = true, unseen
+				d.present(p, err)
 			}
 		}
 	})
 }
 
-func (c *change) present(p *plan.Plan, err error) {
+func (d *draft) present(p *plan.Plan, err error) {
 	if refusal, ok := errors.AsType[*plan.Refusal](err); ok && refusal.Cause == plan.CannotKeep {
-		c.askKeep(c.shown, refusal.Text)
+		d.askKeep(d.shown, refusal.Text)
 		return
 	}
 	if err != nil {
-		c.host.Flash(theme.Critical, fmt.Sprintf("Cannot %s: %v", c.request.Verb(), err))
+		d.host.Flash(theme.Critical, fmt.Sprintf("Cannot %s: %v", d.request.Verb(), err))
 		return
 	}
-	c.shown = p
-	title, body := p.Title(c.host.Now().Location()), remembering(func(width int) []string { return c.describe(p, width) })
+	d.shown = p
+	title, body := p.Title(d.host.Now().Location()), cachedByWidth(func(width int) []string { return d.describe(p, width) })
 	choose := func(forward plan.Forward) func() {
 		return func() {
-			c.request.Forward = forward
-			c.preview()
+			d.request.Forward = forward
+			d.preview()
 		}
 	}
 	switch objection := p.Objection(); {
 	case objection != nil && objection.Cause == plan.SkipsUnread:
-		(&sheet{title: title, body: body, choices: []choice{
+		(&dialog{title: title, body: body, choices: []choice{
 			{"r", "rewind only", "leave those partitions alone", choose(plan.RewindOnly)},
 			{"a", "allow the skip", "move them forward, past the unread records", choose(plan.AllowSkip)},
-		}}).show(c.host)
+		}}).show(d.host)
 	case p.Idle():
-		(&sheet{title: title, body: body, leave: "close"}).show(c.host)
+		(&dialog{title: title, body: body, leave: "close"}).show(d.host)
 	default:
-		confirm.Ask(c.host, c.question(p, title, body))
+		confirm.Ask(d.host, d.question(p, title, body))
 	}
 }
 
-func (c *change) question(p *plan.Plan, title string, body func(int) []string) confirm.Question {
+func (d *draft) question(p *plan.Plan, title string, body func(int) []string) confirm.Question {
 	consented, verb := *p, p.Verb()
 	if p.Objection() != nil {
 		consented.Force, verb = true, verb+" all the same"
 	}
-	question := confirm.Question{Title: title, Preview: body, Ask: sentenceStart(verb) + "?", Yes: func() { c.desk.start(c.host, &consented) }}
+	question := confirm.Question{Title: title, Preview: body, Ask: sentenceStart(verb) + "?", Yes: func() { d.changes.start(d.host, &consented) }}
 	if p.Activity.Refusal() != nil {
-		question.Ask = fmt.Sprintf("Wait for the group to stop (up to %s), then %s?", format.Duration(longestWait), verb)
+		question.Ask = fmt.Sprintf("Wait for the group to stop (up to %s), then %s?", format.Duration(maxWait), verb)
 	}
-	if p.Mode == plan.Delete || c.blind > confirm.BlindSkip {
+	if p.Mode == plan.Delete || d.unseen > confirm.BlindSkip {
 		question.Name = p.Group
 	}
 	if skipped, _ := p.Totals(); skipped > 0 {
@@ -102,21 +100,18 @@ func (c *change) question(p *plan.Plan, title string, body func(int) []string) c
 		if p.Keep.Any() {
 			label = "keep elsewhere"
 		}
-		question.Others = []action.Binding{action.Local("tab", label, func() { c.askKeep(p, "") })}
+		question.Others = []action.Binding{action.Local("tab", label, func() { d.askKeep(p, "") })}
 	}
 	return question
 }
 
 // describe puts what matters most first, since a long table pushes the rest off the screen.
-func (c *change) describe(p *plan.Plan, width int) (lines []string) {
-	t, zone := c.host.Theme(), c.host.Now().Location()
+func (d *draft) describe(p *plan.Plan, width int) (lines []string) {
+	t, zone := d.host.Theme(), d.host.Now().Location()
 	say := func(role theme.Role, text string) {
 		if text != "" {
 			lines = append(lines, layout.Paragraph(t, role, text, width)...)
 		}
-	}
-	flag := func(role theme.Role, text string) {
-		lines = append(lines, layout.Hang(mark(t, role)+" ", layout.Paragraph(t, role, text, width-2))...)
 	}
 	if title := p.Title(zone); layout.Width(t.Text(title)) > width-4 {
 		say(theme.Plain, title) // the rule above has cut it
@@ -127,30 +122,16 @@ func (c *change) describe(p *plan.Plan, width int) (lines []string) {
 		say(theme.Plain, "No copy of what is skipped is kept.")
 	}
 	if objection := p.Objection(); objection != nil {
-		flag(theme.Critical, sentence(objection.Text))
+		lines = append(lines, marked(t, theme.Critical, sentence(objection.Text), width)...)
 	}
 	if refusal := p.Activity.Refusal(); refusal != nil {
-		flag(theme.Warning, sentence(refusal.Text))
+		lines = append(lines, marked(t, theme.Warning, sentence(refusal.Text), width)...)
 	}
 	for _, warning := range p.Warnings {
-		flag(theme.Warning, warning)
+		lines = append(lines, marked(t, theme.Warning, warning, width)...)
 	}
-	if table := grid(t, p.Table(zone), width, func(int) theme.Role { return theme.Info }); table != nil {
+	if table := drawTable(t, p.Table(zone), width, func(int) theme.Role { return theme.Info }); table != nil {
 		return slices.Concat(lines, []string{""}, table)
 	}
 	return lines
-}
-
-func sentence(phrase string) string {
-	return sentenceStart(strings.ReplaceAll(phrase, "\n", "; ")) + "."
-}
-
-// sentenceStart leaves alone a first word that may be a name or a path.
-func sentenceStart(phrase string) string {
-	word, _, _ := strings.Cut(phrase, " ")
-	first, size := utf8.DecodeRuneInString(word)
-	if word == "" || strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != ':' }) {
-		return phrase
-	}
-	return string(unicode.ToUpper(first)) + phrase[size:]
 }

@@ -1,0 +1,71 @@
+package offsets
+
+import (
+	"fmt"
+	"slices"
+
+	"lagtop/internal/repair/confirmed"
+	"lagtop/model/plan"
+	"lagtop/theme"
+	"lagtop/tui/part"
+	"lagtop/tui/widget/layout"
+)
+
+// Banner has a line for each change that waits, or whose group has just taken another course.
+func (cs *Changes) Banner(host part.Host, width int) (lines []string) {
+	const maxLines = 3
+	t := host.Theme()
+	for _, j := range slices.Backward(cs.jobs) {
+		if role, text := j.status(); text != "" && len(lines) < maxLines {
+			name := layout.CutMiddle(t, t.Text(j.plan.Group), width/4)
+			lead := " " + mark(t, role) + " " + t.Paint(theme.Strong, name) + "  "
+			room := width - layout.Width(lead)
+			lines = append(lines, layout.Hang(lead, layout.Clip(t, layout.Prose(t, role, text, room), room, 2))...)
+		}
+	}
+	return lines
+}
+
+// OutcomeBanner has the outcomes of confirmed writes that no dialog or pane has shown.
+func OutcomeBanner(host part.Host, writes *confirmed.Writes, width int) (lines []string) {
+	const maxReports, maxLines = 2, 3
+	t := host.Theme()
+	for _, report := range writes.Banner(host.Now(), maxReports, host.Covered()) {
+		role := theme.Good
+		if report.Failed {
+			role = theme.Critical
+		}
+		text := layout.Paragraph(t, role, report.Title+": "+report.Summary, width-3)
+		lines = append(lines, layout.Hang(" "+mark(t, role)+" ", layout.Clip(t, text, width-3, maxLines))...)
+	}
+	return lines
+}
+
+// status is the job's line in the banner, or nothing.
+func (j *job) status() (theme.Role, string) {
+	switch {
+	case !j.ended:
+		return theme.Info, fmt.Sprintf("The %s is held until the group stops; U shows or cancels it.", j.plan.Verb())
+	case j.outcome == nil || j.host.Now().Sub(j.courseSince) > showCourseFor:
+		return theme.Plain, ""
+	case !j.outcome.Complete() && j.course == plan.NotYetMoving:
+		return theme.Critical, j.outcome.Summary()
+	}
+	course, report := j.aftermath.Report()
+	if report == "" {
+		report = j.outcome.Summary()
+	}
+	return courseRole(course), report
+}
+
+func courseRole(course plan.Course) theme.Role {
+	switch course {
+	case plan.CaughtUp, plan.Moving:
+		return theme.Good
+	case plan.NotYetMoving:
+		return theme.Info
+	case plan.Doubtful:
+		return theme.Warning
+	}
+	return theme.Critical
+}
