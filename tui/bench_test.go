@@ -4,12 +4,10 @@ import (
 	"testing"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/testkit/parttest"
 	"lagtop/theme"
 )
 
-// BenchmarkKey measures from a key to its frame, in a window of 200x60 on 100,000 rows.
-// What a key leaves to another goroutine is not counted, since the next key does not wait for it.
+// BenchmarkKey measures the event loop's work for a key, in a window of 200x60 on 100,000 rows.
 func BenchmarkKey(b *testing.B) {
 	many, wide := largeState(10_000, 10), largeState(1, 100_000)
 	for _, c := range []struct {
@@ -29,36 +27,47 @@ func BenchmarkKey(b *testing.B) {
 		{"partitions/tabs", wide, []string{"enter"}, []string{"right"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			u := watch(b, Options{}, theme.Terminal{Colour: true, Unicode: true}, 200, 60)
-			u.send(c.state)
-			u.press(c.first...)
-			for i := 0; b.Loop(); i++ {
-				u.root.Update(parttest.Key(c.keys[i%len(c.keys)]))
-			}
+			measureLoop(b, "", c.state, c.first, func(v *viewer, i int) { v.press(c.keys[i%len(c.keys)]) })
 		})
 	}
 }
 
 // BenchmarkState measures the longest that a key can wait behind a refresh: the event loop's share of a new state.
+// The cursor is on the last row, which is the slowest to find again.
 func BenchmarkState(b *testing.B) {
+	many := [...]*monitor.State{largeState(10_000, 10), largeState(10_000, 10)}
+	wide := [...]*monitor.State{largeState(1, 100_000), largeState(1, 100_000)}
 	for _, c := range []struct {
-		name               string
-		groups, partitions int
-		first              []string
+		name, group string
+		states      [2]*monitor.State
+		first       []string
 	}{
-		{"groups", 10_000, 10, nil},
-		{"topics", 10_000, 10, []string{"t"}},
-		{"summary", 1, 100_000, nil},
-		{"partitions", 1, 100_000, []string{"enter"}},
+		{"groups", "", many, []string{"G"}},
+		{"topics", "", many, []string{"t", "G"}},
+		{"events", "", many, []string{"e", "G"}},
+		{"misspelt-group", "gruop-00007", many, nil},
+		{"summary", "", wide, nil},
+		{"partitions", "", wide, []string{"enter", "G"}},
+		{"members", "", wide, []string{"enter", "2", "G"}},
+		{"rebalances", "", wide, []string{"enter", "3"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			states := [...]*monitor.State{largeState(c.groups, c.partitions), largeState(c.groups, c.partitions)}
-			u := watch(b, Options{}, theme.Terminal{Colour: true, Unicode: true}, 200, 60)
-			u.send(states[1])
-			u.press(c.first...)
-			for i := 0; b.Loop(); i++ {
-				u.root.Update(states[i%2])
-			}
+			measureLoop(b, c.group, c.states[1], c.first, func(v *viewer, i int) { v.send(c.states[i%2]) })
 		})
 	}
+}
+
+// measureLoop reports the time that each step spends on the event loop: its own update and frame, and those
+// that take in the results of its background work. That work is not counted, since no key waits for it.
+func measureLoop(b *testing.B, group string, state *monitor.State, first []string, step func(v *viewer, i int)) {
+	options := withRecordsAndRepair()
+	options.Group = group
+	v := watch(b, options, theme.Terminal{Colour: true, Unicode: true}, 200, 60)
+	v.send(state)
+	v.press(first...)
+	v.onLoop = 0
+	for i := 0; b.Loop(); i++ {
+		step(v, i)
+	}
+	b.ReportMetric(float64(v.onLoop)/float64(b.N), "ns/op")
 }

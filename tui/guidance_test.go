@@ -19,6 +19,13 @@ func withRecords() Options {
 	return Options{Consume: Consume{Open: func(part.Host, Reading) *records.Pane { return nil }}}
 }
 
+// withRecordsAndRepair also offers the keys that change offsets.
+func withRecordsAndRepair() Options {
+	options := withRecords()
+	options.Repair.Changes = &offsets.Changes{}
+	return options
+}
+
 // beforeTheVerdict is the story while billing is still being learned.
 func beforeTheVerdict() *monitor.State {
 	state := story()
@@ -124,7 +131,7 @@ func TestEventsStartOnTheGroupWhoseFindingLeadsThere(t *testing.T) {
 }
 
 func TestSkipWithNoRecordSaysHowToSelectOne(t *testing.T) {
-	v := watchStory(t, Options{Repair: Repair{Changes: &offsets.Changes{}}})
+	v := watchStory(t, withRecordsAndRepair())
 	v.press("S")
 	v.sees("Select a record first: v shows them")
 }

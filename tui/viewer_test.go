@@ -29,6 +29,8 @@ type viewer struct {
 	refreshes int
 	clipboard string
 	quit      bool
+	// onLoop is the time spent in Update, for which a key would have to wait.
+	onLoop time.Duration
 }
 
 func watch(t failer, options Options, terminal theme.Terminal, width, height int) *viewer {
@@ -60,7 +62,9 @@ func (v *viewer) send(msg tea.Msg) {
 	case tea.QuitMsg:
 		v.quit = true
 	default:
+		began := time.Now()
 		_, command := v.root.Update(msg)
+		v.onLoop += time.Since(began)
 		v.run(command)
 	}
 }

@@ -2,6 +2,7 @@
 package group
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,9 +36,10 @@ type Screen struct {
 	name    string
 	tabs    [4]tab
 	current int
-	// group is nil while the state has none of that name. absent then says why.
-	group  *brief.Group
-	absent string
+	// group is nil while the state has none of that name. hint then offers the nearest names.
+	group      *brief.Group
+	hint       string
+	suggesting part.Job
 	// summed has the totals for the heading. Those of a very large group come a moment after its rows.
 	summed  brief.Group
 	summing part.Job
@@ -55,12 +57,11 @@ func (s *Screen) Name() string { return s.name }
 func (s *Screen) Show(state *monitor.State) {
 	g := state.Group(s.name)
 	if g == nil || g.Status == model.GroupNotFound {
-		s.group, s.absent = nil, "There is no group "+strconv.Quote(s.name)
-		if hint := suggest.Hint(s.name, state.Snapshot.GroupNames()); hint != "" {
-			s.absent += hint
-		} else {
-			s.absent += "."
-		}
+		s.group = nil
+		s.suggesting.Run(s.host, len(state.Groups), func() func() {
+			hint := suggest.Hint(s.name, state.Snapshot.GroupNames())
+			return func() { s.hint = hint }
+		})
 		return
 	}
 	s.group = &brief.Group{Group: g}
@@ -104,7 +105,8 @@ func (s *Screen) Bindings() []action.Binding {
 func (s *Screen) View(width, height int) []string {
 	t := s.host.Theme()
 	if s.group == nil {
-		return layout.Message(t, theme.Warning, s.absent, "It will show here if it appears. esc lists the groups that there are.", width)
+		absent := "There is no group " + strconv.Quote(s.name) + cmp.Or(s.hint, ".")
+		return layout.Message(t, theme.Warning, absent, "It will show here if it appears. esc lists the groups that there are.", width)
 	}
 	lines := layout.Indent(1, s.heading(width-2, height))
 	if !s.group.Described() {

@@ -23,6 +23,8 @@ type member struct {
 	*model.Member
 	lag        model.Total
 	assignment table.Cell
+	// target is the assignment that a rebalance is moving it to, if that is another.
+	target string
 	// figures is nil for a member with no partitions.
 	figures *history.Figures
 }
@@ -71,12 +73,19 @@ func (m member) subscription() string {
 	return strings.Join(append(slices.Clone(m.Topics), "/"+m.Pattern+"/"), ", ")
 }
 
+// partitionsText stops at more than a line can show, since the whole is slow to measure for every frame.
+func partitionsText(sorted []model.TopicPartition) string {
+	const maxBytes = 1000
+	text := model.FormatPartitions(sorted)
+	return text[:min(len(text), maxBytes)]
+}
+
 func assignment(t *theme.Theme, g *model.Group, m *model.Member) table.Cell {
 	switch {
 	case m.Unreadable:
 		return cell.Marked(t, theme.Warning, "unreadable")
 	case len(m.Assigned) > 0:
-		return table.Text(model.FormatPartitions(m.Assigned))
+		return table.Text(partitionsText(m.Assigned))
 	case !g.Consumes():
 		return cell.None()
 	case g.State.Rebalancing():
@@ -96,6 +105,9 @@ func (tab *members) show(g brief.Group) {
 		for i := range rows {
 			m := &g.Members[i]
 			rows[i] = member{Member: m, lag: g.MemberTotal(m), assignment: assignment(t, g.Group.Group, m)}
+			if m.Target != nil && !slices.Equal(m.Target, m.Assigned) {
+				rows[i].target = partitionsText(m.Target)
+			}
 			if len(m.Assigned) > 0 {
 				rows[i].figures = new(g.Trend.Member(g.Group.Group, m))
 			}
@@ -143,9 +155,7 @@ func (tab *members) detail(m member, width int) detail {
 		ownership = append(ownership, labelled(t, "owns", m.assignment.Text))
 		figures = append([]string{brief.Lag(t, m.lag)}, brief.Figures(t, m.figures)...)
 	}
-	if m.Target != nil && !slices.Equal(m.Target, m.Assigned) {
-		ownership = append(ownership, labelled(t, "is to own", model.FormatPartitions(m.Target)))
-	}
+	ownership = append(ownership, labelled(t, "is to own", m.target))
 	identity := []string{labelled(t, "member id", m.ID), labelled(t, "instance id", m.InstanceID.Value)}
 	d := detail{title: t.Join(t.Say(theme.Strong, m.Name()), t.Text(m.Host)), lines: layout.FlowSets(t, width, ownership, figures, identity)}
 	if i := slices.IndexFunc(tab.group.Findings, func(f diagnose.Finding) bool { return f.Member == m.ID }); i >= 0 {

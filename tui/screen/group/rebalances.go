@@ -103,5 +103,5 @@ func notice(timeline *rebalance.View) string {
 }
 
 func partitionsOrNothing(partitions []model.TopicPartition) string {
-	return cmp.Or(model.FormatPartitions(partitions), "nothing")
+	return cmp.Or(partitionsText(partitions), "nothing")
 }
