@@ -26,18 +26,18 @@ type Memory struct {
 	policy   diagnose.Policy
 	timeline *rebalance.Timeline
 	// groups has an entry for each group of the latest snapshot, in the same order.
-	groups []*groupMemory
-	watch  history.Watch
+	groups      []*groupMemory
+	observation history.Observation
 }
 
 type groupMemory struct {
-	name     string
-	limits   diagnose.Limits
-	tracker  history.Tracker
-	findings diagnose.Case
-	// past was derived from events.
-	past   history.Past
-	events []*rebalance.Event
+	name    string
+	limits  diagnose.Limits
+	tracker history.Tracker
+	judge   diagnose.Judge
+	// membership was derived from events.
+	membership history.Membership
+	events     []*rebalance.Event
 }
 
 // NewMemory returns a memory that has seen nothing.
@@ -50,33 +50,33 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	m.align(snapshot.Groups)
 	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
 	// Groups are judged each by itself, so a large cluster can be shared out.
-	shares := min(runtime.GOMAXPROCS(0), mostShares, 1+len(m.groups)/groupsAShare)
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers, 1+len(m.groups)/groupsPerWorker)
 	var others sync.WaitGroup
-	for share := 1; share < shares; share++ {
+	for worker := 1; worker < workers; worker++ {
 		others.Go(func() {
 			defer rescue.Terminal()
-			m.judge(state, share*len(m.groups)/shares, (share+1)*len(m.groups)/shares, new(history.Watch))
+			m.judge(state, worker*len(m.groups)/workers, (worker+1)*len(m.groups)/workers, new(history.Observation))
 		})
 	}
-	m.judge(state, 0, len(m.groups)/shares, &m.watch)
+	m.judge(state, 0, len(m.groups)/workers, &m.observation)
 	others.Wait()
 	return state
 }
 
-const groupsAShare, mostShares = 500, 4
+const groupsPerWorker, maxWorkers = 500, 4
 
-// judge fills in a range of the state's groups. watch is scratch space.
-func (m *Memory) judge(state *State, from, to int, watch *history.Watch) {
-	var evidence diagnose.Evidence
+// judge fills in a range of the state's groups. observation is scratch space.
+func (m *Memory) judge(state *State, from, to int, observation *history.Observation) {
+	var facts diagnose.Group
 	for i := from; i < to; i++ {
 		g, kept := &state.Groups[i], m.groups[i]
 		g.Group, g.History = &state.Snapshot.Groups[i], state.Timeline.Group(kept.name)
-		g.Trend = kept.tracker.Observe(state.Snapshot, g.Group, kept.recall(g.History), watch)
-		evidence = diagnose.Evidence{Snapshot: state.Snapshot, Group: g.Group, Trend: &g.Trend, Watch: watch, Limits: kept.limits}
-		if storm, found := rebalance.Storm(g.History, watch.Now); found {
-			evidence.Others = []diagnose.Finding{storm}
+		g.Trend = kept.tracker.Observe(state.Snapshot, g.Group, kept.membershipOf(g.History), observation)
+		facts = diagnose.Group{Group: g.Group, Observation: observation, Snapshot: state.Snapshot, Trend: &g.Trend, Limits: kept.limits}
+		if storm, found := rebalance.Storm(g.History, observation.Now); found {
+			facts.Others = []diagnose.Finding{storm}
 		}
-		g.Verdict = kept.findings.Judge(&evidence)
+		g.Verdict = kept.judge.Verdict(&facts)
 	}
 }
 

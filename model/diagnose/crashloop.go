@@ -1,41 +1,32 @@
 package diagnose
 
-import (
-	"fmt"
+import "lagtop/model/history"
 
-	"lagtop/model/history"
-)
-
-// crashLoopTakeovers is how many owners in a row must fail at one commit. It takes twice as
-// many where they have backlogs elsewhere, which a crash loop itself brings about.
-const crashLoopTakeovers = 3
-
-// crashLoop finds a stall that outlives its owners. It holds through the pauses of the loop, in which the group may be empty.
-func crashLoop(e *Evidence) *Finding {
-	w := e.Watch
-	settled := w.Settled
-	if last := len(w.Changes) - 1; last >= 0 {
-		settled = min(settled, w.Now.Sub(w.Changes[last].Time))
-	}
-	if settled >= history.RarestCommit+restartTime {
+// crashLoop: one owner after another takes a partition over and gets no further. It
+// is a stall, and holds through the pauses of the loop, in which the group may be empty.
+func crashLoop(g *Group) *Finding {
+	if g.SinceRebalance() >= maxCrashLoopPause {
 		return nil
 	}
-	looping := e.rows(func(r row) bool {
-		failed := r.Takeovers >= 2*crashLoopTakeovers || r.Takeovers >= crashLoopTakeovers && r.Excused > restartTime
-		return failed && !r.Doubtful && r.Watched >= history.LeastWatch && r.Waited > max(2*restartTime, w.Patience())
-	})
+	looping := g.rows(func(r row) bool { return ownersKeepFailing(r) && g.outlastsRestarts(r) && !r.MayBeMarkers })
 	if len(looping) == 0 {
 		return nil
 	}
 	worst := looping.longestWait()
 	return &Finding{
 		Kind: Stalled, Severity: Critical, Partitions: looping.headedBy(worst), Member: worst.Owner,
-		Summary: fmt.Sprintf("%s %d new owners in a row have taken over and got no further: likely a crash loop, perhaps on %s.",
-			looping.standstill(), worst.Takeovers, looping.suspect()),
-		Next: lastWords(),
+		Evidence: g.stallOf(looping, ownersCrash),
 	}
 }
 
-func lastWords() Step {
-	return Step{Advice: "Read the log of a consumer that has just left.", Key: "v", Does: "shows the records from there"}
+// ownersKeepFailing takes twice as many owners where they have backlogs elsewhere, which a crash loop itself brings about.
+func ownersKeepFailing(r row) bool {
+	if r.SinceOwnerBusy > restartTime {
+		return r.NewOwners >= crashLoopOwners
+	}
+	return r.NewOwners >= 2*crashLoopOwners
+}
+
+func (g *Group) outlastsRestarts(r row) bool {
+	return r.WaitWatched >= history.MinWatch && r.Waited > max(longerThanRestart, g.MaxWait())
 }

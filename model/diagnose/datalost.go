@@ -1,66 +1,60 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"lagtop/model"
 	"lagtop/model/format"
 )
 
-// dataLost finds commits that lie before the start of their log.
-func dataLost(e *Evidence) *Finding {
-	lost := e.rows(func(r row) bool {
-		// Kafka Streams deletes what it has committed from these topics, at times between our two reads.
-		trimmed := strings.HasSuffix(r.Topic, "-repartition") && !r.Still
-		return r.Lost() > 0 && !r.Shared && !trimmed
-	})
+// dataLost: a commit lies before the start of its log.
+func dataLost(g *Group) *Finding {
+	lost := g.rows(func(r row) bool { return r.Lost() > 0 && !r.Shared && !isTrimmedByStreams(r) })
 	if len(lost) == 0 {
 		return nil
 	}
-	worst := slices.MaxFunc(lost, func(a, b row) int { return cmp.Compare(a.Lost(), b.Lost()) })
-	var count int64
+	worst := most(lost, row.Lost)
+	evidence := &deletion{partitions: lost.partitions(), worst: worst.TopicPartition, committed: worst.Committed.Value, start: worst.Start.Value}
 	for _, r := range lost {
-		count += r.Lost()
+		evidence.count += r.Lost()
 	}
-	f := &Finding{
-		Kind: DataLost, Severity: Critical, Partitions: lost.headedBy(worst),
-		Summary: fmt.Sprintf("%s of %s %s deleted unread: the commit%s is %s, and the log now starts at %s.",
-			format.Count(count, "record"), lost.name(), format.Agree(count, "was", "were"), lost.which(worst),
-			format.Number(worst.Committed.Value), format.Number(worst.Start.Value)),
-		Next: Step{
-			Advice: "The consumer will resume by its auto.offset.reset, and with latest it skips the rest too; reset it to the earliest offset to keep what is left.",
-			Key:    "R", Does: "resets offsets",
-		},
-	}
-	if worst.Lost() == 1 {
-		// A consumer of transactions commonly rests just before the last marker.
+	f := &Finding{Kind: DataLost, Severity: Critical, Partitions: lost.headedBy(worst), Evidence: evidence}
+	if evidence.mayBeMarker() {
 		f.Severity = Info
-		f.Summary += " One offset may be only a transaction's marker."
 	}
 	return f
 }
 
-// which names the row that a sentence about several quotes.
-func (rs rows) which(r row) string { return format.Agree(len(rs), "", " of "+r.String()) }
+// isTrimmedByStreams allows for Kafka Streams, which deletes what it has committed from these topics, at times between our two reads.
+func isTrimmedByStreams(r row) bool {
+	return strings.HasSuffix(r.Topic, "-repartition") && !r.Unchanged
+}
 
-// pastEnd finds commits that lie beyond the end of their log.
-func pastEnd(e *Evidence) *Finding {
-	past := e.rows(func(r row) bool { return r.Status() == model.StatusPastEnd })
-	if len(past) == 0 {
-		return nil
+// deletion is the evidence of dataLost.
+type deletion struct {
+	partitions       partitions
+	count            int64
+	worst            model.TopicPartition
+	committed, start int64
+}
+
+// mayBeMarker allows for a consumer of transactions, which commonly rests just before the last marker.
+func (d *deletion) mayBeMarker() bool { return d.start-d.committed == 1 }
+
+func (d *deletion) Sentence() string {
+	sentence := fmt.Sprintf("%s of %s %s deleted unread: the commit%s is %s, and the log now starts at %s.",
+		format.Count(d.count, "record"), d.partitions, format.Agree(d.count, "was", "were"), d.partitions.which(d.worst),
+		format.Number(d.committed), format.Number(d.start))
+	if d.mayBeMarker() {
+		sentence += " One offset may be only a transaction's marker."
 	}
-	worst := slices.MinFunc(past, func(a, b row) int { return cmp.Compare(a.OffsetLag().Value, b.OffsetLag().Value) })
-	others := ""
-	if len(past) > 1 {
-		others = fmt.Sprintf(" So it is on %s.", format.Count(len(past)-1, "more partition"))
-	}
-	return &Finding{
-		Kind: PastEnd, Severity: Critical, Partitions: past.headedBy(worst),
-		Summary: fmt.Sprintf("The commit of %s, %s, is beyond the end of the log, %s.%s The log was truncated or the offset came from elsewhere, and records written up to there may be skipped.",
-			worst.TopicPartition, format.Number(worst.Committed.Value), format.Number(worst.End.Value), others),
-		Next: Step{Advice: "Stop the consumer, and reset it to an offset inside the log.", Key: "R", Does: "resets offsets"},
+	return sentence
+}
+
+func (d *deletion) Step() Step {
+	return Step{
+		Advice: "The consumer will resume by its auto.offset.reset, and with latest it skips the rest too; reset it to the earliest offset to keep what is left.",
+		Action: ResetOffsets, Does: "resets offsets",
 	}
 }

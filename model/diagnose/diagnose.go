@@ -1,10 +1,15 @@
 // Package diagnose says which groups are in trouble, and why.
 //
-// A rule is a small pure function from the evidence about one group to a
-// [Finding] or nothing; each has a file. A [Case] runs them on every snapshot,
-// and keeps a finding from flickering. No false alarm matters more than speed:
-// where the evidence cannot yet tell, the health is learning and the note says
-// what has been seen.
+// A rule is a pure function from what is known of one [Group] to a [Finding] or
+// nil. Each has a file, which begins with the rule and its named conditions and
+// ends with its [Evidence]: the facts behind the finding, which become a sentence
+// only when somebody shows it. Every threshold is in thresholds.go.
+//
+// A [Judge] runs the rules on every snapshot, and keeps a finding from
+// flickering. No false alarm matters more than speed: where the facts cannot yet
+// tell, the health is learning, with what has been seen.
+//
+// To add a finding, give it a [Kind] and a place in precedence, write its rule, and list that in rules.
 package diagnose
 
 import (
@@ -13,126 +18,122 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/format"
 	"lagtop/model/history"
 )
 
-// Evidence is all that the rules know about one group.
-type Evidence struct {
-	Snapshot *model.Snapshot
-	Group    *model.Group
-	Trend    *history.Trend
-	Watch    *history.Watch
-	Limits   Limits
-	// Others are findings made elsewhere, such as a rebalance storm.
-	Others []Finding
-
-	// earlier are the findings as of the snapshot before, and found those that the rules have made so far.
-	earlier, found []Finding
+// rules are in the order in which they run. A later one may build on an earlier one's finding.
+var rules = [...]func(*Group) *Finding{
+	inactive, dataLost, pastEnd, stalled, stopped, unassigned, openTransaction,
+	fallingBehind, skew, retentionRisk, overLimit, catchingUp, idleMembers,
 }
 
-// Case is the findings about one group over time. The zero Case is ready.
-type Case struct {
-	// standing are the findings as their rules made them, and confirmed when each last did.
-	standing  []Finding
-	confirmed []time.Time
+// precedence orders the findings of one severity, with a cause before its effects.
+var precedence = []Kind{
+	Inactive, DataLost, PastEnd, RebalanceStorm, Stalled, Stopped, Unassigned, OpenTransaction,
+	Skew, FallingBehind, RetentionRisk, Threshold, CatchingUp, IdleMembers,
 }
 
-// Judge returns the verdict as of the next snapshot.
-func (c *Case) Judge(e *Evidence) Verdict {
-	if e.Group.Status == model.GroupOK {
-		e.earlier, e.found = c.standing, nil
-		// A later rule may build on an earlier one's finding.
-		for _, rule := range [...]func(*Evidence) *Finding{
-			inactive, dataLost, pastEnd, stalled, stopped, unassigned, openTransaction,
-			fallingBehind, skew, retentionRisk, threshold, catchingUp, idleMembers,
-		} {
-			if finding := rule(e); finding != nil {
-				e.found = append(e.found, *finding)
+// Judge keeps the findings about one group from one snapshot to the next. The zero Judge is ready.
+type Judge struct {
+	// standing are the findings as their rules made them.
+	standing []Finding
+}
+
+// Verdict runs the rules on the group as of the next snapshot.
+func (j *Judge) Verdict(g *Group) Verdict {
+	switch {
+	case g.Status == model.GroupOK:
+		g.earlier, g.found = j.standing, nil
+		for _, rule := range rules {
+			if finding := rule(g); finding != nil {
+				g.found = append(g.found, *finding)
 			}
 		}
-		c.update(e, append(e.found, e.Others...))
-	} else if !e.Group.Described() {
-		*c = Case{}
+		j.update(g, append(g.found, g.Others...))
+	case !g.Described():
+		j.standing = nil
 	}
-	return c.verdict(e)
+	return j.verdict(g)
 }
 
-// update replaces the standing findings, but for those that linger.
-func (c *Case) update(e *Evidence, found []Finding) {
-	now := e.Watch.Now
-	confirmed := slices.Repeat([]time.Time{now}, len(found))
+// update replaces the standing findings with those just found, but for those that are held.
+func (j *Judge) update(g *Group, found []Finding) {
 	for i := range found {
-		found[i].Since = now
-		if earlier := findKind(c.standing, found[i].Kind); earlier != nil {
+		found[i].Since, found[i].confirmedAt = g.Now, g.Now
+		if earlier := findKind(j.standing, found[i].Kind); earlier != nil {
 			found[i].Since = earlier.Since
 		}
 	}
-	for i, earlier := range c.standing {
-		gone := now.Sub(c.confirmed[i])
-		if findKind(found, earlier.Kind) == nil && (gone >= 0 && gone < linger(earlier.Kind, e.Watch) || e.unseen(earlier.Partitions)) {
-			found, confirmed = append(found, earlier), append(confirmed, c.confirmed[i])
+	for i := range j.standing {
+		if earlier := &j.standing[i]; findKind(found, earlier.Kind) == nil && g.holds(earlier) {
+			found = append(found, *earlier)
 		}
 	}
-	c.standing, c.confirmed = found, confirmed
+	j.standing = found
 }
 
-// linger is how long a finding outlasts its evidence. Those that rest on a figure
-// near a limit linger. The others end with an event, such as a commit, and so at once.
-func linger(kind Kind, w *history.Watch) time.Duration {
+// holds reports whether a finding stands although its rule has not made it again.
+func (g *Group) holds(f *Finding) bool {
+	unconfirmed := g.Now.Sub(f.confirmedAt)
+	recent := unconfirmed >= 0 && unconfirmed < g.holdTime(f.Kind)
+	return recent || g.allUnreachable(f.Partitions)
+}
+
+// holdTime is how long a finding outlasts its evidence. Those that rest on a figure near
+// a limit are held, so as not to flicker. The others end with an event, such as a commit.
+func (g *Group) holdTime(kind Kind) time.Duration {
 	switch kind {
 	case Threshold:
-		return max(history.LeastWatch, w.Usual.Value)
+		return max(history.MinWatch, g.CommitInterval.Value)
 	case FallingBehind, Skew, RetentionRisk:
-		return history.LeastWatch
+		return history.MinWatch
 	case CatchingUp:
-		return history.LeastWatch / 2
+		return history.MinWatch / 2
 	}
 	return 0
 }
 
-// unseen reports whether a finding's partitions are all out of sight, so that nothing says it is over.
-func (e *Evidence) unseen(partitions []model.TopicPartition) bool {
-	return len(partitions) > 0 && !slices.ContainsFunc(partitions, func(p model.TopicPartition) bool {
-		row := e.Group.Row(p)
-		return row == nil || !row.Stale && row.Fault != model.StatusUnreachable && row.Fault != model.StatusNoLeader
-	})
+// allUnreachable reports whether none of a finding's partitions could be read, so that nothing says it is over.
+func (g *Group) allUnreachable(partitions []model.TopicPartition) bool {
+	for _, p := range partitions {
+		if r := g.Row(p); r == nil || !isUnreachable(r) {
+			return false
+		}
+	}
+	return len(partitions) > 0
 }
 
-func (c *Case) verdict(e *Evidence) Verdict {
-	v := Verdict{Findings: slices.Clone(c.standing), Muted: e.Limits.Mute.Value}
+func isUnreachable(r *model.Row) bool {
+	return r.Stale || r.Fault == model.StatusUnreachable || r.Fault == model.StatusNoLeader
+}
+
+func (j *Judge) verdict(g *Group) Verdict {
+	v := Verdict{Findings: slices.Clone(j.standing), Muted: g.Limits.Mute.Value}
 	leftover := v.Has(Inactive)
 	for i := range v.Findings {
 		f := &v.Findings[i]
-		if gone := e.Watch.Now.Sub(c.confirmed[i]); gone >= time.Second {
-			f.Summary += " That was " + format.Duration(gone) + " ago."
-		}
+		f.unconfirmedFor = g.Now.Sub(f.confirmedAt)
 		if v.Muted || leftover {
 			f.Severity = Info
 		}
+		f.Summary, f.Next = f.Sentence(), f.Step()
+		f.Next.Key = [...]string{"", "v", "e", "enter", "R", "D"}[f.Next.Action]
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(precedence(a.Kind), precedence(b.Kind)))
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(precedence, a.Kind)-slices.Index(precedence, b.Kind))
 	})
 	switch {
-	case len(v.Findings) > 0 && v.Findings[0].Severity == Critical:
+	case v.worst() == Critical:
 		v.Health = HealthCritical
-	case len(v.Findings) > 0 && v.Findings[0].Severity == Warning:
+	case v.worst() == Warning:
 		v.Health = HealthWarning
 	case v.Muted || leftover:
 		v.Health = HealthOK
 	default:
-		v.Health, v.Note = doubt(e)
+		v.Health, v.Doubt = healthWithoutAlarm(g)
+		v.Note = v.Explanation()
 	}
 	return v
-}
-
-// precedence puts a cause before its effects.
-func precedence(kind Kind) int {
-	return slices.Index([]Kind{
-		Inactive, DataLost, PastEnd, RebalanceStorm, Stalled, Stopped, Unassigned, OpenTransaction,
-		Skew, FallingBehind, RetentionRisk, Threshold, CatchingUp, IdleMembers,
-	}, kind)
 }
 
 func findKind(findings []Finding, kind Kind) *Finding {
@@ -142,22 +143,4 @@ func findKind(findings []Finding, kind Kind) *Finding {
 		}
 	}
 	return nil
-}
-
-// concerned is the partitions of the finding of that kind about the snapshot before, if there was one.
-func (e *Evidence) concerned(kind Kind) map[model.TopicPartition]bool {
-	earlier := findKind(e.earlier, kind)
-	if earlier == nil {
-		return nil
-	}
-	partitions := make(map[model.TopicPartition]bool, len(earlier.Partitions))
-	for _, p := range earlier.Partitions {
-		partitions[p] = true
-	}
-	return partitions
-}
-
-// has reports whether a rule has made a finding of one of these kinds about this snapshot.
-func (e *Evidence) has(kinds ...Kind) bool {
-	return slices.ContainsFunc(kinds, func(kind Kind) bool { return findKind(e.found, kind) != nil })
 }

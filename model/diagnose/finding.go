@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 )
 
 // Kind names a finding.
@@ -52,32 +53,68 @@ func (s Severity) String() string { return [...]string{"", "info", "warning", "c
 // MarshalText implements [encoding.TextMarshaler].
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
-// Finding is one thing that an expert would say about a group. Its text quotes
-// the cluster as it is, so make it printable before showing it.
+// Finding is one thing that an expert would say about a group.
 type Finding struct {
 	Kind     Kind
 	Severity Severity
-	// Summary says what is the matter, with the evidence, in a sentence or two.
-	Summary string
-	Next    Step
+	Evidence Evidence
 	// Partitions are those concerned, the worst first. None means the whole group.
 	Partitions []model.TopicPartition
 	// Member is the id of the member concerned, if it is one.
 	Member string
 	// Since is when the finding was first made.
 	Since time.Time
+
+	// confirmedAt is when its rule last made it, and unconfirmedFor how long before the verdict that was.
+	confirmedAt    time.Time
+	unconfirmedFor time.Duration
+
+	// Summary and Next are Sentence and Step, for callers that have yet to switch.
+	Summary string
+	Next    Step
+}
+
+// Evidence is the facts behind a finding. It never changes. Its text quotes
+// the cluster as it is, so make that printable before showing it.
+type Evidence interface {
+	// Sentence says what is the matter, with the facts, in a sentence or two.
+	Sentence() string
+	Step() Step
+}
+
+// Sentence is that of the evidence, with its age if the finding has outlasted it.
+func (f *Finding) Sentence() string {
+	if f.Evidence == nil {
+		return f.Summary
+	}
+	if f.unconfirmedFor < time.Second {
+		return f.Evidence.Sentence()
+	}
+	return f.Evidence.Sentence() + " That was " + format.Duration(f.unconfirmedFor) + " ago."
+}
+
+// Step is what to do about the finding.
+func (f *Finding) Step() Step {
+	if f.Evidence == nil {
+		return f.Next
+	}
+	return f.Evidence.Step()
 }
 
 // Step is what to do about a finding. Any part may be empty.
 type Step struct {
 	// Advice is a sentence that holds on a screen and in a script alike.
 	Advice string
-	// Key is the monitor's key for the step, and Does completes a sentence that
-	// begins with it: "v", "shows the records".
-	Key, Does string
+	// Action is what a screen can offer for the step. Does completes a sentence
+	// that begins with that screen's key for it: "shows the records".
+	Action Action
+	Does   string
+
+	// Key is for callers that have yet to switch to Action.
+	Key string
 }
 
-// String gives the advice and then the key's sentence, for the monitor.
+// String is for callers that have yet to switch to Action.
 func (s Step) String() string {
 	if s.Key == "" {
 		return s.Advice
@@ -85,69 +122,14 @@ func (s Step) String() string {
 	return strings.TrimSpace(s.Advice + " " + s.Key + " " + s.Does + ".")
 }
 
-// Health sums a group up.
-type Health string
+// Action is something that lagtop can show or do about a finding. The zero Action is none.
+type Action uint8
 
-// The healths.
+// The actions.
 const (
-	HealthOK       Health = "ok"
-	HealthWarning  Health = "warning"
-	HealthCritical Health = "critical"
-	HealthLearning Health = "learning" // not seen for long enough to say
-	HealthUnknown  Health = "unknown"  // data is missing
+	ShowRecords Action = iota + 1
+	ShowEvents
+	ShowPartitions
+	ResetOffsets
+	DeleteGroup
 )
-
-// Verdict is all that the rules say about a group, as of one snapshot. It never changes.
-type Verdict struct {
-	Health Health
-	// Findings has the worst first.
-	Findings []Finding
-	// Note says what has been seen while learning, or what is missing when unknown.
-	Note string
-	// Muted means that the user asked not to be alarmed by this group. Its findings are then all information.
-	Muted bool
-}
-
-// Label is the verdict for a narrow column: the worst finding's label, or else the health.
-func (v *Verdict) Label() string {
-	switch {
-	case v.Muted:
-		return "muted"
-	case len(v.Findings) == 0 || v.Health == HealthLearning || v.Health == HealthUnknown:
-		return string(v.Health)
-	}
-	return v.Findings[0].Kind.Label()
-}
-
-// Has reports whether there is a finding of that kind.
-func (v *Verdict) Has(kind Kind) bool {
-	for i := range v.Findings {
-		if v.Findings[i].Kind == kind {
-			return true
-		}
-	}
-	return false
-}
-
-// Noteworthy reports whether the group has findings, other than being muted or a leftover.
-func (v *Verdict) Noteworthy() bool { return len(v.Findings) > 0 && !v.Muted && !v.Has(Inactive) }
-
-// Rank orders verdicts, the worst lowest: critical, warning, unknown, catching
-// up, the rest, muted, inactive. Learning ranks with ok, so that a list is calm at the start.
-func (v *Verdict) Rank() int {
-	switch {
-	case v.Health == HealthCritical:
-		return 0
-	case v.Health == HealthWarning:
-		return 1
-	case v.Has(Inactive):
-		return 6
-	case v.Muted:
-		return 5
-	case v.Health == HealthUnknown:
-		return 2
-	case v.Has(CatchingUp):
-		return 3
-	}
-	return 4
-}

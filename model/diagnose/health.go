@@ -6,59 +6,67 @@ import (
 
 	"lagtop/model"
 	"lagtop/model/format"
-	"lagtop/model/history"
 )
 
-// doubt gives the health of a group with nothing to warn of. It is ok only if there is evidence for that.
-func doubt(e *Evidence) (Health, string) {
-	if note := missing(e); note != "" {
-		return HealthUnknown, note
+// healthWithoutAlarm is the health of a group with nothing to warn of. It is ok only if there is evidence for that.
+func healthWithoutAlarm(g *Group) (Health, fmt.Stringer) {
+	if doubt := missingData(g); doubt != nil {
+		return HealthUnknown, doubt
 	}
-	if note := unproven(e); note != "" {
-		return HealthLearning, note
+	if doubt := unproven(g); doubt != nil {
+		return HealthLearning, doubt
 	}
-	return HealthOK, ""
+	return HealthOK, nil
 }
 
-// missing says what could not be read.
-func missing(e *Evidence) string {
-	g := e.Group
+// missingData says what could not be read, or is nil.
+func missingData(g *Group) fmt.Stringer {
+	hasNothing := len(g.Group.Rows) == 0 && len(g.Members) == 0 && g.Consumes()
 	switch {
 	case g.Status == model.GroupNotFound:
-		return "There is no such group."
+		return fixedDoubt("There is no such group.")
 	case g.Status == model.GroupDenied:
-		return "This user may not describe the group."
+		return fixedDoubt("This user may not describe the group.")
 	case g.Status == model.GroupStale:
-		return "Its coordinator has not answered for " + format.Duration(e.Watch.Now.Sub(g.ReadAt.Round(0))) + "."
+		return silentCoordinator(g.Now.Sub(g.ReadAt.Round(0)))
 	case g.Status != model.GroupOK:
-		return "Its coordinator has not answered."
+		return fixedDoubt("Its coordinator has not answered.")
 	case g.MembersHidden:
-		return "It reads a topic that this user may not describe, so its members and part of its lag are hidden."
-	case len(g.Rows) == 0 && len(g.Members) == 0 && g.Consumes():
+		return fixedDoubt("It reads a topic that this user may not describe, so its members and part of its lag are hidden.")
+	case hasNothing:
 		// Kafka leaves out the commits on other topics without a sign.
-		return "It has no members, and no offsets on any topic that this user may describe."
+		return fixedDoubt("It has no members, and no offsets on any topic that this user may describe.")
 	}
-	var why string
-	var partitions []model.TopicPartition
-	for i := range g.Rows {
-		if reason := whyUnknown(&g.Rows[i]); reason != "" && (why == "" || why == reason) {
-			why, partitions = reason, append(partitions, g.Rows[i].TopicPartition)
-		}
+	if unknown := g.unknownLag(); unknown.reason != "" {
+		return unknown
 	}
-	if why != "" {
-		return fmt.Sprintf("The lag of %s is unknown: %s.", name(partitions), why)
+	if unread := g.rows(mayBeAllAborted); len(unread) > 0 && !g.hasNoConsumer() {
+		return unreadOffsets(unread.backlog())
 	}
-	if unread := e.rows(func(r row) bool { return r.Overdue && r.Doubtful && r.Head.Estimated && r.Lag().Value > 1 }); len(unread) > 0 && (!e.deserted() || e.Watch.Standalone) {
-		return fmt.Sprintf("%s of %s stay uncommitted. They may be records or only aborted transactions, and they could not be read to tell.",
-			format.Count(unread.lag(), "offset"), unread.name())
+	if g.Limits.MaxAge.Known && len(g.Group.Rows) > 0 && !g.Trend.Age.Known {
+		return fixedDoubt("The age of its unread records is unknown, so the limit on it cannot be checked.")
 	}
-	if e.Limits.MaxAge.Known && len(g.Rows) > 0 && !e.Trend.Age.Known {
-		return "The age of its unread records is unknown, so the limit on it cannot be checked."
-	}
-	return ""
+	return nil
 }
 
-func whyUnknown(r *model.Row) string {
+// mayBeAllAborted reports whether a commit is overdue at several offsets that we may not read.
+func mayBeAllAborted(r row) bool {
+	unreadable := r.MayBeMarkers && r.Head.Estimated
+	return r.CommitOverdue && unreadable && r.lag() > 1
+}
+
+// unknownLag has the first reason for which a row's lag is unknown, and the rows that share it.
+func (g *Group) unknownLag() (u unknownLag) {
+	for i := range g.Group.Rows {
+		r := &g.Group.Rows[i]
+		if reason := whyLagIsUnknown(r); reason != "" && (u.reason == "" || u.reason == reason) {
+			u.reason, u.partitions = reason, append(u.partitions, r.TopicPartition)
+		}
+	}
+	return u
+}
+
+func whyLagIsUnknown(r *model.Row) string {
 	switch {
 	case r.Unsubscribed || r.Lag().Known && !r.Stale:
 		return ""
@@ -78,54 +86,29 @@ func whyUnknown(r *model.Row) string {
 	return "the commit is beyond the log"
 }
 
-// unproven says what has been seen of a group that may yet turn out to be in trouble.
-func unproven(e *Evidence) string {
-	w := e.Watch
-	unsure := e.rows(func(r row) bool {
-		switch lag := r.Lag().Value; {
-		case lag == 0 || r.Held.Known || lag == 1 && r.Doubtful && r.Watched >= history.LeastWatch:
-			return false
-		case e.deserted() && !w.Standalone:
-			return true
-		case r.Overdue:
-			return r.Excused > 0
-		case w.Usual.Known:
-			return r.Waited > max(history.LeastWatch, 2*w.Usual.Value) && r.Excused > 0
-		}
-		// A commit that has been seen to move, or a record that has only just come, is good enough for a while.
-		return r.Waited > 2*history.LeastWatch && r.Excused > 0 || !r.Moved && (e.deserted() || r.ETA.Outlook == 0 && r.Excused > 0)
-	})
-	if len(unsure) > 0 {
-		return stillNote(e, unsure)
-	}
-	behind := e.backlogs()
-	if len(behind) == 0 || e.has(CatchingUp) || e.Trend.Age.Known && e.Trend.Age.Value < leastBacklogAge {
-		return ""
-	}
-	switch _, out := behind.rates(); {
-	case e.Trend.ETA.Outlook == 0:
-		return fmt.Sprintf("%s in %s and the group is consuming; a few more commits will tell whether it gains.", recordsWait(behind.lag()), behind.name())
-	case behind.gain() < -out/5:
-		return fmt.Sprintf("The lag of %s grows by %s, but not yet for longer than a burst might last.", behind.name(), perSecond(-behind.gain()))
-	}
-	return ""
+// fixedDoubt is a doubt with no figures.
+type fixedDoubt string
+
+func (d fixedDoubt) String() string { return string(d) }
+
+type silentCoordinator time.Duration
+
+func (d silentCoordinator) String() string {
+	return "Its coordinator has not answered for " + format.Duration(time.Duration(d)) + "."
 }
 
-func stillNote(e *Evidence, unsure rows) string {
-	w, worst := e.Watch, unsure.longestWait()
-	facts := fmt.Sprintf("%s in %s", recordsWait(unsure.lag()), unsure.name())
-	if worst.Watched >= time.Second {
-		facts += ", with no commit in " + format.Duration(worst.Watched) + " of watching"
-	}
-	switch {
-	case e.deserted() && !w.Standalone:
-		return facts + ". The group has no members, but may only be restarting."
-	case e.Group.State.Rebalancing() || w.Settled < restartTime:
-		return facts + ". Its members have just changed, and may only be starting."
-	case w.Usual.Known:
-		return facts + ". That is longer than usual, but a slow batch or a restart would explain it."
-	case worst.Watched < time.Second:
-		return facts + ". One look cannot tell whether the group is consuming."
-	}
-	return facts + ". That may be a stall, or a group that commits rarely."
+type unknownLag struct {
+	partitions partitions
+	reason     string
+}
+
+func (u unknownLag) String() string {
+	return fmt.Sprintf("The lag of %s is unknown: %s.", u.partitions, u.reason)
+}
+
+type unreadOffsets backlog
+
+func (u unreadOffsets) String() string {
+	return fmt.Sprintf("%s of %s stay uncommitted. They may be records or only aborted transactions, and they could not be read to tell.",
+		format.Count(int64(u.lag), "offset"), u.partitions)
 }

@@ -6,52 +6,86 @@ import (
 	"lagtop/model/format"
 )
 
-const inactiveAfter = 24 * time.Hour
-
-// inactive finds a leftover: no members, and no sign of life for over a day.
-func inactive(e *Evidence) *Finding {
-	idle, leftover := e.idleFor()
-	if !leftover || e.Limits.MustRun {
+// inactive: no member and no commit for over a day, so the group is likely a leftover.
+func inactive(g *Group) *Finding {
+	if !g.isLeftover() || g.Limits.MustRun {
 		return nil
 	}
-	summary := "No members and no sign of life for " + format.Duration(idle) + ", so this is likely a leftover."
-	if lag := e.Group.Total().Lag.Value; lag > 0 {
-		summary += " " + recordsWait(lag) + "."
-	}
-	return &Finding{
-		Kind: Inactive, Severity: Info, Summary: summary + e.expiry(),
-		Next: Step{Advice: "If nothing needs its offsets, it can be deleted.", Key: "D", Does: "deletes it"},
-	}
+	return &Finding{Kind: Inactive, Severity: Info, Evidence: &inactivity{g.idleFor(), records(g.Total().Lag.Value), g.expiry()}}
 }
 
-// expiry is a further sentence on when a group without members loses its offsets, if that is known.
-func (e *Evidence) expiry() string {
-	expiry, known := e.Snapshot.OffsetLog.Expiry(e.Group).Get()
-	if !known || !expiry.After(e.Watch.Now) {
-		return ""
+func (g *Group) isLeftover() bool {
+	switch {
+	case !g.isEmpty():
+		return false
+	case g.SinceActive.Known:
+		return g.SinceActive.Value > inactiveAfter
 	}
-	return " Kafka will drop its offsets in " + about(expiry.Sub(e.Watch.Now)) + "."
+	return g.WatchedFor > inactiveAfter || g.mostBacklogsAreOld()
 }
 
-// idleFor says whether a group has been without life for over a day, and for how long. Where no
-// commit's time is known, the records tell: most of its backlogs must be that old, since a group
-// that stopped a moment ago may well have an old commit on a topic that it gave up.
-func (e *Evidence) idleFor() (idle time.Duration, leftover bool) {
-	if !e.deserted() {
-		return 0, false
-	}
-	if lifeless, known := e.Watch.Lifeless.Get(); known {
-		return lifeless, lifeless > inactiveAfter
-	}
+// mostBacklogsAreOld stands in where no commit's time is known. One old backlog is not
+// enough: a group that stopped a moment ago may have an old commit on a topic that it gave up.
+func (g *Group) mostBacklogsAreOld() bool {
 	dated, old := 0, 0
-	idle = e.Watch.Watched
-	for i := range e.Group.Rows {
-		if age := e.Group.Rows[i].Age(e.Watch.Now).Value; age > 0 {
+	for i := range g.Group.Rows {
+		age := g.Group.Rows[i].Age(g.Now).Value
+		if age > 0 {
 			dated++
-			if idle = max(idle, age); age > inactiveAfter {
-				old++
-			}
+		}
+		if age > inactiveAfter {
+			old++
 		}
 	}
-	return idle, 2*old > dated || e.Watch.Watched > inactiveAfter
+	return 2*old > dated
+}
+
+// idleFor is the time since the group was active or, if that is unknown, the age of its oldest unread record.
+func (g *Group) idleFor() time.Duration {
+	if g.SinceActive.Known {
+		return g.SinceActive.Value
+	}
+	idle := g.WatchedFor
+	for i := range g.Group.Rows {
+		idle = max(idle, g.Group.Rows[i].Age(g.Now).Value)
+	}
+	return idle
+}
+
+// inactivity is the evidence of inactive.
+type inactivity struct {
+	idleFor time.Duration
+	lag     records
+	expiry  expiry
+}
+
+func (i *inactivity) Sentence() string {
+	sentence := "No members and no sign of life for " + format.Duration(i.idleFor) + ", so this is likely a leftover."
+	if i.lag > 0 {
+		sentence += " " + i.lag.wait() + "."
+	}
+	return sentence + i.expiry.String()
+}
+
+func (i *inactivity) Step() Step {
+	return Step{Advice: "If nothing needs its offsets, it can be deleted.", Action: DeleteGroup, Does: "deletes it"}
+}
+
+// expiry is the time until a group without members loses its offsets, or zero if that is unknown.
+type expiry time.Duration
+
+func (g *Group) expiry() expiry {
+	at, known := g.Snapshot.OffsetLog.Expiry(g.Group).Get()
+	if !known {
+		return 0
+	}
+	return expiry(max(0, at.Sub(g.Now)))
+}
+
+// String is a further sentence, or empty.
+func (e expiry) String() string {
+	if e == 0 {
+		return ""
+	}
+	return " Kafka will drop its offsets in " + about(time.Duration(e)) + "."
 }

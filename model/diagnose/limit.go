@@ -1,42 +1,68 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"lagtop/model"
 	"lagtop/model/format"
 )
 
-// threshold finds a lag or an age beyond the user's own limit.
-func threshold(e *Evidence) *Finding {
-	var over []string
-	order := func(a, b row) int { return cmp.Compare(a.Lag().Value, b.Lag().Value) }
-	if limit, set := e.Limits.MaxLag.Get(); set {
-		if lag := e.Group.Total().Lag.Value; lag > limit {
-			over = append(over, fmt.Sprintf("The lag is %s, over the limit of %s.", format.Number(lag), format.Number(limit)))
-		}
+// overLimit: the lag or the age is over a limit that the user set.
+func overLimit(g *Group) *Finding {
+	var e excess
+	if limit, set := g.Limits.MaxLag.Get(); set && g.Total().Lag.Value > limit {
+		e.lag, e.maxLag = g.Total().Lag.Value, g.Limits.MaxLag
 	}
-	if limit, set := e.Limits.MaxAge.Get(); set && e.Trend.Age.Value > limit {
-		waited := e.Trend.Age.String()
-		if format.Duration(e.Trend.Age.Value) == format.Duration(limit) { // one unit would not show the excess
-			waited = strings.TrimSuffix(waited, format.Duration(limit)) + exactly(e.Trend.Age.Value.Truncate(time.Second)+time.Second)
-		}
-		over = append(over, fmt.Sprintf("The oldest unread record has waited %s, over the limit of %s.", waited, exactly(limit)))
-		order = func(a, b row) int { return cmp.Compare(a.Age.Value, b.Age.Value) }
+	if limit, set := g.Limits.MaxAge.Get(); set && g.Trend.Age.Value > limit {
+		e.age, e.maxAge = g.Trend.Age, g.Limits.MaxAge
 	}
-	if len(over) == 0 {
+	if !e.maxLag.Known && !e.maxAge.Known {
 		return nil
 	}
-	f := &Finding{Kind: Threshold, Severity: Critical, Summary: strings.Join(over, " "), Next: Step{Key: "enter", Does: "shows where it lies"}}
-	if lagging := e.rows(func(r row) bool { return r.Lag().Value > 0 }); len(lagging) > 0 {
-		worst := slices.MaxFunc(lagging, order)
-		f.Partitions = lagging.headedBy(worst)
-		f.Next.Advice = "Look first at " + worst.String() + "."
+	f := &Finding{Kind: Threshold, Severity: Critical}
+	if lagging := g.rows(func(r row) bool { return r.lag() > 0 }); len(lagging) > 0 {
+		worst := most(lagging, row.lag)
+		if e.maxAge.Known {
+			worst = most(lagging, func(r row) time.Duration { return r.Age.Value })
+		}
+		f.Partitions, e.worst = lagging.headedBy(worst), model.Some(worst.TopicPartition)
 	}
+	f.Evidence = e
 	return f
+}
+
+// excess is the evidence of overLimit. It has only the limits that are exceeded.
+type excess struct {
+	lag    int64
+	maxLag model.Maybe[int64]
+	age    model.Age
+	maxAge model.Maybe[time.Duration]
+	worst  model.Maybe[model.TopicPartition]
+}
+
+func (e excess) Sentence() string {
+	var sentences []string
+	if limit, over := e.maxLag.Get(); over {
+		sentences = append(sentences, fmt.Sprintf("The lag is %s, over the limit of %s.", format.Number(e.lag), format.Number(limit)))
+	}
+	if limit, over := e.maxAge.Get(); over {
+		waited := e.age.String()
+		if format.Duration(e.age.Value) == format.Duration(limit) { // one unit would not show the excess
+			waited = strings.TrimSuffix(waited, format.Duration(limit)) + exactly(e.age.Value.Truncate(time.Second)+time.Second)
+		}
+		sentences = append(sentences, fmt.Sprintf("The oldest unread record has waited %s, over the limit of %s.", waited, exactly(limit)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (e excess) Step() Step {
+	step := Step{Action: ShowPartitions, Does: "shows where it lies"}
+	if worst, known := e.worst.Get(); known {
+		step.Advice = "Look first at " + worst.String() + "."
+	}
+	return step
 }
 
 // exactly writes a duration as the user would have: "2m30s", "5m".

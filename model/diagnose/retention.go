@@ -9,83 +9,111 @@ import (
 	"lagtop/model/history"
 )
 
-// urgentLoss is how near a loss must be to be a risk however little of the retention is used, and to be critical.
-const urgentLoss = time.Hour
-
-// retentionRisk finds unread records that the topic's own settings will delete, at the present rates.
-func retentionRisk(e *Evidence) *Finding {
-	if !e.has(Stalled, Stopped, FallingBehind, Unassigned) {
+// retentionRisk: the group is not catching up, and its topic's own settings will soon delete unread records.
+func retentionRisk(g *Group) *Finding {
+	if !g.has(Stalled, Stopped, FallingBehind, Unassigned) {
 		return nil
 	}
 	var worst row
-	var soonest loss
-	threatened := e.rows(func(r row) bool {
-		topic := e.Snapshot.Topic(r.Topic)
-		if r.ETA.Outlook != history.Never || r.Lost() > 0 || r.Doubtful || topic == nil {
-			return false
+	var soonest *loss
+	threatened := g.rows(func(r row) bool {
+		l := g.nearestLoss(r)
+		if l != nil && (soonest == nil || l.in < soonest.in) {
+			worst, soonest = r, l
 		}
-		atRisk := false
-		for _, l := range [...]loss{lossByTime(r, topic.Retention), lossBySize(r, topic.Retention)} {
-			if l.setting != "" && (l.in < urgentLoss || l.used >= 0.5 && l.in < 2*inactiveAfter) {
-				if atRisk = true; soonest.setting == "" || l.in < soonest.in {
-					worst, soonest = r, l
-				}
-			}
-		}
-		return atRisk
+		return l != nil
 	})
 	if len(threatened) == 0 {
 		return nil
 	}
-	when := "in " + about(soonest.in)
-	if soonest.in <= 0 {
-		when = "at any moment"
-	}
-	f := &Finding{
-		Kind: RetentionRisk, Severity: Warning, Partitions: threatened.headedBy(worst),
-		Summary: fmt.Sprintf("Kafka may start to delete unread records of %s %s: %s.", worst.TopicPartition, when, soonest.why),
-		Next:    Step{Advice: fmt.Sprintf("Raise %s on %s until the group has caught up.", soonest.setting, worst.Topic)},
-	}
+	f := &Finding{Kind: RetentionRisk, Severity: Warning, Partitions: threatened.headedBy(worst), Evidence: soonest}
 	if soonest.in < urgentLoss {
 		f.Severity = Critical
 	}
 	return f
 }
 
-// loss is when one setting will reach a row's commit. The zero loss never comes.
-type loss struct {
-	setting, why string
-	in           time.Duration
-	// used is the share of the retention that the backlog takes up.
-	used float64
+// nearestLoss is the first of a row's losses that is near, or nil.
+func (g *Group) nearestLoss(r row) (nearest *loss) {
+	topic := g.Snapshot.Topic(r.Topic)
+	hasRecordsToLose := r.ETA.Outlook == history.Never && r.Lost() == 0 && !r.MayBeMarkers
+	if topic == nil || !hasRecordsToLose {
+		return nil
+	}
+	for _, l := range [...]*loss{lossByTime(r, topic.Retention), lossBySize(r, topic.Retention)} {
+		if l.isNear() && (nearest == nil || l.in < nearest.in) {
+			nearest = l
+		}
+	}
+	return nearest
 }
 
-func lossByTime(r row, retention model.Retention) loss {
+func lossByTime(r row, retention model.Retention) *loss {
 	if retention.Time <= 0 || r.Age.Value <= 0 {
-		return loss{}
+		return nil
 	}
 	// The first unread record ages by a second a second, less what the consumer gets through.
-	ageing := 1 - r.Out.Value*r.Age.Value.Seconds()/float64(r.Lag().Value)
+	ageing := 1 - r.Out.Value*r.Age.Value.Seconds()/float64(r.lag())
 	left := retention.Time - r.Age.Value
-	if left > 0 && ageing < 0.01 || left > 100*inactiveAfter {
-		return loss{}
+	if holdsItsAge := left > 0 && ageing < minAgeing; holdsItsAge || left > maxForecast {
+		return nil
 	}
-	return loss{
-		setting: "retention.ms", in: time.Duration(float64(left) / max(ageing, 0.01)), used: float64(r.Age.Value) / float64(retention.Time),
-		why: fmt.Sprintf("the oldest is %s old, and the topic keeps them for %s", r.Age, format.Duration(retention.Time)),
+	return &loss{
+		TopicPartition: r.TopicPartition, retention: retention, age: *r.Age,
+		in: time.Duration(float64(left) / max(ageing, minAgeing)), used: float64(r.Age.Value) / float64(retention.Time),
 	}
 }
 
-func lossBySize(r row, retention model.Retention) loss {
+func lossBySize(r row, retention model.Retention) *loss {
 	size := float64(r.Head.OffsetBytes)
 	growth := (r.In.Value - r.Out.Value) * size
 	if retention.Bytes <= 0 || growth <= 0 {
-		return loss{}
+		return nil
 	}
-	backlog := float64(r.Lag().Value) * size
-	seconds := min((float64(retention.Bytes)-backlog)/growth, 100*inactiveAfter.Seconds())
-	return loss{
-		setting: "retention.bytes", in: time.Duration(max(0, seconds) * float64(time.Second)), used: backlog / float64(retention.Bytes),
-		why: fmt.Sprintf("they take about %sB and grow, and the topic keeps %sB of a partition", format.Compact(backlog), format.Compact(retention.Bytes)),
+	bytes := float64(r.lag()) * size
+	seconds := min((float64(retention.Bytes)-bytes)/growth, maxForecast.Seconds())
+	return &loss{
+		TopicPartition: r.TopicPartition, retention: retention, bySize: true, bytes: bytes,
+		in: time.Duration(max(0, seconds) * float64(time.Second)), used: bytes / float64(retention.Bytes),
 	}
+}
+
+// loss is when one retention setting will reach a commit. It is the evidence of retentionRisk.
+type loss struct {
+	model.TopicPartition
+	retention model.Retention
+	bySize    bool
+	in        time.Duration
+	// used is the share of the retention that the backlog takes up, by its age or by its bytes.
+	used  float64
+	age   model.Age
+	bytes float64
+}
+
+// isNear is false for a nil loss, which never comes.
+func (l *loss) isNear() bool {
+	if l == nil {
+		return false
+	}
+	return l.in < urgentLoss || l.used >= usedShare && l.in < nearLoss
+}
+
+func (l *loss) Sentence() string {
+	when := "in " + about(l.in)
+	if l.in <= 0 {
+		when = "at any moment"
+	}
+	why := fmt.Sprintf("the oldest is %s old, and the topic keeps them for %s", l.age, format.Duration(l.retention.Time))
+	if l.bySize {
+		why = fmt.Sprintf("they take about %sB and grow, and the topic keeps %sB of a partition", format.Compact(l.bytes), format.Compact(l.retention.Bytes))
+	}
+	return fmt.Sprintf("Kafka may start to delete unread records of %s %s: %s.", l.TopicPartition, when, why)
+}
+
+func (l *loss) Step() Step {
+	setting := "retention.ms"
+	if l.bySize {
+		setting = "retention.bytes"
+	}
+	return Step{Advice: fmt.Sprintf("Raise %s on %s until the group has caught up.", setting, l.Topic)}
 }

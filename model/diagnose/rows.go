@@ -2,16 +2,13 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
 	"lagtop/model"
-	"lagtop/model/format"
 	"lagtop/model/history"
 )
 
-// row is all the evidence about one partition.
+// row is all that is known about one partition. It is valid only while the rules run.
 type row struct {
 	*model.Row
 	*history.Progress
@@ -20,17 +17,23 @@ type row struct {
 	Age *model.Age
 }
 
+func (r row) lag() int64 { return r.Lag().Value }
+
+// isLikelyMarker reports whether the lag is one offset that could not be read. That is most often a transaction's marker.
+func (r row) isLikelyMarker() bool { return r.lag() == 1 && r.MayBeMarkers }
+
 // rows are some of a group's partitions, in order.
 type rows []row
 
 // rows returns the partitions that accept takes, among those that were read afresh and that the group still subscribes to.
-func (e *Evidence) rows(accept func(row) bool) rows {
+func (g *Group) rows(accept func(row) bool) rows {
 	var accepted rows
-	for i := range e.Group.Rows {
-		r := row{&e.Group.Rows[i], &e.Watch.Rows[i], &e.Trend.Rows[i], &e.Trend.Rows[i].Age}
+	all := g.Group.Rows
+	for i := range all {
+		r := row{&all[i], &g.Observation.Rows[i], &g.Trend.Rows[i], &g.Trend.Rows[i].Age}
 		if r.Fresh && !r.Unsubscribed && accept(r) {
 			if accepted == nil {
-				accepted = make(rows, 0, len(e.Group.Rows)-i)
+				accepted = make(rows, 0, len(all)-i)
 			}
 			accepted = append(accepted, r)
 		}
@@ -38,12 +41,9 @@ func (e *Evidence) rows(accept func(row) bool) rows {
 	return accepted
 }
 
-// deserted reports whether the group is known to have no members.
-func (e *Evidence) deserted() bool { return e.Group.MembersKnown() && len(e.Group.Members) == 0 }
-
 func (rs rows) lag() (lag int64) {
 	for _, r := range rs {
-		lag += r.Lag().Value
+		lag += r.lag()
 	}
 	return lag
 }
@@ -54,6 +54,28 @@ func (rs rows) rates() (in, out float64) {
 		in, out = in+r.In.Value, out+r.Out.Value
 	}
 	return in, out
+}
+
+// gain is by how many offsets a second the backlogs shrink.
+func (rs rows) gain() (gain float64) {
+	for _, r := range rs {
+		gain += r.Gain.Value
+	}
+	return gain
+}
+
+func (rs rows) count(accept func(row) bool) (n int) {
+	for _, r := range rs {
+		if accept(r) {
+			n++
+		}
+	}
+	return n
+}
+
+// most is the first of the rows that have the highest value.
+func most[V cmp.Ordered](rs rows, value func(row) V) row {
+	return slices.MaxFunc(rs, func(a, b row) int { return cmp.Compare(value(a), value(b)) })
 }
 
 func (rs rows) longestWait() row {
@@ -72,65 +94,21 @@ func (rs rows) owners() []string {
 	return slices.Compact(ids)
 }
 
-func (rs rows) partitions() []model.TopicPartition {
-	partitions := make([]model.TopicPartition, len(rs))
+func (rs rows) partitions() partitions {
+	names := make(partitions, len(rs))
 	for i, r := range rs {
-		partitions[i] = r.TopicPartition
+		names[i] = r.TopicPartition
 	}
-	return partitions
+	return names
 }
+
+func (rs rows) backlog() backlog { return backlog{rs.partitions(), records(rs.lag())} }
 
 // headedBy lists the partitions with the worst one first.
 func (rs rows) headedBy(worst row) []model.TopicPartition {
-	partitions := rs.partitions()
-	at := slices.Index(partitions, worst.TopicPartition)
-	copy(partitions[1:at+1], partitions[:at])
-	partitions[0] = worst.TopicPartition
-	return partitions
+	names := rs.partitions()
+	at := slices.Index(names, worst.TopicPartition)
+	copy(names[1:at+1], names[:at])
+	names[0] = worst.TopicPartition
+	return names
 }
-
-// name writes sorted partitions for a sentence: "orders/0-2", or "37 partitions of orders and refunds".
-func name(partitions []model.TopicPartition) string {
-	const longest = 60
-	if len(partitions) == 1 {
-		return partitions[0].String()
-	}
-	if text := model.FormatPartitions(partitions); len(text) <= longest {
-		return text
-	}
-	var topics []string
-	for _, p := range partitions {
-		topics = append(topics, p.Topic)
-	}
-	return format.Count(len(partitions), "partition") + " of " + format.List(slices.Compact(topics), 2)
-}
-
-func (rs rows) name() string { return name(rs.partitions()) }
-
-// memberLabel gives "api-7 (10.0.4.2)".
-func (e *Evidence) memberLabel(id string) string {
-	m := e.Group.Member(id)
-	if m == nil {
-		return id
-	}
-	return fmt.Sprintf("%s (%s)", m.Name(), m.Host)
-}
-
-func (e *Evidence) memberLabels(ids []string) string {
-	labels := make([]string, len(ids))
-	for i, id := range ids {
-		labels[i] = e.memberLabel(id)
-	}
-	return format.List(labels, 2)
-}
-
-// recordsWait gives "12,400 records wait".
-func recordsWait(n int64) string {
-	return format.Count(n, "record") + format.Agree(n, " waits", " wait")
-}
-
-// perSecond gives "1.1k/s".
-func perSecond(rate float64) string { return format.Compact(rate) + "/s" }
-
-// about gives a length of time that is only a forecast.
-func about(d time.Duration) string { return "about " + format.Duration(max(d, time.Second)) }

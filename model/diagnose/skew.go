@@ -4,80 +4,103 @@ import (
 	"fmt"
 	"slices"
 
+	"lagtop/model"
 	"lagtop/model/format"
 )
 
-const (
-	// hotFactor is how many times its topic's median input a hot partition takes.
-	hotFactor = 3
-	// slowShare is the most that a slow member consumes, as a share of what the others typically do.
-	slowShare = 0.7
-)
-
-// skew explains a group that falls behind in one place only.
-func skew(e *Evidence) *Finding {
-	if !e.has(FallingBehind) {
+// skew: the group falls behind in one place only, a hot partition or a slow member.
+func skew(g *Group) *Finding {
+	if !g.has(FallingBehind) {
 		return nil
 	}
-	behind := e.backlogs()
-	if f, hot := e.hotPartition(behind); hot {
-		return f
+	behind := g.backlogs()
+	if hot := g.hotPartition(behind); hot != nil {
+		return &Finding{Kind: Skew, Severity: Warning, Member: hot.owner, Partitions: partitions{hot.TopicPartition}, Evidence: hot}
 	}
+	if slow := g.slowMember(behind); slow != nil {
+		return &Finding{Kind: Skew, Severity: Warning, Member: slow.id, Partitions: findKind(g.found, FallingBehind).Partitions, Evidence: slow}
+	}
+	return nil
+}
+
+// hotPartition finds a partition that takes far more than the others of its topic, and whose owner alone is behind.
+func (g *Group) hotPartition(behind rows) *hotPartition {
+	hot := most(behind, func(r row) float64 { return r.In.Value })
+	others := g.rows(func(r row) bool { return r.Topic == hot.Topic && r.Row != hot.Row && r.In.Known })
+	if len(others) == 0 || len(behind.owners()) > 1 {
+		return nil
+	}
+	rates := make([]float64, len(others))
+	for i, r := range others {
+		rates[i] = r.In.Value
+	}
+	if hot.In.Value <= hotFactor*median(rates) || hot.In.Value < hotLead*slices.Max(rates) {
+		return nil
+	}
+	rest, _ := others.rates()
+	return &hotPartition{hot.TopicPartition, hot.Owner, records(hot.lag()), hot.In.Value, median(rates), hot.In.Value / (rest + hot.In.Value)}
+}
+
+// slowMember finds a member that alone is behind, and consumes much less than the others.
+func (g *Group) slowMember(behind rows) *slowMember {
 	owners := behind.owners()
 	if len(owners) != 1 {
 		return nil
 	}
-	paces := map[string]float64{}
-	for _, r := range e.rows(func(r row) bool { return r.Owner != "" && r.Out.Known }) {
-		paces[r.Owner] += r.Out.Value
+	outByOwner := map[string]float64{}
+	for _, r := range g.rows(func(r row) bool { return r.Owner != "" && r.Out.Known }) {
+		outByOwner[r.Owner] += r.Out.Value
 	}
-	slow := paces[owners[0]]
+	id := owners[0]
 	var others []float64
-	for id, pace := range paces {
-		if id != owners[0] {
-			others = append(others, pace)
+	for other, out := range outByOwner {
+		if other != id {
+			others = append(others, out)
 		}
 	}
-	if len(others) == 0 || slow >= slowShare*median(others) {
+	if len(others) == 0 || outByOwner[id] >= slowShare*median(others) {
 		return nil
 	}
-	return &Finding{
-		Kind: Skew, Severity: Warning, Member: owners[0], Partitions: findKind(e.found, FallingBehind).Partitions,
-		Summary: fmt.Sprintf("%s is a slow member: it consumes %s and falls behind on %s, while the %s up at %s.",
-			e.memberLabel(owners[0]), perSecond(slow), behind.name(), format.Agree(len(others), "other keeps", "others keep"), perSecond(median(others))),
-		Next: Step{Advice: "Look at that member's host: CPU, garbage collection, network.", Key: "enter", Does: "shows each partition's rates"},
-	}
-}
-
-// hotPartition finds a partition that takes far more than its siblings, and whose owner alone is behind.
-func (e *Evidence) hotPartition(behind rows) (*Finding, bool) {
-	hot := behind[0]
-	for _, r := range behind {
-		if r.In.Value > hot.In.Value {
-			hot = r
-		}
-	}
-	siblings := e.rows(func(r row) bool { return r.Topic == hot.Topic && r.Row != hot.Row && r.In.Known })
-	if len(siblings) == 0 || len(behind.owners()) > 1 {
-		return nil, false
-	}
-	rates := make([]float64, len(siblings))
-	for i, r := range siblings {
-		rates[i] = r.In.Value
-	}
-	if hot.In.Value <= hotFactor*median(rates) || hot.In.Value < 2*slices.Max(rates) {
-		return nil, false
-	}
-	in, _ := siblings.rates()
-	return &Finding{
-		Kind: Skew, Severity: Warning, Member: hot.Owner, Partitions: rows{hot}.partitions(),
-		Summary: fmt.Sprintf("%s is a hot partition: it takes %s, %.0f%% of the topic, where the others take %s each, and %s there.",
-			hot.TopicPartition, perSecond(hot.In.Value), 100*hot.In.Value/(in+hot.In.Value), perSecond(median(rates)), recordsWait(hot.Lag().Value)),
-		Next: Step{Advice: "One key likely dominates, and only the producer can spread it.", Key: "v", Does: "shows its records and their keys"},
-	}, true
+	return &slowMember{id, g.member(id), behind.partitions(), outByOwner[id], median(others), len(others)}
 }
 
 func median(values []float64) float64 {
 	slices.Sort(values)
 	return values[len(values)/2]
+}
+
+// hotPartition is one kind of evidence of skew.
+type hotPartition struct {
+	model.TopicPartition
+	owner string
+	lag   records
+	// in is its input, othersIn the median of the topic's other partitions, and share its part of the topic's.
+	in, othersIn, share float64
+}
+
+func (h *hotPartition) Sentence() string {
+	return fmt.Sprintf("%s is a hot partition: it takes %s, %.0f%% of the topic, where the others take %s each, and %s there.",
+		h.TopicPartition, perSecond(h.in), 100*h.share, perSecond(h.othersIn), h.lag.wait())
+}
+
+func (h *hotPartition) Step() Step {
+	return Step{Advice: "One key likely dominates, and only the producer can spread it.", Action: ShowRecords, Does: "shows its records and their keys"}
+}
+
+// slowMember is the other kind of evidence of skew.
+type slowMember struct {
+	id             string
+	member         member
+	behind         partitions
+	out, othersOut float64
+	others         int
+}
+
+func (s *slowMember) Sentence() string {
+	return fmt.Sprintf("%s is a slow member: it consumes %s and falls behind on %s, while the %s up at %s.",
+		s.member, perSecond(s.out), s.behind, format.Agree(s.others, "other keeps", "others keep"), perSecond(s.othersOut))
+}
+
+func (s *slowMember) Step() Step {
+	return Step{Advice: "Look at that member's host: CPU, garbage collection, network.", Action: ShowPartitions, Does: "shows each partition's rates"}
 }

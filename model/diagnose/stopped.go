@@ -2,85 +2,130 @@ package diagnose
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
+	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/model/history"
 )
 
-// stopped finds records that wait for a group that nobody consumes for.
-func stopped(e *Evidence) *Finding {
-	if !e.deserted() || e.has(Inactive, Stalled) {
+// stopped: records wait, and nobody consumes for the group any more.
+func stopped(g *Group) *Finding {
+	if !g.isEmpty() || g.has(Inactive, Stalled) {
 		return nil
 	}
-	waiting := e.waiting()
-	if len(waiting) == 0 {
+	waiting := g.rows(g.awaitsConsumer)
+	if len(waiting) == 0 || !g.isStopped(waiting) {
 		return nil
-	}
-	w, worst := e.Watch, waiting.longestWait()
-	if _, leftover := e.idleFor(); !leftover && !e.isStopped(waiting, worst) {
-		return nil
-	}
-
-	who := "the group has no members"
-	switch {
-	case w.Standalone && w.Lifeless.Known:
-		who = "the group has no members, and its last commit was " + format.Duration(w.Lifeless.Value) + " ago"
-	case w.Standalone:
-		who = "the group has no members, and its commits stand still"
-	case w.Lifeless.Known:
-		who = "the group has had no members for " + format.Duration(w.Lifeless.Value)
-	}
-	oldest := ""
-	if age := e.Trend.Age; age.Value >= time.Second {
-		oldest = ", the oldest for " + age.String() + ","
 	}
 	return &Finding{
-		Kind: Stopped, Severity: Critical, Partitions: waiting.headedBy(worst),
-		Summary: fmt.Sprintf("%s in %s%s and nobody is consuming: %s.", recordsWait(waiting.lag()), waiting.name(), oldest, who) + e.expiry(),
-		Next:    Step{Advice: "Start the consumer, or delete the group if it is retired.", Key: "e", Does: "shows who left, and when"},
+		Kind: Stopped, Severity: Critical, Partitions: waiting.headedBy(waiting.longestWait()),
+		Evidence: &stop{waiting.backlog(), g.Trend.Age, g.Standalone, g.SinceActive, g.expiry()},
 	}
 }
 
-// waiting are the rows with records to read. One offset that could not be read is most often a transaction's marker.
-func (e *Evidence) waiting() rows {
-	return e.rows(func(r row) bool {
-		lag := r.Lag().Value
-		return lag > 0 && (!r.Held.Known || !e.Watch.Standalone && e.deserted()) && (lag > 1 || !r.Doubtful)
-	})
+// awaitsConsumer reports whether a row has records that a consumer would read. One that
+// never joins may be running, and held up by an open transaction.
+func (g *Group) awaitsConsumer(r row) bool {
+	mayWaitForProducer := r.TransactionWait.Known && g.Standalone
+	return r.lag() > 0 && !r.isLikelyMarker() && !mayWaitForProducer
 }
 
-// datingTime is how long the age of a backlog is waited for. Without it a leftover would look stopped.
-const datingTime = 2 * time.Minute
-
-func (e *Evidence) isStopped(waiting rows, worst row) bool {
-	w := e.Watch
-	if findKind(e.earlier, Stopped) != nil && !slices.ContainsFunc(waiting, func(r row) bool { return !r.Still }) && worst.Watched > 0 {
+func (g *Group) isStopped(waiting rows) bool {
+	switch {
+	case g.isLeftover() || g.staysStopped(waiting):
 		return true
+	case g.mayTurnOutLeftover(waiting):
+		return false
+	case g.Standalone:
+		return g.commitsHaveEnded(waiting.longestWait())
 	}
-	undated := 0
-	for _, r := range waiting {
-		if !r.Head.Time.Known && !r.Head.Undated {
-			undated++
-		}
+	return g.membersStayAway(waiting.longestWait())
+}
+
+// staysStopped reports whether the group was stopped, and no commit has moved since.
+func (g *Group) staysStopped(waiting rows) bool {
+	unchanged := waiting.count(func(r row) bool { return r.Unchanged }) == len(waiting)
+	return g.had(Stopped) && unchanged && waiting.longestWait().WaitWatched > 0
+}
+
+// mayTurnOutLeftover reports whether nothing says yet how long the group has been idle, but the ages of its records soon will.
+func (g *Group) mayTurnOutLeftover(waiting rows) bool {
+	notYetDated := waiting.count(func(r row) bool { return !r.Head.Time.Known && !r.Head.Undated })
+	return !g.SinceActive.Known && 2*notYetDated > len(waiting) && g.WatchedFor < maxDatingTime
+}
+
+// membersStayAway reports whether the members have been gone for longer than a restart takes.
+func (g *Group) membersStayAway(worst row) bool {
+	gone := max(worst.Waited, worst.TransactionWait.Value)
+	if g.SinceActive.Known {
+		gone = g.SinceActive.Value
 	}
-	if !w.Lifeless.Known && 2*undated > len(waiting) && w.Watched < datingTime {
+	if gone < restartTime || g.membersJustChanged() {
 		return false
 	}
-	if w.Standalone {
-		// Its restarts cannot be seen, and the last commit of any partition shows that it runs.
-		silent := !w.Lifeless.Known || w.Lifeless.Value > w.Patience()/2 || !worst.Moved && !w.Usual.Known && w.Lifeless.Value >= w.Watched
-		return worst.Overdue && min(worst.Waited, worst.Excused, w.Settled) >= 2*restartTime && w.Settled > w.Patience() && silent && (!worst.Doubtful || !w.Lifeless.Known)
+	seenToWait := max(worst.WaitWatched, worst.TransactionWait.Value) >= history.MinWatch
+	return seenToWait || g.leftLongAgo(worst)
+}
+
+// leftLongAgo reports whether one look shows that the members left long ago.
+func (g *Group) leftLongAgo(worst row) bool {
+	if g.SinceActive.Known {
+		return min(worst.Waited, g.SinceActive.Value) > longerThanRestart
 	}
-	waited := max(worst.Watched, worst.Held.Value)
-	// The offsets topic is about to say when the last member left.
-	awaited := len(e.Snapshot.OffsetLog.Coverage) > 0 && e.Snapshot.OffsetLog.Covers(e.Group.Name).ReadAt.IsZero()
-	longGone := worst.Waited > 2*history.RarestCommit && !w.Lifeless.Known && !awaited || min(worst.Waited, w.Lifeless.Value) > 2*restartTime
-	// A member that left just before the watch began may only be restarting.
-	gone := max(worst.Waited, worst.Held.Value)
-	if w.Lifeless.Known {
-		gone = w.Lifeless.Value
+	return worst.Waited > longerThanAnyCommit && !g.awaitsOffsetLog()
+}
+
+// awaitsOffsetLog reports whether the offsets topic is being read, and so is about to say when the last member left.
+func (g *Group) awaitsOffsetLog() bool {
+	log := &g.Snapshot.OffsetLog
+	return len(log.Coverage) > 0 && log.Covers(g.Name).ReadAt.IsZero()
+}
+
+// commitsHaveEnded judges a consumer that never joins. Its restarts cannot be seen, so it is given time for one.
+func (g *Group) commitsHaveEnded(worst row) bool {
+	if !worst.CommitOverdue || g.commitsElsewhere(worst) {
+		return false
 	}
-	return min(w.Settled, gone) >= restartTime && (waited >= history.LeastWatch || longGone)
+	hadTimeToRestart := min(worst.Waited, worst.SinceOwnerBusy, g.SinceMembersChanged) >= longerThanRestart && g.SinceMembersChanged > g.MaxWait()
+	mayRestBeforeMarkers := worst.MayBeMarkers && g.SinceActive.Known
+	return hadTimeToRestart && !mayRestBeforeMarkers
+}
+
+// commitsElsewhere reports whether a recent commit on any partition shows that the consumer runs.
+func (g *Group) commitsElsewhere(worst row) bool {
+	recent := g.SinceActive.Known && g.SinceActive.Value <= g.MaxWait()/2
+	// One commit from before the watch may have been a person's.
+	regular := worst.HasMoved || g.CommitInterval.Known || g.SinceActive.Value < g.WatchedFor
+	return recent && regular
+}
+
+// stop is the evidence of stopped.
+type stop struct {
+	backlog
+	age         model.Age
+	standalone  bool
+	sinceActive model.Maybe[time.Duration]
+	expiry      expiry
+}
+
+func (s *stop) Sentence() string {
+	who := "the group has no members"
+	switch {
+	case s.standalone && s.sinceActive.Known:
+		who = "the group has no members, and its last commit was " + format.Duration(s.sinceActive.Value) + " ago"
+	case s.standalone:
+		who = "the group has no members, and its commits stand still"
+	case s.sinceActive.Known:
+		who = "the group has had no members for " + format.Duration(s.sinceActive.Value)
+	}
+	oldest := ""
+	if s.age.Value >= time.Second {
+		oldest = ", the oldest for " + s.age.String() + ","
+	}
+	return fmt.Sprintf("%s%s and nobody is consuming: %s.%s", s.backlog, oldest, who, s.expiry)
+}
+
+func (s *stop) Step() Step {
+	return Step{Advice: "Start the consumer, or delete the group if it is retired.", Action: ShowEvents, Does: "shows who left, and when"}
 }

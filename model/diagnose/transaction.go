@@ -1,45 +1,61 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
+	"lagtop/model"
 	"lagtop/model/format"
-	"lagtop/model/history"
 )
 
-// leastHold is the shortest hold worth a word. Any busy producer of transactions has one open at any moment.
-const leastHold = 5 * time.Second
-
-// openTransaction finds commits that rest at the last stable offset. That is only
-// information while the transaction may be an ordinary one, as long as a checkpoint.
-func openTransaction(e *Evidence) *Finding {
-	w := e.Watch
-	held := e.rows(func(r row) bool { return r.Held.Value >= max(leastHold, 2*w.UsualHold) })
-	if len(held) == 0 || e.has(Stopped) {
+// openTransaction: a commit rests at the last stable offset. That is only information while the transaction may be an ordinary one.
+func openTransaction(g *Group) *Finding {
+	held := g.rows(func(r row) bool { return r.TransactionWait.Value >= max(minTransactionWait, 2*g.LongestTransaction) })
+	if len(held) == 0 || g.has(Stopped) {
 		return nil
 	}
-	worst := slices.MaxFunc(held, func(a, b row) int { return cmp.Compare(a.Held.Value, b.Held.Value) })
-	since := format.Duration(worst.Held.Value)
-	if !worst.Head.Time.Known {
-		since = "at least " + since
-	}
+	worst := most(held, func(r row) time.Duration { return r.TransactionWait.Value })
+	openFor := worst.TransactionWait.Value
 	f := &Finding{
 		Kind: OpenTransaction, Severity: Info, Partitions: held.headedBy(worst),
-		Summary: fmt.Sprintf("The commit of %s rests at the last stable offset, %s, so a producer's transaction, open for %s, probably holds it. %s behind it%s; the consumer is not at fault.",
-			worst.TopicPartition, format.Number(worst.Stable.Value), since, recordsWait(held.lag()), format.Agree(len(held), "", " in "+held.name())),
-		Next: Step{Advice: "Find the producer with kafka-transactions.sh describe-producers; if it is gone, find-hanging and abort end the transaction."},
+		Evidence: &producerTransaction{held.backlog(), worst.TopicPartition, worst.Stable.Value, openFor, worst.Head.Time.Known},
 	}
-	limit := 2 * history.RarestCommit
-	if w.Watched-worst.Held.Value > limit {
-		// Long transactions would have shown by now. Kafka's default transaction.timeout.ms is a minute.
-		limit = min(limit, max(90*time.Second, 3*w.UsualHold))
-	}
-	earlier := findKind(e.earlier, OpenTransaction)
-	if worst.Held.Value > limit && (!w.Resumed || w.Watched > limit || earlier != nil && earlier.Severity == Warning) {
+	if g.transactionHangs(openFor) {
 		f.Severity = Warning
 	}
 	return f
+}
+
+func (g *Group) transactionHangs(openFor time.Duration) bool {
+	limit := maxCheckpoint
+	if longOnesWouldHaveShown := g.WatchedFor-openFor > maxCheckpoint; longOnesWouldHaveShown {
+		limit = min(limit, max(maxShortTransaction, 3*g.LongestTransaction))
+	}
+	// After a break, the time may be only our own clock's jump.
+	timeIsSure := !g.AfterBreak || g.WatchedFor > limit
+	hungBefore := g.had(OpenTransaction) && findKind(g.earlier, OpenTransaction).Severity == Warning
+	return openFor > limit && (timeIsSure || hungBefore)
+}
+
+// producerTransaction is the evidence of openTransaction.
+type producerTransaction struct {
+	backlog
+	worst   model.TopicPartition
+	stable  int64
+	openFor time.Duration
+	// dated means that its first record gave openFor, which is otherwise a lower bound.
+	dated bool
+}
+
+func (t *producerTransaction) Sentence() string {
+	openFor := format.Duration(t.openFor)
+	if !t.dated {
+		openFor = "at least " + openFor
+	}
+	return fmt.Sprintf("The commit of %s rests at the last stable offset, %s, so a producer's transaction, open for %s, probably holds it. %s behind it%s; the consumer is not at fault.",
+		t.worst, format.Number(t.stable), openFor, t.lag.wait(), format.Agree(len(t.partitions), "", " in "+t.partitions.String()))
+}
+
+func (t *producerTransaction) Step() Step {
+	return Step{Advice: "Find the producer with kafka-transactions.sh describe-producers; if it is gone, find-hanging and abort end the transaction."}
 }

@@ -33,7 +33,7 @@ type watcher struct {
 
 	group *model.Group
 	trend history.Trend
-	watch history.Watch
+	watch history.Observation
 }
 
 func (w *watcher) now() time.Time { return time.Unix(1_800_000_000, 0).Add(w.elapsed + w.clockError) }
@@ -54,7 +54,7 @@ func (w *watcher) look() {
 	}
 	s := &model.Snapshot{Time: w.now(), Groups: []model.Group{g}, Topics: []model.Topic{{Name: "orders", ID: [16]byte{15: w.topicID}}}}
 	w.group = &s.Groups[0]
-	w.trend = w.tracker.Observe(s, w.group, history.Past{}, &w.watch)
+	w.trend = w.tracker.Observe(s, w.group, history.Membership{}, &w.watch)
 }
 
 // run looks at every refresh for a while, and calls each after every look.
@@ -170,15 +170,15 @@ func TestJumpsAreNotRates(t *testing.T) {
 	}
 }
 
-func TestTheUsualWaitIsLearnedFromCommits(t *testing.T) {
+func TestTheCommitIntervalIsLearnedFromCommits(t *testing.T) {
 	t.Parallel()
 	for _, every := range []int64{2, 10, 60, 300} {
 		w := &watcher{partitions: []offsets{stepped(100, 999, every, 0)}}
-		if w.run(time.Duration(every) * time.Second); w.watch.Usual.Known {
-			t.Errorf("commits every %ds are known before the first: %v", every, w.watch.Usual)
+		if w.run(time.Duration(every) * time.Second); w.watch.CommitInterval.Known {
+			t.Errorf("commits every %ds are known before the first: %v", every, w.watch.CommitInterval)
 		}
-		if w.run(20 * time.Minute); w.watch.Usual != model.Some(time.Duration(every)*time.Second) {
-			t.Errorf("commits every %ds are taken for %v", every, w.watch.Usual)
+		if w.run(20 * time.Minute); w.watch.CommitInterval != model.Some(time.Duration(every)*time.Second) {
+			t.Errorf("commits every %ds are taken for %v", every, w.watch.CommitInterval)
 		}
 	}
 }

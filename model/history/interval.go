@@ -8,106 +8,101 @@ import (
 	"lagtop/model"
 )
 
-// RarestCommit is the longest time between commits that is expected of a group whose rhythm
-// is unknown. It is Kafka's default max.poll.interval.ms.
-const RarestCommit = 5 * time.Minute
-
-// rhythm learns how long a group takes to commit the records that wait for it.
-type rhythm struct {
-	// period is the shortest time seen between two commits. A short wait alone proves
+// commitHabits learns how long a group takes to commit the records that wait for it.
+type commitHabits struct {
+	// minGap is the shortest time seen between two commits. A short wait alone proves
 	// nothing, since the record may have come just before a rare commit.
-	period time.Duration
-	// unconfirmed is a gap of the last observation. It counts unless a rebalance turns out to have caused it.
-	unconfirmed time.Duration
+	minGap time.Duration
+	// lastGap is that of the latest refresh. It counts unless a rebalance turns out to have caused it.
+	lastGap time.Duration
 	// longest and second are the longest waits that did not overlap.
-	longest, second wait
-	waits           int
-	longestHold     time.Duration
-	leastStep       int64
+	longest, second    wait
+	waits              int
+	longestTransaction time.Duration
+	minStep            int64
 }
 
 type wait struct {
-	length time.Duration
-	ended  instant
+	length  time.Duration
+	endedAt instant
 }
 
-const (
-	// waitMemory is how long a wait is taken as a sign of the group's habits.
-	waitMemory = 24 * time.Hour
-	// A single wait counts up to singleWait. A longer one may have been an incident, until it happens again.
-	singleWait = 30 * time.Second
-	// enoughWaits is how many waits bound the period of a group whose records come far apart.
-	enoughWaits = 12
-)
+func (h *commitHabits) learn(m *moves, now instant, rebalancing bool) {
+	if rebalancing {
+		h.lastGap = 0
+		return
+	}
+	h.minGap, h.lastGap = minNonZero(h.minGap, h.lastGap), m.gap
+	h.minStep = minNonZero(h.minStep, m.minStep)
+	h.longestTransaction = max(h.longestTransaction, min(m.hold, MaxCommitInterval))
+	if m.wait > 0 {
+		h.addWait(wait{m.wait, now})
+	}
+}
 
-func (r *rhythm) learn(m *moves, now instant, changing bool) {
-	if changing {
-		r.unconfirmed = 0
-		return
+func (h *commitHabits) addWait(w wait) {
+	h.waits++
+	if w.endedAt-h.second.endedAt > habitMemory {
+		h.second = wait{}
 	}
-	r.period, r.unconfirmed = least(r.period, r.unconfirmed), m.gap
-	r.leastStep = least(r.leastStep, m.leastStep)
-	r.longestHold = max(r.longestHold, min(m.hold, RarestCommit))
-	if m.wait == 0 {
-		return
+	if w.endedAt-h.longest.endedAt > habitMemory {
+		h.longest, h.second = h.second, wait{}
 	}
-	r.waits++
-	if now-r.second.ended > waitMemory {
-		r.second = wait{}
-	}
-	if now-r.longest.ended > waitMemory {
-		r.longest, r.second = r.second, wait{}
-	}
-	ended, overlaps := wait{m.wait, now}, now-m.wait < r.longest.ended
+	overlaps := w.endedAt-w.length < h.longest.endedAt
 	switch {
-	case m.wait >= r.longest.length && overlaps:
-		r.longest = ended
-	case m.wait >= r.longest.length:
-		r.longest, r.second = ended, r.longest
-	case m.wait >= r.second.length && !overlaps:
-		r.second = ended
+	case w.length >= h.longest.length && overlaps:
+		h.longest = w
+	case w.length >= h.longest.length:
+		h.longest, h.second = w, h.longest
+	case w.length >= h.second.length && !overlaps:
+		h.second = w
 	}
 }
 
-// usual is how long the group may take to commit. logged is its period by the offsets topic, or zero.
-func (r *rhythm) usual(logged time.Duration) model.Maybe[time.Duration] {
-	period := least(r.period, logged)
-	if r.waits >= enoughWaits && period > 0 {
-		period = min(period, 4*r.longest.length)
+// interval is how long the group may take to commit. logged is its interval by the offsets topic, or zero.
+func (h *commitHabits) interval(logged time.Duration) model.Maybe[time.Duration] {
+	gap := minNonZero(h.minGap, logged)
+	// Commits that are far apart may only follow records that are. The waits then tell.
+	if h.waits >= minWaits && gap > 0 {
+		gap = min(gap, 4*h.longest.length)
 	}
-	period = min(period, max(RarestCommit, r.longest.length))
-	return model.Maybe[time.Duration]{Value: max(period, r.second.length, min(r.longest.length, singleWait)), Known: period > 0}
+	gap = min(gap, max(MaxCommitInterval, h.longest.length))
+	return model.Maybe[time.Duration]{Value: max(gap, h.second.length, min(h.longest.length, maxSingleWait)), Known: gap > 0}
 }
 
-// revokeSlack is how long before the end of a rebalance its members may have committed because of it.
-const revokeSlack = 5 * time.Second
-
-// loggedPeriod is the median over the partitions of the longest recent gap between
-// their commit records, among the gaps that no rebalance touched. It is zero if there are too few.
-func loggedPeriod(commits *model.GroupCommits, changes []Change) time.Duration {
+// loggedInterval is the median of the partitions' intervals by the offsets topic, or zero if none has one.
+func loggedInterval(commits *model.GroupCommits, changes []Change) time.Duration {
 	if commits == nil {
 		return 0
 	}
-	periods := make([]time.Duration, 0, 32)
+	intervals := make([]time.Duration, 0, 32)
 	for i := range commits.Trails {
-		trail := &commits.Trails[i]
-		var longest time.Duration
-		clean, end := 0, trail.At
-		for _, gap := range trail.Gaps {
-			start := end.Add(-gap)
-			next := sort.Search(len(changes), func(i int) bool { return changes[i].Time.After(start) })
-			if gap > 0 && (next == len(changes) || changes[next].Time.Sub(end) > revokeSlack) {
-				clean, longest = clean+1, max(longest, gap)
-			}
-			end = start
-		}
-		if clean >= 2 {
-			periods = append(periods, longest)
+		if interval := trailInterval(&commits.Trails[i], changes); interval > 0 {
+			intervals = append(intervals, interval)
 		}
 	}
-	if len(periods) == 0 {
+	if len(intervals) == 0 {
 		return 0
 	}
-	slices.Sort(periods)
-	return periods[len(periods)/2]
+	slices.Sort(intervals)
+	return intervals[len(intervals)/2]
+}
+
+// trailInterval is the longest of the recent gaps that no rebalance touched, or zero if there are not two.
+func trailInterval(trail *model.CommitTrail, changes []Change) time.Duration {
+	var longest time.Duration
+	untouched, end := 0, trail.At
+	for _, gap := range trail.Gaps {
+		start := end.Add(-gap)
+		next := sort.Search(len(changes), func(i int) bool { return changes[i].Time.After(start) })
+		touched := next < len(changes) && changes[next].Time.Sub(end) <= revokeTime
+		if gap > 0 && !touched {
+			untouched, longest = untouched+1, max(longest, gap)
+		}
+		end = start
+	}
+	if untouched < 2 {
+		return 0
+	}
+	return longest
 }

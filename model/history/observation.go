@@ -6,28 +6,29 @@ import (
 	"lagtop/model"
 )
 
-// Watch is the evidence about a group as of one snapshot.
-type Watch struct {
+// Observation is what is known of a group's behaviour as of one snapshot.
+// A time since something that was never seen is very long.
+type Observation struct {
 	Now time.Time
-	Past
-	// Watched is how long the group has been watched without a break.
-	Watched time.Duration
-	// Resumed means that there was a break before that, and so that our clock may no longer agree with the cluster's.
-	Resumed bool
-	// Usual is how long the group may take to commit a record that waits.
-	Usual model.Maybe[time.Duration]
-	// UsualHold is the longest that a transaction has been seen to hold a commit before it ended.
-	UsualHold time.Duration
-	// Settled is the time since members or assignments were seen to change. It is very long if they never were.
-	Settled time.Duration
-	// SinceNewPartitions is the time since the topics that the members subscribe to were seen to grow, or very long.
+	Membership
+	// WatchedFor is how long the group has been watched without a break.
+	WatchedFor time.Duration
+	// AfterBreak means that there was a break before that, and so that our clock may no longer agree with the cluster's.
+	AfterBreak bool
+	// CommitInterval is how long the group may take to commit a record that waits.
+	CommitInterval model.Maybe[time.Duration]
+	// LongestTransaction is the longest that a transaction has been seen to hold a commit before it ended.
+	LongestTransaction time.Duration
+	// SinceMembersChanged is the time since members or assignments were seen to change.
+	SinceMembersChanged time.Duration
+	// SinceNewPartitions is the time since the topics that the members subscribe to were seen to grow.
 	SinceNewPartitions time.Duration
-	// Lifeless is the time since the last sign of life: a member, or a commit.
-	Lifeless model.Maybe[time.Duration]
-	// Standalone means that the group's consumers commit without joining it.
+	// SinceActive is the time since the group last had a member or committed.
+	SinceActive model.Maybe[time.Duration]
+	// Standalone means that the group's consumers commit without joining it, as Flink's do.
 	Standalone bool
-	// Rise is known if the floor of the lag keeps rising.
-	Rise model.Maybe[Rise]
+	// LagRise is known if the residual lag keeps rising.
+	LagRise model.Maybe[Rise]
 	// Rows has an entry for each of the group's rows.
 	Rows []Progress
 
@@ -35,35 +36,35 @@ type Watch struct {
 	owners []owner
 }
 
-// Progress is the evidence about one partition.
+// Progress is what is known of a group's progress on one partition.
 type Progress struct {
 	// Fresh means that the row was read in this refresh. If not, the rest is zero.
 	Fresh bool
-	// Moved means that the commit has been seen to move, and Still that it did not in this refresh.
-	Moved, Still bool
+	// HasMoved means that the commit has been seen to move, and Unchanged that it did not in this refresh.
+	HasMoved, Unchanged bool
 
 	// Waited is how long records have waited at this commit, or zero if none do.
-	// Watched is the part of that which was seen; the rest is by what the cluster knows.
-	Waited, Watched time.Duration
-	// Inferred means that Waited is only the age of the first unread record. A commit that creeps through a backlog has that too.
-	Inferred bool
-	// Overdue means that this is much longer than the group usually takes.
-	Overdue bool
-	// Doubtful means that what waits could not be read, and may be only markers and aborted records.
-	Doubtful bool
-	// Takeovers counts the new owners that the partition has had during the wait.
-	Takeovers int
-	// Bypasses counts the commits during the wait with which its owners kept up elsewhere.
-	Bypasses int
+	// WaitWatched is the part of that which was seen; the rest is by what the cluster knows.
+	Waited, WaitWatched time.Duration
+	// WaitInferred means that Waited is only the age of the first unread record. A commit that advances slowly through a backlog has that too.
+	WaitInferred bool
+	// CommitOverdue means that the wait is much longer than the group's commit interval.
+	CommitOverdue bool
+	// MayBeMarkers means that what waits could not be read, and may be only transaction markers and aborted records.
+	MayBeMarkers bool
+	// NewOwners counts the members that have taken the partition over during the wait.
+	NewOwners int
+	// CommitsElsewhere counts the commits during the wait with which its owners kept up on their other partitions.
+	CommitsElsewhere int
 	// OwnerCommits means that the owner goes on committing, elsewhere or the same offset again.
 	OwnerCommits bool
 	// Recommits means that the offsets topic shows the same offset committed again while records waited.
 	Recommits bool
-	// Excused is the time since the owner was last working off a backlog elsewhere. It is very long if never.
-	Excused time.Duration
+	// SinceOwnerBusy is the time since the owner was last working off a backlog on another partition.
+	SinceOwnerBusy time.Duration
 
-	// Held is known if an open transaction holds the commit, and says for how long it has.
-	Held model.Maybe[time.Duration]
+	// TransactionWait is known if an open transaction holds the commit, and says for how long it has.
+	TransactionWait model.Maybe[time.Duration]
 
 	// Behind means that the partition is being consumed, and its last commit left a backlog.
 	Behind bool
@@ -71,35 +72,45 @@ type Progress struct {
 	Gain model.Maybe[float64]
 }
 
-// Patience is how long records may wait at one commit before that is much longer than usual.
-func (w *Watch) Patience() time.Duration {
-	if !w.Usual.Known {
-		return 2 * RarestCommit
+// OwnerBusy reports whether the owner is working off a backlog on another partition now, so that this one waits its turn.
+func (p *Progress) OwnerBusy() bool { return p.SinceOwnerBusy == 0 }
+
+// MaxWait is how long records may wait at one commit before that is much longer than usual.
+func (o *Observation) MaxWait() time.Duration {
+	interval, known := o.CommitInterval.Get()
+	if !known {
+		return 2 * MaxCommitInterval
 	}
-	return min(3*w.Usual.Value, 2*max(RarestCommit, w.Usual.Value))
+	return min(overdueFactor*interval, 2*max(MaxCommitInterval, interval))
 }
 
-// LeastWatch is how long a commit is watched before anything is concluded from its standing still.
-const LeastWatch = 10 * time.Second
+// SinceRebalance is SinceMembersChanged, with the changes that only the offsets topic told of.
+func (o *Observation) SinceRebalance() time.Duration {
+	if last := len(o.Changes) - 1; last >= 0 {
+		return min(o.SinceMembersChanged, o.Now.Sub(o.Changes[last].Time))
+	}
+	return o.SinceMembersChanged
+}
 
 // owner is what one member's partitions show together.
 type owner struct {
-	// committed is when any of its commits last moved, and worked when one did that left a backlog.
-	committed, worked model.Maybe[instant]
-	// workedOn is that backlog, if only the offsets topic told of it.
-	workedOn *row
-	// floor and gain are those of all its backlogs.
-	floor int64
-	gain  model.Maybe[float64]
+	// committedAt is when any of its commits last moved, and busyAt when one did that left a backlog.
+	committedAt, busyAt model.Maybe[instant]
+	// busyOn is the partition of that backlog, if only the offsets topic told of it.
+	busyOn *partition
+	// residual and gain are those of all its backlogs.
+	residual int64
+	gain     model.Maybe[float64]
 }
 
-func (w *Watch) noteCommit(m *row) {
-	if m.ends.n == 0 || m.moved == longAgo {
+func (o *Observation) noteCommit(p *partition) {
+	if !p.seen() || p.movedAt == longAgo {
 		return
 	}
-	o := &w.owners[m.member]
-	if o.committed = later(o.committed, m.moved); m.behind != longAgo {
-		o.worked = later(o.worked, m.moved)
+	owner := &o.owners[p.member]
+	owner.committedAt = later(owner.committedAt, p.movedAt)
+	if p.isBehind() {
+		owner.busyAt = later(owner.busyAt, p.movedAt)
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"lagtop/model"
 )
 
-// Rise describes a floor of the lag that keeps rising.
+// Rise describes a residual lag that keeps rising.
 type Rise struct {
-	// For is how long it has been seen to rise, from one floor to another.
+	// For is how long it has been seen to rise, From one lag To another.
 	For      time.Duration
 	From, To int64
 	// Inferred means that the backlog is older than the watch. It is so large
@@ -16,139 +16,154 @@ type Rise struct {
 	Inferred bool
 }
 
-// longestBurst is for how long more may come in than goes out before that is a trend.
-const longestBurst = 3 * narrowestWindow
-
-const narrowestWindow = 30 * time.Second
-
-// floors keeps the lowest floor in each of the last few windows of time, at several widths.
-// Wide windows see through rare commits, and through producers that write in batches.
-type floors struct {
-	scales  [5]scale
+// residualWindows keeps the lowest residual lag in each of the last few windows of time, at several widths.
+// Wide windows are for groups that commit rarely, and for producers that write in batches.
+type residualWindows struct {
+	byWidth [5]windows
 	started bool
 }
 
-type scale struct {
+// windows are those of one width.
+type windows struct {
 	began instant
 	// lows are those of the last whole windows, oldest first, and low that of the present one.
 	lows [4]int64
 	low  int64
 }
 
-func scaleWidth(i int) time.Duration {
-	return [...]time.Duration{narrowestWindow, 70 * time.Second, 150 * time.Second, RarestCommit + 20*time.Second, 15 * time.Minute}[i]
+func windowWidth(i int) time.Duration {
+	return [...]time.Duration{shortestWindow, 70 * time.Second, 150 * time.Second, MaxCommitInterval + 20*time.Second, 15 * time.Minute}[i]
 }
 
-func (f *floors) add(now instant, floor int64) {
-	for i := range f.scales {
-		s := &f.scales[i]
+func (r *residualWindows) add(now instant, residual int64) {
+	for i := range r.byWidth {
+		w := &r.byWidth[i]
 		switch {
-		case !f.started:
-			s.began, s.low = now, floor
-		case now-s.began >= scaleWidth(i):
-			s.lows = [...]int64{s.lows[1], s.lows[2], s.lows[3], s.low}
-			s.began, s.low = now, floor
+		case !r.started:
+			w.began, w.low = now, residual
+		case now-w.began >= windowWidth(i):
+			w.lows = [...]int64{w.lows[1], w.lows[2], w.lows[3], w.low}
+			w.began, w.low = now, residual
 		}
-		s.low = min(s.low, floor)
+		w.low = min(w.low, residual)
 	}
-	f.started = true
+	r.started = true
 }
 
-const (
-	// leastShortfall is the share of the input that must go unconsumed to count.
-	leastShortfall = 0.02
-	// recovered is the share of its lasting input at which a consumer is surely gaining.
-	recovered = 1.25
-)
-
-// rising looks for a width at which every window's low is above the one before. The first is
-// above zero too, so a burst shorter than three windows cannot do that.
-func (f *floors) rising(usual time.Duration, in float64, floor int64) model.Maybe[Rise] {
-	for i := range f.scales {
-		s, width := &f.scales[i], scaleWidth(i)
-		rises := width >= usual && s.lows[0] > 0 && s.low >= s.lows[3]
-		for j := 1; rises && j < len(s.lows); j++ {
-			rises = float64(s.lows[j]-s.lows[j-1]) > leastShortfall*in*width.Seconds()
-		}
-		if rises {
-			return model.Some(Rise{For: time.Duration(len(s.lows)) * width, From: s.lows[0], To: floor})
+// rising looks for a width, no less than the commit interval, at which the lag rises from window to window.
+func (r *residualWindows) rising(interval time.Duration, in float64, residual int64) model.Maybe[Rise] {
+	for i := range r.byWidth {
+		if w, width := &r.byWidth[i], windowWidth(i); width >= interval && w.eachRisesBy(minShortfall*in*width.Seconds()) {
+			return model.Some(Rise{For: time.Duration(len(w.lows)) * width, From: w.lows[0], To: residual})
 		}
 	}
 	return model.Maybe[Rise]{}
 }
 
-func (t *Tracker) rise(g *model.Group, w *Watch, figures []Figures) model.Maybe[Rise] {
-	var floor int64
-	behind := false
-	for i := range t.rows {
-		if !g.Rows[i].Unsubscribed {
-			floor += t.rows[i].floor
-			behind = behind || w.Rows[i].Behind
+// eachRisesBy reports whether every window's low is that much above the one before. The first
+// must be above zero too, so a burst shorter than three windows cannot do that.
+func (w *windows) eachRisesBy(step float64) bool {
+	for i := 1; i < len(w.lows); i++ {
+		if float64(w.lows[i]-w.lows[i-1]) <= step {
+			return false
 		}
 	}
-	t.floors.add(t.now, floor)
+	return w.lows[0] > 0 && w.low >= w.lows[len(w.lows)-1]
+}
+
+func (t *Tracker) rise(g *model.Group, o *Observation, figures []Figures) model.Maybe[Rise] {
+	var residual int64
+	behind := false
+	for i := range t.partitions {
+		if !g.Rows[i].Unsubscribed {
+			residual += t.partitions[i].residual
+			behind = behind || o.Rows[i].Behind
+		}
+	}
+	t.residuals.add(t.now, residual)
 	if !behind {
 		return model.Maybe[Rise]{}
 	}
 	var in, out float64
-	for i := range t.rows {
-		if w.Rows[i].Behind {
-			in += t.rows[i].ends.rate(t.now-2*RarestCommit, t.now).Value
+	for i := range t.partitions {
+		if o.Rows[i].Behind {
+			in += t.partitions[i].ends.rate(t.now-2*MaxCommitInterval, t.now).Value
 			out += figures[i].Out.Value
 		}
 	}
-	// Commits that drift against bursts or transactions leave more and more behind, but less than one commit's worth.
-	if float64(floor) < in*w.Usual.Value.Seconds() {
+	// Commits that drift against bursts or transactions leave more and more unread, but less than one commit's worth.
+	if float64(residual) < in*o.CommitInterval.Value.Seconds() {
 		return model.Maybe[Rise]{}
 	}
 	// Wide windows would take long to show that the consumer has recovered.
-	if rise := t.floors.rising(w.Usual.Value, in, floor); rise.Known && out < in*recovered {
+	recovered := out >= in*recoveredShare
+	if rise := t.residuals.rising(o.CommitInterval.Value, in, residual); rise.Known && !recovered {
 		return rise
 	}
-	return t.inheritedRise(w)
+	return t.riseOfOldBacklog(o)
 }
 
-// inheritedRise judges a backlog that was there when the watch began. It must grow through
-// each third of the watch, by more than the timing of the commits can explain.
-func (t *Tracker) inheritedRise(w *Watch) model.Maybe[Rise] {
-	disturbed := t.changed != longAgo || w.UsualHold > max(backlogTime, w.Watched/3)
-	if disturbed || w.Watched < LeastWatch || w.Watched > 5*max(narrowestWindow, w.Usual.Value) {
+// riseOfOldBacklog judges a backlog that was there when the watch began, until the windows can.
+// It must grow through each third of the watch, by more than the timing of the commits can explain.
+func (t *Tracker) riseOfOldBacklog(o *Observation) model.Maybe[Rise] {
+	disturbed := t.changedAt != longAgo || o.LongestTransaction > max(backlogTime, o.WatchedFor/3)
+	windowsAreFull := o.WatchedFor > 5*max(shortestWindow, o.CommitInterval.Value)
+	if disturbed || o.WatchedFor < MinWatch || windowsAreFull {
 		return model.Maybe[Rise]{}
 	}
-	var floor int64
-	var thirds [3]float64
-	var in, out, mostOut float64
-	for i := range t.rows {
-		m, p := &t.rows[i], &w.Rows[i]
-		switch {
-		case !p.Behind && m.excused != t.now:
+	f, known := t.oldBacklogFlow(o)
+	if !known {
+		return model.Maybe[Rise]{}
+	}
+	lowestIn, highestIn := min(f.inByThird[0], f.inByThird[1], f.inByThird[2]), max(f.inByThird[0], f.inByThird[1], f.inByThird[2])
+	grows := lowestIn > f.out && f.in*(1-minShortfall) > f.maxOut
+	burst, oneCommit := (highestIn-f.out)*longestBurst.Seconds(), f.in*o.CommitInterval.Value.Seconds()
+	if !grows || float64(f.residual) < max(burst, oneCommit) {
+		return model.Maybe[Rise]{}
+	}
+	from := max(0, f.residual-int64((f.in-f.out)*o.WatchedFor.Seconds()))
+	return model.Some(Rise{For: o.WatchedFor, From: from, To: f.residual, Inferred: true})
+}
+
+// flow is what has gone into and out of some backlogs during the watch, in offsets a second.
+type flow struct {
+	residual int64
+	in, out  float64
+	// maxOut is out at its highest, given that a commit is seen up to a refresh late.
+	maxOut    float64
+	inByThird [3]float64
+}
+
+// oldBacklogFlow is unknown if any backlog began during the watch, or has had too few commits.
+func (t *Tracker) oldBacklogFlow(o *Observation) (f flow, known bool) {
+	// A commit that moves at every refresh is seen late by less than one.
+	late := t.step
+	if o.CommitInterval.Known && o.CommitInterval.Value < t.step*3/2 {
+		late /= 2
+	}
+	for i := range t.partitions {
+		p, progress := &t.partitions[i], &o.Rows[i]
+		if !progress.Behind && !t.waitsItsTurn(p) {
 			continue
-		case !p.Gain.Known || p.Behind && !m.bornBehind && m.excused == longAgo:
-			return model.Maybe[Rise]{}
 		}
-		from, to := m.commits.first().at, m.commits.last().at
-		// A commit is seen up to a step late. One that moves at every step is late by less.
-		late := t.step
-		if w.Usual.Known && w.Usual.Value < t.step*3/2 {
-			late /= 2
+		isNew := progress.Behind && !p.backlogPredatesWatch && p.ownerBusyAt == longAgo
+		if isNew || !progress.Gain.Known {
+			return flow{}, false
 		}
+		from, to := p.commits.first().at, p.commits.last().at
 		if to-from <= 2*late {
-			return model.Maybe[Rise]{}
+			return flow{}, false
 		}
-		rate := m.commits.rate(from, to).Value
-		in += m.ends.rate(from, to).Value
-		out += rate
-		mostOut += rate * float64(to-from) / float64(to-from-late)
-		floor += m.floor
-		for j := range thirds {
-			third := w.Watched / 3
-			thirds[j] += m.ends.rate(t.began+time.Duration(j)*third, t.began+time.Duration(j+1)*third).Value
+		out := p.commits.rate(from, to).Value
+		f.residual += p.residual
+		f.in += p.ends.rate(from, to).Value
+		f.out += out
+		f.maxOut += out * float64(to-from) / float64(to-from-late)
+		third := o.WatchedFor / 3
+		for j := range f.inByThird {
+			began := t.watchBegan + time.Duration(j)*third
+			f.inByThird[j] += p.ends.rate(began, began+third).Value
 		}
 	}
-	grows := min(thirds[0], thirds[1], thirds[2]) > out && in*(1-leastShortfall) > mostOut
-	burst := (max(thirds[0], thirds[1], thirds[2]) - out) * longestBurst.Seconds()
-	if !grows || float64(floor) < max(burst, in*w.Usual.Value.Seconds()) {
-		return model.Maybe[Rise]{}
-	}
-	return model.Some(Rise{For: w.Watched, From: max(0, floor-int64((in-out)*w.Watched.Seconds())), To: floor, Inferred: true})
+	return f, true
 }

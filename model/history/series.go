@@ -86,7 +86,8 @@ func (s Series) thinned(now time.Time) Series {
 		if len(kept) > 0 {
 			last := &kept[len(kept)-1]
 			old := i < len(s.points)-seriesDetail && p.to/step == last.to/step && p.to-last.from < 2*step
-			if old || p.lag == last.lag && p.from <= last.to+1 {
+			continues := p.lag == last.lag && p.from <= last.to+1
+			if old || continues {
 				last.to, last.lag = p.to, max(last.lag, p.lag)
 				continue
 			}

@@ -7,13 +7,13 @@ import (
 	"lagtop/model/rebalance"
 )
 
-// recall gives the rules what the timeline knows of a group's membership, also from before the watch began.
-func (g *groupMemory) recall(h *rebalance.History) history.Past {
-	g.past.SessionTimeout = h.SessionTimeout
+// membershipOf gives the rules what the timeline knows of a group's membership, also from before the watch began.
+func (g *groupMemory) membershipOf(h *rebalance.History) history.Membership {
+	g.membership.SessionTimeout = h.SessionTimeout
 	if slices.Equal(g.events, h.Events) {
-		return g.past
+		return g.membership
 	}
-	g.events, g.past.Changes = h.Events, nil
+	g.events, g.membership.Changes = h.Events, nil
 	for _, event := range h.Events {
 		if event.Kind != rebalance.KindRebalance && event.Kind != rebalance.KindStaticRestart {
 			continue
@@ -24,7 +24,7 @@ func (g *groupMemory) recall(h *rebalance.History) history.Past {
 				change.Taken = append(change.Taken, move.TopicPartition)
 			}
 		}
-		g.past.Changes = append(g.past.Changes, change)
+		g.membership.Changes = append(g.membership.Changes, change)
 	}
-	return g.past
+	return g.membership
 }

@@ -1,0 +1,60 @@
+package diagnose
+
+import (
+	"slices"
+
+	"lagtop/model"
+	"lagtop/model/history"
+)
+
+// Group is all that the rules know about one group, as of one snapshot.
+type Group struct {
+	*model.Group
+	*history.Observation
+	Snapshot *model.Snapshot
+	Trend    *history.Trend
+	Limits   Limits
+	// Others are findings made elsewhere, such as a rebalance storm.
+	Others []Finding
+
+	// earlier are the findings as of the snapshot before, and found those that the rules have made so far.
+	earlier, found []Finding
+}
+
+// isEmpty reports whether the group is known to have no members.
+func (g *Group) isEmpty() bool { return g.MembersKnown() && len(g.Members) == 0 }
+
+// hasNoConsumer reports whether the group is empty although its consumers join when they run.
+func (g *Group) hasNoConsumer() bool { return g.isEmpty() && !g.Standalone }
+
+// membersJustChanged reports whether those that left may yet come back, and those that came may still be starting.
+func (g *Group) membersJustChanged() bool { return g.SinceMembersChanged < restartTime }
+
+// has reports whether a rule has made a finding of one of these kinds about this snapshot.
+func (g *Group) has(kinds ...Kind) bool {
+	return slices.ContainsFunc(kinds, func(kind Kind) bool { return findKind(g.found, kind) != nil })
+}
+
+// had reports whether there was a finding of that kind about the snapshot before.
+func (g *Group) had(kind Kind) bool { return findKind(g.earlier, kind) != nil }
+
+// hadOn gives the partitions of that finding.
+func (g *Group) hadOn(kind Kind) map[model.TopicPartition]bool {
+	earlier := findKind(g.earlier, kind)
+	if earlier == nil {
+		return nil
+	}
+	partitions := make(map[model.TopicPartition]bool, len(earlier.Partitions))
+	for _, p := range earlier.Partitions {
+		partitions[p] = true
+	}
+	return partitions
+}
+
+// member is a member for a sentence, also if the group no longer lists it.
+func (g *Group) member(id string) member {
+	if m := g.Member(id); m != nil {
+		return member{m.Name(), m.Host}
+	}
+	return member{name: id}
+}

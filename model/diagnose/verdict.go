@@ -1,0 +1,81 @@
+package diagnose
+
+import "fmt"
+
+// Health sums a group up.
+type Health string
+
+// The healths.
+const (
+	HealthOK       Health = "ok"
+	HealthWarning  Health = "warning"
+	HealthCritical Health = "critical"
+	HealthLearning Health = "learning" // not seen for long enough to say
+	HealthUnknown  Health = "unknown"  // data is missing
+)
+
+// Verdict is all that the rules say about a group, as of one snapshot. It never changes.
+type Verdict struct {
+	Health Health
+	// Findings has the worst first.
+	Findings []Finding
+	// Doubt is what has been seen while learning, or what is missing when unknown. It is nil otherwise.
+	Doubt fmt.Stringer
+	// Note is Explanation, for callers that have yet to switch.
+	Note string
+	// Muted means that the user asked not to be alarmed by this group. Its findings are then all information.
+	Muted bool
+}
+
+// Label is the verdict for a narrow column: the worst finding's label, or else the health.
+func (v *Verdict) Label() string {
+	switch {
+	case v.Muted:
+		return "muted"
+	case len(v.Findings) == 0 || v.Health == HealthLearning || v.Health == HealthUnknown:
+		return string(v.Health)
+	}
+	return v.Findings[0].Kind.Label()
+}
+
+// Explanation is the doubt as a sentence, or empty.
+func (v *Verdict) Explanation() string {
+	if v.Doubt == nil {
+		return v.Note
+	}
+	return v.Doubt.String()
+}
+
+// Has reports whether there is a finding of that kind.
+func (v *Verdict) Has(kind Kind) bool { return findKind(v.Findings, kind) != nil }
+
+// worst is the severity of the first finding, or zero.
+func (v *Verdict) worst() Severity {
+	if len(v.Findings) == 0 {
+		return 0
+	}
+	return v.Findings[0].Severity
+}
+
+// Noteworthy reports whether the group has findings, other than being muted or a leftover.
+func (v *Verdict) Noteworthy() bool { return len(v.Findings) > 0 && !v.Muted && !v.Has(Inactive) }
+
+// Rank orders verdicts, the worst lowest: critical, warning, unknown, catching
+// up, the rest, muted, inactive. Learning ranks with ok, so that a list is calm at the start.
+func (v *Verdict) Rank() int {
+	switch {
+	case v.Health == HealthCritical:
+		return 0
+	case v.Health == HealthWarning:
+		return 1
+	case v.Has(Inactive):
+		return 6
+	case v.Muted:
+		return 5
+	case v.Health == HealthUnknown:
+		return 2
+	case v.Has(CatchingUp):
+		return 3
+	}
+	return 4
+}
