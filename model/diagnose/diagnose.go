@@ -113,7 +113,7 @@ func (j *Judge) verdict(g *Group) Verdict {
 	for i := range v.Findings {
 		f := &v.Findings[i]
 		f.unconfirmedFor = g.Now.Sub(f.confirmedAt)
-		if v.Muted || leftover {
+		if userSetLimit := f.Kind == Threshold; (v.Muted || leftover) && !userSetLimit {
 			f.Severity = Info
 		}
 		f.Summary, f.Next = f.Sentence(), f.Step()
@@ -127,7 +127,7 @@ func (j *Judge) verdict(g *Group) Verdict {
 		v.Health = HealthCritical
 	case v.worst() == Warning:
 		v.Health = HealthWarning
-	case v.Muted || leftover:
+	case (v.Muted || leftover) && !g.limitIsUnchecked():
 		v.Health = HealthOK
 	default:
 		v.Health, v.Doubt = healthWithoutAlarm(g)

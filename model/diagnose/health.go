@@ -43,7 +43,7 @@ func missingData(g *Group) fmt.Stringer {
 	if unread := g.rows(mayBeAllAborted); len(unread) > 0 && !g.hasNoConsumer() {
 		return unreadOffsets(unread.backlog())
 	}
-	if g.Limits.MaxAge.Known && len(g.Group.Rows) > 0 && !g.Trend.Age.Known {
+	if g.ageLimitIsUnchecked() {
 		return fixedDoubt("The age of its unread records is unknown, so the limit on it cannot be checked.")
 	}
 	return nil

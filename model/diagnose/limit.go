@@ -9,7 +9,7 @@ import (
 	"lagtop/model/format"
 )
 
-// overLimit: the lag or the age is over a limit that the user set.
+// overLimit: the lag or the age is over a limit that the user set. It holds for any group, muted or left over.
 func overLimit(g *Group) *Finding {
 	var e excess
 	if limit, set := g.Limits.MaxLag.Get(); set && g.Total().Lag.Value > limit {
@@ -31,6 +31,15 @@ func overLimit(g *Group) *Finding {
 	}
 	f.Evidence = e
 	return f
+}
+
+// limitIsUnchecked reports whether a limit is set on a figure that is not wholly known.
+func (g *Group) limitIsUnchecked() bool {
+	return g.Limits.MaxLag.Known && g.Total().Partial || g.ageLimitIsUnchecked()
+}
+
+func (g *Group) ageLimitIsUnchecked() bool {
+	return g.Limits.MaxAge.Known && len(g.Group.Rows) > 0 && !g.Trend.Age.Known
 }
 
 // excess is the evidence of overLimit. It has only the limits that are exceeded.

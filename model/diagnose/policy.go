@@ -13,13 +13,14 @@ type Limits struct {
 	Pattern string
 	MaxLag  model.Maybe[int64]
 	MaxAge  model.Maybe[time.Duration]
-	// Mute turns the group's findings into information.
+	// Mute turns the group's findings into information, but for those about MaxLag and MaxAge.
 	Mute model.Maybe[bool]
 	// MustRun makes a group that would be inactive count as stopped.
 	MustRun bool
 }
 
 // Policy is a list of limits. For each setting, the first entry that matches and has it wins.
+// An entry that mutes a group also exempts it from the limits of the entries after it.
 type Policy []Limits
 
 // For returns the limits of one group.
@@ -29,8 +30,10 @@ func (p Policy) For(group string) Limits {
 		if !matches(entry.Pattern, group) {
 			continue
 		}
-		fill(&limits.MaxLag, entry.MaxLag)
-		fill(&limits.MaxAge, entry.MaxAge)
+		if !limits.Mute.Value {
+			fill(&limits.MaxLag, entry.MaxLag)
+			fill(&limits.MaxAge, entry.MaxAge)
+		}
 		fill(&limits.Mute, entry.Mute)
 		limits.MustRun = limits.MustRun || entry.MustRun
 	}

@@ -34,3 +34,14 @@ func TestTheFirstEntryWithASettingWins(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAMuteExemptsOnlyFromLaterLimits(t *testing.T) {
+	t.Parallel()
+	mute, limit := Limits{Pattern: "scratch-*", Mute: model.Some(true)}, Limits{Pattern: "*", MaxLag: model.Some[int64](500)}
+	if got := (Policy{mute, limit}).For("scratch-1"); got.MaxLag.Known {
+		t.Errorf("a limit after the mute applies: %+v", got)
+	}
+	if got := (Policy{limit, mute}).For("scratch-1"); !got.MaxLag.Known || !got.Mute.Value {
+		t.Errorf("a limit before the mute is lost: %+v", got)
+	}
+}

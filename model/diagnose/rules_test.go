@@ -21,7 +21,7 @@ func TestStalled(t *testing.T) {
 			s.Block(3)
 			s.Run(4 * minute)
 			s.reaches(atOnce, `^critical: stalled \(critical\): orders/3 has (likely )?not moved for 4m and 12,\d+ records wait. `+
-				`Its owner api-1 \(10.0.4.2\) is alive and its other partitions advance, so a record at or after offset [\d,]+ may block it.* v shows`)
+				`Its owner api-1 \(10.0.4.2\) is alive and its other partitions advance, so a record at or after offset [\d,]+ may block it.* ShowRecords shows`)
 			s.stays(10*minute, `^critical: stalled`)
 			s.Unblock(3)
 			s.reaches(atOnce, calm)
@@ -237,7 +237,7 @@ func TestTheLog(t *testing.T) {
 			s.everyMember(s.Stop)
 			s.Run(minute)
 			s.DeleteRecords(1, 400)
-			s.reaches(0, `^critical: data-lost \(critical\): 400 records of orders/1 were deleted unread.* R resets`)
+			s.reaches(0, `^critical: data-lost \(critical\): 400 records of orders/1 were deleted unread.* ResetOffsets resets`)
 		}},
 		{"a commit beyond the end", nil, func(s *scene) {
 			s.Reset(2, 8000)
@@ -265,6 +265,20 @@ func TestLimits(t *testing.T) {
 		{"an age", func(app *simulation.App) { app.CommitEvery = 5 * minute }, func(s *scene) {
 			s.policy = diagnose.Policy{{Pattern: "*", MaxAge: model.Some(150 * time.Second)}}
 			s.reaches(3*minute, `threshold \(critical\): The oldest unread record has waited 2m3\ds, over the limit of 2m30s`)
+		}},
+		{"a limit holds for a leftover", func(app *simulation.App) { app.Partitions = 1 }, func(s *scene) {
+			s.Traffic = steady(0)
+			s.Run(minute)
+			s.everyMember(s.Stop)
+			s.Write(0, 114)
+			s.Run(25 * time.Hour)
+			s.policy = diagnose.Policy{{Pattern: "billing", MaxLag: model.Some[int64](50)}}
+			s.stays(minute, `^critical: threshold \(critical\): The lag is 114, over the limit of 50`)
+		}},
+		{"a limit holds for a muted group", nil, func(s *scene) {
+			s.policy = diagnose.Policy{{Pattern: "billing", Mute: model.Some(true), MaxAge: model.Some(minute)}}
+			s.Block(0)
+			s.reaches(2*minute, `^critical: threshold \(critical\).* stalled \(info\)`)
 		}},
 		{"a muted group only informs", nil, func(s *scene) {
 			s.policy = diagnose.Policy{{Pattern: "billing", Mute: model.Some(true)}}

@@ -57,9 +57,21 @@ func (s *scene) look() string {
 	s.Run(refresh)
 	var parts []string
 	for _, f := range verdict.Findings {
-		parts = append(parts, fmt.Sprintf("%s (%s): %s %s", f.Kind, f.Severity, f.Summary, f.Next))
+		parts = append(parts, fmt.Sprintf("%s (%s): %s %s", f.Kind, f.Severity, f.Sentence(), stepText(f.Step())))
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s: %s %s", verdict.Health, strings.Join(parts, "; "), verdict.Note))
+	return strings.TrimSpace(fmt.Sprintf("%s: %s %s", verdict.Health, strings.Join(parts, "; "), verdict.Explanation()))
+}
+
+// stepText names the action where a screen would name its key.
+func stepText(step diagnose.Step) string {
+	if step.Action == 0 {
+		return step.Advice
+	}
+	names := map[diagnose.Action]string{
+		diagnose.ShowRecords: "ShowRecords", diagnose.ShowEvents: "ShowEvents", diagnose.ShowPartitions: "ShowPartitions",
+		diagnose.ResetOffsets: "ResetOffsets", diagnose.DeleteGroup: "DeleteGroup",
+	}
+	return strings.TrimSpace(step.Advice + " " + names[step.Action] + " " + step.Does + ".")
 }
 
 // reaches watches until the verdict matches a regular expression, which must be within the time given.

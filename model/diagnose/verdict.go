@@ -23,14 +23,14 @@ type Verdict struct {
 	Doubt fmt.Stringer
 	// Note is Explanation, for callers that have yet to switch.
 	Note string
-	// Muted means that the user asked not to be alarmed by this group. Its findings are then all information.
+	// Muted means that the user asked not to be alarmed by this group. Its findings are then information, but for a limit.
 	Muted bool
 }
 
 // Label is the verdict for a narrow column: the worst finding's label, or else the health.
 func (v *Verdict) Label() string {
 	switch {
-	case v.Muted:
+	case v.Muted && !v.Alarming():
 		return "muted"
 	case len(v.Findings) == 0 || v.Health == HealthLearning || v.Health == HealthUnknown:
 		return string(v.Health)
@@ -57,8 +57,14 @@ func (v *Verdict) worst() Severity {
 	return v.Findings[0].Severity
 }
 
-// Noteworthy reports whether the group has findings, other than being muted or a leftover.
-func (v *Verdict) Noteworthy() bool { return len(v.Findings) > 0 && !v.Muted && !v.Has(Inactive) }
+// Alarming reports whether the health is warning or critical.
+func (v *Verdict) Alarming() bool { return v.Health == HealthWarning || v.Health == HealthCritical }
+
+// Noteworthy reports whether the group has findings, other than the information about a muted group or a leftover.
+func (v *Verdict) Noteworthy() bool {
+	setAside := v.Muted || v.Has(Inactive)
+	return v.Alarming() || len(v.Findings) > 0 && !setAside
+}
 
 // Rank orders verdicts, the worst lowest: critical, warning, unknown, catching
 // up, the rest, muted, inactive. Learning ranks with ok, so that a list is calm at the start.

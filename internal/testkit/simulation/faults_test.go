@@ -109,10 +109,10 @@ func (f fault) trial(seed uint64, after time.Duration) (s story, took time.Durat
 	began, verdict := w.Now, "no verdict"
 	right := false
 	watch(o, memory, patience, func(g *monitor.Group) bool {
-		verdict = fmt.Sprint(g.Health, " ", g.Note)
+		verdict = fmt.Sprint(g.Health, " ", g.Explanation())
 		for _, finding := range g.Findings {
 			if finding.Severity > diagnose.Info && finding.Kind != f.want && !slices.Contains(f.also, finding.Kind) {
-				right, verdict = false, fmt.Sprint(finding.Kind, ": ", finding.Summary)
+				right, verdict = false, fmt.Sprint(finding.Kind, ": ", finding.Sentence())
 				return false
 			}
 			right = right || finding.Kind == f.want && finding.Severity > diagnose.Info

@@ -63,7 +63,7 @@ func TestHealthyGroupsRaiseNoWarning(t *testing.T) {
 					if quiet && (g.Health == diagnose.HealthWarning || g.Health == diagnose.HealthCritical) {
 						quiet = false
 						t.Errorf("seed %d: %v\nat %v, watched since %v (offsets topic %t, records %t), after %s\n%s: %s",
-							seed, s, w.Now, began, !o.NoOffsetsTopic, !o.NoRecords, latest, g.Findings[0].Kind, g.Findings[0].Summary)
+							seed, s, w.Now, began, !o.NoOffsetsTopic, !o.NoRecords, latest, g.Findings[0].Kind, g.Findings[0].Sentence())
 					}
 					return quiet
 				})
