@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -127,6 +128,26 @@ func (g *Group) Row(p TopicPartition) *Row {
 		return &g.Rows[i] // as for every group that reads one topic
 	}
 	return find(g.Rows, p, func(r *Row, p TopicPartition) int { return r.Compare(p) })
+}
+
+// SortRows puts Rows in order, for whoever builds a group.
+func (g *Group) SortRows() {
+	for i := 1; i < len(g.Rows); i++ { // most are in order, and this copies none
+		if g.Rows[i-1].Compare(g.Rows[i].TopicPartition) > 0 {
+			slices.SortStableFunc(g.Rows, func(a, b Row) int { return a.Compare(b.TopicPartition) })
+			return
+		}
+	}
+}
+
+// AddRows merges more into Rows. Of two for one partition it keeps the earlier.
+func (g *Group) AddRows(more []Row) {
+	if len(more) == 0 {
+		return
+	}
+	g.Rows = append(g.Rows, more...)
+	g.SortRows()
+	g.Rows = slices.CompactFunc(g.Rows, func(a, b Row) bool { return a.TopicPartition == b.TopicPartition })
 }
 
 // Topics lists the topics that the group has rows for, sorted.

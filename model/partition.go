@@ -25,6 +25,15 @@ func (p TopicPartition) Compare(other TopicPartition) int {
 	return cmp.Compare(p.Partition, other.Partition)
 }
 
+// ByTopic has the partitions' numbers under their topics, in the order given.
+func ByTopic(partitions []TopicPartition) map[string][]int32 {
+	topics := map[string][]int32{}
+	for _, p := range partitions {
+		topics[p.Topic] = append(topics[p.Topic], p.Partition)
+	}
+	return topics
+}
+
 // FormatPartitions writes sorted partitions briefly: "orders/0-2,5 refunds/1".
 func FormatPartitions(sorted []TopicPartition) string {
 	var b strings.Builder

@@ -71,8 +71,11 @@ func (c *Conn) open(ctx context.Context) error {
 	}
 }
 
+// Versions is what the broker offers.
+func (c *Conn) Versions() Versions { return c.socket.versions }
+
 // MaxVersion is the newest version of a request that the broker takes, or -1 if it takes none.
-func (c *Conn) MaxVersion(key kmsg.Key) int16 { return c.socket.versions.newest(key) }
+func (c *Conn) MaxVersion(key kmsg.Key) int16 { return c.socket.versions.Max(key) }
 
 // Request sends a message that sarama lacks, and decodes the answer into response.
 // It uses the newest version that both sides know, or at most the request's own
@@ -87,7 +90,7 @@ func (c *Conn) Request(request kmsg.Request, response kmsg.Response) error {
 			return err
 		}
 	}
-	version := c.socket.versions.newest(kmsg.Key(request.Key()))
+	version := c.socket.versions.Max(kmsg.Key(request.Key()))
 	if version < 0 {
 		return sarama.ErrUnsupportedVersion
 	}

@@ -23,7 +23,7 @@ type socket struct {
 	log      *slog.Logger
 	// stopWatching unties the socket from the context that it was dialled with.
 	stopWatching func() bool
-	versions     versionTable
+	versions     Versions
 	// reply is read before anything from the broker.
 	reply bytes.Buffer
 }

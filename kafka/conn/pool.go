@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lagtop/internal/background/rescue"
+	"lagtop/model"
 )
 
 // Pool holds one role's connections. Calls to one broker that overlap get a
@@ -44,8 +45,37 @@ func (p *Pool) Close() {
 	}
 }
 
-// Do lends call a connection to a broker that [Pool.Metadata] or
-// [Pool.Coordinator] has named, for at most the timeout.
+// Cluster is what the pool connects to.
+func (p *Pool) Cluster() *Cluster { return p.cluster }
+
+// SetBrokers replaces the brokers that the pool knows, and closes the idle connections to those that have left.
+func (p *Pool) SetBrokers(brokers []model.Broker) {
+	addresses := make(map[int32]string, len(brokers))
+	for _, broker := range brokers {
+		addresses[broker.ID] = broker.Address
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.brokers = addresses
+}
+
+// AddBroker tells the pool of one broker.
+func (p *Pool) AddBroker(broker model.Broker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.brokers[broker.ID] = broker.Address
+}
+
+// Call is [Pool.Do] for a call with an answer.
+func Call[R any](ctx context.Context, p *Pool, broker int32, call func(*Conn) (R, error)) (answer R, _ error) {
+	err := p.Do(ctx, broker, func(c *Conn) (err error) {
+		answer, err = call(c)
+		return err
+	})
+	return answer, err
+}
+
+// Do lends call a connection to a broker that the pool knows, for at most the timeout.
 //
 // call returns transport errors only, and leaves Kafka's error codes to its
 // caller: any error closes the connection, and comes back as an [*Error]. If a

@@ -24,14 +24,14 @@ func ParseRelease(text string) (*Release, error) {
 	return &Release{versions}, nil
 }
 
-// versionTable has the versions of each request that may be sent to a broker.
-type versionTable []kmsg.ApiVersionsResponseApiKey
+// Versions has the versions of each request that may be sent to a broker.
+type Versions []kmsg.ApiVersionsResponseApiKey
 
 // greetingLimit is far above the size of any broker's answer to ApiVersions or SaslHandshake.
 const greetingLimit = 1 << 20
 
 // askVersions asks at version 0, which every broker takes. release may be nil.
-func (s *socket) askVersions(release *Release) (versionTable, error) {
+func (s *socket) askVersions(release *Release) (Versions, error) {
 	var answer kmsg.ApiVersionsResponse
 	if err := s.exchange(&kmsg.ApiVersionsRequest{}, &answer, greetingLimit); err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (s *socket) askVersions(release *Release) (versionTable, error) {
 	if release == nil {
 		return answer.ApiKeys, nil
 	}
-	var capped versionTable
+	var capped Versions
 	for _, api := range answer.ApiKeys {
 		if limit, known := release.versions.LookupMaxKeyVersion(api.ApiKey); known && limit >= api.MinVersion {
 			api.MaxVersion = min(api.MaxVersion, limit)
@@ -52,7 +52,8 @@ func (s *socket) askVersions(release *Release) (versionTable, error) {
 	return capped, nil
 }
 
-func (t versionTable) newest(key kmsg.Key) int16 {
+// Max is the newest version of a request that the broker takes, or -1 if it takes none.
+func (t Versions) Max(key kmsg.Key) int16 {
 	for _, api := range t {
 		if api.ApiKey == key.Int16() {
 			return api.MaxVersion
@@ -62,7 +63,7 @@ func (t versionTable) newest(key kmsg.Key) int16 {
 }
 
 // frame is the table as a broker would send it.
-func (t versionTable) frame(version int16, correlationID int32) []byte {
+func (t Versions) frame(version int16, correlationID int32) []byte {
 	answer := kmsg.NewApiVersionsResponse()
 	answer.Version, answer.ApiKeys = version, t
 	frame := answer.AppendTo(make([]byte, 8, 1024))

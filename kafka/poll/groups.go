@@ -8,6 +8,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"lagtop/kafka/admin"
 	"lagtop/model"
 )
 
@@ -23,7 +24,7 @@ func (r *refresh) readGroups(ctx context.Context) (current []*model.Group) {
 	for _, name := range names {
 		said, before := readings[name], r.previous.Group(name)
 		if said == nil {
-			said = &reading{Group: unread(name, model.GroupUnreachable)}
+			said = &admin.Description{Group: unread(name, model.GroupUnreachable)}
 		}
 		named := slices.Contains(r.focus.Named, name)
 		remembered := before != nil && before.Described()
@@ -39,7 +40,7 @@ func (r *refresh) readGroups(ctx context.Context) (current []*model.Group) {
 			r.snapshot.Groups = append(r.snapshot.Groups, staleCopy(before))
 		case named && said.Status == model.GroupUnreachable && r.neverHadGroups(readings, listCodes):
 			r.snapshot.Groups = append(r.snapshot.Groups, unread(name, model.GroupNotFound))
-		case named || said.listed && said.Status != model.GroupNotFound || remembered && said.Status == model.GroupDenied:
+		case named || said.Listed && said.Status != model.GroupNotFound || remembered && said.Status == model.GroupDenied:
 			r.snapshot.Groups = append(r.snapshot.Groups, said.Group)
 		}
 	}
@@ -60,13 +61,13 @@ func (r *refresh) sought() []string {
 }
 
 // askCoordinators returns the best word on each group, and the ListGroups code of each broker that answered in time.
-func (r *refresh) askCoordinators(ctx context.Context) (batch, map[int32]sarama.KError) {
-	readings, listCodes := batch{}, map[int32]sarama.KError{}
-	take := func(job *errand[groupsAnswer]) {
+func (r *refresh) askCoordinators(ctx context.Context) (descriptions, map[int32]sarama.KError) {
+	readings, listCodes := descriptions{}, map[int32]sarama.KError{}
+	take := func(job *errand[admin.BrokerGroups]) {
 		if !job.late {
-			listCodes[job.broker] = job.answer.listCode
+			listCodes[job.broker] = job.answer.ListCode
 		}
-		for name, group := range job.answer.groups {
+		for name, group := range job.answer.Groups {
 			if r.focus.Only && !slices.Contains(r.focus.Named, name) {
 				continue
 			}
@@ -76,18 +77,18 @@ func (r *refresh) askCoordinators(ctx context.Context) (batch, map[int32]sarama.
 					group.Status = model.GroupStale
 				}
 			}
-			if other := readings[name]; other == nil || group.outranks(other) {
+			if other := readings[name]; other == nil || outranks(group, other) {
 				readings[name] = group
 			}
 		}
 	}
 	r.coordinators.arrived(take)
 
-	topics, sought, only := r.topicNames(), r.sought(), r.focus.Only
+	sought, only := r.sought(), r.focus.Only
 	for _, broker := range r.snapshot.Brokers {
 		if expected := r.expectedAt(broker.ID, sought); !only || len(expected) > 0 {
-			r.coordinators.start(r.scope, broker.ID, func(ctx context.Context) (groupsAnswer, error) {
-				return coordinator{r.pool, broker.ID, topics}.read(ctx, expected, only)
+			r.coordinators.start(r.scope, broker.ID, func(ctx context.Context) (admin.BrokerGroups, error) {
+				return r.admin.DescribeAllGroups(ctx, broker.ID, expected)
 			})
 		}
 	}
@@ -122,14 +123,14 @@ func (r *refresh) advertises(id int32) bool {
 }
 
 // neverHadGroups recognises a cluster with no offsets topic yet, where no broker coordinates anything.
-func (r *refresh) neverHadGroups(readings batch, listCodes map[int32]sarama.KError) bool {
+func (r *refresh) neverHadGroups(readings descriptions, listCodes map[int32]sarama.KError) bool {
 	for _, broker := range r.snapshot.Brokers {
 		if code, answered := listCodes[broker.ID]; !answered || code != sarama.ErrNoError {
 			return false
 		}
 	}
 	for _, group := range readings {
-		if group.listed || group.refusal() == sarama.ErrOffsetsLoadInProgress {
+		if group.Listed || group.Refusal() == sarama.ErrOffsetsLoadInProgress {
 			return false
 		}
 	}
@@ -144,4 +145,32 @@ func staleCopy(before *model.Group) model.Group {
 		group.Rows[i].Stale = true
 	}
 	return group
+}
+
+type descriptions map[string]*admin.Description
+
+func unread(name string, status model.GroupStatus) model.Group {
+	return model.Group{Name: name, Status: status}
+}
+
+// outranks chooses between two brokers' word on one group, as when its coordinator has just moved.
+func outranks(g, other *admin.Description) bool {
+	rank := func(g *admin.Description) int {
+		return slices.Index([]model.GroupStatus{model.GroupUnreachable, model.GroupNotFound, model.GroupDenied, model.GroupStale, model.GroupOK}, g.Status)
+	}
+	// A deposed coordinator takes no more commits, so it has the lower offsets.
+	progress := func(g *admin.Description) (sum int64) {
+		for i := range g.Rows {
+			sum += g.Rows[i].Committed.Value
+		}
+		return sum
+	}
+	if g.Listed != other.Listed && g.Status == other.Status {
+		return g.Listed
+	}
+	return cmp.Or(
+		cmp.Compare(rank(g), rank(other)),
+		cmp.Compare(progress(g), progress(other)),
+		cmp.Compare(other.Coordinator.Value, g.Coordinator.Value),
+	) > 0
 }

@@ -6,12 +6,13 @@ import (
 	"maps"
 	"slices"
 
+	"lagtop/kafka/admin"
 	"lagtop/model"
 )
 
 // led is the rows whose partitions one broker leads.
 type led struct {
-	partitions *partitionSet
+	partitions *admin.PartitionSet
 	rows       []ledRow
 }
 
@@ -26,14 +27,14 @@ func (r ledRow) key() rowKey { return rowKey{r.group.Name, r.TopicPartition} }
 // readLogs gives each row of the groups its log, or the reason that it has none.
 func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
 	byLeader := r.groupByLeader(groups)
-	answers, lateRows := map[int32]logs{}, map[rowKey]*model.Row{}
-	take := func(job *errand[logs]) {
+	answers, lateRows := map[int32][]admin.Log{}, map[rowKey]*model.Row{}
+	take := func(job *errand[[]admin.Log]) {
 		if !job.began.Before(r.snapshot.Time) {
 			answers[job.broker] = job.answer
 			return
 		}
 		for _, row := range r.owed[job.broker] {
-			row.Log = job.answer[row.slot]
+			row.Log = job.answer[row.slot].Log
 			lateRows[row.key()] = row.Row
 		}
 		delete(r.owed, job.broker)
@@ -53,7 +54,7 @@ func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
 		rows := byLeader[broker]
 		if answer, inTime := answers[broker]; inTime {
 			for _, row := range rows.rows {
-				row.Log = answer[row.slot]
+				row.Log = answer[row.slot].Log
 			}
 			continue
 		}
@@ -71,7 +72,7 @@ func (r *refresh) groupByLeader(groups []*model.Group) map[int32]*led {
 	}
 	byLeader := map[int32]*led{}
 	for _, broker := range r.snapshot.Brokers {
-		byLeader[broker.ID] = &led{newPartitionSet(), make([]ledRow, 0, count/len(r.snapshot.Brokers)*9/8)}
+		byLeader[broker.ID] = &led{admin.NewPartitionSet(), make([]ledRow, 0, count/len(r.snapshot.Brokers)*9/8)}
 	}
 	leaders := r.leaderFinder()
 	for _, group := range groups {
@@ -85,7 +86,7 @@ func (r *refresh) groupByLeader(groups []*model.Group) map[int32]*led {
 			case l == nil:
 				row.Fault = model.StatusNoLeader
 			default:
-				l.rows = append(l.rows, ledRow{group, row, l.partitions.add(row.TopicPartition)})
+				l.rows = append(l.rows, ledRow{group, row, l.partitions.Add(row.TopicPartition)})
 			}
 		}
 	}
@@ -105,29 +106,29 @@ func (l *led) copies() []ledRow {
 // logsQuestion asks a leader for each partition once, however many groups read
 // it. A commit that newly looks past the end or held by a transaction may be an
 // accident of timing, so its partition is read a second time.
-func (r *refresh) logsQuestion(broker int32, l *led) func(context.Context) (logs, error) {
+func (r *refresh) logsQuestion(broker int32, l *led) func(context.Context) ([]admin.Log, error) {
 	// If the answer is late, everything in a row but its key may be written meanwhile.
 	commits := make([]model.Maybe[int64], len(l.rows))
 	for i, row := range l.rows {
 		commits[i] = row.Committed
 	}
-	previous, leader := r.previous, leader{r.pool, broker}
-	return func(ctx context.Context) (logs, error) {
-		answer, err := leader.read(ctx, l.partitions)
+	previous := r.previous
+	return func(ctx context.Context) ([]admin.Log, error) {
+		answer, err := r.admin.LogsAt(ctx, broker, l.partitions)
 		if err != nil {
 			return nil, err
 		}
-		doubtful := newPartitionSet()
+		var doubtful []model.TopicPartition
 		var row model.Row
 		for i, asked := range l.rows {
-			if row.Committed, row.Log = commits[i], answer[asked.slot]; remarkable(&row) {
+			if row.Committed, row.Log = commits[i], answer[asked.slot].Log; remarkable(&row) {
 				if old := rowIn(previous, asked.key()); old == nil || !remarkable(old) || old.Committed != row.Committed {
-					doubtful.add(asked.TopicPartition)
+					doubtful = append(doubtful, asked.TopicPartition)
 				}
 			}
 		}
-		if len(doubtful.all) > 0 {
-			err = leader.confirm(ctx, doubtful, l.partitions, answer)
+		if len(doubtful) > 0 {
+			err = r.admin.ConfirmLogs(ctx, broker, l.partitions, answer, doubtful)
 		}
 		return answer, err
 	}

@@ -15,13 +15,14 @@ import (
 	"context"
 	"time"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
 
 // Poller reads snapshots of one cluster. Its reads must not overlap.
 type Poller struct {
-	pool     *conn.Pool
+	admin    *admin.Client
 	patience time.Duration
 	// scope outlives a refresh, so that a slow broker's answer can serve the next.
 	scope context.Context
@@ -32,8 +33,8 @@ type Poller struct {
 // memory is what one refresh leaves for the next.
 type memory struct {
 	previous     *model.Snapshot
-	coordinators *errands[groupsAnswer]
-	leaders      *errands[logs]
+	coordinators *errands[admin.BrokerGroups]
+	leaders      *errands[[]admin.Log]
 	// doubted has the groups that were reported gone once, which is not yet believed.
 	doubted map[string]bool
 	// absent says why Metadata leaves out partitions that groups refer to.
@@ -45,8 +46,8 @@ type memory struct {
 func newMemory(clusterID string) memory {
 	return memory{
 		previous:     &model.Snapshot{ClusterID: clusterID},
-		coordinators: newErrands[groupsAnswer](),
-		leaders:      newErrands[logs](),
+		coordinators: newErrands[admin.BrokerGroups](),
+		leaders:      newErrands[[]admin.Log](),
 		owed:         map[int32][]ledRow{},
 	}
 }
@@ -55,17 +56,21 @@ func newMemory(clusterID string) memory {
 // a refresh waits about patience longer for the others.
 func New(cluster *conn.Cluster, patience time.Duration) *Poller {
 	scope, end := context.WithCancel(context.Background())
-	return &Poller{pool: cluster.NewPool(0), patience: patience, scope: scope, end: end, memory: newMemory("")}
+	return &Poller{admin: admin.New(cluster.NewPool(0)), patience: patience, scope: scope, end: end, memory: newMemory("")}
 }
 
 // Pool has the poller's connections, and the brokers of its last refresh. Others that read
 // after it may borrow them, which spares the brokers and a slow link a second set.
-func (p *Poller) Pool() *conn.Pool { return p.pool }
+func (p *Poller) Pool() *conn.Pool { return p.admin.Pool() }
+
+// Admin is the poller's client, which knows the brokers and leaders of the last refresh. Others that
+// read after it may use it too, which spares the brokers and a slow link a second set of connections.
+func (p *Poller) Admin() *admin.Client { return p.admin }
 
 // Close ends the requests under way and closes the connections.
 func (p *Poller) Close() {
 	p.end()
-	p.pool.Close()
+	p.admin.Pool().Close()
 }
 
 // refresh is one Read in progress.

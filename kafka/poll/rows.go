@@ -2,8 +2,6 @@ package poll
 
 import (
 	"iter"
-	"regexp"
-	"slices"
 	"time"
 
 	"lagtop/model"
@@ -30,25 +28,6 @@ func rowsOf(groups []*model.Group) iter.Seq[*model.Row] {
 	}
 }
 
-func sortRows(rows []model.Row) {
-	for i := 1; i < len(rows); i++ { // most are in order, and this copies none
-		if rows[i-1].Compare(rows[i].TopicPartition) > 0 {
-			slices.SortStableFunc(rows, func(a, b model.Row) int { return a.Compare(b.TopicPartition) })
-			return
-		}
-	}
-}
-
-// withRows merges more into sorted rows. Of two for one partition it keeps the first.
-func withRows(rows, more []model.Row) []model.Row {
-	if len(more) == 0 {
-		return rows
-	}
-	rows = append(rows, more...)
-	sortRows(rows)
-	return slices.CompactFunc(rows, func(a, b model.Row) bool { return a.TopicPartition == b.TopicPartition })
-}
-
 // carryOver completes a newly read group with what only its past can tell. before may be nil.
 func carryOver(group, before *model.Group, snapshot *model.Snapshot) {
 	for i := range group.Rows {
@@ -57,7 +36,7 @@ func carryOver(group, before *model.Group, snapshot *model.Snapshot) {
 	if before == nil {
 		before = &model.Group{}
 	}
-	group.Rows = withRows(group.Rows, vanishedRows(group, before, snapshot))
+	group.AddRows(vanishedRows(group, before, snapshot))
 	markUnsubscribed(group, before)
 }
 
@@ -80,11 +59,7 @@ func vanishedRows(group, before *model.Group, snapshot *model.Snapshot) (rows []
 // markUnsubscribed marks the rows on topics that no member reads. While there is
 // no subscription to go by, as during a restart, a mark stays until its commit moves.
 func markUnsubscribed(group, before *model.Group) {
-	if reads, known := subscription(group); known {
-		for i := range group.Rows {
-			row := &group.Rows[i]
-			row.Unsubscribed = row.Owner == "" && !reads(row.Topic)
-		}
+	if group.MarkUnsubscribed() {
 		return
 	}
 	for i := range before.Rows {
@@ -94,34 +69,4 @@ func markUnsubscribed(group, before *model.Group) {
 			}
 		}
 	}
-}
-
-// subscription returns a test for the topics that the members read, if all have said.
-func subscription(group *model.Group) (reads func(topic string) bool, known bool) {
-	if len(group.Members) == 0 || group.State != model.StateStable {
-		return nil, false
-	}
-	patterns := map[string]*regexp.Regexp{}
-	for i := range group.Members {
-		member := &group.Members[i]
-		if member.Unreadable || len(member.Topics) == 0 && member.Pattern == "" {
-			return nil, false
-		}
-		if member.Pattern != "" && patterns[member.Pattern] == nil {
-			// Brokers use RE2 too, and match the whole name.
-			pattern, err := regexp.Compile("^(?:" + member.Pattern + ")$")
-			if err != nil {
-				return nil, false
-			}
-			patterns[member.Pattern] = pattern
-		}
-	}
-	return func(topic string) bool {
-		for _, pattern := range patterns {
-			if pattern.MatchString(topic) {
-				return true
-			}
-		}
-		return slices.ContainsFunc(group.Members, func(m model.Member) bool { return slices.Contains(m.Topics, topic) })
-	}, true
 }

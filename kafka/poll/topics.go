@@ -3,64 +3,27 @@ package poll
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/IBM/sarama"
 
 	"lagtop/model"
 )
 
 func (r *refresh) readCluster(ctx context.Context) error {
-	answer, err := r.pool.Metadata(ctx)
+	metadata, err := r.admin.AllMetadata(ctx)
 	if err != nil {
 		return err
 	}
-	if len(answer.Brokers) == 0 {
-		return errors.New("the cluster lists no brokers, so it may still be starting")
-	}
-	if answer.ClusterID != nil {
-		r.snapshot.ClusterID = *answer.ClusterID
-	}
-	for _, broker := range answer.Brokers {
-		r.snapshot.Brokers = append(r.snapshot.Brokers, model.Broker{ID: broker.ID(), Address: broker.Addr()})
-	}
-	slices.SortFunc(r.snapshot.Brokers, func(a, b model.Broker) int { return cmp.Compare(a.ID, b.ID) })
-	r.learnTopics(answer.Topics)
+	r.snapshot.ClusterID, r.snapshot.Brokers, r.snapshot.Topics = metadata.ClusterID, metadata.Brokers, metadata.Topics
 	return nil
 }
 
-// learnTopics adds the topics to the snapshot, in place of any of the same name.
-func (r *refresh) learnTopics(described []*sarama.TopicMetadata) {
-	topics := make([]model.Topic, 0, len(described)+len(r.snapshot.Topics))
-	for _, t := range described {
-		if len(t.Partitions) == 0 {
-			continue
-		}
-		leaders := slices.Repeat([]int32{model.NoLeader}, len(t.Partitions))
-		for _, p := range t.Partitions {
-			if p.ID >= 0 && int(p.ID) < len(leaders) {
-				leaders[p.ID] = p.Leader
-			}
-		}
-		topics = append(topics, model.Topic{Name: t.Name, ID: t.Uuid, Internal: t.IsInternal, Leaders: leaders})
-	}
-	topics = append(topics, r.snapshot.Topics...)
+// addTopics adds the topics to the snapshot, in place of any of the same name.
+func (r *refresh) addTopics(topics []model.Topic) {
+	topics = slices.Concat(topics, r.snapshot.Topics)
 	slices.SortStableFunc(topics, func(a, b model.Topic) int { return strings.Compare(a.Name, b.Name) })
 	r.snapshot.Topics = slices.CompactFunc(topics, func(a, b model.Topic) bool { return a.Name == b.Name })
-}
-
-// topicNames resolves the ids by which the newer group protocols may refer to topics.
-type topicNames map[[16]byte]string
-
-func (r *refresh) topicNames() topicNames {
-	names := make(topicNames, len(r.snapshot.Topics))
-	for _, topic := range r.snapshot.Topics {
-		names[topic.ID] = topic.Name
-	}
-	return names
 }
 
 // leaderFinder is [model.Snapshot.Leader] for rows in order, which mostly repeat a topic.
@@ -93,17 +56,14 @@ func (r *refresh) explainAbsentPartitions(ctx context.Context, groups []*model.G
 	if len(verdicts) == 0 {
 		return
 	}
-	answer, err := r.pool.Metadata(ctx, slices.Collect(maps.Keys(verdicts))...)
+	answer, err := r.admin.Metadata(ctx, slices.Collect(maps.Keys(verdicts))...)
 	if err != nil {
 		r.report(err.Error())
 		return
 	}
-	r.learnTopics(answer.Topics)
-	for _, topic := range answer.Topics {
-		verdicts[topic.Name] = model.StatusTopicMissing
-		if topic.Err == sarama.ErrTopicAuthorizationFailed {
-			verdicts[topic.Name] = model.StatusDenied
-		}
+	r.addTopics(answer.Topics)
+	for topic := range verdicts {
+		verdicts[topic] = answer.Absence(topic)
 	}
 	for partition, known := range absent {
 		absent[partition] = cmp.Or(verdicts[partition.Topic], known)

@@ -1,4 +1,4 @@
-package wire_test
+package admin_test
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/kafka/wire"
+	"lagtop/kafka/admin"
 	"lagtop/model"
 )
 
@@ -22,7 +22,7 @@ func TestEveryVersionDecodes(t *testing.T) {
 	for _, version := range []int16{0, 1, 2, 3, 99} {
 		var m model.Member
 		subscription, assignment := encode(version)
-		wire.DecodeConsumer(&m, subscription, assignment)
+		admin.DecodeConsumer(&m, subscription, assignment)
 		if owned := model.FormatPartitions(m.Assigned); m.Unreadable || !slices.Equal(m.Topics, []string{"orders", "refunds"}) || len(m.Assigned) != 3 ||
 			m.Assigned[0] != (model.TopicPartition{Topic: "orders", Partition: 1}) {
 			t.Errorf("version %d: %v owns %s, unreadable %v", version, m.Topics, owned, m.Unreadable)
@@ -45,7 +45,7 @@ func TestOddMetadata(t *testing.T) {
 		{"a count beyond the bytes", []byte{0, 0, 0x7f, 0xff, 0xff, 0xff}, nil, 0, 0, true},
 	} {
 		var m model.Member
-		if wire.DecodeConsumer(&m, c.subscription, c.assignment); len(m.Topics) != c.topics || len(m.Assigned) != c.assigned || m.Unreadable != c.unreadable {
+		if admin.DecodeConsumer(&m, c.subscription, c.assignment); len(m.Topics) != c.topics || len(m.Assigned) != c.assigned || m.Unreadable != c.unreadable {
 			t.Errorf("%s: got %+v", c.name, m)
 		}
 	}
@@ -58,7 +58,7 @@ func FuzzDecodeConsumer(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, subscription, assignment []byte) {
 		var m model.Member
-		wire.DecodeConsumer(&m, subscription, assignment)
+		admin.DecodeConsumer(&m, subscription, assignment)
 		if len(m.Topics) > len(subscription)/2 || len(m.Assigned) > len(assignment)/4 {
 			t.Errorf("more was decoded than the bytes can hold: %+v", m)
 		}

@@ -1,18 +1,24 @@
-package poll
+package admin
 
 import (
-	"cmp"
-
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
-	"lagtop/kafka/wire"
 	"lagtop/model"
 )
 
-// Each type of group has a request of its own for its members. A group that an
-// answer leaves out keeps the code that expect gave it.
+// describeRequests has the request for the members of each type of group. A
+// group that an answer leaves out keeps the code that expect gave it.
+var describeRequests = map[model.GroupType]struct {
+	key  kmsg.Key
+	send func(*conn.Conn, batch) error
+}{
+	model.TypeClassic:  {kmsg.DescribeGroups, describeClassic},
+	model.TypeConsumer: {kmsg.ConsumerGroupDescribe, describeConsumer},
+	model.TypeShare:    {kmsg.ShareGroupDescribe, describeShare},
+	model.TypeStreams:  {kmsg.StreamsGroupDescribe, describeStreams},
+}
 
 // expect marks the descriptions as missing until they are found in an answer.
 func (b batch) expect() []string {
@@ -22,16 +28,17 @@ func (b batch) expect() []string {
 	return b.names()
 }
 
-// answered records a group's code, and returns its reading if the description holds more.
-func (b batch) answered(name string, code sarama.KError) *reading {
+// answered records a group's code, and returns its description if the description holds more.
+func (b batch) answered(name string, code sarama.KError) *Description {
 	group := b[name]
 	if group == nil {
 		return nil
 	}
-	if group.describeCode = code; code != sarama.ErrNoError {
+	group.describeCode = code
+	if code != sarama.ErrNoError {
 		return nil
 	}
-	group.Members = nil
+	group.Members, group.unnamedTopics = nil, false
 	return group
 }
 
@@ -47,9 +54,9 @@ func describeClassic(broker *conn.Conn, groups batch) error {
 		}
 		group.State, group.ProtocolType, group.Assignor = model.GroupState(described.State), described.ProtocolType, described.Protocol
 		for id, m := range described.Members {
-			member := model.Member{ID: id, ClientID: m.ClientId, Host: m.ClientHost, InstanceID: wire.Maybe(m.GroupInstanceId)}
+			member := model.Member{ID: id, ClientID: m.ClientId, Host: m.ClientHost, InstanceID: NullableString(m.GroupInstanceId)}
 			if group.ProtocolType == model.ProtocolConsumer {
-				wire.DecodeConsumer(&member, m.MemberMetadata, m.MemberAssignment)
+				DecodeConsumer(&member, m.MemberMetadata, m.MemberAssignment)
 			}
 			group.Members = append(group.Members, member)
 		}
@@ -57,14 +64,14 @@ func describeClassic(broker *conn.Conn, groups batch) error {
 	return nil
 }
 
-func (names topicNames) describeConsumer(broker *conn.Conn, groups batch) error {
+func describeConsumer(broker *conn.Conn, groups batch) error {
 	answer, err := broker.ConsumerGroupDescribe(&sarama.ConsumerGroupDescribeRequest{Version: 1, GroupIDs: groups.expect()})
 	if err != nil {
 		return err
 	}
-	flatten := func(assignment sarama.ConsumerGroupAssignment) (partitions []model.TopicPartition) {
+	flatten := func(group *Description, assignment sarama.ConsumerGroupAssignment) (partitions []model.TopicPartition) {
 		for _, topic := range assignment.TopicPartitions {
-			partitions = appendPartitions(partitions, cmp.Or(topic.TopicName, names[topic.TopicID]), topic.Partitions)
+			partitions = appendPartitions(partitions, group.topicName(topic.TopicName, topic.TopicID), topic.Partitions)
 		}
 		return partitions
 	}
@@ -77,16 +84,16 @@ func (names topicNames) describeConsumer(broker *conn.Conn, groups batch) error 
 		group.Epoch, group.AssignmentEpoch = model.Some(described.GroupEpoch), model.Some(described.AssignmentEpoch)
 		for _, m := range described.Members {
 			group.Members = append(group.Members, model.Member{
-				ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost, InstanceID: wire.Maybe(m.InstanceID), Epoch: model.Some(m.MemberEpoch),
-				Topics: m.SubscribedTopicNames, Pattern: wire.Maybe(m.SubscribedTopicRegex).Value,
-				Assigned: flatten(m.Assignment), Target: flatten(m.TargetAssignment),
+				ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost, InstanceID: NullableString(m.InstanceID), Epoch: model.Some(m.MemberEpoch),
+				Topics: m.SubscribedTopicNames, Pattern: NullableString(m.SubscribedTopicRegex).Value,
+				Assigned: flatten(group, m.Assignment), Target: flatten(group, m.TargetAssignment),
 			})
 		}
 	}
 	return nil
 }
 
-func (names topicNames) describeShare(broker *conn.Conn, groups batch) error {
+func describeShare(broker *conn.Conn, groups batch) error {
 	var answer kmsg.ShareGroupDescribeResponse
 	if err := broker.Request(&kmsg.ShareGroupDescribeRequest{GroupIDs: groups.expect()}, &answer); err != nil {
 		return err
@@ -96,17 +103,26 @@ func (names topicNames) describeShare(broker *conn.Conn, groups batch) error {
 		if group == nil {
 			continue
 		}
-		group.State, group.Assignor = model.GroupState(described.GroupState), described.Assignor
+		group.State, group.ProtocolType, group.Assignor = model.GroupState(described.GroupState), string(model.TypeShare), described.Assignor
 		group.Epoch, group.AssignmentEpoch = model.Some(described.GroupEpoch), model.Some(described.AssignmentEpoch)
 		for _, m := range described.Members {
 			member := model.Member{ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost, Epoch: model.Some(m.MemberEpoch), Topics: m.SubscribedTopicNames}
 			for _, topic := range m.Assignment.TopicPartitions {
-				member.Assigned = appendPartitions(member.Assigned, cmp.Or(topic.Topic, names[topic.TopicID]), topic.Partitions)
+				member.Assigned = appendPartitions(member.Assigned, group.topicName(topic.Topic, topic.TopicID), topic.Partitions)
 			}
 			group.Members = append(group.Members, member)
 		}
 	}
 	return nil
+}
+
+// topicName names a topic of an assignment. Kafka gives the name, and other servers only the id.
+func (g *Description) topicName(name string, id [16]byte) string {
+	if name == "" {
+		name = g.client.topicWithID(id)
+		g.unnamedTopics = g.unnamedTopics || name == ""
+	}
+	return name
 }
 
 // appendPartitions leaves out a topic with no name, which is one whose id no longer resolves.

@@ -1,65 +1,28 @@
-package poll
+package admin
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
-	"lagtop/kafka/wire"
 	"lagtop/model"
 )
 
-// batchedOffsetFetch is the first version, from Kafka 3.0, that takes many groups.
-const batchedOffsetFetch = 8
-
-func (c coordinator) groupsPerOffsetFetch(ctx context.Context) (int, error) {
-	perRequest := 1
-	err := c.pool.Do(ctx, c.broker, func(broker *conn.Conn) error {
-		if broker.MaxVersion(kmsg.OffsetFetch) >= batchedOffsetFetch {
-			perRequest = mostGroupsInRequest
-		}
-		return nil
-	})
-	return perRequest, err
-}
-
-// fetchCommits and the questions about logs use kmsg, because sarama decodes their long answers into maps.
+// fetchCommits gives each group a row for each of its commits.
 func fetchCommits(broker *conn.Conn, groups batch) error {
-	request := kmsg.OffsetFetchRequest{Version: batchedOffsetFetch, Groups: make([]kmsg.OffsetFetchRequestGroup, 0, len(groups))}
-	for name, group := range groups {
+	for _, group := range groups {
 		group.commitsCode = sarama.ErrUnknown
-		request.Group, request.Groups = name, append(request.Groups, kmsg.OffsetFetchRequestGroup{Group: name})
 	}
-	var answer kmsg.OffsetFetchResponse
-	if err := broker.Request(&request, &answer); err != nil {
-		return err
-	}
-	if answer.Version < batchedOffsetFetch {
-		answer.Groups = []kmsg.OffsetFetchResponseGroup{asBatched(request.Group, &answer)}
-	}
-	for _, fetched := range answer.Groups {
-		if group := groups[fetched.Group]; group != nil {
-			group.commitsCode, group.Rows = sarama.KError(fetched.ErrorCode), committedRows(fetched.Topics)
+	fetched, err := offsetFetch(broker, groups.names(), nil, false)
+	for _, answer := range fetched {
+		if group := groups[answer.Group]; group != nil {
+			group.commitsCode, group.Rows = sarama.KError(answer.ErrorCode), committedRows(answer.Topics)
 		}
 	}
-	return nil
-}
-
-// asBatched puts an answer from before Kafka 3.0 into today's form.
-func asBatched(name string, answer *kmsg.OffsetFetchResponse) kmsg.OffsetFetchResponseGroup {
-	group := kmsg.OffsetFetchResponseGroup{Group: name, ErrorCode: answer.ErrorCode}
-	for _, old := range answer.Topics {
-		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: old.Topic}
-		for _, partition := range old.Partitions {
-			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(partition))
-		}
-		group.Topics = append(group.Topics, topic)
-	}
-	return group
+	return err
 }
 
 func committedRows(topics []kmsg.OffsetFetchResponseGroupTopic) []model.Row {
@@ -73,7 +36,7 @@ func committedRows(topics []kmsg.OffsetFetchResponseGroupTopic) []model.Row {
 		// Commits are cheaper to put in order than rows.
 		slices.SortFunc(topic.Partitions, func(a, b commit) int { return cmp.Compare(a.Partition, b.Partition) })
 		for _, p := range topic.Partitions {
-			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Metadata: wire.Maybe(p.Metadata).Value}
+			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Metadata: NullableString(p.Metadata).Value}
 			if setCommit(&row, p.Offset, sarama.KError(p.ErrorCode)) {
 				rows = append(rows, row)
 			}
@@ -102,7 +65,7 @@ func fetchShareOffsets(broker *conn.Conn, groups batch) error {
 			for _, p := range topic.Partitions {
 				row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Shared: true}
 				if answer.Version >= 1 && p.ErrorCode == 0 {
-					row.ShareLag = offset(p.Lag)
+					row.ShareLag = nonNegative(p.Lag)
 				}
 				if setCommit(&row, p.StartOffset, sarama.KError(p.ErrorCode)) {
 					group.Rows = append(group.Rows, row)
@@ -117,7 +80,7 @@ func fetchShareOffsets(broker *conn.Conn, groups batch) error {
 func setCommit(row *model.Row, committed int64, code sarama.KError) bool {
 	switch code {
 	case sarama.ErrNoError:
-		row.Committed = offset(committed)
+		row.Committed = nonNegative(committed)
 		return row.Committed.Known
 	case sarama.ErrTopicAuthorizationFailed:
 		row.Fault = model.StatusDenied
@@ -127,12 +90,4 @@ func setCommit(row *model.Row, committed int64, code sarama.KError) bool {
 		row.Fault = model.StatusUnreachable
 	}
 	return true
-}
-
-// offset reads Kafka's way of saying unknown, which is -1.
-func offset(value int64) model.Maybe[int64] {
-	if value < 0 {
-		return model.Maybe[int64]{}
-	}
-	return model.Some(value)
 }

@@ -1,11 +1,10 @@
-package poll
+package admin
 
 import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
-	"lagtop/kafka/wire"
 	"lagtop/model"
 )
 
@@ -19,12 +18,12 @@ func describeStreams(broker *conn.Conn, groups batch) error {
 		if group == nil {
 			continue
 		}
-		group.State, group.Assignor = model.GroupState(described.State), wire.Maybe(described.AssignorName).Value
+		group.State, group.ProtocolType, group.Assignor = model.GroupState(described.State), string(model.TypeStreams), NullableString(described.AssignorName).Value
 		group.Epoch, group.AssignmentEpoch = model.Some(described.Epoch), model.Some(described.AssignmentEpoch)
 		inputs := inputsOf(described.Topology)
 		for _, m := range described.Members {
 			group.Members = append(group.Members, model.Member{
-				ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost, InstanceID: wire.Maybe(m.InstanceID), Epoch: model.Some(m.MemberEpoch),
+				ID: m.MemberID, ClientID: m.ClientID, Host: m.ClientHost, InstanceID: NullableString(m.InstanceID), Epoch: model.Some(m.MemberEpoch),
 				Topics: inputs.all(), Assigned: inputs.partitions(m.Assignment.ActiveTasks), Target: inputs.partitions(m.TargetAssignment.ActiveTasks),
 			})
 		}

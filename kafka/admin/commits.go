@@ -1,0 +1,150 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"lagtop/internal/background/wait"
+	"lagtop/kafka/conn"
+	"lagtop/model"
+)
+
+// CommitsOf reads the commits of a group that [Client.Group] has just returned, so they are newer than its
+// members. A group that was not found has none, and those of a share group are its start offsets.
+func (c *Client) CommitsOf(ctx context.Context, group *model.Group) (model.Commits, error) {
+	if group.Status != model.GroupNotFound && group.Type != model.TypeShare {
+		return c.commits(ctx, group.Name, nil, false)
+	}
+	commits := model.Commits{}
+	for i := range group.Rows {
+		if row := &group.Rows[i]; row.Committed.Known {
+			commits[row.TopicPartition] = model.Commit{Offset: row.Committed.Value}
+		}
+	}
+	return commits, nil
+}
+
+// Commits reads a group's commits on the topics that we may describe, exactly as they are stored. A group
+// that does not exist has none. It retries until the timeout.
+func (c *Client) Commits(ctx context.Context, group string) (model.Commits, error) {
+	if c.hasOffsetsTopic.Load() {
+		return c.commits(ctx, group, nil, false)
+	}
+	var found *Description
+	err := c.Retry(ctx, func() (err error) {
+		found, err = c.findGroup(ctx, group)
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading the offsets of %q: %w", group, err)
+	case found.Status == model.GroupNotFound:
+		return model.Commits{}, nil
+	}
+	return c.commits(ctx, group, nil, false)
+}
+
+// stableTimeout outlasts the transaction of a killed lagtop, which may stay open for 10 s and which the broker looks for every 10 s.
+const stableTimeout = 30 * time.Second
+
+// StableCommits reads the commits of some partitions once no open transaction holds one. The
+// member that takes them over must ask this way, or it would do that transaction's work again.
+func (c *Client) StableCommits(ctx context.Context, group string, partitions []model.TopicPartition) (model.Commits, error) {
+	deadline := time.Now().Add(stableTimeout)
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, maxRetryPause/4) {
+		commits, err := c.commits(ctx, group, partitions, true)
+		if Code(err) != sarama.ErrUnstableOffsetCommit {
+			return commits, err
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("an open transaction holds the offsets of %q", group)
+		}
+		if err := wait.For(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// commits reads those of all partitions if none is named.
+func (c *Client) commits(ctx context.Context, group string, partitions []model.TopicPartition, requireStable bool) (commits model.Commits, err error) {
+	err = c.Retry(ctx, func() error {
+		return c.AtCoordinator(ctx, group, func(coordinator int32) error {
+			fetched, err := conn.Call(ctx, c.pool, coordinator, func(broker *conn.Conn) ([]kmsg.OffsetFetchResponseGroup, error) {
+				return offsetFetch(broker, []string{group}, partitions, requireStable)
+			})
+			if err != nil {
+				return err
+			}
+			if len(fetched) != 1 {
+				return ErrLeftOut
+			}
+			commits, err = commitsIn(fetched[0])
+			return err
+		})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the offsets of %q: %w", group, err)
+	}
+	return commits, nil
+}
+
+func commitsIn(group kmsg.OffsetFetchResponseGroup) (model.Commits, error) {
+	if code := sarama.KError(group.ErrorCode); code != sarama.ErrNoError && code != sarama.ErrGroupIDNotFound {
+		return nil, Refused(code)
+	}
+	commits := model.Commits{}
+	for _, topic := range group.Topics {
+		for _, p := range topic.Partitions {
+			partition := model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}
+			if err := Refused(sarama.KError(p.ErrorCode)); err != nil {
+				return nil, fmt.Errorf("%s: %w", partition, err)
+			}
+			if p.Offset >= 0 {
+				commits[partition] = model.Commit{Offset: p.Offset, LeaderEpoch: nonNegative(p.LeaderEpoch), Metadata: NullableString(p.Metadata).Value}
+			}
+		}
+	}
+	return commits, nil
+}
+
+// batchedOffsetFetch is the first version, from Kafka 3.0, that takes many groups.
+const batchedOffsetFetch = 8
+
+// offsetFetch asks about the groups' partitions, or all of them if none is named. An older broker takes only one group.
+func offsetFetch(broker *conn.Conn, groups []string, partitions []model.TopicPartition, requireStable bool) ([]kmsg.OffsetFetchResponseGroup, error) {
+	request := kmsg.OffsetFetchRequest{Version: batchedOffsetFetch, Group: groups[0], RequireStable: requireStable}
+	var topics []kmsg.OffsetFetchRequestGroupTopic
+	for topic, numbers := range model.ByTopic(partitions) {
+		topics = append(topics, kmsg.OffsetFetchRequestGroupTopic{Topic: topic, Partitions: numbers})
+		request.Topics = append(request.Topics, kmsg.OffsetFetchRequestTopic{Topic: topic, Partitions: numbers})
+	}
+	request.Groups = make([]kmsg.OffsetFetchRequestGroup, len(groups))
+	for i, name := range groups {
+		request.Groups[i] = kmsg.OffsetFetchRequestGroup{Group: name, Topics: topics}
+	}
+	var answer kmsg.OffsetFetchResponse
+	if err := broker.Request(&request, &answer); err != nil {
+		return nil, err
+	}
+	if answer.Version < batchedOffsetFetch {
+		return []kmsg.OffsetFetchResponseGroup{asBatched(request.Group, &answer)}, nil
+	}
+	return answer.Groups, nil
+}
+
+// asBatched puts an answer from before Kafka 3.0 into today's form.
+func asBatched(name string, answer *kmsg.OffsetFetchResponse) kmsg.OffsetFetchResponseGroup {
+	group := kmsg.OffsetFetchResponseGroup{Group: name, ErrorCode: answer.ErrorCode}
+	for _, old := range answer.Topics {
+		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: old.Topic}
+		for _, partition := range old.Partitions {
+			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(partition))
+		}
+		group.Topics = append(group.Topics, topic)
+	}
+	return group
+}

@@ -1,0 +1,100 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"lagtop/internal/background/rescue"
+	"lagtop/kafka/conn"
+	"lagtop/model"
+)
+
+// BrokerGroups is what one broker said about groups.
+type BrokerGroups struct {
+	Groups map[string]*Description
+	// ListCode is why the broker could not list every group, if it could not.
+	ListCode sarama.KError
+}
+
+// ListGroups names the groups that a broker coordinates, with their types and states and nothing more.
+// Kafka leaves out those that we may not describe.
+func (c *Client) ListGroups(ctx context.Context, broker int32) (BrokerGroups, error) {
+	answer, err := conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) (*sarama.ListGroupsResponse, error) {
+		return broker.ListGroups(&sarama.ListGroupsRequest{Version: 5})
+	})
+	if err != nil {
+		return BrokerGroups{}, err
+	}
+	groups := make(batch, len(answer.Groups))
+	for name, protocolType := range answer.Groups {
+		data := answer.GroupsData[name]
+		// Brokers before 3.8 give no type.
+		group := c.newDescription(name, cmp.Or(model.GroupType(strings.ToLower(data.GroupType)), model.TypeClassic))
+		group.Listed, group.ProtocolType, group.State = true, protocolType, model.GroupState(data.GroupState)
+		groups[name] = group
+	}
+	return BrokerGroups{groups, answer.Err}, nil
+}
+
+// namesPatience is how long GroupNames waits for the other brokers once one has answered.
+const namesPatience = time.Second
+
+// GroupNames lists the groups, sorted, for completion and suggestions. It leaves out those of a broker that fails or is slow.
+func (c *Client) GroupNames(ctx context.Context) ([]string, error) {
+	metadata, err := c.Metadata(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	began := time.Now()
+	var names []string
+	var timer *time.Timer
+	for answer := range askBrokers(ctx, metadata.Brokers, c.ListGroups) {
+		names = append(names, batch(answer.value.Groups).names()...)
+		if answer.err == nil && timer == nil {
+			timer = time.AfterFunc(max(namesPatience, 2*time.Since(began)), cancel)
+		}
+		err = answer.err
+	}
+	if timer == nil {
+		return nil, err
+	}
+	timer.Stop()
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// brokerAnswer is one broker's answer, or its failure to give one.
+type brokerAnswer[T any] struct {
+	broker int32
+	value  T
+	err    error
+}
+
+// askBrokers asks the brokers at once, and yields their answers as they come. Leaving the loop cancels the rest.
+func askBrokers[T any](ctx context.Context, brokers []model.Broker, ask func(context.Context, int32) (T, error)) iter.Seq[brokerAnswer[T]] {
+	return func(yield func(brokerAnswer[T]) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		answers := make(chan brokerAnswer[T], len(brokers))
+		for _, broker := range brokers {
+			go func() {
+				defer rescue.Terminal()
+				value, err := ask(ctx, broker.ID)
+				answers <- brokerAnswer[T]{broker.ID, value, err}
+			}()
+		}
+		for range brokers {
+			if !yield(<-answers) {
+				return
+			}
+		}
+	}
+}

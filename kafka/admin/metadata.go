@@ -1,0 +1,137 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"lagtop/kafka/conn"
+	"lagtop/model"
+)
+
+// Metadata is the cluster's brokers, and some of its topics.
+type Metadata struct {
+	ClusterID string
+	Brokers   []model.Broker // by id
+	Topics    []model.Topic  // by name
+	// Errors has the reason for each topic that was asked for and is left out. See [Denied] and [Missing].
+	Errors map[string]error
+}
+
+// Topic returns the topic with exactly that name, or nil.
+func (m *Metadata) Topic(name string) *model.Topic {
+	return (&model.Snapshot{Topics: m.Topics}).Topic(name)
+}
+
+// Metadata describes the brokers and the named topics. With no names it describes no topic.
+func (c *Client) Metadata(ctx context.Context, topics ...string) (*Metadata, error) {
+	return c.metadata(ctx, append([]string{}, topics...))
+}
+
+// AllMetadata describes every topic that this user may describe, which on a large cluster is megabytes.
+func (c *Client) AllMetadata(ctx context.Context) (*Metadata, error) { return c.metadata(ctx, nil) }
+
+// ClusterID is empty if the brokers give none.
+func (c *Client) ClusterID(ctx context.Context) (string, error) {
+	metadata, err := c.Metadata(ctx)
+	if err != nil {
+		return "", err
+	}
+	return metadata.ClusterID, nil
+}
+
+// TopicNames lists the topics, sorted. Kafka has no request for the names alone, so it costs [Client.AllMetadata].
+func (c *Client) TopicNames(ctx context.Context) ([]string, error) {
+	metadata, err := c.AllMetadata(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return (&model.Snapshot{Topics: metadata.Topics}).TopicNames(), nil
+}
+
+// metadataVersion came with Kafka 2.8. An older broker creates the offsets
+// topic when asked about it by name, whatever the request says.
+const metadataVersion = 11
+
+var errNoBrokers = errors.New("the cluster lists no brokers, so it may still be starting")
+
+// metadata asks for all topics if names is nil.
+func (c *Client) metadata(ctx context.Context, names []string) (*Metadata, error) {
+	answer, err := conn.Any(ctx, c.pool, func(broker *conn.Conn) (*sarama.MetadataResponse, error) {
+		request := &sarama.MetadataRequest{Version: metadataVersion, Topics: names}
+		if broker.MaxVersion(kmsg.Metadata) < metadataVersion && !c.hasOffsetsTopic.Load() {
+			request.Topics = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == model.OffsetsTopic })
+		}
+		return broker.GetMetadata(request)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(answer.Brokers) == 0 {
+		return nil, errNoBrokers
+	}
+	metadata := metadataOf(answer, names)
+	c.pool.SetBrokers(metadata.Brokers)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if names == nil {
+		clear(c.topics)
+		clear(c.topicNames)
+	}
+	for name := range metadata.Errors {
+		delete(c.topics, name)
+	}
+	for _, topic := range metadata.Topics {
+		c.topics[topic.Name], c.topicNames[topic.ID] = topic, topic.Name
+	}
+	return metadata, nil
+}
+
+func metadataOf(answer *sarama.MetadataResponse, asked []string) *Metadata {
+	m := &Metadata{ClusterID: NullableString(answer.ClusterID).Value, Topics: make([]model.Topic, 0, len(answer.Topics)), Errors: map[string]error{}}
+	for _, broker := range answer.Brokers {
+		m.Brokers = append(m.Brokers, model.Broker{ID: broker.ID(), Address: broker.Addr()})
+	}
+	for _, name := range asked {
+		m.Errors[name] = sarama.ErrUnknownTopicOrPartition
+	}
+	for _, topic := range answer.Topics {
+		if len(topic.Partitions) == 0 {
+			m.Errors[topic.Name] = cmp.Or(topic.Err, sarama.ErrUnknownTopicOrPartition)
+			continue
+		}
+		leaders := slices.Repeat([]int32{model.NoLeader}, len(topic.Partitions))
+		for _, p := range topic.Partitions {
+			if p.ID >= 0 && int(p.ID) < len(leaders) {
+				leaders[p.ID] = p.Leader
+			}
+		}
+		delete(m.Errors, topic.Name)
+		m.Topics = append(m.Topics, model.Topic{Name: topic.Name, ID: topic.Uuid, Internal: topic.IsInternal, Leaders: leaders})
+	}
+	slices.SortFunc(m.Brokers, func(a, b model.Broker) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(m.Topics, func(a, b model.Topic) int { return strings.Compare(a.Name, b.Name) })
+	m.Topics = slices.CompactFunc(m.Topics, func(a, b model.Topic) bool { return a.Name == b.Name })
+	return m
+}
+
+// Absence says why a partition of a topic that was asked for by name is not in the answer.
+func (m *Metadata) Absence(topic string) model.Status {
+	if Denied(m.Errors[topic]) {
+		return model.StatusDenied
+	}
+	return model.StatusTopicMissing
+}
+
+// topicWithID is the name of a topic that Metadata has described, or empty.
+func (c *Client) topicWithID(id [16]byte) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.topicNames[id]
+}
