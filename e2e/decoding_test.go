@@ -31,7 +31,13 @@ const (
 		`"account":0,"token":"AP8=","gift":false,"weight":0.1,"deltas":[-1,2]}`
 )
 
-var decodingScenarios = scenarios{"through a registry": decodeThroughARegistry, "from files": decodeFromFiles}
+var decodingScenarios = scenarios{
+	"through a registry":                decodeThroughARegistry,
+	"from files":                        decodeFromFiles,
+	"a registry with contexts":          decodeInContexts,
+	"long keys that look framed":        longKeysAreNoSchemas,
+	"values with ever more unknown ids": unknownValuesStopACommit,
+}
 
 func TestDecoding(t *testing.T) { decodingScenarios.run(t, embedded) }
 

@@ -4,94 +4,120 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"sync"
 	"time"
 
 	"lagtop/internal/background/rescue"
-	"lagtop/internal/decode/avro"
-	"lagtop/internal/decode/protobuf"
 	"lagtop/internal/decode/registry"
 )
 
-// ErrPending is the error of a field whose schema is still on its way.
-var ErrPending = errors.New("waiting for the Schema Registry")
+var (
+	// ErrPending is the error of a field whose schema is still being fetched.
+	ErrPending = errors.New("waiting for the Schema Registry")
+	// ErrNotLookedUp is the error of a field whose subject has used up its [failureBudget]. It comes with the last failure.
+	ErrNotLookedUp = errors.New("not looked up, after too many failures")
+)
 
-// compiled is a schema from the registry.
-type compiled struct {
-	format Format
-	label  string // "schema 7"
-	avro   *avro.Schema
-	proto  *protobuf.Schema
+const (
+	maxEntries  = 10_000
+	maxFetching = 4
+
+	// A failed look-up is repeated after one of these.
+	retryUnavailable, retryOthers = 5 * time.Second, time.Minute
+	// A subject may have maxFailures look-ups fail at once, and then one in each failureInterval.
+	maxFailures, failureInterval = 32, retryUnavailable
+)
+
+// schemaKey identifies a schema. An id alone does not, in a registry with contexts.
+type schemaKey struct {
+	id      registry.ID
+	subject string
 }
 
-// schemas fetches each schema once, in the background. A failure stands while
+// schemaCache fetches each schema once, in the background. A failure is cached while
 // it is retried, so a registry that is down costs a stream one timeout, not one a record.
-type schemas struct {
+type schemaCache struct {
 	ctx    context.Context
 	client *registry.Client
+	now    func() time.Time
 
 	mu       sync.Mutex
-	entries  map[registry.ID]*entry
+	entries  map[schemaKey]*cacheEntry
+	budgets  map[string]failureBudget // by subject
 	fetching int
-	// down is the last fetch's error, if the registry itself was at fault.
-	down error
+	// timeout is the last fetch's error, if the registry did not answer it.
+	timeout error
 	// changed is closed, and replaced, when a fetch ends.
 	changed chan struct{}
 }
 
-type entry struct {
-	schema   *compiled
+type cacheEntry struct {
+	schema   *registeredSchema
 	err      error
 	fetching bool
 	retryAt  time.Time
 }
 
-const (
-	// Bytes that only look framed can name any number of schemas.
-	maxEntries  = 10_000
-	maxFetching = 4
+// failureBudget bounds the failed look-ups under one subject, since bytes that only look framed can name any number of ids.
+type failureBudget struct {
+	// fullAt is when the whole budget is back. Each failure puts it off by failureInterval.
+	fullAt time.Time
+	last   error
+}
 
-	retryUnavailable = 5 * time.Second
-	retryOthers      = time.Minute
-)
+func (b failureBudget) usedUp(now time.Time) bool {
+	return b.fullAt.Sub(now) > (maxFailures-1)*failureInterval
+}
 
-func newSchemas(ctx context.Context, client *registry.Client) *schemas {
-	return &schemas{ctx: ctx, client: client, entries: map[registry.ID]*entry{}, changed: make(chan struct{})}
+func (b failureBudget) after(failure error, now time.Time) failureBudget {
+	return failureBudget{fullAt: now.Add(max(0, b.fullAt.Sub(now)) + failureInterval), last: failure}
+}
+
+func newSchemaCache(ctx context.Context, client *registry.Client) *schemaCache {
+	return &schemaCache{
+		ctx: ctx, client: client, now: time.Now,
+		entries: map[schemaKey]*cacheEntry{}, budgets: map[string]failureBudget{}, changed: make(chan struct{}),
+	}
 }
 
 // peek returns [ErrPending] instead of waiting, with a channel that closes when it is worth asking again.
-func (s *schemas) peek(id registry.ID) (*compiled, <-chan struct{}, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	e := s.entries[id]
-	if e == nil {
-		if len(s.entries) >= maxEntries {
-			clear(s.entries)
-		}
-		e = &entry{err: ErrPending}
-		s.entries[id] = e
+func (c *schemaCache) peek(key schemaKey) (*registeredSchema, <-chan struct{}, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.entries[key]
+	if e != nil && !c.isRetryDue(e) {
+		return e.schema, c.changed, e.err
 	}
-	if e.err != nil && !e.fetching && s.fetching < maxFetching && time.Now().After(e.retryAt) {
-		e.fetching = true
-		s.fetching++
-		go s.fetch(id, e)
+	budget := c.budgets[key.subject]
+	usedUp := budget.usedUp(c.now())
+	switch {
+	case !usedUp && c.fetching < maxFetching:
+		e = c.startFetch(key)
+	case e != nil:
+	case usedUp:
+		return nil, c.changed, fmt.Errorf("schema %s: %w for %s; the last: %w", key.id, ErrNotLookedUp, key.subject, budget.last)
+	default:
+		return nil, c.changed, ErrPending
 	}
-	return e.schema, s.changed, e.err
+	return nil, c.changed, e.err
 }
 
-// await waits for the first answer about a schema, unless the registry is known to be down.
-func (s *schemas) await(ctx context.Context, id registry.ID) (*compiled, error) {
+func (c *schemaCache) isRetryDue(e *cacheEntry) bool {
+	return e.err != nil && !e.fetching && c.now().After(e.retryAt)
+}
+
+// await waits for the first answer about a schema, unless the registry is known to time out.
+func (c *schemaCache) await(ctx context.Context, key schemaKey) (*registeredSchema, error) {
 	for {
-		schema, changed, err := s.peek(id)
+		schema, changed, err := c.peek(key)
 		if !errors.Is(err, ErrPending) {
 			return schema, err
 		}
-		s.mu.Lock()
-		down := s.down
-		s.mu.Unlock()
-		if down != nil {
-			return nil, fmt.Errorf("schema %s: %w", id, down)
+		c.mu.Lock()
+		timeout := c.timeout
+		c.mu.Unlock()
+		if timeout != nil {
+			return nil, fmt.Errorf("schema %s: %w", key.id, timeout)
 		}
 		select {
 		case <-changed:
@@ -101,59 +127,47 @@ func (s *schemas) await(ctx context.Context, id registry.ID) (*compiled, error) 
 	}
 }
 
-func (s *schemas) fetch(id registry.ID, e *entry) {
-	defer rescue.Terminal()
-	source, err := s.client.Schema(s.ctx, id)
-	var schema *compiled
-	if err == nil {
-		schema, err = compile(id, source)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	*e, s.down = entry{schema: schema, retryAt: time.Now().Add(retryOthers)}, nil
-	if err != nil {
-		e.err = fmt.Errorf("schema %s: %w", id, err)
-	}
-	if unavailable, ok := errors.AsType[*registry.Unavailable](err); ok {
-		e.retryAt = time.Now().Add(retryUnavailable)
-		if unavailable.Silent {
-			s.down = unavailable
+func (c *schemaCache) startFetch(key schemaKey) *cacheEntry {
+	e := c.entries[key]
+	if e == nil {
+		if len(c.entries) >= maxEntries {
+			clear(c.entries)
+			clear(c.budgets)
 		}
+		e = &cacheEntry{err: ErrPending}
+		c.entries[key] = e
 	}
-	s.fetching--
-	close(s.changed)
-	s.changed = make(chan struct{})
+	e.fetching = true
+	c.fetching++
+	go c.fetch(key, e)
+	return e
 }
 
-func compile(id registry.ID, source registry.Schema) (_ *compiled, err error) {
-	schema := &compiled{label: "schema " + id.String()}
-	switch source.Type {
-	case registry.JSON:
-		schema.format = JSONSchema
-	case registry.Avro:
-		var used []string
-		for _, reference := range source.References {
-			used = append(used, reference.Text)
-		}
-		schema.format = Avro
-		if schema.avro, err = avro.Parse(source.Text, used...); err == nil {
-			schema.label += ", " + schema.avro.Name()
-		}
-	case registry.Protobuf:
-		main := "schema-" + id.String() + ".proto"
-		files := map[string]string{main: source.Text}
-		for _, reference := range source.References {
-			files[reference.Name] = reference.Text
-		}
-		schema.format = Protobuf
-		schema.proto, err = protobuf.Compile(main, func(name string) (string, error) {
-			if text, listed := files[name]; listed {
-				return text, nil
-			}
-			return "", fs.ErrNotExist
-		})
-	default:
-		err = fmt.Errorf("its type, %s, is unknown", source.Type)
+func (c *schemaCache) fetch(key schemaKey, e *cacheEntry) {
+	defer rescue.Terminal()
+	source, err := c.client.Schema(c.ctx, key.id, key.subject)
+	fetchFailed := err != nil
+	var schema *registeredSchema
+	if !fetchFailed {
+		schema, err = compile(key.id, source)
 	}
-	return schema, err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := c.now()
+	*e, c.timeout = cacheEntry{schema: schema, retryAt: now.Add(retryOthers)}, nil
+	if err != nil {
+		e.err = fmt.Errorf("schema %s: %w", key.id, err)
+	}
+	if fetchFailed {
+		c.budgets[key.subject] = c.budgets[key.subject].after(e.err, now)
+	}
+	if unavailable, ok := errors.AsType[*registry.UnavailableError](err); ok {
+		e.retryAt = now.Add(retryUnavailable)
+		if unavailable.TimedOut {
+			c.timeout = unavailable
+		}
+	}
+	c.fetching--
+	close(c.changed)
+	c.changed = make(chan struct{})
 }

@@ -40,6 +40,8 @@ const (
 	JSONSchema Format = "json-schema"
 )
 
+func (f Format) mayBeFramed() bool { return f == Auto || f == Avro || f == Protobuf || f == JSONSchema }
+
 // Names lists the formats that can be chosen.
 func Names() (names []string) {
 	for _, format := range []Format{Auto, Text, JSON, Bytes, Hex, Base64, Short, Int, Long, Float, Double, UUID, Avro, Protobuf, JSONSchema} {
@@ -60,15 +62,15 @@ type Choice struct {
 
 // Formats is safe for concurrent use.
 type Formats struct {
-	fallback pair
-	topics   map[string]pair
-	schemas  *schemas // nil without a registry
+	fallback topicFormats
+	topics   map[string]topicFormats
+	schemas  *schemaCache // nil without a registry
 }
 
-type pair struct{ key, value reading }
+type topicFormats struct{ key, value fieldFormat }
 
-// reading is a choice made ready. The zero reading is no choice.
-type reading struct {
+// fieldFormat is the choice for keys or for values, with its schema file loaded.
+type fieldFormat struct {
 	format Format
 	local  localSchema
 	// err is why a topic's choice cannot be used.
@@ -76,18 +78,18 @@ type reading struct {
 }
 
 // New reads the schema files. flags holds for all topics, and beats a topic's
-// own choice. A fault in that spoils only the topic: see [Formats.Check].
+// own choice. An error in a topic's choice affects only that topic: see [Formats.Check].
 // Requests to the registry end with ctx.
 func New(ctx context.Context, flags Choice, topics map[string]Choice, settings registry.Settings) (*Formats, error) {
-	f := &Formats{topics: map[string]pair{}}
+	f := &Formats{topics: map[string]topicFormats{}}
 	if len(settings.URLs) > 0 {
 		client, err := registry.New(settings)
 		if err != nil {
 			return nil, err
 		}
-		f.schemas = newSchemas(ctx, client)
+		f.schemas = newSchemaCache(ctx, client)
 	}
-	f.fallback = pair{f.prepare(flags.Key, flags, "--key-format"), f.prepare(flags.Value, flags, "--value-format")}
+	f.fallback = topicFormats{f.prepare(flags.Key, flags, "--key-format"), f.prepare(flags.Value, flags, "--value-format")}
 	for topic, choice := range topics {
 		chosen := f.fallback
 		if flags.Key == "" {
@@ -101,14 +103,14 @@ func New(ctx context.Context, flags Choice, topics map[string]Choice, settings r
 	return f, cmp.Or(f.fallback.key.err, f.fallback.value.err)
 }
 
-func (f *Formats) of(topic string) pair {
+func (f *Formats) of(topic string) topicFormats {
 	if chosen, own := f.topics[topic]; own {
 		return chosen
 	}
 	return f.fallback
 }
 
-// Check returns the first fault in the choices for these topics.
+// Check returns the first error in the choices for these topics.
 func (f *Formats) Check(topics []model.Selection) error {
 	for _, selection := range topics {
 		chosen := f.of(selection.Topic)
@@ -119,30 +121,30 @@ func (f *Formats) Check(topics []model.Selection) error {
 	return nil
 }
 
-func (f *Formats) prepare(text string, choice Choice, source string) reading {
+func (f *Formats) prepare(text string, choice Choice, source string) fieldFormat {
 	r, err := f.parse(strings.TrimSpace(text), choice)
 	if err != nil {
-		return reading{err: fmt.Errorf("%s: %w", source, err)}
+		return fieldFormat{err: fmt.Errorf("%s: %w", source, err)}
 	}
 	return r
 }
 
-func (f *Formats) parse(text string, choice Choice) (reading, error) {
+func (f *Formats) parse(text string, choice Choice) (fieldFormat, error) {
 	name, file, _ := strings.Cut(text, ":")
 	name = strings.ToLower(name)
 	format := cmp.Or(map[string]Format{
 		"": Auto, "string": Text, "raw": Bytes, "integer": Int, "proto": Protobuf, "jsonschema": JSONSchema,
 	}[name], Format(name))
-	switch schematic := format == Avro || format == Protobuf; {
-	case schematic && file != "":
+	switch needsSchema := format == Avro || format == Protobuf; {
+	case needsSchema && file != "":
 		return loadSchema(format, file, choice)
-	case schematic && f.schemas == nil:
-		return reading{}, fmt.Errorf("%s needs --schema-registry, or the name of a schema file in its place", format)
+	case needsSchema && f.schemas == nil:
+		return fieldFormat{}, fmt.Errorf("%s needs --schema-registry, or the name of a schema file in its place", format)
 	case file == "" && slices.Contains(Names(), string(format)):
-		return reading{format: format}, nil
+		return fieldFormat{format: format}, nil
 	case strings.ContainsAny(text, "./"):
 		return loadSchema(Auto, text, choice)
 	}
 	hint := cmp.Or(suggest.Hint(name, Names()), "; choose a schema file or one of "+strings.Join(Names(), ", "))
-	return reading{}, fmt.Errorf("%q is not a format%s", text, hint)
+	return fieldFormat{}, fmt.Errorf("%q is not a format%s", text, hint)
 }

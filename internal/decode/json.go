@@ -12,9 +12,9 @@ import (
 
 // AppendJSON appends the record as one object. It is what -o json prints, and what a filter sees.
 func (r *Record) AppendJSON(dst []byte) []byte {
-	dst = append(dst, r.stamps.place(r.TopicPartition)...)
+	dst = append(dst, r.jsonCache.prefix(r.TopicPartition)...)
 	dst = strconv.AppendInt(dst, r.Offset, 10)
-	dst = append(dst, r.stamps.time(r.Record)...)
+	dst = append(dst, r.jsonCache.time(r.Record)...)
 	dst = r.Key.appendJSON(dst, `,"key`)
 	dst = r.Value.appendJSON(dst, `,"value`)
 	dst = AppendHeaders(append(dst, `,"headers":`...), r.Headers)
@@ -37,15 +37,15 @@ func (f *Field) appendJSON(dst []byte, name string) []byte {
 	}
 	dst = append(append(append(append(dst, name...), `_format":"`...), format...), '"')
 	if f.Schema != "" {
-		dst = appendSentence(append(append(dst, name...), `_schema":`...), f.Schema)
+		dst = appendString(append(append(dst, name...), `_schema":`...), f.Schema)
 	}
 	if f.Err != nil {
-		dst = appendSentence(append(append(dst, name...), `_error":`...), f.Err.Error())
+		dst = appendString(append(append(dst, name...), `_error":`...), f.Err.Error())
 	}
 	return dst
 }
 
-func appendSentence(dst []byte, text string) []byte {
+func appendString(dst []byte, text string) []byte {
 	return jsontext.String(dst, []byte(strings.ToValidUTF8(text, "\ufffd")))
 }
 
@@ -74,23 +74,23 @@ func appendHeaderPart(dst []byte, name string, part []byte, ifBinary string) []b
 	return append(jsontext.Base64(dst, part), ifBinary...)
 }
 
-// stampCache keeps the parts of the JSON that neighbouring records share.
-type stampCache struct {
-	partition           model.TopicPartition
-	timestamp           int64
-	placeText, timeText []byte
+// jsonCache keeps the parts of the JSON that neighbouring records share.
+type jsonCache struct {
+	partition            model.TopicPartition
+	timestamp            int64
+	prefixText, timeText []byte
 }
 
-func (c *stampCache) place(p model.TopicPartition) []byte {
-	if c.placeText == nil || p != c.partition {
-		text := appendSentence(append(c.placeText[:0], `{"topic":`...), p.Topic)
+func (c *jsonCache) prefix(p model.TopicPartition) []byte {
+	if c.prefixText == nil || p != c.partition {
+		text := appendString(append(c.prefixText[:0], `{"topic":`...), p.Topic)
 		text = strconv.AppendInt(append(text, `,"partition":`...), int64(p.Partition), 10)
-		c.partition, c.placeText = p, append(text, `,"offset":`...)
+		c.partition, c.prefixText = p, append(text, `,"offset":`...)
 	}
-	return c.placeText
+	return c.prefixText
 }
 
-func (c *stampCache) time(r *model.Record) []byte {
+func (c *jsonCache) time(r *model.Record) []byte {
 	if c.timeText == nil || r.Timestamp != c.timestamp {
 		text := append(c.timeText[:0], `,"timestamp":`...)
 		if at, known := r.Time().Get(); known {

@@ -23,8 +23,30 @@ type localSchema interface {
 	Append(dst, data []byte) ([]byte, error)
 }
 
+// readLocal decodes with a schema file, whether or not the bytes have the registry's frame.
+func (d *fieldDecoder) readLocal(schema localSchema) error {
+	d.Schema = schema.Name()
+	err := d.setDocument(schema.Append(d.buffer, d.Raw))
+	if err == nil {
+		return nil
+	}
+	if payload, framed := withoutFrame(d.Raw, d.Format); framed && d.setDocument(schema.Append(d.buffer, payload)) == nil {
+		return nil
+	}
+	return fmt.Errorf("it does not fit %s: %w", d.Schema, err)
+}
+
+func withoutFrame(raw []byte, format Format) (payload []byte, framed bool) {
+	f, framed := prefixFrame(raw)
+	if !framed || format != Protobuf {
+		return f.rest, framed
+	}
+	_, payload, err := protobuf.Indexes(f.rest)
+	return payload, err == nil
+}
+
 // loadSchema reads "FILE[#TYPE]". With [Auto], the file's extension gives the format.
-func loadSchema(format Format, text string, choice Choice) (reading, error) {
+func loadSchema(format Format, text string, choice Choice) (fieldFormat, error) {
 	file, name := text, ""
 	if at := strings.LastIndexByte(text, '#'); at >= 0 && !strings.Contains(text[at:], "/") {
 		file, name = text[:at], text[at+1:]
@@ -44,7 +66,7 @@ func loadSchema(format Format, text string, choice Choice) (reading, error) {
 	if _, named := errors.AsType[*fs.PathError](err); err != nil && !named {
 		err = fmt.Errorf("%s: %w", file, err)
 	}
-	return reading{format: format, local: schema}, err
+	return fieldFormat{format: format, local: schema}, err
 }
 
 // loadAvro takes the records' schema from the first file, and the types that it uses from the others.

@@ -41,6 +41,9 @@ const (
 
 func (*Command) grace() time.Duration { return finishLimit + 2*killLimit }
 
+// Any program that the command starts may read the key, so that is decoded too.
+func (*Command) decoder(formats *decode.Formats) *decode.Decoder { return formats.NewVerbatimDecoder() }
+
 func (c *Command) work(w *worker, lot *consume.Lot) (failure error) {
 	began := time.Now()
 	for record := range lot.Records(&w.batches) {
@@ -69,7 +72,7 @@ func (c *Command) work(w *worker, lot *consume.Lot) (failure error) {
 
 // process passes a record that is done or parked.
 func (c *Command) process(w *worker, lot *consume.Lot, record *model.Record) (verdict, error) {
-	decoded, err := w.decode(w.verbatim, record)
+	decoded, err := w.decode(w.forSink, record)
 	if decoded == nil {
 		return halt, err
 	}

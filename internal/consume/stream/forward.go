@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lagtop/internal/consume"
+	"lagtop/internal/decode"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/write"
 	"lagtop/model"
@@ -60,6 +61,9 @@ func OpenForwarder(ctx context.Context, cluster *conn.Cluster, source *consume.O
 func (f *Forwarder) Close() { f.transactor.Close() }
 
 func (*Forwarder) grace() time.Duration { return write.TransactionTimeout }
+
+// Records are copied as bytes.
+func (*Forwarder) decoder(*decode.Formats) *decode.Decoder { return nil }
 
 func (f *Forwarder) work(w *worker, first *consume.Lot) error {
 	f.batches, f.size = nil, 0

@@ -63,6 +63,19 @@ func ParseLayout(text string) (*Layout, error) {
 	return &layout, nil
 }
 
+// fields are those that the layout prints, or prints the length of.
+func (l *Layout) fields() (fields decode.Fields) {
+	for _, part := range l.parts {
+		switch part.token {
+		case 'k', 'K':
+			fields |= decode.Key
+		case 's', 'S', 'R':
+			fields |= decode.Value
+		}
+	}
+	return fields
+}
+
 // append writes the record's bytes as they are, unless they are for a terminal.
 func (l *Layout) append(dst []byte, r *decode.Record, terminal bool) []byte {
 	for _, part := range l.parts {

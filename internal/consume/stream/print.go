@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lagtop/internal/consume"
+	"lagtop/internal/decode"
 )
 
 // Printer writes records to the console's output. A record is done when the write has returned.
@@ -22,11 +23,14 @@ const writeBytes = 64 << 10
 // A write to a full pipe cannot be cancelled.
 func (*Printer) grace() time.Duration { return time.Second }
 
-func (p *Printer) work(w *worker, lot *consume.Lot) (failure error) {
-	decoder := w.verbatim
+func (p *Printer) decoder(formats *decode.Formats) *decode.Decoder {
 	if p.Layout == nil {
-		decoder = w.full
+		return formats.NewDecoder()
 	}
+	return formats.NewVerbatimDecoder().Only(p.Layout.fields())
+}
+
+func (p *Printer) work(w *worker, lot *consume.Lot) (failure error) {
 	for record := range lot.Records(&w.batches) {
 		if len(w.buffer) >= writeBytes || w.Committing && w.pending.Done >= w.Batch {
 			if written, err := p.flush(w); !written {
@@ -42,7 +46,7 @@ func (p *Printer) work(w *worker, lot *consume.Lot) (failure error) {
 		} else if v == halt {
 			break
 		}
-		decoded, err := w.decode(decoder, record)
+		decoded, err := w.decode(w.forSink, record)
 		if failure = err; decoded == nil {
 			break
 		}

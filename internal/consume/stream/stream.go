@@ -42,6 +42,8 @@ type Job struct {
 type Sink interface {
 	// work takes up a lot. An error stops the run.
 	work(w *worker, lot *consume.Lot) error
+	// decoder decodes what the sink passes on, and nothing else.
+	decoder(*decode.Formats) *decode.Decoder
 	// grace is how long work that is under way may take after a signal.
 	grace() time.Duration
 }

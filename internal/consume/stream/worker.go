@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -15,8 +14,8 @@ import (
 type worker struct {
 	*run
 	batches fetch.Decoder
-	// full recognises what it can, and verbatim changes no bytes unasked.
-	full, verbatim *decode.Decoder
+	// Each decodes only what the filter, or the sink, looks at.
+	forFilter, forSink *decode.Decoder
 	// pending counts the records since the last delivery.
 	pending Tally
 	// taken is how much of the quota those hold.
@@ -25,7 +24,11 @@ type worker struct {
 }
 
 func (r *run) newWorker() *worker {
-	return &worker{run: r, full: r.Formats.NewDecoder(), verbatim: r.Formats.NewVerbatimDecoder()}
+	w := &worker{run: r, forSink: r.Sink.decoder(r.Formats)}
+	if r.Filter != nil {
+		w.forFilter = r.Formats.NewDecoder().Only(r.Filter.Fields())
+	}
+	return w
 }
 
 func (w *worker) work() {
@@ -99,7 +102,7 @@ func (w *worker) choose(record *model.Record) (verdict, error) {
 }
 
 func (w *worker) match(record *model.Record) (verdict, error) {
-	decoded, err := w.decode(w.full, record)
+	decoded, err := w.decode(w.forFilter, record)
 	if decoded == nil {
 		return halt, err
 	}
@@ -119,35 +122,42 @@ func (w *worker) match(record *model.Record) (verdict, error) {
 	return take, nil
 }
 
-// decode is nil if the record must wait for another run: the registry is out of
-// reach, and bytes in place of the record would be acted on or committed.
+// decode is nil if the record must wait for another run: the registry has not
+// been heard on it, and bytes in place of the record would be acted on or committed.
 func (w *worker) decode(with *decode.Decoder, record *model.Record) (*decode.Record, error) {
 	decoded := with.Decode(w.going, record)
 	if decoded.Key.Err == nil && decoded.Value.Err == nil {
 		return decoded, nil
 	}
+	_, printing := w.Sink.(*Printer)
+	onlyPrinting := printing && !w.Committing
 	for _, field := range []*decode.Field{decoded.Value, decoded.Key} {
-		_, printing := w.Sink.(*Printer)
 		switch {
 		case !field.Postponed():
 		case w.going.Err() != nil:
 			return nil, nil
-		case w.Committing || !printing:
+		case !onlyPrinting:
 			return nil, fmt.Errorf("%s: %w", placeOf(record), field.Err)
 		case w.first("registry"):
 			w.fail(fmt.Errorf("records from %s on may be left as bytes: %w", placeOf(record), field.Err), false)
 		}
 	}
+	if err := decoded.Value.Err; !onlyPrinting && errors.Is(err, decode.ErrNotLookedUp) {
+		return nil, fmt.Errorf("%s: %w; if the values are not the registry's, give --value-format", placeOf(record), err)
+	}
 	return decoded, nil
 }
 
-// done counts a record that a sink has dealt with. A key of an unknown kind is too common to remark on.
+// done counts a record that a sink has dealt with.
 func (w *worker) done(r *decode.Record) {
 	w.pending.Done++
-	if r.Value.Err != nil || r.Key.Err != nil && (r.Key.Malformed() || r.Key.Postponed()) {
+	if field := r.Undecoded(); field != nil {
+		name := "key"
+		if field == r.Value {
+			name = "value"
+		}
 		w.pending.Undecoded++
-		part := map[bool]string{true: "value", false: "key"}[r.Value.Err != nil]
-		w.sayOnce("decode", "%s: the %s is left as bytes: %v", placeOf(r.Record), part, cmp.Or(r.Value.Err, r.Key.Err))
+		w.sayOnce("decode", "%s: the %s is left as bytes: %v", placeOf(r.Record), name, field.Err)
 	}
 }
 

@@ -25,8 +25,9 @@ const prelude = `def header($name): last(.headers[] | select(.key == $name) | .v
 
 // Filter is safe for concurrent use.
 type Filter struct {
-	text string
-	code *gojq.Code
+	text   string
+	code   *gojq.Code
+	fields decode.Fields
 }
 
 // Parse compiles an expression.
@@ -39,24 +40,28 @@ func Parse(text string) (*Filter, error) {
 	if err = errors.Join(err, preludeErr); err != nil {
 		return nil, err
 	}
+	fields := queryFields(query)
 	query.FuncDefs = append(definitions.FuncDefs, query.FuncDefs...)
 	code, err := gojq.Compile(query)
 	if err != nil {
 		return nil, fmt.Errorf(`the filter is not a jq expression: %w; write, for example, .value.status == "failed"`, err)
 	}
-	return &Filter{text, code}, nil
+	return &Filter{text, code, fields}, nil
 }
 
 func (f *Filter) String() string { return f.text }
+
+// Fields are those that the expression may look at. [Filter.Match] needs only those decoded.
+func (f *Filter) Fields() decode.Fields { return f.fields }
 
 // Failure is jq's error on one record, as when it takes a field of a string.
 type Failure struct{ error }
 
 // Match reports whether the expression gives anything but false and null.
 //
-// After a [Failure] the verdict stands: a record that did not decode is kept,
-// since nobody can tell that it is not the one looked for, and any other is not.
-// After any other error, [ErrDeadline] or that of ctx, there is no verdict.
+// With a [Failure] the result is valid: a record that did not decode matches,
+// since it may be the one looked for, and any other does not. With any other
+// error, [ErrDeadline] or that of ctx, the result means nothing.
 func (f *Filter) Match(ctx context.Context, r *decode.Record) (bool, error) {
 	input := jsontext.Value(r.AppendJSON(make([]byte, 0, 256+r.Size())))
 	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, ErrDeadline)
@@ -69,7 +74,7 @@ func (f *Filter) Match(ctx context.Context, r *decode.Record) (bool, error) {
 		case failed && ctx.Err() != nil:
 			return false, context.Cause(ctx)
 		case failed:
-			return r.Value.Err != nil || r.Key.Malformed() || r.Key.Postponed(), Failure{err}
+			return r.Undecoded() != nil, Failure{err}
 		case result != nil && result != false:
 			return true, nil
 		}

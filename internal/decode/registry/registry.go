@@ -41,7 +41,7 @@ type Client struct {
 	settings  Settings
 	urls      []*url.URL
 	http      http.Client
-	favourite atomic.Int64 // the URL that answered last
+	preferred atomic.Int64 // the URL that answered last
 }
 
 // New checks the URLs, and connects to nothing yet.
@@ -54,7 +54,7 @@ func New(settings Settings) (*Client, error) {
 	}}
 	for _, text := range settings.URLs {
 		address, err := url.Parse(strings.TrimSpace(text))
-		if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		if err != nil || !IsHTTP(address) {
 			return nil, errors.New("the Schema Registry's address must be a URL such as https://registry:8081, with any password in it percent-encoded")
 		}
 		c.urls = append(c.urls, address)
@@ -62,84 +62,104 @@ func New(settings Settings) (*Client, error) {
 	return c, nil
 }
 
+// IsHTTP reports whether a URL is an http or https one whose host may be shown. An @ after
+// the host means that a password with a bare /, ? or # has been taken for the host and port.
+func IsHTTP(address *url.URL) bool {
+	isHTTP := address.Scheme == "http" || address.Scheme == "https"
+	return isHTTP && address.Host != "" && !strings.Contains(address.EscapedPath()+address.RawQuery+address.Fragment, "@")
+}
+
 // ErrNotFound is the registry's answer for a schema that it does not hold.
 var ErrNotFound = errors.New("the Schema Registry does not have it")
 
-// Unavailable is a failure that says nothing about the schema asked for.
-type Unavailable struct {
+// UnavailableError is a failure that leaves open whether the schema exists.
+type UnavailableError struct {
 	Address, Reason string
-	// Silent means that it cost a whole timeout, as the next request probably will.
-	Silent  bool
-	passing bool // an immediate retry may succeed
+	// TimedOut means that it cost a whole timeout, as the next request probably will.
+	TimedOut bool
+	// Forbidden is a 403. A registry with access control also gives it for an id that it does not have.
+	Forbidden bool
+	retriable bool
 }
 
-func (u *Unavailable) Error() string {
+func (u *UnavailableError) Error() string {
 	return fmt.Sprintf("the Schema Registry at %s %s", u.Address, u.Reason)
 }
 
-// get asks each URL until one answers, and goes round again if a failure may have passed.
-func (c *Client) get(ctx context.Context, path string, answer *document) (err error) {
-	const rounds = 3
-	for round := 1; ; round++ {
-		passing, first := false, int(c.favourite.Load())
+const maxAttempts, retryBackoff = 3, 200 * time.Millisecond
+
+// get asks each URL until one answers, and starts again if one of the failures is retriable.
+func (c *Client) get(ctx context.Context, path string) (answer response, err error) {
+	for attempt := 1; ; attempt++ {
+		retriable, first := false, int(c.preferred.Load())
 		for i := range c.urls {
-			turn := (first + i) % len(c.urls)
-			err = c.getFrom(ctx, c.urls[turn], path, answer)
-			unavailable, failed := errors.AsType[*Unavailable](err)
+			next := (first + i) % len(c.urls)
+			answer, err = c.getFrom(ctx, c.urls[next], path)
+			unavailable, failed := errors.AsType[*UnavailableError](err)
 			if !failed {
-				c.favourite.Store(int64(turn))
-				return err
+				c.preferred.Store(int64(next))
+				return answer, err
 			}
-			passing = passing || unavailable.passing
+			retriable = retriable || unavailable.retriable
 		}
-		if !passing || round == rounds {
-			return err
-		}
-		if wait.For(ctx, time.Duration(round)*200*time.Millisecond) != nil {
-			return err
+		if !retriable || attempt == maxAttempts || wait.For(ctx, time.Duration(attempt)*retryBackoff) != nil {
+			return answer, err
 		}
 	}
 }
 
-// maxAnswerBytes is far above the megabyte that a registry's own topic takes.
-const maxAnswerBytes = 16 << 20
+// maxResponseBytes is far above the megabyte that a registry's own topic takes.
+const maxResponseBytes = 16 << 20
 
-func (c *Client) getFrom(ctx context.Context, base *url.URL, path string, answer *document) error {
-	fail := func(passing bool, format string, args ...any) error {
-		return &Unavailable{Address: base.Host, Reason: fmt.Sprintf(format, args...), passing: passing}
-	}
+func (c *Client) getFrom(ctx context.Context, base *url.URL, path string) (answer response, _ error) {
 	request, err := c.request(ctx, base, path)
 	if err != nil {
-		return fail(false, "was not asked: %v", err)
+		return answer, &UnavailableError{Address: base.Host, Reason: "was not asked: " + err.Error()}
 	}
-	response, err := c.http.Do(request)
+	reply, err := c.http.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		if failure.Timeout() {
-			return &Unavailable{Address: base.Host, Reason: "did not answer within " + c.http.Timeout.String(), Silent: true}
-		}
-		if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
-			return fail(false, "has a certificate from an unknown authority; give that CA in the registry's TLS settings")
-		}
-		return fail(true, "cannot be reached: %v", failure.Err)
+		return answer, c.transportError(base.Host, failure)
 	}
-	defer response.Body.Close()
-	switch status := response.StatusCode; {
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return answer, statusError(request, reply.StatusCode)
+	}
+	if err := json.NewDecoder(io.LimitReader(reply.Body, maxResponseBytes)).Decode(&answer); err != nil || answer.Text == "" {
+		reason := fmt.Sprintf("answered with something that is not a schema of at most %d MB; check its URL", maxResponseBytes>>20)
+		return answer, &UnavailableError{Address: base.Host, Reason: reason}
+	}
+	return answer, nil
+}
+
+func (c *Client) transportError(address string, failure *url.Error) error {
+	u := &UnavailableError{Address: address}
+	switch _, untrusted := errors.AsType[x509.UnknownAuthorityError](failure); {
+	case failure.Timeout():
+		u.Reason, u.TimedOut = "did not answer within "+c.http.Timeout.String(), true
+	case untrusted:
+		u.Reason = "has a certificate from an unknown authority; give that CA in the registry's TLS settings"
+	default:
+		u.Reason, u.retriable = "cannot be reached: "+failure.Err.Error(), true
+	}
+	return u
+}
+
+func statusError(request *http.Request, status int) error {
+	u := &UnavailableError{Address: request.URL.Host}
+	switch {
 	case status == http.StatusNotFound:
 		return ErrNotFound
 	case status == http.StatusUnauthorized && request.Header.Get("Authorization") == "":
-		return fail(false, "wants a user and password, or a token (401)")
+		u.Reason = "wants a user and password, or a token (401)"
 	case status == http.StatusUnauthorized:
-		return fail(false, "refused the credentials (401)")
+		u.Reason = "refused the credentials (401)"
 	case status == http.StatusForbidden:
-		return fail(false, "does not let this user read the schema (403)")
-	case status != http.StatusOK:
-		return fail(status >= 500 || status == http.StatusTooManyRequests, "answered %d %s", status, http.StatusText(status))
+		u.Reason, u.Forbidden = "does not let this user read the schema (403)", true
+	default:
+		u.Reason = fmt.Sprintf("answered %d %s", status, http.StatusText(status))
+		u.retriable = status >= 500 || status == http.StatusTooManyRequests
 	}
-	*answer = document{}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes)).Decode(answer); err != nil || answer.Text == "" {
-		return fail(false, "answered with something that is not a schema of at most %d MB; check its URL", maxAnswerBytes>>20)
-	}
-	return nil
+	return u
 }
 
 func (c *Client) request(ctx context.Context, base *url.URL, path string) (*http.Request, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 )
 
@@ -39,14 +40,17 @@ type Reference struct {
 	Name, Text string
 }
 
-// document is the registry's answer.
-type document struct {
-	Type       Type   `json:"schemaType"`
-	Text       string `json:"schema"`
-	References []link `json:"references"`
+// response is the registry's answer for an id, a GUID or a subject's version.
+type response struct {
+	// Subject includes its context, as in ":.eu:orders-value". Not every registry sends it.
+	Subject    string           `json:"subject"`
+	Type       Type             `json:"schemaType"`
+	Text       string           `json:"schema"`
+	References []subjectVersion `json:"references"`
 }
 
-type link struct {
+// subjectVersion is a reference as the registry lists it.
+type subjectVersion struct {
 	Name    string `json:"name"`
 	Subject string `json:"subject"`
 	Version int    `json:"version"`
@@ -54,41 +58,54 @@ type link struct {
 
 const maxReferences = 1000
 
-// Schema fetches a schema and its references. Its error is [ErrNotFound] or an [*Unavailable], perhaps wrapped.
-func (c *Client) Schema(ctx context.Context, id ID) (Schema, error) {
-	path := "/schemas/ids/" + id.String()
+// Schema fetches a schema and its references. Its error is [ErrNotFound] or an [*UnavailableError], perhaps wrapped.
+//
+// Each of a registry's contexts numbers its own schemas. The registry takes the first context
+// in which subject has the id, and the default context if there is none.
+func (c *Client) Schema(ctx context.Context, id ID, subject string) (Schema, error) {
+	path := "/schemas/ids/" + id.String() + "?subject=" + url.QueryEscape(subject)
 	if id.GUID != "" {
 		path = "/schemas/guids/" + id.GUID
 	}
-	var root document
-	if err := c.get(ctx, path, &root); err != nil {
+	root, err := c.get(ctx, path)
+	if err != nil {
 		return Schema{}, err
 	}
 	schema := Schema{Type: cmp.Or(root.Type, Avro), Text: root.Text}
 	if schema.Type == JSON {
 		return schema, nil // its records describe themselves
 	}
-	return schema, c.follow(ctx, root.References, map[link]bool{}, &schema.References)
+	schema.References, err = c.appendReferences(ctx, nil, root, map[subjectVersion]bool{})
+	return schema, err
 }
 
-func (c *Client) follow(ctx context.Context, links []link, seen map[link]bool, found *[]Reference) error {
-	for _, to := range links {
+func (c *Client) appendReferences(ctx context.Context, found []Reference, parent response, seen map[subjectVersion]bool) ([]Reference, error) {
+	for _, to := range parent.References {
+		if contextOf(to.Subject) == "" {
+			to.Subject = contextOf(parent.Subject) + to.Subject
+		}
 		if seen[to] {
 			continue
 		}
-		if seen[to] = true; len(seen) > maxReferences {
-			return fmt.Errorf("it has more than %d references", maxReferences)
+		seen[to] = true
+		if len(seen) > maxReferences {
+			return nil, fmt.Errorf("it has more than %d references", maxReferences)
 		}
 		// Old records still need a version that has since been soft-deleted.
-		path := fmt.Sprintf("/subjects/%s/versions/%d?deleted=true", url.PathEscape(to.Subject), to.Version)
-		var used document
-		if err := c.get(ctx, path, &used); err != nil {
-			return fmt.Errorf("its reference to %s, version %d: %w", to.Subject, to.Version, err)
+		used, err := c.get(ctx, fmt.Sprintf("/subjects/%s/versions/%d?deleted=true", url.PathEscape(to.Subject), to.Version))
+		if err != nil {
+			return nil, fmt.Errorf("its reference to %s, version %d: %w", to.Subject, to.Version, err)
 		}
-		if err := c.follow(ctx, used.References, seen, found); err != nil {
-			return err
+		used.Subject = cmp.Or(used.Subject, to.Subject)
+		if found, err = c.appendReferences(ctx, found, used, seen); err != nil {
+			return nil, err
 		}
-		*found = append(*found, Reference{to.Name, used.Text})
+		found = append(found, Reference{to.Name, used.Text})
 	}
-	return nil
+	return found, nil
 }
+
+var contextPrefix = regexp.MustCompile(`^:\.[^:]*:`)
+
+// contextOf is the ":.eu:" of ":.eu:orders-value", and empty for a subject that names no context.
+func contextOf(subject string) string { return contextPrefix.FindString(subject) }
