@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -126,6 +127,15 @@ func TestSaveFailsWithNowhereToWrite(t *testing.T) {
 
 // A limit of no bytes on the size of files makes writes fail as they do on a full disk.
 func TestAFullDiskIsFoundOutAndLeavesNoEntry(t *testing.T) {
+	// The limit is the process's, and would also fail the log that go test keeps.
+	if os.Getenv("JOURNAL_TEST_CHILD") == "" {
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "JOURNAL_TEST_CHILD=1", "GORACE=atexit_sleep_ms=0")
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		return
+	}
 	j, entry := New(t.TempDir(), "abc"), &Entry{Group: "billing"}
 	must(t, j.CheckWritable())
 	var limit syscall.Rlimit
