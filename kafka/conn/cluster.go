@@ -6,6 +6,10 @@
 // socket. Whatever changes the cluster needs a [Writable], which a read-only
 // cluster does not hand out.
 //
+// The timeout is for silence. An answer that keeps arriving takes as long as it
+// needs, and the wait that a broker asks for with throttle_time_ms is kept and
+// not counted; [Cluster.Throttled] tells of it.
+//
 // Opening a connection takes the steps of [Step] in order. All but SASL happen
 // in our own dialer, so sarama's clients get the same tunnel and TLS as a pool.
 // A step that fails becomes a [Fault], which names the likely cause and never a secret.
@@ -17,7 +21,6 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
-	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -27,7 +30,7 @@ import (
 type Settings struct {
 	Bootstrap []string
 	ClientID  string
-	// Timeout is the longest that one broker may keep a call waiting.
+	// Timeout is the longest that one broker may stay silent during a call.
 	Timeout  time.Duration
 	ReadOnly bool
 
@@ -49,26 +52,19 @@ type Settings struct {
 type Cluster struct {
 	settings Settings
 	log      *slog.Logger
-	*experience
-}
-
-// experience is what every role has learnt about the cluster's addresses.
-type experience struct {
-	mu       sync.Mutex
-	answered map[string]bool    // addresses that have ever answered a call
-	refusals map[string]refusal // by address
+	*shared
 }
 
 // New connects to nothing yet.
 func New(settings Settings) *Cluster {
-	c := &Cluster{settings: settings, log: settings.Log, experience: &experience{answered: map[string]bool{}, refusals: map[string]refusal{}}}
+	c := &Cluster{settings: settings, log: settings.Log, shared: newShared()}
 	if c.log == nil {
 		c.log = slog.New(slog.DiscardHandler)
 	}
 	return c
 }
 
-// Timeout is the longest that one broker may keep a call waiting.
+// Timeout is the longest that one broker may stay silent during a call.
 func (c *Cluster) Timeout() time.Duration { return c.settings.Timeout }
 
 // ClientID is the name that brokers know these connections by.
@@ -116,8 +112,6 @@ func (c *Cluster) config(ctx context.Context, dial dialFunc) *sarama.Config {
 	config.ClientID = c.settings.ClientID
 	config.Net.Proxy.Enable = true
 	config.Net.Proxy.Dialer = dial
-	config.Net.ReadTimeout = c.settings.Timeout
-	config.Net.WriteTimeout = c.settings.Timeout
 	config.Metadata.AllowAutoTopicCreation = false
 	config.Metadata.Full = false
 	config.Consumer.Offsets.AutoCommit.Enable = false
@@ -133,21 +127,3 @@ func (c *Cluster) config(ctx context.Context, dial dialFunc) *sarama.Config {
 type dialFunc func(address string) (net.Conn, error)
 
 func (d dialFunc) Dial(_, address string) (net.Conn, error) { return d(address) }
-
-func (e *experience) noteAnswer(address string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.answered[address] = true
-}
-
-// hasAnswered reports whether any of the addresses has ever answered a call.
-func (e *experience) hasAnswered(addresses ...string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, address := range addresses {
-		if e.answered[address] {
-			return true
-		}
-	}
-	return false
-}

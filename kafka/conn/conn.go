@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"os"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -27,28 +28,36 @@ type Conn struct {
 	config   *sarama.Config
 	socket   *socket
 	progress progress
-	// cut closes the socket, which ends any call under way.
-	cut context.CancelFunc
+	// cancel closes the socket, which ends any call under way.
+	cancel context.CancelFunc
 }
 
-// newConn returns a connection that is yet to be opened, and that lasts no longer than scope.
-func (c *Cluster) newConn(scope context.Context, address string, readTimeout time.Duration) *Conn {
-	life, cut := context.WithCancel(scope)
-	conn := &Conn{Broker: sarama.NewBroker(address), cut: cut}
+// newConn returns a connection that is yet to be opened, and that lasts no longer than the pool. The caller holds p.mu.
+func (p *Pool) newConn(address string) *Conn {
+	if p.fetchAfter[address] == nil {
+		p.fetchAfter[address] = new(sharedTime)
+	}
+	fetchAfter := p.fetchAfter[address]
+	life, cancel := context.WithCancel(p.scope)
+	conn := &Conn{Broker: sarama.NewBroker(address), cancel: cancel}
 	conn.progress.begin(StepTCP)
-	conn.config = c.config(life, func(address string) (_ net.Conn, err error) {
-		if conn.socket, err = c.dial(life, address, &conn.progress); err != nil {
+	conn.config = p.cluster.config(life, func(address string) (net.Conn, error) {
+		opened, err := p.cluster.dial(life, address, &conn.progress)
+		if err != nil {
 			return nil, err
 		}
+		opened.timeout, opened.fetchAfter = p.timeout, fetchAfter
+		conn.socket = opened
 		conn.progress.begin(StepSASL)
-		return conn.socket, nil
+		return opened, nil
 	})
-	conn.config.Net.ReadTimeout = readTimeout
 	return conn
 }
 
-// open takes every step. It returns when ctx ends even if sarama, waiting for a KDC, does not.
-func (c *Conn) open(ctx context.Context) error {
+// open takes every step. It returns when ctx ends or the timeout passes even if sarama, waiting for a KDC, does not.
+func (c *Conn) open(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, os.ErrDeadlineExceeded)
+	defer cancel()
 	if err := c.Open(c.config); err != nil {
 		return err
 	}
@@ -62,7 +71,7 @@ func (c *Conn) open(ctx context.Context) error {
 	}()
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
+		return context.Cause(ctx)
 	case err := <-opened:
 		if err == nil {
 			c.progress.begin(stepCall)
@@ -76,6 +85,13 @@ func (c *Conn) Versions() Versions { return c.socket.versions }
 
 // MaxVersion is the newest version of a request that the broker takes, or -1 if it takes none.
 func (c *Conn) MaxVersion(key kmsg.Key) int16 { return c.socket.versions.Max(key) }
+
+// SendBy makes the rest of the call fail with [ErrDeadline] in place of sending anything at or after the
+// deadline, by either the wall or the monotonic clock. It is checked last, after any throttle and renewed login.
+func (c *Conn) SendBy(deadline time.Time) { c.socket.call.sendBy = deadline }
+
+// Sent reports whether the last request of this call was of that kind, and may have reached the broker.
+func (c *Conn) Sent(key kmsg.Key) bool { return c.socket.call.lastSent == key }
 
 // Request sends a message that sarama lacks, and decodes the answer into response.
 // It uses the newest version that both sides know, or at most the request's own
@@ -98,14 +114,11 @@ func (c *Conn) Request(request kmsg.Request, response kmsg.Response) error {
 		version = min(version, limit)
 	}
 	request.SetVersion(min(version, request.MaxVersion()))
-	if err := c.socket.SetDeadline(time.Now().Add(c.config.Net.ReadTimeout)); err != nil {
-		return err
-	}
 	return c.socket.exchange(request, response, sarama.MaxResponseSize)
 }
 
 // close ends any call under way, even one that sarama holds back for a quota, and does not wait for it.
 func (c *Conn) close() {
-	c.cut()
-	go func() { _ = c.Close() }() // only reports the socket that was just cut
+	c.cancel()
+	go func() { _ = c.Close() }() // only reports the socket that was just closed
 }

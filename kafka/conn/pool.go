@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"lagtop/internal/background/rescue"
-	"lagtop/model"
 )
 
 // Pool holds one role's connections. Calls to one broker that overlap get a
@@ -20,50 +19,36 @@ type Pool struct {
 	scope   context.Context
 	end     context.CancelFunc
 
-	mu      sync.Mutex
-	idle    map[string][]*Conn // by address
-	brokers map[int32]string   // addresses, from the latest Metadata answer
-	// favourite is the address that answered Any last, and took that long.
-	favourite     string
-	favouriteTook time.Duration
+	mu   sync.Mutex
+	idle map[string][]*Conn // by address
+	// fetchAfter has, by address, the end of the last throttle on a Fetch.
+	fetchAfter map[string]*sharedTime
+	// preferred is the address that answered Any last, and took that long.
+	preferred     string
+	preferredTook time.Duration
 }
 
 // NewPool returns a pool that the caller must close. hold is how long a broker
 // may rightly sit on its requests beyond the timeout, as in a long fetch.
 func (c *Cluster) NewPool(hold time.Duration) *Pool {
 	scope, end := context.WithCancel(context.Background())
-	return &Pool{cluster: c, timeout: c.settings.Timeout + hold, scope: scope, end: end, idle: map[string][]*Conn{}, brokers: map[int32]string{}}
-}
-
-// Close ends the calls under way and closes every connection.
-func (p *Pool) Close() {
-	p.end()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for address := range p.idle {
-		p.forget(address)
-	}
+	p := &Pool{cluster: c, timeout: c.settings.Timeout + hold, scope: scope, end: end, idle: map[string][]*Conn{}, fetchAfter: map[string]*sharedTime{}}
+	c.addPool(p)
+	return p
 }
 
 // Cluster is what the pool connects to.
 func (p *Pool) Cluster() *Cluster { return p.cluster }
 
-// SetBrokers replaces the brokers that the pool knows, and closes the idle connections to those that have left.
-func (p *Pool) SetBrokers(brokers []model.Broker) {
-	addresses := make(map[int32]string, len(brokers))
-	for _, broker := range brokers {
-		addresses[broker.ID] = broker.Address
+// Close ends the calls under way and closes every connection.
+func (p *Pool) Close() {
+	p.end()
+	p.cluster.removePool(p)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for address := range p.idle {
+		p.closeIdle(address)
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.brokers = addresses
-}
-
-// AddBroker tells the pool of one broker.
-func (p *Pool) AddBroker(broker model.Broker) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.brokers[broker.ID] = broker.Address
 }
 
 // Call is [Pool.Do] for a call with an answer.
@@ -75,43 +60,43 @@ func Call[R any](ctx context.Context, p *Pool, broker int32, call func(*Conn) (R
 	return answer, err
 }
 
-// Do lends call a connection to a broker that the pool knows, for at most the timeout.
+// Do lends call a connection to a broker that [Pool.SetBrokers] or [Pool.AddBroker] has named.
 //
 // call returns transport errors only, and leaves Kafka's error codes to its
 // caller: any error closes the connection, and comes back as an [*Error]. If a
 // kept connection proves to have been closed meanwhile, call runs again on a new one.
 func (p *Pool) Do(ctx context.Context, broker int32, call func(*Conn) error) error {
-	p.mu.Lock()
-	address, known := p.brokers[broker]
-	namedBy, brokers := p.favourite, len(p.brokers)
-	p.mu.Unlock()
+	address, known := p.cluster.addressOf(broker)
 	if !known {
 		return &Error{Broker: broker, Err: errNotAdvertised}
 	}
-	err := p.do(ctx, address, call)
+	err := p.do(ctx, address, nil, call)
 	if err == nil {
 		return nil
 	}
 	failure := &Error{Broker: broker, Address: address, Err: err}
 	if slices.Contains([]Step{StepName, StepTCP}, stepOf(err)) && !p.cluster.hasAnswered(address) {
-		failure.Advice = p.cluster.advertisedAdvice(address, namedBy, brokers)
+		failure.Advice = p.cluster.advertisedAdvice(address)
 	}
 	return failure
 }
 
-func (p *Pool) do(ctx context.Context, address string, call func(*Conn) error) error {
+// do reports the broker's signs of life to active, which may be nil.
+func (p *Pool) do(ctx context.Context, address string, active *sharedTime, call func(*Conn) error) error {
 	defer rescue.Terminal()
 	if err := p.cluster.recentRefusal(address); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, silence(p.timeout))
-	defer cancel()
 	for {
 		c, kept := p.take(address)
 		stopWatching := context.AfterFunc(ctx, c.close)
-		var err error
-		if !kept {
-			err = c.open(ctx)
+		err := context.Cause(ctx)
+		if err == nil && !kept {
+			err = c.open(ctx, p.timeout)
+		}
+		if err == nil {
+			c.socket.call = callState{active: active, lastSent: noRequest}
+			err = c.socket.awaitThrottle(false) // before sarama does, which would not tell active
 		}
 		if err == nil {
 			err = call(c)
@@ -121,11 +106,11 @@ func (p *Pool) do(ctx context.Context, address string, call func(*Conn) error) e
 			return nil
 		}
 		c.close()
-		waited, timedOut := errors.AsType[silence](context.Cause(ctx))
+		waited, gaveUp := errors.AsType[silence](context.Cause(ctx))
 		switch {
 		case err == nil:
 			return nil
-		case timedOut:
+		case gaveUp:
 			err = c.progress.silent(time.Duration(waited))
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -136,27 +121,31 @@ func (p *Pool) do(ctx context.Context, address string, call func(*Conn) error) e
 		case kept && hungUp(err):
 			// The broker may have restarted, perhaps as another release.
 			p.mu.Lock()
-			p.forget(address)
+			p.closeIdle(address)
 			p.mu.Unlock()
 			continue
 		default:
-			err = p.cluster.explain(ctx, address, c.progress.step(), err)
+			explaining, cancel := context.WithTimeout(ctx, p.timeout)
+			err = p.cluster.explain(explaining, address, c.progress.step(), err)
+			cancel()
 		}
 		p.cluster.log.Debug("failed", "broker", address, "step", stepOf(err), "error", err)
 		return err
 	}
 }
 
-// take returns an idle connection, or else one that is yet to be opened.
+// take returns an idle connection, or else one that is yet to be opened. It passes over those that are muted
+// for a Fetch, because the quota on bytes should not delay other requests; a Fetch waits on any connection.
 func (p *Pool) take(address string) (c *Conn, kept bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	idle := p.idle[address]
-	if last := len(idle) - 1; last >= 0 {
-		p.idle[address] = idle[:last]
-		return idle[last], true
+	for i, c := range slices.Backward(p.idle[address]) {
+		if !c.socket.mutedForFetch() {
+			p.idle[address] = slices.Delete(p.idle[address], i, i+1)
+			return c, true
+		}
 	}
-	return p.cluster.newConn(p.scope, address, p.timeout), false
+	return p.newConn(address), false
 }
 
 func (p *Pool) keep(address string, c *Conn) {
@@ -170,8 +159,22 @@ func (p *Pool) keep(address string, c *Conn) {
 	p.idle[address] = append(p.idle[address], c)
 }
 
-// forget closes the idle connections to an address. The caller holds p.mu.
-func (p *Pool) forget(address string) {
+// closeIdleExcept keeps only the connections to advertised addresses, and to the bootstrap address in use.
+func (p *Pool) closeIdleExcept(advertised map[string]bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !advertised[p.preferred] && !slices.Contains(p.cluster.settings.Bootstrap, p.preferred) {
+		p.preferred = ""
+	}
+	for address := range p.idle {
+		if !advertised[address] && address != p.preferred {
+			p.closeIdle(address)
+		}
+	}
+}
+
+// closeIdle closes the idle connections to an address. The caller holds p.mu.
+func (p *Pool) closeIdle(address string) {
 	for _, c := range p.idle[address] {
 		c.close()
 	}

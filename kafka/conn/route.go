@@ -102,12 +102,13 @@ func explainDial(err error) *Fault {
 }
 
 // advertisedAdvice is for a broker that was named by another and has never been reached.
-func (c *Cluster) advertisedAdvice(advertised, bootstrap string, brokers int) string {
+func (c *Cluster) advertisedAdvice(advertised string) string {
 	if reachable := c.settings.AddressMap.reachable(advertised); reachable != advertised {
 		return fmt.Sprintf("the address map leads to %s, so check that its tunnel is open", reachable)
 	}
+	brokers, bootstrap := c.advertised()
 	target := "HOST:PORT"
-	if brokers == 1 {
+	if len(brokers) == 1 {
 		target = c.settings.AddressMap.reachable(bootstrap)
 	}
 	return fmt.Sprintf("%s answered and named this address, from advertised.listeners: if the broker is up, reach it with --address-map %s=%s or --proxy",

@@ -117,32 +117,32 @@ func (c *Cluster) offeredMechanisms(ctx context.Context, address string) []strin
 	}
 	defer s.Close()
 	var answer kmsg.SASLHandshakeResponse
-	if s.exchange(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "WHICH"}, &answer, greetingLimit) != nil ||
+	if s.exchange(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "WHICH"}, &answer, maxHandshakeBytes) != nil ||
 		sarama.KError(answer.ErrorCode) != sarama.ErrUnsupportedSASLMechanism {
 		return nil
 	}
 	return slices.Sorted(slices.Values(answer.SupportedMechanisms))
 }
 
-// refusal is a broker's answer to a wrong password. It stands for a while, since
+// refusal is a broker's answer to a wrong password. It is remembered for a while, since
 // trying again at every refresh would soon lock a directory account.
 type refusal struct {
 	fault *Fault
 	until time.Time
 }
 
-const refusalStands = time.Minute
+const refusalLifetime = time.Minute
 
-func (e *experience) noteRefusal(address string, fault *Fault) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.refusals[address] = refusal{fault, time.Now().Add(refusalStands)}
+func (s *shared) noteRefusal(address string, fault *Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refusals[address] = refusal{fault, time.Now().Add(refusalLifetime)}
 }
 
-func (e *experience) recentRefusal(address string) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if last := e.refusals[address]; time.Now().Before(last.until) {
+func (s *shared) recentRefusal(address string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := s.refusals[address]; time.Now().Before(last.until) {
 		return last.fault
 	}
 	return nil

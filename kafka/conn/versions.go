@@ -27,22 +27,22 @@ func ParseRelease(text string) (*Release, error) {
 // Versions has the versions of each request that may be sent to a broker.
 type Versions []kmsg.ApiVersionsResponseApiKey
 
-// greetingLimit is far above the size of any broker's answer to ApiVersions or SaslHandshake.
-const greetingLimit = 1 << 20
+// maxHandshakeBytes is far above the size of any broker's answer to ApiVersions or SaslHandshake.
+const maxHandshakeBytes = 1 << 20
 
 // askVersions asks at version 0, which every broker takes. release may be nil.
 func (s *socket) askVersions(release *Release) (Versions, error) {
 	var answer kmsg.ApiVersionsResponse
-	if err := s.exchange(&kmsg.ApiVersionsRequest{}, &answer, greetingLimit); err != nil {
+	if err := s.exchange(&kmsg.ApiVersionsRequest{}, &answer, maxHandshakeBytes); err != nil {
 		return nil, err
 	}
 	if answer.ErrorCode != 0 {
 		return nil, sarama.KError(answer.ErrorCode)
 	}
 	if release == nil {
-		return answer.ApiKeys, nil
+		return append(Versions{}, answer.ApiKeys...), nil
 	}
-	var capped Versions
+	capped := Versions{}
 	for _, api := range answer.ApiKeys {
 		if limit, known := release.versions.LookupMaxKeyVersion(api.ApiKey); known && limit >= api.MinVersion {
 			api.MaxVersion = min(api.MaxVersion, limit)

@@ -35,7 +35,7 @@ func (c *Cluster) Walk(ctx context.Context, address string) ([]Passed, *Fault) {
 	pool := c.NewPool(0)
 	defer pool.Close()
 	var opened *socket
-	err := pool.do(ctx, address, func(conn *Conn) error {
+	err := pool.do(ctx, address, nil, func(conn *Conn) error {
 		opened = conn.socket
 		// A broker that wants SASL says nothing until it is asked for more than its versions.
 		_, err := conn.GetMetadata(&sarama.MetadataRequest{Version: 4, Topics: []string{}})

@@ -6,10 +6,9 @@ import (
 	"io"
 	"maps"
 	"net"
-	"slices"
-	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -31,6 +30,11 @@ type Proxy struct {
 	intercept func(Request) Verdict
 	// idle has the connections that wait for a request.
 	idle map[net.Conn]bool
+	// open counts the connections, by the broker's address.
+	open       map[string]int
+	holdAnswer func(Request)
+	throttle   func(Request) time.Duration
+	link       link
 }
 
 // Request is one request on its way through a [Proxy].
@@ -61,7 +65,7 @@ const (
 // Proxy starts a proxy in front of the cluster.
 func (c *Cluster) Proxy(t testing.TB) *Proxy {
 	t.Helper()
-	p := &Proxy{ports: map[string]int{}, counts: map[kmsg.Key]int{}, answered: map[kmsg.Key]int{}, idle: map[net.Conn]bool{}}
+	p := &Proxy{ports: map[string]int{}, counts: map[kmsg.Key]int{}, answered: map[kmsg.Key]int{}, idle: map[net.Conn]bool{}, open: map[string]int{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	t.Cleanup(func() { p.Close(); p.running.Wait() })
 	port, err := p.portFor(c.Addr)
@@ -96,6 +100,27 @@ func (p *Proxy) Intercept(f func(Request) Verdict) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.intercept = f
+}
+
+// InterceptAnswers calls f when the broker has answered a request, and so has acted on it. f may block to hold the
+// answer back; nil ends that.
+func (p *Proxy) InterceptAnswers(f func(Request)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.holdAnswer = f
+}
+
+// Connections tells how many connections are open to each broker, by its real address.
+func (p *Proxy) Connections() map[string]int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.open)
+}
+
+func (p *Proxy) countConnection(broker string, change int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.open[broker] += change
 }
 
 // CloseIdle closes the connections with no request under way, as a broker or a firewall does after a while.
@@ -163,6 +188,8 @@ func (p *Proxy) relay(client net.Conn, broker string) {
 		return
 	}
 	defer server.Close()
+	p.countConnection(broker, 1)
+	defer p.countConnection(broker, -1)
 	defer context.AfterFunc(p.ctx, func() { client.Close(); server.Close() })()
 	for {
 		frame, err := p.awaitRequest(client)
@@ -184,10 +211,19 @@ func (p *Proxy) relay(client net.Conn, broker string) {
 		}
 		p.mu.Lock()
 		p.answered[req.Key] += len(answer)
+		holdAnswer, throttle := p.holdAnswer, p.throttle
 		p.mu.Unlock()
-		if answer, err = p.redirect(req, answer); err != nil || writeFrame(client, answer) != nil {
+		if holdAnswer != nil {
+			holdAnswer(req)
+		}
+		var muted time.Duration
+		if throttle != nil {
+			muted = throttle(req)
+		}
+		if answer, err = p.rewrite(req, answer, muted); err != nil || p.link.send(p.ctx, client, answer) != nil {
 			return
 		}
+		sleep(p.ctx, muted)
 	}
 }
 
@@ -211,45 +247,6 @@ func (p *Proxy) judge(req Request) Verdict {
 		return Forward
 	}
 	return intercept(req)
-}
-
-// redirect replaces the brokers' addresses in an answer with the proxy's.
-func (p *Proxy) redirect(req Request, answer []byte) ([]byte, error) {
-	if req.Key != kmsg.Metadata && req.Key != kmsg.FindCoordinator && req.Key != kmsg.DescribeCluster {
-		return answer, nil
-	}
-	resp := req.Key.Response()
-	resp.SetVersion(req.Version)
-	body := kbin.Reader{Src: answer}
-	body.Int32() // correlation id
-	if resp.IsFlexible() {
-		kmsg.SkipTags(&body)
-	}
-	header := slices.Clone(answer[:len(answer)-len(body.Src)])
-	err := resp.ReadFrom(body.Src)
-	replace := func(host *string, port *int32) {
-		if *port > 0 && err == nil {
-			var ours int
-			ours, err = p.portFor(net.JoinHostPort(*host, strconv.Itoa(int(*port))))
-			*host, *port = loopback, int32(ours)
-		}
-	}
-	switch resp := resp.(type) {
-	case *kmsg.MetadataResponse:
-		for i := range resp.Brokers {
-			replace(&resp.Brokers[i].Host, &resp.Brokers[i].Port)
-		}
-	case *kmsg.DescribeClusterResponse:
-		for i := range resp.Brokers {
-			replace(&resp.Brokers[i].Host, &resp.Brokers[i].Port)
-		}
-	case *kmsg.FindCoordinatorResponse:
-		replace(&resp.Host, &resp.Port)
-		for i := range resp.Coordinators {
-			replace(&resp.Coordinators[i].Host, &resp.Coordinators[i].Port)
-		}
-	}
-	return resp.AppendTo(header), err
 }
 
 func parseRequest(frame []byte, broker string) Request {
