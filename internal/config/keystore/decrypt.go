@@ -27,8 +27,8 @@ const (
 	oidTripleDES     = "1.2.840.113549.3.7"
 )
 
-// shrouded is an EncryptedPrivateKeyInfo of PKCS8.
-func shrouded(der []byte) lockedKey {
+// encryptedKey is an EncryptedPrivateKeyInfo of PKCS8.
+func encryptedKey(der []byte) lockedKey {
 	return func(password string) ([]byte, error) {
 		info, err := decode[struct {
 			Algorithm pkix.AlgorithmIdentifier
@@ -82,7 +82,7 @@ func decodeDerivation(der []byte) (derivation, error) {
 	d, err := decode[derivation](der)
 	switch {
 	case err != nil:
-	case d.Iterations > mostIterations:
+	case d.Iterations > maxIterations:
 		err = errIterations
 	case len(d.Salt) == 0:
 		err = errors.New("its encrypted part is damaged")
@@ -136,23 +136,28 @@ func deriveTripleDES(parameters []byte, password string) (block cipher.Block, iv
 	if err != nil {
 		return nil, nil, err
 	}
-	const forKey, forIV = 1, 2
-	block, err = des.NewTripleDESCipher(d.pkcs12Bytes(password, forKey, 24))
-	return block, d.pkcs12Bytes(password, forIV, des.BlockSize), err
+	block, err = des.NewTripleDESCipher(d.pkcs12Bytes(bmpString(password), forKey, 24))
+	return block, d.pkcs12Bytes(bmpString(password), forIV, des.BlockSize), err
 }
 
+// bmpString is a password as PKCS12's own derivation takes it.
+func bmpString(password string) (encoded []byte) {
+	for _, unit := range utf16.Encode([]rune(password + "\x00")) {
+		encoded = binary.BigEndian.AppendUint16(encoded, unit)
+	}
+	return encoded
+}
+
+// The purposes of derived bytes.
+const forKey, forIV, forMAC = 1, 2, 3
+
 // pkcs12Bytes is the derivation of RFC 7292, appendix B.2, with SHA-1.
-func (d derivation) pkcs12Bytes(password string, purpose byte, size int) []byte {
+func (d derivation) pkcs12Bytes(password []byte, purpose byte, size int) []byte {
 	const v = sha1.BlockSize
 	fill := func(pattern []byte) []byte {
-		length := (len(pattern) + v - 1) / v * v
-		return bytes.Repeat(pattern, length/len(pattern)+1)[:length]
+		return bytes.Repeat(pattern, v/max(1, len(pattern))+2)[:(len(pattern)+v-1)/v*v]
 	}
-	var wide []byte
-	for _, unit := range utf16.Encode([]rune(password + "\x00")) {
-		wide = binary.BigEndian.AppendUint16(wide, unit)
-	}
-	input := slices.Concat(fill([]byte{purpose}), fill(d.Salt), fill(wide))
+	input := slices.Concat(fill([]byte{purpose}), fill(d.Salt), fill(password))
 	var derived []byte
 	for len(derived) < size {
 		sum := sha1.Sum(input)

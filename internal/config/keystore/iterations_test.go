@@ -1,6 +1,9 @@
 package keystore
 
 import (
+	"bytes"
+	"crypto/cipher"
+	"crypto/x509/pkix"
 	"encoding/asn1"
 	"encoding/pem"
 	"errors"
@@ -52,6 +55,47 @@ func TestAHugeCountOfIterationsIsRefused(t *testing.T) {
 			if _, err := identities(data, storePassword, keyPassword); !errors.Is(err, errIterations) {
 				t.Errorf("%s, count %d: got %v", name, i, err)
 			}
+		}
+	}
+}
+
+// encrypted is a section of bags, encrypted with triple DES under the store's password.
+func encrypted(t *testing.T, bags []typed) typed {
+	parameters := encode(derivation{Salt: []byte("salt"), Iterations: 1})
+	block, iv, err := deriveTripleDES(parameters, storePassword)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data := encode(bags)
+	padding := len(iv) - len(data)%len(iv)
+	data = append(data, bytes.Repeat([]byte{byte(padding)}, padding)...)
+	cipher.NewCBCEncrypter(block, iv).CryptBlocks(data, data)
+
+	var section encryptedData
+	section.Content.Type, section.Content.Data = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 1}, data
+	section.Content.Algorithm = pkix.AlgorithmIdentifier{Algorithm: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 1, 3}, Parameters: asn1.RawValue{FullBytes: parameters}}
+	return newTyped(asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 6}, encode(section))
+}
+
+func TestAHugeCountInsideAnEncryptedSectionIsRefused(t *testing.T) {
+	sections, err := readSections(sectest.Store("client.p12"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	certificates, visibleKey := sections[0], sections[1]
+	key, _ := bagsOf(visibleKey, "")
+	endlessKey, _ := decode[[]typed](endless(encode(key))[0])
+	for name, c := range map[string]struct {
+		sections []typed
+		want     error
+	}{
+		"an ordinary count":    {[]typed{certificates, encrypted(t, key)}, nil},
+		"the only key":         {[]typed{certificates, encrypted(t, endlessKey)}, errIterations},
+		"before a visible key": {[]typed{encrypted(t, endlessKey), visibleKey}, errIterations},
+		"after a visible key":  {[]typed{visibleKey, encrypted(t, endlessKey)}, errIterations},
+	} {
+		if _, err := identities(encodePKCS12(c.sections, bmpString(storePassword)), storePassword, storePassword); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
 }

@@ -130,7 +130,7 @@ func (s *Store) addCertificate(der []byte) error {
 	return err
 }
 
-// usable lets a bundle of authorities hold an odd one that Go rejects, as long as some other is read.
+// usable lets a bundle of authorities hold one that Go rejects, as long as some other is read.
 func (s *Store) usable(rejected error) (*Store, error) {
 	if rejected != nil && len(s.Certificates) == 0 {
 		return nil, rejected

@@ -23,7 +23,7 @@ func readPEM(data []byte) (*Store, error) {
 		case block.Type == "CERTIFICATE":
 			rejected = cmp.Or(rejected, store.addCertificate(block.Bytes))
 		case block.Type == "ENCRYPTED PRIVATE KEY":
-			store.keys = append(store.keys, shrouded(block.Bytes))
+			store.keys = append(store.keys, encryptedKey(block.Bytes))
 		case block.Headers["DEK-Info"] != "":
 			store.keys = append(store.keys, opensslEncrypted(block))
 		case strings.HasSuffix(block.Type, "PRIVATE KEY"):

@@ -10,6 +10,8 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 )
 
+// readPKCS12 leaves to go-pkcs12 the checksum, Java's trust stores, and stores of one key.
+// It reads neither a key with a password of its own, nor several keys, nor OpenSSL's stores of certificates alone.
 func readPKCS12(data []byte, password string) (*Store, error) {
 	if err := checkIterations(data); err != nil {
 		return nil, err
@@ -21,17 +23,27 @@ func readPKCS12(data []byte, password string) (*Store, error) {
 	if errors.Is(err, pkcs12.ErrIncorrectPassword) {
 		return nil, ErrStorePassword
 	}
-	key, first, others, err := pkcs12.DecodeChain(data, password)
-	if err == nil {
-		der, err := x509.MarshalPKCS8PrivateKey(key)
-		return &Store{Certificates: append(others, first), keys: []lockedKey{unlocked(der)}}, err
-	}
-	// The library reads neither a key with a password of its own, nor several keys, nor bare certificates.
-	store, err := readBags(data, password)
+	sections, err := readSections(data)
 	if err != nil {
-		return nil, fmt.Errorf("it is a damaged or unusual PKCS12 store: %w", err)
+		return nil, damagedPKCS12(err)
+	}
+	for _, reordered := range withVisibleKeyFirst(sections, password) {
+		if key, first, others, err := pkcs12.DecodeChain(reordered, password); err == nil {
+			der, err := x509.MarshalPKCS8PrivateKey(key)
+			return &Store{Certificates: append(others, first), keys: []lockedKey{unlocked(der)}}, err
+		}
+	}
+	store := new(Store)
+	for _, section := range sections {
+		if err := store.addSection(section, password); err != nil {
+			return nil, damagedPKCS12(err)
+		}
 	}
 	return store, nil
+}
+
+func damagedPKCS12(err error) error {
+	return fmt.Errorf("it is a damaged or unusual PKCS12 store: %w", err)
 }
 
 // The structures of RFC 7292, as far as they are needed.
@@ -40,7 +52,7 @@ type (
 		Version  int
 		AuthSafe typed
 	}
-	// typed is a ContentInfo, a SafeBag or a CertBag.
+	// typed is a ContentInfo (a section), a SafeBag or a CertBag.
 	typed struct {
 		Type  asn1.ObjectIdentifier
 		Value asn1.RawValue `asn1:"tag:0,explicit"`
@@ -62,36 +74,36 @@ const (
 	oidCertBag        = "1.2.840.113549.1.12.10.1.3"
 )
 
-func readBags(data []byte, password string) (*Store, error) {
+func readSections(data []byte) ([]typed, error) {
 	file, err := decode[pfx](data)
 	if err != nil {
 		return nil, err
 	}
-	safes, err := contents(file.AuthSafe, password)
+	plain, err := decode[[]byte](file.AuthSafe.Value.Bytes)
 	if err != nil {
 		return nil, err
 	}
-	store := new(Store)
-	for _, safe := range safes {
-		bags, err := contents(safe, password)
-		if err != nil {
-			return nil, err
-		}
-		for _, bag := range bags {
-			if err := store.addBag(bag); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return store, nil
+	return decode[[]typed](plain)
 }
 
-// contents opens a ContentInfo that holds a list.
-func contents(info typed, password string) ([]typed, error) {
-	plain, err := decode[[]byte](info.Value.Bytes)
-	if info.Type.String() == oidEncryptedData {
+func (s *Store) addSection(section typed, password string) error {
+	bags, err := bagsOf(section, password)
+	if err != nil {
+		return err
+	}
+	for _, bag := range bags {
+		if err := s.addBag(bag); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func bagsOf(section typed, password string) ([]typed, error) {
+	plain, err := decode[[]byte](section.Value.Bytes)
+	if section.Type.String() == oidEncryptedData {
 		var encrypted encryptedData
-		if encrypted, err = decode[encryptedData](info.Value.Bytes); err == nil {
+		if encrypted, err = decode[encryptedData](section.Value.Bytes); err == nil {
 			plain, err = decrypt(encrypted.Content.Algorithm, encrypted.Content.Data, password)
 		}
 	}
@@ -106,7 +118,7 @@ func (s *Store) addBag(bag typed) error {
 	case oidKeyBag:
 		s.keys = append(s.keys, unlocked(bag.Value.Bytes))
 	case oidShroudedKeyBag:
-		s.keys = append(s.keys, shrouded(bag.Value.Bytes))
+		s.keys = append(s.keys, encryptedKey(bag.Value.Bytes))
 	case oidCertBag:
 		certificate, err := decode[typed](bag.Value.Bytes)
 		if err != nil {
