@@ -73,7 +73,7 @@ func TestABrokenContextStillGuardsItsBrokersAndHindersNoOthers(t *testing.T) {
 		t.Error("its brokers can be changed")
 	}
 	h.env["LAGTOP_CONTEXT"] = "prod"
-	h.refuses("ssl.slip: unknown key")
+	h.refuses("prod.properties:1: unknown key")
 	h.settings("bootstrap-server=dev:9092")
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"lagtop/internal/config/properties"
-	"lagtop/model/suggest"
 )
 
 // clientFile turns a Kafka client's properties file into values. It takes only
@@ -29,15 +27,9 @@ type clientFile struct {
 
 // readClientFile returns the brokers even beside a fault in another key.
 func readClientFile(ctx context.Context, data []byte, at origin, getenv func(string) string) (values, error) {
-	if bytes.ContainsRune(data, 0) {
-		return nil, at.errorf("it is not a properties file, or not text")
-	}
-	entries := properties.Librdkafka(data)
-	if !isLibrdkafka(entries) {
-		var err error
-		if entries, err = properties.Java(data); err != nil {
-			return nil, at.errorf("%w", err)
-		}
+	entries, err := parseClientFile(data)
+	if err != nil {
+		return nil, at.errorf("%w", err)
 	}
 	f := &clientFile{ctx: ctx, getenv: getenv, origin: at, entries: map[string]properties.Entry{}, values: values{}}
 	for _, entry := range entries {
@@ -45,7 +37,10 @@ func readClientFile(ctx context.Context, data []byte, at origin, getenv func(str
 	}
 	f.take("bootstrap_server", "bootstrap.servers", "metadata.broker.list")
 	for _, entry := range entries {
-		f.checkKey(entry)
+		f.err = cmp.Or(f.err, checkKey(entry, at))
+	}
+	if !slices.ContainsFunc(entries, func(e properties.Entry) bool { return isClientKey(e.Key) }) {
+		return nil, cmp.Or(f.err, at.errorf("%w", errNoSettings))
 	}
 	protocol := f.get("security.protocol")
 	if protocol.text != "" {
@@ -61,32 +56,9 @@ func readClientFile(ctx context.Context, data []byte, at origin, getenv func(str
 	return f.values, f.err
 }
 
-// isLibrdkafka tells the dialects apart by their keys. It matters because only Java's has escapes.
-func isLibrdkafka(entries []properties.Entry) bool {
-	has := func(keys []string) bool {
-		return slices.ContainsFunc(entries, func(e properties.Entry) bool { return slices.Contains(keys, e.Key) })
-	}
-	return has(strings.Fields(librdkafkaKeys)) && !has(strings.Fields(javaKeys))
-}
-
-func (f *clientFile) checkKey(entry properties.Entry) {
-	known := strings.Fields(sharedKeys + javaKeys + librdkafkaKeys)
-	lower := strings.ToLower(entry.Key)
-	if slices.Contains(known, entry.Key) || !strings.HasPrefix(lower, "ssl.") && !strings.HasPrefix(lower, "sasl.") && !slices.Contains(known, lower) {
-		return
-	}
-	at := f.origin
-	at.line, at.name = entry.Line, keyLike.FindString(entry.Key)
-	hint := suggest.Hint(at.name, known)
-	if at.name != entry.Key {
-		hint = "; an equals sign should follow it"
-	}
-	f.err = cmp.Or(f.err, at.errorf("unknown key%s", hint))
-}
-
 func (f *clientFile) fail(v value, err error) {
 	if err != nil && f.err == nil {
-		f.err = withHabit(v.errorf("%w", err), v)
+		f.err = withSyntaxHint(v.errorf("%w", err), v)
 	}
 }
 
@@ -109,12 +81,12 @@ func (f *clientFile) get(keys ...string) value {
 // put keeps v under one of config.yaml's keys. Empty text changes nothing.
 func (f *clientFile) put(name string, v value) {
 	if s, _ := findSpelling(name); f.err == nil {
-		f.err = withHabit(f.values.set(s, v.text, v.origin), v)
+		f.err = withSyntaxHint(f.values.set(s, v.text, v.origin), v)
 	}
 }
 
-// withHabit adds to a value's fault the habit from other formats that explains it, if one does.
-func withHabit(err error, v value) error {
+// withSyntaxHint adds to a value's error a hint about syntax that properties files do not have.
+func withSyntaxHint(err error, v value) error {
 	switch {
 	case err == nil:
 		return nil

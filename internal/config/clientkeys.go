@@ -1,7 +1,11 @@
 package config
 
+import "strings"
+
+func connectionKeys() []string { return strings.Fields(sharedKeys + javaKeys + librdkafkaKeys) }
+
 // The security keys that Kafka's clients know. Any other key that starts with
-// "ssl." or "sasl." is a slip. Those that clientfile.go does not take tune
+// "ssl." or "sasl." is an error. Those that clientfile.go does not take tune
 // things that lagtop does its own way, or that only a broker uses.
 const (
 	sharedKeys = `
@@ -44,3 +48,14 @@ const (
 		sasl.oauthbearer.extensions sasl.oauthbearer.grant.type sasl.oauthbearer.metadata.authentication.type
 		sasl.oauthbearer.assertion.private.key.pem sasl.oauthbearer.assertion.jwt.template.file`
 )
+
+// otherClientKeys are common settings that lagtop does not take. A file with only these is a client's, for plaintext.
+const otherClientKeys = `
+	client.id client.rack client.dns.lookup config.providers
+	request.timeout.ms default.api.timeout.ms connections.max.idle.ms metadata.max.age.ms socket.timeout.ms
+	retries retry.backoff.ms reconnect.backoff.ms reconnect.backoff.max.ms socket.connection.setup.timeout.ms
+	send.buffer.bytes receive.buffer.bytes api.version.request broker.address.family
+	group.id group.instance.id group.protocol auto.offset.reset enable.auto.commit isolation.level exclude.internal.topics
+	session.timeout.ms heartbeat.interval.ms max.poll.records max.poll.interval.ms fetch.max.bytes max.partition.fetch.bytes
+	key.deserializer value.deserializer key.serializer value.serializer
+	acks batch.size linger.ms compression.type enable.idempotence max.request.size`

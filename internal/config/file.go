@@ -5,18 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"lagtop/model/diagnose"
-	"lagtop/model/suggest"
 )
 
 // fileVersion is the only format of config.yaml so far. A file without a version is taken to be this one.
@@ -81,7 +78,7 @@ func parseFile(path string, data []byte) (file, error) {
 	}
 	for _, field := range fields {
 		if field.key == "version" && field.Value != fileVersion {
-			return file{}, field.errorf("this lagtop reads version %s of the file, not %q", fileVersion, firstWord(field.Value))
+			return file{}, field.errorf("this lagtop reads version %s of the file, not %q", fileVersion, excerpt(field.Value))
 		}
 	}
 	for _, field := range fields {
@@ -195,14 +192,15 @@ func siblings(known []string, prefix string) []string {
 	return slices.Compact(names)
 }
 
-// keyLike is the part of an unknown key that may be quoted. After it may come a value that lacks its space.
-var keyLike = regexp.MustCompile(`^[\w.-]*`)
-
+// unknown is the error for a key that is not among the known ones.
 func (n node) unknown(known []string) error {
-	typed := keyLike.FindString(n.key)
-	n.name = strings.TrimSuffix(n.name, n.key) + typed
-	if typed != n.key && slices.Contains(known, typed) {
+	key := describeUnknown(n.key, known)
+	n.name = strings.TrimSuffix(strings.TrimSuffix(n.name, n.key)+key.name, ".")
+	if key.lacksSeparator && n.isNull() {
 		return n.errorf("a colon and a space should follow the key")
 	}
-	return n.errorf("unknown key%s", cmp.Or(suggest.Hint(typed, known), fmt.Sprintf("; those known here are %s", strings.Join(known, ", "))))
+	if key.lacksSeparator {
+		n.name += "..."
+	}
+	return n.errorf("unknown key%s", cmp.Or(key.hint, "; those known here are "+strings.Join(known, ", ")))
 }

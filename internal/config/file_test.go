@@ -81,7 +81,7 @@ func TestAFaultInTheFileNamesItsLineAndKey(t *testing.T) {
 		"sasl:\n  password: !hunter":                         "in quotes",
 		"sasl:\n  password: {hunter}":                        "it should be one value",
 		"sasl: {password:hunter}":                            "a colon and a space",
-		"sasl:\n  mechanism: PLAIN\n    password=hunter":     `"PLAIN..." is not one of`,
+		"sasl:\n  mechanism: PLAIN\n    password=hunter":     "c.yaml:2: sasl.mechanism: its value runs on",
 		"sasl:\n\tpassword: hunter":                          "not valid YAML: line 2: indent with spaces",
 		"interval: 1s\n---\nread_only: true":                 "one YAML document",
 		"context: a\ncontexts:\n  a:\n    read_only: true\n": "c.yaml:3: contexts.a: it names no brokers",

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"lagtop/internal/decode/registry"
 	"lagtop/kafka/conn"
 	"lagtop/model/format"
 )
@@ -23,21 +24,12 @@ func checks[T any](parse func(string) (T, error)) func(string) error {
 	}
 }
 
-// firstWord is as much of bad text as an error may quote: a line that is wrongly
-// indented or continued runs into the next, which may hold a password.
-func firstWord(text string) string {
-	if end := strings.IndexFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '=' || r == ';' }); end > 0 {
-		return text[:end] + "..."
-	}
-	return text
-}
-
 func oneOf(choices ...string) func(string) error {
 	return func(text string) error {
 		if slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) }) {
 			return nil
 		}
-		return fmt.Errorf("%q is not one of %s", firstWord(text), strings.Join(choices, ", "))
+		return fmt.Errorf("%q is not one of %s", excerpt(text), strings.Join(choices, ", "))
 	}
 }
 
@@ -48,13 +40,13 @@ func parseBool(text string) (bool, error) {
 	case "false", "no", "off", "0":
 		return false, nil
 	}
-	return false, fmt.Errorf("%q is neither true nor false", firstWord(text))
+	return false, fmt.Errorf("%q is neither true nor false", excerpt(text))
 }
 
 func parseDuration(text string) (time.Duration, error) {
 	d, err := format.ParseDuration(text)
 	if err != nil || d <= 0 {
-		return 0, fmt.Errorf("%q is not a length of time above zero, such as 500ms, 2s or 5m", firstWord(text))
+		return 0, fmt.Errorf("%q is not a length of time above zero, such as 500ms, 2s or 5m", excerpt(text))
 	}
 	return d, nil
 }
@@ -73,7 +65,7 @@ func parseInterval(text string) (time.Duration, error) {
 func parseCount(text string) (int64, error) {
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || n < 0 {
-		return 0, fmt.Errorf("%q is not a whole number from 0 up, such as 10000", firstWord(text))
+		return 0, fmt.Errorf("%q is not a whole number from 0 up, such as 10000", excerpt(text))
 	}
 	return n, nil
 }
@@ -87,6 +79,9 @@ var listenerPrefix = regexp.MustCompile(`^[\w.-]+://`)
 
 // parseBrokers gives an address without a port Kafka's usual one.
 func parseBrokers(text string) ([]string, error) {
+	if strings.Contains(text, "@") { // before a comma in a password splits it
+		return nil, errUserInAddress
+	}
 	var brokers []string
 	for _, item := range items(text) {
 		address := strings.TrimSuffix(listenerPrefix.ReplaceAllString(item, ""), "/")
@@ -108,15 +103,17 @@ func hasPort(address string) bool {
 	return strings.Contains(address, ":") && net.ParseIP(strings.Trim(address, "[]")) == nil
 }
 
+var errUserInAddress = errors.New("an address takes no user name or password")
+
 var hostName = regexp.MustCompile(`^[\w.:%-]+$`)
 
 func checkAddress(address string) error {
 	if strings.Contains(address, "@") {
-		return errors.New("an address takes no user name or password")
+		return errUserInAddress
 	}
 	host, port, _ := net.SplitHostPort(address)
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || !hostName.MatchString(host) {
-		return fmt.Errorf("%q is not host:port", firstWord(address))
+		return fmt.Errorf("%q is not host:port", excerpt(address))
 	}
 	return nil
 }
@@ -142,7 +139,7 @@ func parseAddressMap(text string) (conn.AddressMap, error) {
 	for from, to := range parsed {
 		switch {
 		case hasPort(from) != hasPort(to):
-			return nil, fmt.Errorf("give a port for both %s and what it leads to, or for neither", firstWord(from))
+			return nil, fmt.Errorf("give a port for both %s and what it leads to, or for neither", excerpt(from))
 		case hasPort(from):
 			if err := errors.Join(checkAddress(from), checkAddress(to)); err != nil {
 				return nil, err
@@ -156,15 +153,20 @@ func parseAddressMap(text string) (conn.AddressMap, error) {
 // parseProxy never quotes the URL, which may hold a password.
 func parseProxy(text string) (*url.URL, error) {
 	proxy, err := url.Parse(text)
-	if err != nil || proxy.Scheme != "socks5" && proxy.Scheme != "socks5h" || proxy.Hostname() == "" || len(proxy.Path) > 1 || proxy.Fragment+proxy.RawQuery != "" {
+	if err != nil || !isSOCKS5(proxy) {
 		return nil, errors.New("it should read socks5://host:port or socks5://user:password@host:port")
 	}
 	return proxy, nil
 }
 
+func isSOCKS5(proxy *url.URL) bool {
+	endsAtPort := len(proxy.Path) <= 1 && proxy.Fragment+proxy.RawQuery == ""
+	return (proxy.Scheme == "socks5" || proxy.Scheme == "socks5h") && proxy.Hostname() != "" && endsAtPort
+}
+
 func parseEndpoint(text string) (*url.URL, error) {
 	endpoint, err := url.Parse(text)
-	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.Host == "" {
+	if err != nil || !registry.IsHTTP(endpoint) {
 		return nil, errors.New("it should be an https:// or http:// URL")
 	}
 	return endpoint, nil

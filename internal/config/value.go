@@ -72,6 +72,9 @@ func (v values) set(s spelling, text string, at origin) error {
 	if earlier, twice := v[s.name]; twice && earlier.form != s.form {
 		return at.errorf("%s is set too; keep one", earlier.name)
 	}
+	if at.file != "" && s.mayBeQuoted(text) && secretSetting.MatchString(text) {
+		return at.errorf("its value runs on into a secret's setting; check the indentation, the quotes and the line ends")
+	}
 	if s.check != nil {
 		if err := s.check(text); err != nil {
 			return at.errorf("%w", err)

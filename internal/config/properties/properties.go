@@ -5,7 +5,9 @@ package properties
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -16,7 +18,7 @@ import (
 // Entry is one setting. Of two with the same key, the later counts.
 type Entry struct {
 	Key, Value string
-	// Line is where it starts, counting from 1. It is 0 for a key that is written with escapes.
+	// Line is where it starts, counting from 1.
 	Line int
 }
 
@@ -24,7 +26,6 @@ const blank = " \t\f"
 
 var (
 	lineBreak = regexp.MustCompile("\r\n|\r|\n")
-	firstKey  = regexp.MustCompile(`^\s*([^\s:=]*)`)
 	// escape is a pair of surrogates, or an escaped backslash, which starts none.
 	escape = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
 )
@@ -42,23 +43,49 @@ func Java(data []byte) ([]Entry, error) {
 
 // JavaUTF8 is [Java] for UTF-8, which is how Kafka reads a file that a reference names.
 func JavaUTF8(data []byte) ([]Entry, error) {
-	lines := lineBreak.Split(escape.ReplaceAllStringFunc(string(data), joinSurrogates), -1)
-	// The library continues a line only before a bare line feed.
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	file, err := loader.LoadBytes([]byte(strings.Join(lines, "\n") + "\n"))
-	if err != nil {
-		return nil, explain(err)
-	}
-	starts := map[string]int{}
-	for i, line := range lines {
-		starts[firstKey.FindStringSubmatch(line)[1]] = i + 1
-	}
 	var entries []Entry
-	for _, key := range file.Keys() {
-		value, _ := file.Get(key)
-		entries = append(entries, Entry{key, value, starts[key]})
+	// The library gives no line numbers, so it gets one setting at a time.
+	for number, line := range logicalLines(escape.ReplaceAllStringFunc(string(data), joinSurrogates)) {
+		setting, err := loader.LoadBytes([]byte(line))
+		if err != nil {
+			return nil, explain(err, number)
+		}
+		for key, value := range setting.Map() {
+			entries = append(entries, Entry{key, value, number})
+		}
 	}
-	return entries, nil
+	return withoutOverridden(entries), nil
+}
+
+// logicalLines yields each line that is neither blank nor a comment, with those that continue it, under its first number.
+func logicalLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		lines := lineBreak.Split(text, -1)
+		for i := 0; i < len(lines); i++ {
+			if start := strings.TrimLeft(lines[i], blank); start == "" || start[0] == '#' || start[0] == '!' {
+				continue
+			}
+			first := i
+			for isContinued(lines[i]) && i+1 < len(lines) {
+				i++
+			}
+			// The library continues a line only before a bare line feed.
+			if !yield(first+1, strings.Join(lines[first:i+1], "\n")+"\n") {
+				return
+			}
+		}
+	}
+}
+
+func isContinued(line string) bool { return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 }
+
+func withoutOverridden(entries []Entry) []Entry {
+	lastLine := map[string]int{}
+	for _, e := range entries {
+		lastLine[e.Key] = e.Line
+	}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Line != lastLine[e.Key] })
 }
 
 // joinSurrogates turns two \u escapes that make one character into it, since the library reads each alone.
@@ -70,10 +97,8 @@ func joinSurrogates(escaped string) string {
 	return string(utf16.DecodeRune(high, low))
 }
 
-// explain keeps only the line of the library's error, which may quote a value.
-func explain(err error) error {
-	var line int
-	_, _ = fmt.Sscanf(err.Error(), "properties: Line %d:", &line) // every error of the parser starts so
+// explain replaces the library's error, which may quote a value.
+func explain(err error, line int) error {
 	if strings.HasSuffix(err.Error(), "invalid unicode literal") {
 		return fmt.Errorf(`line %d has \u without four hex digits; write a backslash as \\`, line)
 	}

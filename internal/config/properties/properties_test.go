@@ -20,7 +20,7 @@ func TestJava(t *testing.T) {
 		"continued, with each ending":  {"a=1 \\\r\n   2\\\r 3\\\n#4\r\nb=5", []Entry{{"a", "1 23#4", 1}, {"b", "5", 5}}},
 		"a backslash at the very end":  {`a=1\`, []Entry{{"a", "1", 1}}},
 		"an escaped backslash":         {"a=C:\\\\dir\\\\\nb=2", []Entry{{"a", `C:\dir\`, 1}, {"b", "2", 2}}},
-		"escapes":                      {`a\ b\=c=\t\n\q\u00e9\uD83D\uDE00`, []Entry{{"a b=c", "\t\nqé😀", 0}}},
+		"escapes":                      {`a\ b\=c=\t\n\q\u00e9\uD83D\uDE00`, []Entry{{"a b=c", "\t\nqé😀", 1}}},
 		"no reference is expanded":     {"a=${b}\nb=${", []Entry{{"a", "${b}", 1}, {"b", "${", 2}}},
 		"the later of two":             {"a=1\n a=2", []Entry{{"a", "2", 2}}},
 		"bytes are ISO 8859-1":         {"a=\xe9", []Entry{{"a", "é", 1}}},
