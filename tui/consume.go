@@ -42,7 +42,11 @@ func (c *Consume) bindings(at place) []action.Binding {
 		refusal := "lagtop is a member of " + current.Group() + ": tab goes to its records, where L leaves."
 		return []action.Binding{action.On(action.Records, nil).Unless(refusal), action.On(action.Join, nil).Unless(refusal).Quiet()}
 	}
-	bindings := []action.Binding{action.On(action.Records, func() { c.open(at) }).Unless(c.Refusal)}
+	read := action.On(action.Records, func() { c.open(at) })
+	if at.Browse {
+		read = action.On(action.Records, func() { at.ShowPane(c.Open(at.Host, Reading{Topics: []model.Selection{{Topic: at.Topic}}})) }).As("browse")
+	}
+	bindings := []action.Binding{read.Unless(c.Refusal)}
 	if at.Group == "" {
 		return bindings
 	}

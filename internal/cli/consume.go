@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) consumeCommand() *cobra.Command {
-	var flags readingFlags
+	var flags sessionFlags
 	var output streamFlags
 	cmd := &cobra.Command{
 		Use:   "consume [TOPIC[:PARTITIONS]...]",
@@ -44,7 +44,7 @@ Nothing is committed unless you press C or A in the pane, or give --commit.`,
 			}
 			inPane := isTerminal(a.stdout) && !output.wanted(cmd)
 			if !inPane {
-				return a.stream(cmd, cluster, &output, options, func(o *consume.Options) error { return a.admit(cluster, o, flags.join) })
+				return a.stream(cmd, cluster, &output, options, func(o *consume.Options) error { return consume.Resolve(cluster.ctx, cluster.conn, o, flags.join) })
 			}
 			return a.runPane(cluster, options, flags.join, &output)
 		},
@@ -54,8 +54,8 @@ Nothing is committed unless you press C or A in the pane, or give --commit.`,
 	return cmd
 }
 
-// readingFlags choose what a session reads, and how.
-type readingFlags struct {
+// sessionFlags choose what a session reads, and how.
+type sessionFlags struct {
 	group, include, from, commit string
 	join, share                  bool
 	settings                     []string
@@ -63,7 +63,7 @@ type readingFlags struct {
 
 var commitModes = []string{string(consumer.Manual), string(consumer.Sync), string(consumer.Async), string(consumer.Auto)}
 
-func (f *readingFlags) bind(a *app, cmd *cobra.Command) {
+func (f *sessionFlags) bind(a *app, cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.group, "group", "g", "", "read as this group, from its commits; with no topic, the topics that it reads")
 	flags.BoolVar(&f.join, "join", false, "join the group as a member")
@@ -93,8 +93,8 @@ func (c *cluster) sessionOptions() (consume.Options, error) {
 	return consume.Options{Settings: settings, StateDir: c.settings.StateDir, Interval: c.settings.Interval}, err
 }
 
-// options lays the command line over the config file. It asks the cluster nothing: [app.admit] does.
-func (f *readingFlags) options(c *cluster, topics []string) (consume.Options, error) {
+// options lays the command line over the config file. It asks the cluster nothing: [consume.Resolve] does.
+func (f *sessionFlags) options(c *cluster, topics []string) (consume.Options, error) {
 	options, err := c.sessionOptions()
 	if err != nil {
 		return options, err
@@ -108,13 +108,13 @@ func (f *readingFlags) options(c *cluster, topics []string) (consume.Options, er
 	if err := f.readTopics(&options, topics); err != nil {
 		return options, usageError{err}
 	}
-	if f.join || options.Commit != "" && options.Commit != consumer.Manual {
+	if f.join || options.Commit.Automatic() {
 		_, err = c.conn.Writable()
 	}
 	return options, err
 }
 
-func (f *readingFlags) readTopics(options *consume.Options, topics []string) (err error) {
+func (f *sessionFlags) readTopics(options *consume.Options, topics []string) (err error) {
 	for _, text := range topics {
 		selection, err := model.ParseSelection(text)
 		if err != nil {
@@ -126,7 +126,8 @@ func (f *readingFlags) readTopics(options *consume.Options, topics []string) (er
 		options.Topics = append(options.Topics, selection)
 	}
 	if f.include != "" {
-		if options.Include, err = consume.Include(f.include); err != nil {
+		options.Include, err = consume.Include(f.include)
+		if err != nil {
 			return fmt.Errorf("--include: %w", err)
 		}
 	}
@@ -141,11 +142,11 @@ func (f *readingFlags) readTopics(options *consume.Options, topics []string) (er
 	return nil
 }
 
-func (f *readingFlags) readSettings(options *consume.Options) error {
+func (f *sessionFlags) readSettings(options *consume.Options) error {
 	for _, assignment := range f.settings {
 		key, value, found := strings.Cut(assignment, "=")
 		if !found {
-			return fmt.Errorf("-X takes key=value, and %q has no value", key)
+			return errors.New("-X takes key=value, and one of the -X settings has no value")
 		}
 		if err := options.Settings.Set(strings.TrimSpace(key), value); err != nil {
 			return fmt.Errorf("-X: %w", err)
@@ -155,7 +156,7 @@ func (f *readingFlags) readSettings(options *consume.Options) error {
 }
 
 // readCommit leaves the mode empty if the user named none.
-func (f *readingFlags) readCommit(options *consume.Options) error {
+func (f *sessionFlags) readCommit(options *consume.Options) error {
 	mode := consumer.CommitMode(strings.ToLower(f.commit))
 	switch {
 	case mode != "" && !slices.Contains(commitModes, string(mode)):
@@ -165,46 +166,23 @@ func (f *readingFlags) readCommit(options *consume.Options) error {
 	case options.Settings.AutoCommit:
 		mode = consumer.Auto
 	}
-	if options.Commit = mode; mode != "" && mode != consumer.Manual && f.group == "" {
+	options.Commit = mode
+	if mode.Automatic() && f.group == "" {
 		return errors.New("committing needs --group")
 	}
 	return nil
 }
 
-func (f *readingFlags) readFrom(options *consume.Options) (err error) {
+func (f *sessionFlags) readFrom(options *consume.Options) (err error) {
 	if f.from == "" {
 		return nil
 	}
-	if options.From, err = consumer.ParseStart(f.from, time.Now(), time.UTC); err != nil {
+	options.From, err = consumer.ParseStart(f.from, time.Now(), time.UTC)
+	if err != nil {
 		return fmt.Errorf("--from: %w", err)
 	}
 	if options.From.Kind == consumer.AtCommit && f.group == "" {
 		return errors.New("--from commit needs --group")
 	}
 	return nil
-}
-
-// admit checks options against the cluster and, with join, plans to join. It
-// refuses to join beside an application unless the options say to share.
-func (a *app) admit(c *cluster, options *consume.Options, join bool) error {
-	if err := consume.Resolve(c.ctx, c.conn, options); err != nil || !join {
-		return err
-	}
-	plan, err := consume.PlanJoin(c.ctx, c.conn, options)
-	if err != nil {
-		return err
-	}
-	if plan.Applications > 0 && !options.Share {
-		return &sharingError{plan}
-	}
-	options.Join = &plan
-	return nil
-}
-
-// sharingError is a join that would take partitions from an application, without the user's leave.
-type sharingError struct{ plan consumer.JoinPlan }
-
-func (e *sharingError) Error() string {
-	return fmt.Sprintf("%s has live members, %s, and lagtop would take partitions from them\nadd --share to do that, or leave out --join to read without joining",
-		e.plan.Group, consumer.ListMembers(e.plan.Members, 3))
 }

@@ -3,10 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 
 	"lagtop/internal/consume"
+	"lagtop/internal/consume/window"
 	"lagtop/internal/decode"
 	"lagtop/model"
 	"lagtop/tui"
@@ -21,16 +20,16 @@ func (a *app) consumeKeys(c *cluster) tui.Consume {
 	if err = errors.Join(err, formatsErr); err != nil {
 		return tui.Consume{Refusal: err.Error()}
 	}
-	open := &windows{cluster: c, formats: formats}
+	windows := window.NewSet(c.ctx, c.conn, formats)
 	c.onClose(func() {
-		if err := open.close(); err != nil {
+		if err := windows.Close(); err != nil {
 			a.warn(err.Error())
 		}
 	})
 	keys := tui.Consume{Open: func(host part.Host, wanted tui.Reading) *records.Pane {
 		options := options
 		options.Group, options.Topics = wanted.Group, wanted.Topics
-		return records.New(host, open.add(options, wanted.Lead), formats)
+		return records.New(host, windows.Open(options, wanted.Lead), formats, &a.writes)
 	}}
 	if _, err := c.conn.Writable(); err != nil {
 		keys.ReadOnly = err.Error()
@@ -48,8 +47,8 @@ func (a *app) runPane(c *cluster, options consume.Options, join bool, flags *str
 	if err != nil {
 		return err
 	}
-	err = a.admit(c, &options, join)
-	sharing, mustAsk := errors.AsType[*sharingError](err)
+	err = consume.Resolve(c.ctx, c.conn, &options, join)
+	sharing, mustAsk := errors.AsType[*consume.SharingError](err)
 	if err != nil && !mustAsk {
 		return err
 	}
@@ -60,66 +59,25 @@ func (a *app) runPane(c *cluster, options consume.Options, join bool, flags *str
 	if options.Group != "" {
 		focus.Named = []string{options.Group}
 	}
-	open, screen := &windows{cluster: c, formats: formats}, a.screenOptions(c, focus)
+	windows, screen := window.NewSet(c.ctx, c.conn, formats), a.screenOptions(c, focus)
 	screen.Pane = func(host part.Host) part.Pane {
 		pane := func() part.Pane {
-			opened := open.add(options, model.Maybe[model.TopicPartition]{})
+			opened := windows.Open(options, model.Maybe[model.TopicPartition]{})
 			if wanted != nil {
 				opened.Filter(wanted)
 			}
-			return records.New(host, opened, formats)
+			return records.New(host, opened, formats, &a.writes)
 		}
 		if !mustAsk {
 			return pane()
 		}
-		return records.NewDoorstep(host, sharing.plan, func() {
-			options.Join, options.Share, mustAsk = &sharing.plan, true, false
+		return records.NewJoinPrompt(host, sharing.Plan, func() {
+			options.Join, options.Share, mustAsk = &sharing.Plan, true, false
 			host.ShowPane(pane())
 		})
 	}
-	if err = errors.Join(tui.Run(c.ctx, a.stdout, screen), open.close()); err == nil && mustAsk {
+	if err = errors.Join(tui.Run(c.ctx, a.stdout, screen), windows.Close()); err == nil && mustAsk {
 		return fmt.Errorf("did not join %s", options.Group)
-	}
-	return err
-}
-
-// windows are the sessions that panes have opened. The screen ends without
-// closing its pane, and the last commit and the leaving must still be waited for.
-type windows struct {
-	cluster *cluster
-	formats *decode.Formats
-
-	mu   sync.Mutex
-	open []*consume.Window
-}
-
-// window is a session that takes itself off the list, so that its records are freed.
-type window struct {
-	*consume.Window
-	of *windows
-}
-
-func (w window) Close() error {
-	err := w.Window.Close()
-	w.of.mu.Lock()
-	defer w.of.mu.Unlock()
-	w.of.open = slices.DeleteFunc(w.of.open, func(other *consume.Window) bool { return other == w.Window })
-	return err
-}
-
-func (w *windows) add(options consume.Options, lead model.Maybe[model.TopicPartition]) window {
-	opened := consume.OpenWindow(w.cluster.conn, options, w.formats, lead)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.open = append(w.open, opened)
-	return window{opened, w}
-}
-
-func (w *windows) close() (err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, opened := range w.open {
-		err = errors.Join(err, opened.Close())
 	}
 	return err
 }

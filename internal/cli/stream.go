@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/consume"
+	"lagtop/internal/consume/feed"
 	"lagtop/internal/consume/stream"
 	"lagtop/model/consumer"
 )
@@ -35,24 +36,22 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 	ctx, stop := job.Console.WatchOutput(c.ctx)
 	defer stop()
 
-	var bounds *consume.Bounds
+	var bounds *feed.Bounds
 	later := until != nil && until.Kind == consumer.AtTime && until.Time.After(time.Now())
 	if until != nil && !later {
 		if bounds, err = findBounds(ctx, c, &options, *until, job.Console); err != nil {
 			return err
 		}
 	}
-	if options.Join != nil {
-		for _, warning := range options.Join.Warnings {
-			job.Console.Say(warning)
-		}
+	source, err := feed.Open(ctx, c.conn, options, flags.members, bounds, func(note consumer.Note) { job.Console.Say(note.Text) })
+	if err != nil {
+		return err
 	}
-	feed := consume.OpenFeed(c.conn, options, flags.members, bounds, func(note consumer.Note) { job.Console.Say(note.Text) })
 	if later {
-		timer := time.AfterFunc(time.Until(until.Time), func() { feed.Bound(findBounds(ctx, c, &options, *until, job.Console)) })
+		timer := time.AfterFunc(time.Until(until.Time), func() { source.Bound(findBounds(ctx, c, &options, *until, job.Console)) })
 		defer timer.Stop()
 	}
-	tally, err := stream.Run(ctx, feed, job)
+	tally, err := stream.Run(ctx, source, job)
 	if err != nil {
 		a.warn(err.Error())
 		err = exitCode(exitFailure)
@@ -64,8 +63,8 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 	return err
 }
 
-func findBounds(ctx context.Context, c *cluster, options *consume.Options, until consumer.Start, console *stream.Console) (*consume.Bounds, error) {
-	bounds, err := consume.FindBounds(ctx, c.conn, options, until)
+func findBounds(ctx context.Context, c *cluster, options *consume.Options, until consumer.Start, console *stream.Console) (*feed.Bounds, error) {
+	bounds, err := feed.FindBounds(ctx, c.conn, options, until)
 	if err != nil {
 		return nil, fmt.Errorf("finding where to stop: %w", err)
 	}

@@ -2,183 +2,116 @@ package consume
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	"lagtop/internal/background/wait"
+	"lagtop/internal/repair/journal"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
-	"lagtop/kafka/poll"
+	"lagtop/kafka/member"
 	"lagtop/kafka/write"
-	"lagtop/model"
-	"lagtop/model/suggest"
+	"lagtop/model/consumer"
 )
 
-// scout looks at a group and at topics, and changes nothing. Any goroutine may use it.
-type scout struct {
-	timeout time.Duration
-	pool    *conn.Pool
-	topics  *fetch.Reader
-	offsets *write.Reader
+// Client is what the sessions of one set of options share: connections, and one watcher of the group and the topics.
+type Client struct {
+	options Options
+	cluster *conn.Cluster
+	// writable and writer are nil for a read-only cluster, and readOnly says so.
+	writable *conn.Writable
+	writer   *write.Writer
+	readOnly error
 
-	polling sync.Mutex
-	poller  *poll.Poller
+	// A leader may hold a fetch for fetch.max.wait.ms, so leaders has a pool with a longer timeout than admin's.
+	admin, leaders *admin.Client
+	reader         *fetch.Reader
+	described      describedGroup
+
+	loops    []*Loop
+	ctx      context.Context
+	cancel   context.CancelFunc
+	watchers sync.WaitGroup
 }
 
-// pollPatience is short because a rebalance may be waiting, and only the coordinator's answer matters.
-const pollPatience = 250 * time.Millisecond
+// NewClient connects to nothing yet. The caller must close it.
+func NewClient(cluster *conn.Cluster, options Options) *Client {
+	if id := options.Settings.ClientID; id != "" {
+		cluster = cluster.WithClientID(id)
+	}
+	c := &Client{
+		options: options, cluster: cluster, described: describedGroup{turn: make(chan struct{}, 1)},
+		admin: admin.New(cluster.NewPool(0)), leaders: admin.New(cluster.NewPool(options.Settings.Fetch.MaxWait)),
+	}
+	c.reader = fetch.NewReader(c.leaders.Pool())
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.writable, c.readOnly = cluster.Writable()
+	if c.readOnly == nil {
+		c.writer = write.New(c.writable)
+	}
+	return c
+}
 
-func newScout(cluster *conn.Cluster) *scout {
-	pool := cluster.NewPool(0)
-	return &scout{
-		timeout: cluster.Timeout(), pool: pool, topics: fetch.NewReader(pool),
-		offsets: write.NewReader(cluster), poller: poll.New(cluster, pollPatience),
+// NewSession adds a session, which does nothing until [Client.Start]. The loop is for the output alone.
+func (c *Client) NewSession(output Output) (*Session, *Loop) {
+	l := newLoop(c, output)
+	c.loops = append(c.loops, l)
+	return newSession(l), l
+}
+
+// Start starts the sessions. Each must be closed, and the client after them.
+func (c *Client) Start() {
+	for _, l := range c.loops {
+		l.start()
+	}
+	c.watch(c.watchTopics)
+	c.watch(c.watchLogs)
+	c.watch(c.watchGroup)
+}
+
+// Close closes the connections.
+func (c *Client) Close() {
+	c.cancel()
+	c.watchers.Wait()
+	c.admin.Pool().Close()
+	c.leaders.Pool().Close()
+	if c.writer != nil {
+		c.writer.Close()
 	}
 }
 
-func (s *scout) close() {
-	s.pool.Close()
-	s.offsets.Close()
-	s.poller.Close()
-}
+// Timeout is the longest that one broker may keep a request waiting.
+func (c *Client) Timeout() time.Duration { return c.cluster.Timeout() }
 
-// errGroupDenied follows the group's name.
-var errGroupDenied = errors.New("may not be described by this user")
+// Reader reads records on the sessions' connections.
+func (c *Client) Reader() *fetch.Reader { return c.reader }
 
-// group returns a group as its coordinator has it now, never as it was remembered. It may be one that is not found.
-func (s *scout) group(ctx context.Context, name string) (*model.Group, error) {
-	for asked := time.Now(); ; {
-		s.polling.Lock()
-		snapshot, err := s.poller.Read(ctx, model.Focus{Named: []string{name}, Only: true})
-		s.polling.Unlock()
-		if err != nil {
-			return nil, err
-		}
-		switch group := snapshot.Group(name); {
-		case group.Status == model.GroupDenied:
-			return nil, fmt.Errorf("group %s %w", name, errGroupDenied)
-		case group.Status == model.GroupNotFound, group.Status == model.GroupOK && !group.ReadAt.Before(asked):
-			return group, nil
-		case time.Since(asked) > s.timeout:
-			return nil, fmt.Errorf("the coordinator of %s does not answer", name)
-		}
-		if err := wait.For(ctx, pollPatience); err != nil {
-			return nil, err
-		}
+// CheckJournal finds out whether the journal can be written, without which nothing is committed.
+func (c *Client) CheckJournal(ctx context.Context) error {
+	j, err := c.openJournal(ctx)
+	if err == nil {
+		err = j.CheckWritable()
 	}
+	return journalError(err)
 }
 
-// commits reads a group's offsets. It looks for the group first, since
-// asking for a coordinator can make a new cluster create a topic.
-func (s *scout) commits(ctx context.Context, name string) (model.Commits, error) {
-	group, err := s.group(ctx, name)
+func (c *Client) openJournal(ctx context.Context) (*journal.Journal, error) {
+	clusterID, err := c.admin.ClusterID(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.commitsOf(ctx, group)
+	return journal.New(c.options.StateDir, clusterID), nil
 }
 
-func (s *scout) commitsOf(ctx context.Context, group *model.Group) (model.Commits, error) {
-	if group.Status != model.GroupNotFound && group.Type != model.TypeShare {
-		return s.offsets.Commits(ctx, group.Name)
+func (c *Client) newMember(plan consumer.JoinPlan, listener member.Listener) *member.Member {
+	settings := &c.options.Settings
+	config := member.Config{
+		Group: plan.Group, InstanceID: settings.InstanceID, Topics: c.options.namedTopics(), Include: c.options.Include,
+		SessionTimeout: settings.SessionTimeout, HeartbeatInterval: settings.HeartbeatInterval,
+		RebalanceTimeout: settings.MaxPollInterval, TopicInterval: c.options.Interval,
 	}
-	commits := model.Commits{}
-	for _, row := range group.Rows {
-		if row.Committed.Known {
-			commits[row.TopicPartition] = model.Commit{Offset: row.Committed.Value}
-		}
+	for _, name := range plan.Assignors {
+		config.Assignors = append(config.Assignors, member.Assignor(name))
 	}
-	return commits, nil
-}
-
-// selected describes the topics that options name or match.
-func (s *scout) selected(ctx context.Context, options *Options) (topics []model.Topic, refused map[string]error, err error) {
-	if names := options.names(); len(names) > 0 {
-		if topics, refused, err = s.topics.Topics(ctx, names...); err != nil {
-			return nil, nil, err
-		}
-	}
-	if options.Include != nil {
-		all, _, err := s.topics.Topics(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, topic := range all {
-			if options.matches(&topic) && !slices.Contains(options.names(), topic.Name) {
-				topics = append(topics, topic)
-			}
-		}
-	}
-	return topics, refused, nil
-}
-
-func (o *Options) names() []string {
-	names := make([]string, len(o.Topics))
-	for i, selection := range o.Topics {
-		names[i] = selection.Topic
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (o *Options) matches(topic *model.Topic) bool {
-	return o.Include != nil && !topic.Internal && o.Include.MatchString(topic.Name)
-}
-
-// Resolve checks that what options name exists, before anything is read. If they
-// name no topic it fills in the group's.
-func Resolve(ctx context.Context, cluster *conn.Cluster, options *Options) error {
-	s := newScout(cluster)
-	defer s.close()
-	if options.Group != "" {
-		group, err := s.group(ctx, options.Group)
-		if err != nil {
-			return err
-		}
-		if len(options.Topics) == 0 && options.Include == nil {
-			if group.Status == model.GroupNotFound {
-				return fmt.Errorf("group %q does not exist%s", group.Name, s.groupHint(ctx, group.Name))
-			}
-			if options.Topics = group.Reads(); len(options.Topics) == 0 {
-				return fmt.Errorf("group %q reads no topic yet, so name one", group.Name)
-			}
-		}
-	}
-	topics, refused, err := s.selected(ctx, options)
-	if err != nil {
-		return err
-	}
-	for _, selection := range options.Topics {
-		if err := refused[selection.Topic]; err != nil {
-			return s.explainTopic(ctx, selection.Topic, err)
-		}
-		for _, topic := range topics {
-			if n := len(selection.Partitions); topic.Name == selection.Topic && n > 0 && int(selection.Partitions[n-1]) >= len(topic.Leaders) {
-				return fmt.Errorf("topic %q has no partition %d; its last is %d", topic.Name, selection.Partitions[n-1], len(topic.Leaders)-1)
-			}
-		}
-	}
-	return nil
-}
-
-func (s *scout) explainTopic(ctx context.Context, name string, err error) error {
-	if !fetch.Missing(err) {
-		return fmt.Errorf("topic %q: %s", name, fetch.Explain(err))
-	}
-	all, _, _ := s.topics.Topics(ctx) // without them there is just no hint
-	return fmt.Errorf("topic %q does not exist%s", name, suggest.Hint(name, (&model.Snapshot{Topics: all}).TopicNames()))
-}
-
-// groupHint ends a sentence about a group that does not exist with the nearest names.
-func (s *scout) groupHint(ctx context.Context, name string) string {
-	s.polling.Lock()
-	defer s.polling.Unlock()
-	snapshot, err := s.poller.Read(ctx, model.Focus{})
-	if err != nil {
-		return ""
-	}
-	return suggest.Hint(name, snapshot.GroupNames())
+	return member.New(c.writable, config, listener)
 }

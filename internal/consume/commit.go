@@ -1,239 +1,194 @@
 package consume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"lagtop/kafka/conn"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/write"
 	"lagtop/model"
 	"lagtop/model/consumer"
 	"lagtop/model/ledger"
 )
 
-// Committer stores commits, as [write.Writer] does.
-type Committer interface {
-	Commit(ctx context.Context, group string, as write.Member, commits model.Commits) []model.WriteResult
-	CommitOnce(ctx context.Context, group string, as write.Member, commits model.Commits) []model.WriteResult
-}
-
-// flushLimit is the longest that a last commit may hold up a rebalance or an exit.
-const flushLimit = 5 * time.Second
-
-// commits is a session's commit policy. One commit is under way at a time, and
+// commits is a session's commit policy. One commit is in flight at a time, and
 // each is made from the ledger as it is then, so an older never follows a newer.
 type commits struct {
-	mode consumer.CommitMode
-	// clerk is nil for a read-only cluster.
-	clerk *clerk
-	// due means that the mode calls for a commit, and resting that one has just failed.
-	due, busy, resting, closing bool
-	flushes                     []*flush
-	// failure is why the latest commit that the mode called for was not stored.
+	mode      consumer.CommitMode
+	committer *committer
+	// due means that the mode calls for a commit, and backingOff that one has just failed.
+	due, backingOff, inFlight bool
+	// holds counts the look-ups of topics that automatic commits wait for.
+	holds   int
+	flushes []*flush
+	// cancelUnsent gives up the automatic commit in flight, unless it has been sent.
+	cancelUnsent context.CancelCauseFunc
+	// lastFlushExpired means that a closing session has stopped waiting for its last commit.
+	lastFlushExpired bool
+	// onIdle, if set, is called once no commit is in flight.
+	onIdle func()
+	// failure is why the latest commit that the mode called for is not known to be stored.
 	failure error
+	// foreignAt is when somebody else was last seen to commit.
+	foreignAt time.Time
 }
 
-// flush is somebody who waits for the last commit before a revoke or an exit.
-type flush struct {
-	then  func()
-	tried bool
-}
-
-func newCommits(cluster *conn.Writable, options Options) commits {
-	if cluster == nil {
-		return commits{mode: consumer.Manual}
-	}
-	c := commits{mode: options.Commit, clerk: newClerk(cluster, options)}
-	if c.mode == "" {
+func newCommits(client *Client) commits {
+	c := commits{mode: cmp.Or(client.options.Commit, consumer.Manual), committer: newCommitter(client), cancelUnsent: func(error) {}}
+	if client.readOnly != nil {
 		c.mode = consumer.Manual
 	}
 	return c
 }
 
+func (c *commits) idle() bool { return !c.inFlight && c.holds == 0 }
+
+// close follows the end of the loop.
 func (c *commits) close() error {
-	if c.clerk == nil {
-		return nil
-	}
+	var last error
 	if c.failure != nil {
-		c.failure = fmt.Errorf("the last commit was not stored: %w", c.failure)
+		last = fmt.Errorf("the last commit was not stored: %w", c.failure)
 	}
-	return errors.Join(c.failure, c.clerk.close())
+	return errors.Join(last, c.committer.endRun())
 }
 
-// holdsBatch reports whether the next batch must wait for a commit.
-func (c *commits) holdsBatch() bool { return c.mode == consumer.Sync && (c.due || c.busy) }
+// CommitMode is the one that was asked for, until something makes it manual.
+func (l *Loop) CommitMode() consumer.CommitMode { return l.commits.mode }
 
-const nowManual = "committing is manual from now on: "
+// AwaitsCommit reports whether the next batch must wait for a commit.
+func (l *Loop) AwaitsCommit() bool {
+	return l.commits.mode == consumer.Sync && (l.commits.due || l.commits.inFlight)
+}
 
-func (s *Session) toManual(why string) {
-	if s.commits.mode != consumer.Manual {
-		s.commits.mode, s.commits.due = consumer.Manual, false
-		s.note(consumer.Warning, nowManual+why)
+// Delivered notes that the records from first through last have reached the user.
+func (l *Loop) Delivered(p *Partition, first, last int64) {
+	l.Ledger.Delivered(p.TopicPartition, first, last)
+	if l.commits.mode == consumer.Sync || l.commits.mode == consumer.Async {
+		l.commits.due = true
 	}
 }
 
-func (s *Session) keepCommitting() {
-	if s.commits.mode == consumer.Auto {
-		s.after(s.options.Settings.AutoCommitInterval, func() {
-			s.commits.due = s.commits.mode == consumer.Auto
-			s.keepCommitting()
+// SwitchToManual ends automatic commits for good.
+func (l *Loop) SwitchToManual(reason error) {
+	if l.commits.mode != consumer.Manual {
+		l.commits.mode, l.commits.due = consumer.Manual, false
+		l.output.Degraded(&ManualError{reason})
+	}
+}
+
+func (l *Loop) scheduleAutoCommit() {
+	if l.commits.mode == consumer.Auto {
+		l.After(l.options.Settings.AutoCommitInterval, func() {
+			l.commits.due = l.commits.mode == consumer.Auto
+			l.scheduleAutoCommit()
 		})
 	}
 }
 
-// flush calls then once the commit under way has ended and, in an automatic
-// mode, all that was delivered has been committed; or after flushLimit.
-func (s *Session) flush(then func()) {
-	waiter := &flush{then: then}
-	s.commits.flushes = append(s.commits.flushes, waiter)
-	s.after(min(flushLimit, s.options.Settings.SessionTimeout/3), func() {
-		if slices.Contains(s.commits.flushes, waiter) {
-			s.commits.failure = errors.New("the coordinator did not answer in time, so it may or may not be")
-			s.release(waiter)
-		}
-	})
-}
-
-func (s *Session) release(waiter *flush) {
-	s.commits.flushes = slices.DeleteFunc(s.commits.flushes, func(f *flush) bool { return f == waiter })
-	waiter.then()
-}
-
-func (s *Session) stepCommits() {
-	c := &s.commits
-	for len(c.flushes) > 0 && !c.busy {
-		if waiter := c.flushes[0]; waiter.tried || c.mode == consumer.Manual {
-			s.release(waiter)
-		} else {
-			waiter.tried = true
-			s.commitDue(insistent, waiter)
-		}
-	}
-	if c.due && !c.busy && !c.resting {
-		manner := insistent
-		if c.mode != consumer.Sync {
-			manner = once
-		}
-		s.commitDue(manner, nil)
+func (l *Loop) stepCommits() {
+	c := &l.commits
+	l.stepFlushes()
+	switch {
+	case !c.idle():
+	case c.onIdle != nil:
+		c.due = false
+		onIdle := c.onIdle
+		c.onIdle = func() {}
+		onIdle()
+	case !c.due || c.backingOff:
+	case c.mode == consumer.Sync:
+		l.commitDue(retried, nil)
+	default:
+		l.commitDue(once, nil)
 	}
 }
 
 // commitDue commits what was delivered. waiter, if set, is the flush that asks for it.
-func (s *Session) commitDue(manner manner, waiter *flush) {
-	c := &s.commits
+func (l *Loop) commitDue(kind commitKind, waiter *flush) {
+	c := &l.commits
 	c.due = false
-	proposal := s.ledger.Due()
+	proposal := l.Ledger.Due()
 	if len(proposal.Moves) == 0 {
 		return
 	}
-	_ = s.send(proposal, manner, func(results []model.WriteResult, err error) { // the ledger has just made it
-		for _, result := range results {
-			if err == nil && result.Err != nil {
-				err = fmt.Errorf("%s: %w", result.TopicPartition, result.Err)
-			}
-		}
-		if _, moved := errors.AsType[ledger.MovedError](err); moved {
-			// An earlier commit that got no answer was stored after all. Anybody else's has made the mode manual.
-			if c.due = c.mode != consumer.Manual; waiter != nil {
-				waiter.tried = false
-			}
+	l.send(proposal, kind, func(results []model.WriteResult, err error) {
+		if _, moved := errors.AsType[ledger.MovedError](err); !moved {
+			l.settleDue(results, err)
 			return
 		}
-		if c.failure = err; err == nil {
-			return
-		}
-		s.note(consumer.Failure, "commit failed: "+err.Error())
-		switch {
-		case write.Fenced(err) && s.membership != nil: // the rebalance settles it
-		case !write.Retriable(err):
-			s.toManual(err.Error())
-		case c.mode == consumer.Sync:
-			c.due, c.resting = true, true
-			s.after(retryPause, func() { c.resting = false })
+		// An earlier commit that got no answer was stored after all, or a topic is gone. Anybody else's commit has made the mode manual.
+		c.due = c.mode != consumer.Manual
+		if waiter != nil {
+			waiter.tried = false
 		}
 	})
 }
 
-// send starts a commit, unless the ledger refuses it. done gets an error if nothing was sent.
-func (s *Session) send(proposal ledger.Proposal, manner manner, done func([]model.WriteResult, error)) error {
-	if s.readOnly != nil {
-		return s.readOnly
-	}
-	if err := s.ledger.Send(proposal); err != nil {
-		return err
-	}
-	s.commits.busy = true
-	order := order{group: s.group, moves: proposal.Moves, manner: manner}
-	if s.membership != nil {
-		order.as = s.membership.identity
-	}
-	revokes := s.reads.revokes
-	s.background(func() func() {
-		stored, results, err := s.commits.clerk.commit(s.scope, order)
-		return func() {
-			s.commits.busy = false
-			s.ledger.Settle(proposal, outcomes(proposal, results))
-			// Commits go one at a time, so this is the latest word, unless partitions have changed hands.
-			if mark := s.ledger.Mark(); revokes == s.reads.revokes {
-				if _, moved := errors.AsType[ledger.MovedError](err); moved {
-					s.observe(mark, stored)
-				}
-				for _, result := range results {
-					if result.ReadBack {
-						s.ledger.Observe(mark, result.TopicPartition, model.Maybe[int64]{Value: result.Stored.Value.Offset, Known: result.Stored.Known})
-					}
-				}
-			}
-			done(results, err)
-		}
-	})
-	return nil
-}
-
-func outcomes(proposal ledger.Proposal, results []model.WriteResult) []ledger.Outcome {
-	outcomes := slices.Repeat([]ledger.Outcome{ledger.Refused}, len(proposal.Moves))
-	for i, result := range results {
-		_, refused := errors.AsType[*write.Refusal](result.Err)
-		switch {
-		case result.Err == nil:
-			outcomes[i] = ledger.Stored
-		case !refused || write.Retriable(result.Err):
-			outcomes[i] = ledger.InDoubt
+// settleDue takes in the outcome of an automatic commit. A partition whose topic was deleted is no failure.
+func (l *Loop) settleDue(results []model.WriteResult, err error) {
+	var missing []*Partition
+	var missingErr error
+	for _, result := range results {
+		switch p := l.Partition(result.TopicPartition); {
+		case result.Err == nil || p == nil:
+		case admin.Missing(result.Err):
+			missing, missingErr = append(missing, p), result.Err
+		case err == nil:
+			err = fmt.Errorf("%s: %w", p, result.Err)
 		}
 	}
-	return outcomes
-}
-
-// Commit carries out a plan that the user has confirmed, and returns the broker's
-// answer for each of its moves, read back. With an error nothing was sent.
-func (s *Session) Commit(plan consumer.CommitPlan) (results []model.WriteResult, err error) {
-	closed := s.await(func(done func()) {
-		err = s.send(plan.Proposal, confirmed, func(got []model.WriteResult, failure error) {
-			results, err = got, failure
-			s.noteCommit(plan.Moves, got, failure)
-			done()
-		})
-		if err != nil {
-			s.noteCommit(plan.Moves, nil, err)
-			done()
-		} else if slices.ContainsFunc(plan.Moves, ledger.Move.Back) {
-			s.toManual("the commit was moved back")
-		}
-	})
-	if closed != nil {
-		return nil, closed
-	}
-	return results, err
-}
-
-func (s *Session) noteCommit(moves []ledger.Move, results []model.WriteResult, err error) {
+	l.commits.failure = nil
 	if err != nil {
-		s.note(consumer.Failure, "commit refused: "+err.Error())
+		l.commitFailed(err)
 	}
-	for i, result := range results {
-		s.note(consumer.Outcome(moves[i], result))
+	if len(missing) > 0 {
+		l.UnlessDeleted(missing, func(others []*Partition) {
+			if len(others) > 0 {
+				l.commitFailed(fmt.Errorf("%s: %w", others[0], missingErr))
+			}
+		})
+	}
+}
+
+func (l *Loop) commitFailed(err error) {
+	c := &l.commits
+	c.failure = err
+	l.Note(consumer.Failure, "commit failed: "+err.Error())
+	switch {
+	case errors.Is(err, errCoordinatorLate): // the session is ending
+	case write.Fenced(err) && l.membership != nil: // the rebalance settles it
+	case !write.Retriable(err):
+		l.SwitchToManual(err)
+	case c.mode == consumer.Sync:
+		c.due, c.backingOff = true, true
+		l.After(retryPause, func() { c.backingOff = false })
+	}
+}
+
+// observeCommits takes in the group's offsets, and gives way to anybody else who moves them.
+func (l *Loop) observeCommits(mark ledger.Mark, commits model.Commits) {
+	var moved, removed []*Partition
+	for _, p := range l.partitions {
+		switch stored := offsetAt(commits, p.TopicPartition); {
+		case !l.Ledger.Observe(mark, p.TopicPartition, stored):
+		case stored.Known:
+			moved = append(moved, p)
+		default:
+			removed = append(removed, p)
+		}
+	}
+	l.yield(moved)
+	if len(removed) > 0 {
+		l.UnlessDeleted(removed, l.yield)
+	}
+}
+
+func (l *Loop) yield(moved []*Partition) {
+	if len(moved) > 0 {
+		l.commits.foreignAt = time.Now()
+		l.SwitchToManual(fmt.Errorf("somebody else has moved the commit of %s", moved[0]))
 	}
 }

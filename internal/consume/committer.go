@@ -7,108 +7,122 @@ import (
 	"slices"
 
 	"lagtop/internal/repair/journal"
-	"lagtop/kafka/conn"
 	"lagtop/kafka/write"
 	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/model/ledger"
 )
 
-// manner is how a commit is made.
-type manner uint8
+// CommitWriter stores commits, as [write.Writer] does.
+type CommitWriter interface {
+	Commit(ctx context.Context, group string, as write.Member, commits model.Commits) []model.WriteResult
+	CommitOnce(ctx context.Context, group string, as write.Member, commits model.Commits) []model.WriteResult
+}
+
+// commitKind is how a commit is made.
+type commitKind uint8
 
 const (
 	// confirmed is the user's own. It is retried, read back, and has a journal entry to itself.
-	confirmed manner = iota
-	// insistent is retried and read back.
-	insistent
+	confirmed commitKind = iota
+	// retried is retried and read back.
+	retried
 	// once is a single request.
 	once
 )
 
-// order is a commit that the ledger has cleared.
-type order struct {
-	group  string
-	as     write.Member
-	moves  []ledger.Move
-	manner manner
+// commitRequest is a commit that the ledger has cleared.
+type commitRequest struct {
+	group string
+	as    write.Member
+	moves []ledger.Move
+	kind  commitKind
 }
 
-// clerk makes commits, each only once the old offsets are in the journal. Its calls must not overlap.
-type clerk struct {
-	writer    *write.Writer
-	committer Committer
-	stateDir  string
-	// detail describes the automatic commits in the journal.
-	detail  string
+func (r *commitRequest) commits() model.Commits {
+	commits := model.Commits{}
+	for _, move := range r.moves {
+		commit := model.Commit{Offset: move.New}
+		if move.LeaderEpoch >= 0 {
+			commit.LeaderEpoch = model.Some(move.LeaderEpoch)
+		}
+		commits[move.TopicPartition] = commit
+	}
+	return commits
+}
+
+// committer makes one session's commits, each only once the old offsets are in the journal. Its calls must not overlap.
+type committer struct {
+	client  *Client
+	writer  CommitWriter
 	journal *journal.Journal
 	// run is the entry that a run of automatic commits shares, so that it is undone as one.
 	run *journal.Entry
 }
 
-func newClerk(cluster *conn.Writable, options Options) *clerk {
-	c := &clerk{writer: write.New(cluster), committer: options.Committer, stateDir: options.StateDir, detail: "--commit " + string(options.Commit)}
-	if c.committer == nil {
-		c.committer = c.writer
+func newCommitter(client *Client) *committer {
+	if writer := client.options.Committer; writer != nil {
+		return &committer{client: client, writer: writer}
 	}
-	return c
+	return &committer{client: client, writer: client.writer}
 }
 
-func (c *clerk) close() error {
-	c.writer.Close()
-	return c.endRun()
-}
-
-// commit returns the offsets that it found stored, and a result for each move.
-// With an error it has sent nothing.
-func (c *clerk) commit(ctx context.Context, o order) (stored model.Commits, results []model.WriteResult, err error) {
-	if stored, err = c.writer.Commits(ctx, o.group); err != nil {
+// prepare checks that the stored offsets, which it returns, are the moves' old ones, and journals them.
+func (c *committer) prepare(ctx context.Context, r commitRequest) (model.Commits, *journal.Entry, error) {
+	stored, err := c.client.admin.Commits(ctx, r.group)
+	if err != nil {
 		return nil, nil, err
 	}
-	commits := model.Commits{}
-	for _, move := range o.moves {
+	for _, move := range r.moves {
 		if offsetAt(stored, move.TopicPartition) != move.Old {
 			return stored, nil, ledger.MovedError{TopicPartition: move.TopicPartition}
 		}
-		commits[move.TopicPartition] = model.Commit{Offset: move.New, LeaderEpoch: model.Maybe[int32]{Value: max(0, move.LeaderEpoch), Known: move.LeaderEpoch >= 0}}
 	}
-	entry, err := c.record(ctx, o, stored, commits)
-	if err != nil {
-		return nil, nil, fmt.Errorf("nothing is committed unless the old offsets are in the journal: %w", err)
-	}
-	if o.manner == once {
-		results = c.committer.CommitOnce(ctx, o.group, o.as, commits)
-	} else {
-		results = c.committer.Commit(ctx, o.group, o.as, commits)
-	}
-	entry.Settle(results)
-	if o.manner == confirmed {
-		_ = c.journal.Save(entry) // the entry on disk is enough to undo it
-	}
-	return stored, results, nil
+	entry, err := c.record(ctx, r, stored)
+	return stored, entry, journalError(err)
 }
 
-// record returns once the journal has the old offset of every partition in commits.
-func (c *clerk) record(ctx context.Context, o order, stored, commits model.Commits) (*journal.Entry, error) {
+func journalError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("nothing is committed unless the old offsets are in the journal: %w", err)
+}
+
+// write follows prepare, and returns a result for each move.
+func (c *committer) write(ctx context.Context, r commitRequest, entry *journal.Entry) []model.WriteResult {
+	commit := c.writer.Commit
+	if r.kind == once {
+		commit = c.writer.CommitOnce
+	}
+	results := commit(ctx, r.group, r.as, r.commits())
+	entry.Settle(results)
+	if r.kind == confirmed {
+		_ = c.journal.Save(entry) // the entry on disk is enough to undo it
+	}
+	return results
+}
+
+// record returns once the journal has the old offset of every partition that moves.
+func (c *committer) record(ctx context.Context, r commitRequest, stored model.Commits) (_ *journal.Entry, err error) {
 	if c.journal == nil {
-		clusterID, err := c.writer.ClusterID(ctx)
-		if err != nil {
-			return nil, err
-		}
-		c.journal = journal.New(c.stateDir, clusterID)
+		c.journal, err = c.client.openJournal(ctx)
+	}
+	if err == nil && r.kind == confirmed {
+		err = c.endRun()
+	}
+	if err != nil {
+		return nil, err
 	}
 	entry := c.run
 	switch {
-	case o.manner == confirmed:
-		if err := c.endRun(); err != nil {
-			return nil, err
-		}
-		entry = &journal.Entry{Group: o.group, Kind: journal.Commit, Detail: describeMoves(o.moves)}
+	case r.kind == confirmed:
+		entry = &journal.Entry{Group: r.group, Kind: journal.Commit, Detail: describeMoves(r.moves)}
 	case entry == nil:
-		entry = &journal.Entry{Group: o.group, Kind: journal.Commit, Detail: c.detail}
+		entry = &journal.Entry{Group: r.group, Kind: journal.Commit, Detail: "--commit " + string(c.client.options.Commit)}
 	}
-	before := slices.Clone(entry.Changes)
-	for _, move := range o.moves {
+	before, commits := slices.Clone(entry.Changes), r.commits()
+	for _, move := range r.moves {
 		entry.Intend(move.TopicPartition, stored.At(move.TopicPartition), commits.At(move.TopicPartition))
 	}
 	if len(entry.Changes) > len(before) {
@@ -117,18 +131,19 @@ func (c *clerk) record(ctx context.Context, o order, stored, commits model.Commi
 			return nil, err
 		}
 	}
-	if o.manner != confirmed {
+	if r.kind != confirmed {
 		c.run = entry
 	}
 	return entry, nil
 }
 
-// endRun notes how far the automatic commits got.
-func (c *clerk) endRun() error {
+// endRun notes in the journal how far the automatic commits got.
+func (c *committer) endRun() error {
 	run := c.run
-	if c.run = nil; run == nil {
+	if run == nil {
 		return nil
 	}
+	c.run = nil
 	if err := c.journal.Save(run); err != nil {
 		return errors.Join(errors.New("the journal has the old offsets, but not the last commit"), err)
 	}

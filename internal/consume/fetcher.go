@@ -2,233 +2,263 @@ package consume
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
-	"lagtop/kafka/conn"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/fetch"
-	"lagtop/model"
 	"lagtop/model/consumer"
 	"lagtop/model/ledger"
 )
 
-const (
-	// retryPause is the time before anything that failed is tried again.
-	retryPause = time.Second
-	// idlePause keeps fetch.max.wait.ms=0 from spinning at the end of a log.
-	idlePause = 50 * time.Millisecond
-	// answerBytes is the most that one fetch asks for, whatever fetch.max.bytes allows.
-	answerBytes = 16 << 20
-)
+// idlePause keeps fetch.max.wait.ms=0 from spinning at the end of a log.
+const idlePause = 50 * time.Millisecond
 
-// reads is the state of a session's locating and fetching.
-type reads struct {
-	reader *fetch.Reader
-	// lanes has the jobs under way, and idle the decoders that none is using.
-	lanes              map[lane]context.CancelFunc
-	idle               []*fetch.Decoder
-	routing, assigning bool
-	// turn rotates the partitions in a fetch, so that none is always last.
-	turn int
-	// revokes counts the partitions that were given up.
-	revokes int
-	// atStart has each topic's partition count when the session began; nil until that is known.
-	atStart map[string]int
+// fetcher is the state of a session's requests to the partitions' leaders.
+type fetcher struct {
+	// running cancels the jobs under way, and decoders are those that none is using.
+	running  map[slot]context.CancelFunc
+	decoders []*fetch.Decoder
+	// routing is set while leaders are being looked up.
+	routing bool
+	// missing has the partitions whose topic is about to be looked up, since it may be deleted.
+	missing []*Partition
+	// rotation shifts the partitions in each fetch, so that none is always last.
+	rotation int
+	size     fetchSize
 }
 
-// lane is a kind of job at one leader, of which one runs at a time. So a slow
+// slot is a kind of job at one leader, of which one runs at a time. So a slow
 // broker delays only its own partitions, and a long poll only those at their end.
-type lane struct {
+type slot struct {
 	leader int32
-	kind   laneKind
+	kind   jobKind
 }
 
-type laneKind uint8
+type jobKind uint8
 
 const (
-	locating laneKind = iota
+	locating jobKind = iota
 	catchingUp
 	tailing
 )
 
-func newReads(pool *conn.Pool) reads {
-	return reads{reader: fetch.NewReader(pool), lanes: map[lane]context.CancelFunc{}}
+func newFetcher() fetcher {
+	return fetcher{running: map[slot]context.CancelFunc{}, size: minFetchSize}
 }
 
-func (r *reads) predates(p model.TopicPartition) bool {
-	return r.atStart == nil || int(p.Partition) < r.atStart[p.Topic]
-}
-
-// stepReads starts a job in every free lane that has work.
-func (s *Session) stepReads() {
+// stepFetches starts a job in every free slot that has work.
+func (l *Loop) stepFetches() {
 	now := time.Now()
-	work := map[lane][]*partition{}
-	var unrouted []*partition
-	for _, p := range s.partitions {
-		if !p.assigned || p.busy || now.Before(p.retryAt) {
+	work := map[slot][]*Partition{}
+	var unrouted []*Partition
+	for _, p := range l.partitions {
+		kind, due := l.nextJob(p, now)
+		if !due {
 			continue
 		}
-		_, positioned := s.ledger.Claim(p.TopicPartition)
-		kind := catchingUp
-		switch {
-		case p.wanted != nil:
-			kind = locating
-		case !positioned || p.paused || s.outlet.appetite(p) == 0:
-			continue
-		case s.caughtUp(p):
-			kind = tailing
-		}
-		if leader, err := s.reads.reader.Leader(p.TopicPartition); err != nil {
+		leader, err := l.client.leaders.Leader(p.TopicPartition)
+		if at := (slot{leader, kind}); err != nil {
 			unrouted = append(unrouted, p)
-		} else if in := (lane{leader, kind}); s.reads.lanes[in] == nil {
-			work[in] = append(work[in], p)
+		} else if l.fetcher.running[at] == nil {
+			work[at] = append(work[at], p)
 		}
 	}
-	s.route(unrouted)
-	for in, partitions := range work {
-		if in.kind == locating {
-			s.locate(in, partitions)
+	l.route(unrouted)
+	for at, partitions := range work {
+		if at.kind == locating {
+			l.locate(at, partitions)
 		} else {
-			s.fetch(in, partitions)
+			l.fetch(at, partitions)
 		}
 	}
 }
 
-func (s *Session) route(partitions []*partition) {
-	if s.reads.routing || len(partitions) == 0 {
+func (l *Loop) nextJob(p *Partition, now time.Time) (kind jobKind, due bool) {
+	if !p.Assigned || p.busy || now.Before(p.retryAt) {
+		return 0, false
+	}
+	_, positioned := l.Ledger.Claim(p.TopicPartition)
+	switch {
+	case p.seek != nil:
+		return locating, true
+	case !positioned || p.Paused || l.output.FetchBytes(p) == 0:
+		return 0, false
+	case l.CaughtUp(p):
+		return tailing, true
+	}
+	return catchingUp, true
+}
+
+// route looks up the leaders of partitions.
+func (l *Loop) route(partitions []*Partition) {
+	if l.fetcher.routing || len(partitions) == 0 {
 		return
 	}
-	s.reads.routing = true
+	l.fetcher.routing = true
 	names := namesOf(partitions)
-	s.background(func() func() {
-		_, unled := s.reads.reader.Route(s.scope, names)
+	l.Go(func(ctx context.Context) func() {
+		_, failed := l.client.leaders.Route(ctx, names)
 		return func() {
-			s.reads.routing = false
+			l.fetcher.routing = false
 			for _, p := range partitions {
-				if err := unled[p.TopicPartition]; err != nil {
-					s.fail(p, err)
+				if err := failed[p.TopicPartition]; err != nil {
+					l.fail(p, err)
 				}
 			}
 		}
 	})
 }
 
-func namesOf(partitions []*partition) []model.TopicPartition {
-	names := make([]model.TopicPartition, len(partitions))
-	for i, p := range partitions {
-		names[i] = p.TopicPartition
-	}
-	return names
-}
-
-// occupy runs a job in a lane. What it returns is called for each of the
-// partitions, by index, whose answer is still wanted.
-func (s *Session) occupy(in lane, partitions []*partition, job func(context.Context, *fetch.Decoder) (each func(int))) {
-	ctx, cancel := context.WithCancel(s.scope)
-	s.reads.lanes[in] = cancel
+// runIn runs a job in a slot. What the job returns is called on the loop, with
+// the indexes of the partitions whose answer is still wanted.
+func (l *Loop) runIn(at slot, partitions []*Partition, job func(context.Context, *fetch.Decoder) (then func(wanted []int))) {
+	f := &l.fetcher
+	ctx, cancel := context.WithCancel(l.ctx)
+	f.running[at] = cancel
 	versions := make([]int, len(partitions))
 	for i, p := range partitions {
 		p.busy, versions[i] = true, p.version
 	}
 	decoder := new(fetch.Decoder)
-	if last := len(s.reads.idle) - 1; last >= 0 {
-		decoder, s.reads.idle = s.reads.idle[last], s.reads.idle[:last]
+	if last := len(f.decoders) - 1; last >= 0 {
+		decoder, f.decoders = f.decoders[last], f.decoders[:last]
 	}
-	s.background(func() func() {
-		each := job(ctx, decoder)
+	l.Go(func(context.Context) func() {
+		then := job(ctx, decoder)
 		return func() {
-			abandoned := ctx.Err() != nil
-			cancel()
-			delete(s.reads.lanes, in)
-			s.reads.idle = append(s.reads.idle, decoder)
+			defer cancel()
+			delete(f.running, at)
+			f.decoders = append(f.decoders, decoder)
+			var wanted []int
 			for i, p := range partitions {
-				if p.busy = false; p.version == versions[i] && !abandoned {
-					each(i)
+				p.busy = false
+				if p.version == versions[i] {
+					wanted = append(wanted, i)
+				}
+			}
+			if ctx.Err() == nil {
+				then(wanted)
+			}
+		}
+	})
+}
+
+// CancelFetches ends the jobs under way, so that a seek waits for no long poll.
+func (l *Loop) CancelFetches() {
+	for _, cancel := range l.fetcher.running {
+		cancel()
+	}
+}
+
+func (l *Loop) fetch(at slot, partitions []*Partition) {
+	l.fetcher.rotation++
+	first := l.fetcher.rotation % len(partitions)
+	partitions = slices.Concat(partitions[first:], partitions[:first])
+
+	wants := make([]fetch.Want, len(partitions))
+	claims := make([]ledger.Claim, len(partitions))
+	decoders := make([]DecodeFunc, len(partitions))
+	var wantedBytes, batchBytes int
+	for i, p := range partitions {
+		claims[i], _ = l.Ledger.Claim(p.TopicPartition)
+		wants[i] = fetch.Want{TopicPartition: p.TopicPartition, Offset: claims[i].Offset}
+		decoders[i] = l.output.Decoder(p)
+		wantedBytes, batchBytes = max(wantedBytes, l.output.FetchBytes(p)), max(batchBytes, p.minFetchBytes)
+	}
+	limits := l.fetcher.size.limit(l.options.Settings.Fetch, len(partitions), wantedBytes, batchBytes)
+
+	l.runIn(at, partitions, func(ctx context.Context, decoder *fetch.Decoder) func([]int) {
+		began := time.Now()
+		parts, err := fetch.From(ctx, l.client.leaders.Pool(), at.leader, wants, limits)
+		if err != nil {
+			return func(wanted []int) {
+				for _, i := range wanted {
+					l.fail(partitions[i], err)
+				}
+			}
+		}
+		took, received := time.Since(began), 0
+		decoded := make([]Decoded, len(parts))
+		for i := range parts {
+			if len(parts[i].Batches) > 0 {
+				received += parts[i].Bytes
+				decoded[i] = decoders[i](ctx, decoder, &parts[i])
+			}
+			parts[i].Batches = nil
+		}
+		if received == 0 {
+			time.Sleep(idlePause - took)
+		}
+		return func(wanted []int) {
+			l.fetcher.size.adapt(received, took, limits.MaxWait)
+			hadRoom := received > 0 && received+int(limits.PartitionBytes) <= int(limits.MaxBytes)
+			for _, i := range wanted {
+				p := partitions[i]
+				l.fetched(p, claims[i], &parts[i], decoded[i])
+				// Kafka sends nothing of a partition whose next batch is over the limit, unless it is the first to have any.
+				if leftOut := decoded[i].Accept == nil && at.kind == catchingUp; leftOut && hadRoom {
+					p.minFetchBytes = 2 * int(limits.PartitionBytes)
 				}
 			}
 		}
 	})
 }
 
-// abandonReads ends the jobs under way, so that a seek waits for no long poll.
-func (s *Session) abandonReads() {
-	for _, cancel := range s.reads.lanes {
-		cancel()
-	}
-}
-
-func (s *Session) fetch(in lane, partitions []*partition) {
-	s.reads.turn++
-	first := s.reads.turn % len(partitions)
-	partitions = slices.Concat(partitions[first:], partitions[:first])
-
-	limits := s.options.Settings.Fetch
-	wants := make([]fetch.Want, len(partitions))
-	claims := make([]ledger.Claim, len(partitions))
-	digesters := make([]digester, len(partitions))
-	appetite := 0
-	for i, p := range partitions {
-		claims[i], _ = s.ledger.Claim(p.TopicPartition)
-		wants[i] = fetch.Want{TopicPartition: p.TopicPartition, Offset: claims[i].Offset}
-		digesters[i] = s.outlet.digester(p)
-		appetite = max(appetite, s.outlet.appetite(p))
-	}
-	limits.PartitionBytes = min(limits.PartitionBytes, int32(min(appetite, math.MaxInt32)))
-	limits.MaxBytes = min(limits.MaxBytes, max(answerBytes, limits.MinBytes))
-
-	s.occupy(in, partitions, func(ctx context.Context, decoder *fetch.Decoder) func(int) {
-		began := time.Now()
-		parts, err := fetch.From(ctx, s.fetches, in.leader, wants, limits)
-		if err != nil {
-			return func(i int) { s.fail(partitions[i], err) }
-		}
-		if !slices.ContainsFunc(parts, func(part fetch.Part) bool { return len(part.Batches) > 0 }) {
-			time.Sleep(idlePause - time.Since(began))
-		}
-		parcels := make([]parcel, len(parts))
-		for i := range parts {
-			if len(parts[i].Batches) > 0 {
-				parcels[i] = digesters[i](ctx, decoder, &parts[i])
-			}
-			parts[i].Batches = nil
-		}
-		return func(i int) { s.fetched(partitions[i], claims[i], &parts[i], parcels[i]) }
-	})
-}
-
-func (s *Session) fetched(p *partition, claim ledger.Claim, part *fetch.Part, got parcel) {
+func (l *Loop) fetched(p *Partition, claim ledger.Claim, part *fetch.Part, decoded Decoded) {
 	switch {
-	case !s.ledger.Holds(claim):
-	case fetch.OutOfRange(part.Err):
-		// What was read stays, since it may be all that is left of those records.
-		p.wanted = &place{Start: consumer.Start{Kind: consumer.AtOffset, N: claim.Offset}, fellOut: true}
-		s.rest(p, idlePause)
+	case !l.Ledger.Holds(claim):
+	case admin.OutOfRange(part.Err):
+		// The output keeps what was read, since it may be all that is left of those records.
+		p.seek = &target{Start: consumer.Start{Kind: consumer.AtOffset, N: claim.Offset}, outOfRange: true}
+		l.retryAfter(p, idlePause)
 	case part.Err != nil:
-		s.fail(p, part.Err)
+		l.fail(p, part.Err)
 	default:
-		p.log, p.problem = part.Log, nil
-		if got.accept != nil && s.ledger.Fetched(claim, got.records, got.next) {
-			got.accept()
+		p.Log, p.Problem, p.AnsweredAt = part.Log, nil, time.Now()
+		if decoded.Accept != nil && l.Ledger.Fetched(claim, decoded.Offsets, decoded.Next) {
+			decoded.Accept()
 		}
 	}
 }
 
 // fail sets a partition aside for a while. A leader that has moved is followed
 // at once and without a word, unless that fails too.
-func (s *Session) fail(p *partition, err error) {
-	if fetch.Moved(err) {
-		s.reads.reader.Forget(p.TopicPartition)
-		if p.problem == nil && time.Since(p.retryAt) > s.cluster.Timeout()+retryPause {
-			s.rest(p, idlePause)
+func (l *Loop) fail(p *Partition, err error) {
+	if admin.Moved(err) {
+		l.client.leaders.ForgetLeader(p.TopicPartition)
+		failedLately := p.Problem != nil || time.Since(p.retryAt) <= l.client.Timeout()+retryPause
+		if !failedLately {
+			l.retryAfter(p, idlePause)
 			return
 		}
 	}
-	p.problem = err
-	s.rest(p, retryPause)
+	l.retryAfter(p, retryPause)
+	if mayBeDeleted := admin.Missing(err) && !l.options.isNamed(p.Topic); mayBeDeleted && p.Problem == nil {
+		l.failUnlessDeleted(p, err)
+	} else {
+		p.Problem = err
+	}
 }
 
-func (s *Session) rest(p *partition, pause time.Duration) {
+// failUnlessDeleted looks up the topic once for all its partitions.
+func (l *Loop) failUnlessDeleted(p *Partition, err error) {
+	l.fetcher.missing = append(l.fetcher.missing, p)
+	if len(l.fetcher.missing) > 1 {
+		return
+	}
+	l.Post(func() {
+		missing := l.fetcher.missing
+		l.fetcher.missing = nil
+		l.UnlessDeleted(missing, func(others []*Partition) {
+			for _, p := range others {
+				p.Problem = err
+			}
+		})
+	})
+}
+
+func (l *Loop) retryAfter(p *Partition, pause time.Duration) {
 	p.retryAt = time.Now().Add(pause)
-	s.after(pause, func() {})
+	l.StepAfter(pause)
 }

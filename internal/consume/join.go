@@ -1,60 +1,43 @@
 package consume
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"lagtop/internal/background/wait"
-	"lagtop/kafka/conn"
-	"lagtop/kafka/fetch"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/member"
 	"lagtop/model"
 	"lagtop/model/consumer"
 )
 
-// PlanJoin says what joining the group of options would mean, or why lagtop refuses to.
-func PlanJoin(ctx context.Context, cluster *conn.Cluster, options *Options) (consumer.JoinPlan, error) {
-	if _, err := cluster.Writable(); err != nil {
-		return consumer.JoinPlan{}, err
+// planJoin says what joining a group would mean, or why lagtop refuses to.
+func (c *Client) planJoin(ctx context.Context, name string) (consumer.JoinPlan, error) {
+	if c.readOnly != nil {
+		return consumer.JoinPlan{}, c.readOnly
 	}
-	s := newScout(cluster)
-	defer s.close()
-	return s.planJoin(ctx, options.Group, options)
-}
-
-// PlanJoin is the function of that name for a session that is open. One that is browsing may name any group.
-func (s *Session) PlanJoin(group string) (consumer.JoinPlan, error) {
-	if s.readOnly != nil {
-		return consumer.JoinPlan{}, s.readOnly
-	}
-	return s.scout.planJoin(s.scope, group, &s.options)
-}
-
-func (s *scout) planJoin(ctx context.Context, name string, options *Options) (consumer.JoinPlan, error) {
-	group, err := s.settledGroup(ctx, name)
+	options := &c.options
+	group, err := c.settledGroup(ctx, name)
 	if err == nil {
-		err = refuse(group, "", options)
+		err = options.mayJoin(group, "")
 	}
 	if err == nil {
-		err = s.mayDescribeTopics(ctx, group, options)
+		err = c.mayDescribeTopics(ctx, group)
 	}
 	if err != nil {
 		return consumer.JoinPlan{}, err
 	}
 	plan := consumer.JoinPlan{
-		Group: name, Subscription: strings.Join(options.describe(true), ", "), IdleLimit: options.Settings.MaxPollInterval,
-		Members: othersIn(group, "", options),
+		Group: name, Subscription: strings.Join(options.describeTopics(true), ", "), IdleLimit: options.Settings.MaxPollInterval,
+		Members: options.otherMembers(group, ""),
 	}
 	plan.Applications = len(applications(plan.Members))
 	if group.Status == model.GroupNotFound {
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Group %s does not exist, and joining creates it%s", name, orStop(s.groupHint(ctx, name))))
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Group %s does not exist, and joining creates it%s", name, cmp.Or(c.groupHint(ctx, name), ".")))
 	}
 	offered := options.Settings.Assignors
 	if len(offered) == 0 {
@@ -79,31 +62,31 @@ func (s *scout) planJoin(ctx context.Context, name string, options *Options) (co
 	return plan, nil
 }
 
-func orStop(hint string) string {
-	if hint == "" {
-		return "."
-	}
-	return hint
+// hidesSubscriptions reports whether a group is in a classic rebalance, during which Kafka names neither assignor nor subscriptions.
+func hidesSubscriptions(group *model.Group) bool {
+	return group.Type == model.TypeClassic && group.State.Rebalancing() && len(group.Members) > 0
 }
 
-// settledGroup waits out a classic rebalance, during which Kafka names neither assignor nor subscriptions.
-func (s *scout) settledGroup(ctx context.Context, name string) (*model.Group, error) {
+// rebalancePause is the time between looks at a group that is rebalancing.
+const rebalancePause = 250 * time.Millisecond
+
+func (c *Client) settledGroup(ctx context.Context, name string) (*model.Group, error) {
 	for began := time.Now(); ; {
-		group, err := s.group(ctx, name)
+		group, err := c.describeGroup(ctx, name)
 		switch {
-		case err != nil || group.Type != model.TypeClassic || !group.State.Rebalancing() || len(group.Members) == 0:
+		case err != nil || !hidesSubscriptions(group):
 			return group, err
-		case time.Since(began) > s.timeout:
+		case time.Since(began) > c.Timeout():
 			return nil, fmt.Errorf("%s is rebalancing, so lagtop cannot tell what its members read; try again when it has settled", name)
 		}
-		if err := wait.For(ctx, pollPatience); err != nil {
+		if err := wait.For(ctx, rebalancePause); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// refuse says why lagtop must not be a member of the group, whatever the user agrees to.
-func refuse(group *model.Group, ownID string, options *Options) error {
+// mayJoin says why lagtop must not be a member of the group, whatever the user agrees to.
+func (o *Options) mayJoin(group *model.Group, ownID string) error {
 	switch {
 	case group.Status == model.GroupNotFound:
 		return nil
@@ -116,8 +99,8 @@ func refuse(group *model.Group, ownID string, options *Options) error {
 	case group.MembersHidden:
 		return member.Final(group.Name + " reads a topic that this user may not describe")
 	}
-	for _, other := range othersIn(group, ownID, options) {
-		if id := options.Settings.InstanceID; id != "" && other.InstanceID == model.Some(id) {
+	for _, other := range o.otherMembers(group, ownID) {
+		if id := o.Settings.InstanceID; id != "" && other.InstanceID == model.Some(id) {
 			return member.Final(fmt.Sprintf("group.instance.id %q is held by %s, which joining would throw out; choose another, or if that member has died wait for its session to end",
 				id, consumer.ListMembers([]model.Member{other}, 1)))
 		}
@@ -125,11 +108,22 @@ func refuse(group *model.Group, ownID string, options *Options) error {
 	return nil
 }
 
+// mayStay is mayJoin, and without the user's consent to share also refuses an application's company.
+func (o *Options) mayStay(group *model.Group, ownID string, share bool) error {
+	if err := o.mayJoin(group, ownID); err != nil {
+		return err
+	}
+	if arrived := applications(o.otherMembers(group, ownID)); len(arrived) > 0 && !share {
+		return member.Final(consumer.ListMembers(arrived, 2) + " joined, and lagtop does not take partitions from an application")
+	}
+	return nil
+}
+
 // streamsAssignor is what Kafka Streams calls its assignor in a classic group.
 const streamsAssignor = "stream"
 
-func (s *scout) mayDescribeTopics(ctx context.Context, group *model.Group, options *Options) error {
-	names := options.names()
+func (c *Client) mayDescribeTopics(ctx context.Context, group *model.Group) error {
+	names := c.options.namedTopics()
 	for i := range group.Members {
 		if group.Members[i].Unreadable {
 			return fmt.Errorf("lagtop cannot read the subscription of %s, and could not give it its share", consumer.ListMembers(group.Members[i:i+1], 1))
@@ -141,46 +135,25 @@ func (s *scout) mayDescribeTopics(ctx context.Context, group *model.Group, optio
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	_, refused, err := s.topics.Topics(ctx, names...)
+	metadata, err := c.admin.Metadata(ctx, names...)
+	if err != nil {
+		return err
+	}
 	for _, name := range names {
-		if fetch.Denied(refused[name]) {
+		if admin.Denied(metadata.Errors[name]) {
 			return fmt.Errorf("%s reads %s, which this user may not describe; as the group's leader lagtop would give its partitions to nobody", group.Name, name)
 		}
 	}
-	return err
+	return nil
 }
 
-// othersIn leaves out the session's own member, and the place that an earlier run kept for it.
-func othersIn(group *model.Group, ownID string, options *Options) []model.Member {
-	kept := keptPlace{options, group.Name}.memberID()
-	return slices.DeleteFunc(slices.Clone(group.Members), func(m model.Member) bool { return m.ID == ownID || m.ID == kept })
+// otherMembers leaves out the session's own member, and the static one that an earlier run left in place.
+func (o *Options) otherMembers(group *model.Group, ownID string) []model.Member {
+	earlierID := o.loadStaticMemberID(group.Name)
+	return slices.DeleteFunc(slices.Clone(group.Members), func(m model.Member) bool { return m.ID == ownID || m.ID == earlierID })
 }
 
+// applications are the members that are not lagtops.
 func applications(members []model.Member) []model.Member {
 	return slices.DeleteFunc(slices.Clone(members), func(m model.Member) bool { return member.IsLagtop(&m) })
-}
-
-// keptPlace is the file in which a static member that quit without leaving notes
-// its member id. Kafka cannot tell such a member from a live one; this can.
-type keptPlace struct {
-	options *Options
-	group   string
-}
-
-func (k keptPlace) path() string {
-	name := sha256.Sum256([]byte(k.options.Settings.InstanceID + "/" + k.group))
-	return filepath.Join(k.options.StateDir, "static-members-v1", fmt.Sprintf("%x", name))
-}
-
-// memberID is empty if no place was kept.
-func (k keptPlace) memberID() string {
-	if k.options.Settings.InstanceID == "" {
-		return ""
-	}
-	id, _ := os.ReadFile(k.path()) // with no note, the holder counts as alive
-	return string(id)
-}
-
-func (k keptPlace) keep(memberID string) error {
-	return errors.Join(os.MkdirAll(filepath.Dir(k.path()), 0o700), os.WriteFile(k.path(), []byte(memberID), 0o600))
 }

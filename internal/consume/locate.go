@@ -1,133 +1,156 @@
 package consume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
+	"lagtop/kafka/admin"
+	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/consumer"
 	"lagtop/model/format"
 )
 
-// place is where a partition is to be read from.
-type place struct {
+// target is where a partition is to be read from.
+type target struct {
 	consumer.Start
-	// fellOut marks the offset at which a fetch found itself outside the log.
-	fellOut bool
+	// outOfRange marks the offset at which a fetch found itself outside the log.
+	outOfRange bool
 }
 
-// spot is a place, found.
-type spot struct {
-	log    model.Log
-	offset int64
+// Position is a place in a partition, turned into an offset.
+type Position struct {
+	Log    model.Log
+	Offset int64
+	Err    error
 	// remark is what the user should know about it, to follow the partition's name.
 	remark string
 	// jumped means that reading goes on from somewhere else than the group would.
 	jumped bool
-	err    error
 }
 
-// locator turns places into offsets. It may be used on any goroutine.
-type locator struct {
-	reader   *fetch.Reader
-	settings Settings
+// Locate finds a place in each partition that options select.
+func Locate(ctx context.Context, cluster *conn.Cluster, options *Options, place consumer.Start) (map[model.TopicPartition]Position, error) {
+	c := NewClient(cluster, *options)
+	defer c.Close()
+	list, err := c.listTopics(ctx)
+	var commits model.Commits
+	if err == nil && place.Kind == consumer.AtCommit {
+		_, commits, err = c.groupAndCommits(ctx, options.Group)
+	}
+	if err != nil {
+		return nil, err
+	}
+	targets, committed := map[model.TopicPartition]target{}, map[model.TopicPartition]model.Maybe[int64]{}
+	for i := range list.topics {
+		for _, p := range options.partitionsOf(&list.topics[i]) {
+			targets[p], committed[p] = target{Start: place}, offsetAt(commits, p)
+		}
+	}
+	return c.findPositions(ctx, targets, committed), context.Cause(ctx)
 }
 
-func (s *Session) locator() locator { return locator{s.reads.reader, s.options.Settings} }
-
-func (s *Session) locate(in lane, partitions []*partition) {
-	places := map[model.TopicPartition]place{}
+func (l *Loop) locate(at slot, partitions []*Partition) {
+	targets := map[model.TopicPartition]target{}
 	committed := map[model.TopicPartition]model.Maybe[int64]{}
 	for _, p := range partitions {
-		places[p.TopicPartition], committed[p.TopicPartition] = *p.wanted, s.ledger.Standing(p.TopicPartition).Committed
+		targets[p.TopicPartition], committed[p.TopicPartition] = *p.seek, l.Ledger.Standing(p.TopicPartition).Committed
 	}
-	locator := s.locator()
-	s.occupy(in, partitions, func(ctx context.Context, _ *fetch.Decoder) func(int) {
-		spots := locator.find(ctx, places, committed)
-		return func(i int) { s.located(partitions[i], spots[partitions[i].TopicPartition]) }
+	l.runIn(at, partitions, func(ctx context.Context, _ *fetch.Decoder) func([]int) {
+		positions := l.client.findPositions(ctx, targets, committed)
+		return func(wanted []int) {
+			for _, i := range wanted {
+				l.located(partitions[i], positions[partitions[i].TopicPartition])
+			}
+		}
 	})
 }
 
-func (s *Session) located(p *partition, at spot) {
-	if at.log.End.Known {
-		p.log = at.log
+func (l *Loop) located(p *Partition, at Position) {
+	if at.Log.End.Known {
+		p.Log = at.Log
 	}
 	switch {
-	case at.err != nil:
-		s.fail(p, at.err)
+	case at.Err != nil:
+		l.fail(p, at.Err)
 		return
-	case p.wanted.fellOut && p.wanted.N > at.log.End.Value:
-		s.note(consumer.Warning, p.String()+" has been cut back behind what was read, so it is read anew")
-		s.renew(p)
+	case p.seek.outOfRange && p.seek.N > at.Log.End.Value:
+		l.Note(consumer.Warning, p.String()+" has been cut back behind what was read, so it is read anew")
+		l.replace(p)
 		return
 	}
-	p.wanted, p.problem = nil, nil
-	origin := at.log.Start.Value
-	if s.options.Settings.Reset == Latest {
-		origin = s.limit(p).Value
+	p.seek, p.Problem, p.AnsweredAt = nil, nil, time.Now()
+	origin := at.Log.Start.Value
+	if l.options.Settings.Reset == Latest {
+		origin = l.Limit(p).Value
 	}
-	s.ledger.Origin(p.TopicPartition, origin)
-	s.ledger.Scanned(p.TopicPartition, 0, nil, at.log.Start.Value)
-	s.ledger.Seek(p.TopicPartition, at.offset)
+	l.Ledger.Origin(p.TopicPartition, origin)
+	l.Ledger.Scanned(p.TopicPartition, 0, nil, at.Log.Start.Value)
+	l.Ledger.Seek(p.TopicPartition, at.Offset)
 	if at.remark != "" {
-		s.note(consumer.Warning, p.String()+": "+at.remark)
+		l.Note(consumer.Warning, p.String()+": "+at.remark)
 	}
 	if at.jumped {
-		s.toManual("reading has jumped")
+		l.SwitchToManual(errors.New("reading has jumped"))
 	}
 }
 
-// find answers for every partition that has a place.
-func (l locator) find(ctx context.Context, places map[model.TopicPartition]place, committed map[model.TopicPartition]model.Maybe[int64]) map[model.TopicPartition]spot {
-	logs, failed := l.reader.Logs(ctx, slices.Collect(maps.Keys(places)))
+// findPositions answers for every partition that has a target.
+func (c *Client) findPositions(ctx context.Context, targets map[model.TopicPartition]target, committed map[model.TopicPartition]model.Maybe[int64]) map[model.TopicPartition]Position {
+	settings := &c.options.Settings
+	logs, failed := c.leaders.Logs(ctx, slices.Collect(maps.Keys(targets)))
 	// Times are asked after the ends, so that "no record that late" holds for all before the end.
-	timed := map[fetch.Query][]model.TopicPartition{}
+	timed := map[admin.Query][]model.TopicPartition{}
 	for p := range logs {
-		if to := places[p]; to.Kind == consumer.AtTime {
-			timed[fetch.At(to.Time)] = append(timed[fetch.At(to.Time)], p)
+		if to := targets[p]; to.Kind == consumer.AtTime {
+			timed[admin.At(to.Time)] = append(timed[admin.At(to.Time)], p)
 		}
 	}
-	listed := map[model.TopicPartition]fetch.Listed{}
+	listed := map[model.TopicPartition]admin.Listed{}
 	for query, partitions := range timed {
-		maps.Copy(listed, l.reader.Offsets(ctx, partitions, query))
+		maps.Copy(listed, c.leaders.ListOffsets(ctx, partitions, query))
 	}
-	spots := make(map[model.TopicPartition]spot, len(places))
-	for p, to := range places {
-		at := spot{log: logs[p], err: failed[p]}
-		start, limit := at.log.Start.Value, l.settings.Fetch.Limit(at.log).Value
+	positions := make(map[model.TopicPartition]Position, len(targets))
+	for p, to := range targets {
+		at := Position{Log: logs[p], Err: failed[p]}
+		start, end, limit := at.Log.Start.Value, at.Log.End.Value, settings.Fetch.Limit(at.Log).Value
 		switch {
-		case at.err != nil:
-		case to.fellOut:
-			l.resume(&at, model.Some(to.N), "position")
+		case at.Err != nil:
+		case to.outOfRange:
+			at.resume(settings, model.Some(to.N), "position")
 		case to.Kind == consumer.AtCommit:
-			l.resume(&at, committed[p], "commit")
+			at.resume(settings, committed[p], "commit")
 		case to.Kind == consumer.AtBeginning:
-			at.offset = start
+			at.Offset = start
 		case to.Kind == consumer.AtOffset:
-			if at.offset = max(start, min(to.N, at.log.End.Value)); at.offset != to.N {
-				at.remark = fmt.Sprintf("offset %d is outside the log, which runs from %d to %d, so reading starts at %d", to.N, start, at.log.End.Value, at.offset)
+			at.Offset = max(start, min(to.N, end))
+			if at.Offset != to.N {
+				at.remark = fmt.Sprintf("offset %d is outside the log, which runs from %d to %d, so reading starts at %d", to.N, start, end, at.Offset)
 			}
 		case to.Kind == consumer.AtLast:
-			at.offset, at.err = l.reader.Back(ctx, fetch.Want{TopicPartition: p, Offset: limit}, start, to.N, l.settings.Fetch)
+			at.Offset, at.Err = c.reader.Back(ctx, fetch.Want{TopicPartition: p, Offset: limit}, start, to.N, settings.Fetch)
 		case to.Kind == consumer.AtTime && (listed[p].Offset.Known || listed[p].Err != nil):
-			at.offset, at.err = listed[p].Offset.Value, listed[p].Err
+			at.Offset, at.Err = listed[p].Offset.Value, listed[p].Err
 		default: // the end, or a time after the last record
-			at.offset = limit
+			at.Offset = limit
 		}
-		spots[p] = at
+		positions[p] = at
 	}
-	return spots
+	return positions
 }
 
-var errNoReset = errors.New("auto.offset.reset is none")
+// ErrNoReset is the problem of a partition that has no offset to start from.
+var ErrNoReset = errors.New("auto.offset.reset is none")
 
 // resume goes on from an offset, or as auto.offset.reset says if there is none or it is outside the log.
-func (l locator) resume(at *spot, from model.Maybe[int64], what string) {
-	start, end := at.log.Start.Value, at.log.End.Value
+func (at *Position) resume(settings *Settings, from model.Maybe[int64], what string) {
+	start, end := at.Log.Start.Value, at.Log.End.Value
 	var why string
 	switch {
 	case !from.Known:
@@ -136,23 +159,20 @@ func (l locator) resume(at *spot, from model.Maybe[int64], what string) {
 	case from.Value > end:
 		why = fmt.Sprintf("the %s, %d, is past the end, %d", what, from.Value, end)
 	default:
-		at.offset = from.Value
+		at.Offset = from.Value
 		return
 	}
-	switch l.settings.Reset {
+	switch settings.Reset {
 	case NoReset:
-		if why == "" {
-			why = "there is no commit"
-		}
-		at.err = fmt.Errorf("%s, and %w", why, errNoReset)
+		at.Err = fmt.Errorf("%s, and %w", cmp.Or(why, "there is no commit"), ErrNoReset)
 		return
 	case Latest:
-		at.offset = l.settings.Fetch.Limit(at.log).Value
+		at.Offset = settings.Fetch.Limit(at.Log).Value
 	default:
-		at.offset = start
+		at.Offset = start
 	}
 	if why != "" {
-		at.remark = fmt.Sprintf("%s; reading from %d", why, at.offset)
-		at.jumped = from.Value > end || at.offset > start
+		at.remark = fmt.Sprintf("%s; reading from %d", why, at.Offset)
+		at.jumped = from.Value > end || at.Offset > start
 	}
 }

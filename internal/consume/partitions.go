@@ -1,6 +1,7 @@
 package consume
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -9,121 +10,145 @@ import (
 	"lagtop/model/consumer"
 )
 
-// partition is one that the session reads, or has read. It is granted (by the
-// group, or by being selected), then assigned in the ledger once its commit is
-// known, then located, and only then fetched.
-type partition struct {
+// Partition is one that a session reads, or has read. An output changes only Paused.
+//
+// It is first granted, by the group or by being selected. It is assigned in the
+// ledger once its commit is known. Then its position is found, and only then is it fetched.
+type Partition struct {
 	model.TopicPartition
-	granted, assigned bool
-	// wanted is the place that is still to be turned into an offset.
-	wanted *place
+	Granted, Assigned, Paused bool
+	Log                       model.Log
+	// Incarnation changes when the offsets come to mean other records, as when
+	// the topic is created again. Replaced means that they have since the session began.
+	Incarnation int
+	Replaced    bool
+	// Problem is why it cannot be read. It is tried again at retryAt.
+	Problem error
+	retryAt time.Time
+	// AnsweredAt is when its leader last answered for it.
+	AnsweredAt time.Time
+
+	// seek is the place that is still to be turned into an offset.
+	seek *target
 	// version rises whenever answers that are on their way have become useless.
 	version int
-	// era rises when the log is no longer the one that was read.
-	era int
-
-	log    model.Log
-	paused bool
 	// busy means that a job is locating or fetching it.
 	busy bool
-	// problem is why it cannot be read. It is tried again at retryAt.
-	problem error
-	retryAt time.Time
+	// minFetchBytes is raised when a fetch asked for less than the partition's next batch.
+	minFetchBytes int
 }
 
-func (s *Session) search(p model.TopicPartition) (int, bool) {
-	return slices.BinarySearchFunc(s.partitions, p, func(in *partition, p model.TopicPartition) int { return in.Compare(p) })
-}
+// Version changes when the partition is revoked or given a new position.
+func (p *Partition) Version() int { return p.version }
 
-// partition returns nil for one that the session has never read.
-func (s *Session) partition(p model.TopicPartition) *partition {
-	if i, found := s.search(p); found {
-		return s.partitions[i]
+// Partitions is sorted.
+func (l *Loop) Partitions() []*Partition { return l.partitions }
+
+// Partition returns nil for one that the session has never read, or whose topic is gone.
+func (l *Loop) Partition(name model.TopicPartition) *Partition {
+	if i, found := l.indexOf(name); found {
+		return l.partitions[i]
 	}
 	return nil
 }
 
-// grant makes a partition the session's to read.
-func (s *Session) grant(name model.TopicPartition) {
-	i, found := s.search(name)
-	if !found {
-		p := &partition{TopicPartition: name}
-		// --from means nothing for a partition that was made after it was given.
-		if s.reads.predates(name) {
-			p.wanted = &place{Start: s.options.From}
-		}
-		s.partitions = slices.Insert(s.partitions, i, p)
-	}
-	s.partitions[i].granted = true
+func (l *Loop) indexOf(name model.TopicPartition) (int, bool) {
+	return slices.BinarySearchFunc(l.partitions, name, func(p *Partition, name model.TopicPartition) int { return p.Compare(name) })
 }
 
-func (s *Session) revoke(p *partition) {
-	if p == nil || !p.granted {
-		return
+func namesOf(partitions []*Partition) []model.TopicPartition {
+	names := make([]model.TopicPartition, len(partitions))
+	for i, p := range partitions {
+		names[i] = p.TopicPartition
 	}
-	p.granted, p.assigned, p.problem, p.retryAt = false, false, nil, time.Time{}
-	p.version++
-	s.reads.revokes++
-	s.ledger.Revoke(p.TopicPartition)
-	s.outlet.revoked(p)
+	return names
+}
+
+// grant makes a partition the session's to read.
+func (l *Loop) grant(name model.TopicPartition) {
+	i, found := l.indexOf(name)
+	if !found {
+		l.incarnations++
+		p := &Partition{TopicPartition: name, Incarnation: l.incarnations, Replaced: l.topics.wasDeleted(name.Topic)}
+		// --from means nothing for a partition that was made after it was given.
+		if l.topics.existedAtStart(name) {
+			p.seek = &target{Start: l.options.From}
+		}
+		l.partitions = slices.Insert(l.partitions, i, p)
+	}
+	l.partitions[i].Granted = true
+}
+
+func (l *Loop) revoke(partitions []*Partition) {
+	for _, p := range partitions {
+		if p.Granted {
+			p.Granted, p.Assigned, p.Problem, p.retryAt = false, false, nil, time.Time{}
+			p.version++
+			l.revokes++
+			l.Ledger.Revoke(p.TopicPartition)
+			l.output.Revoked(p)
+		}
+	}
 }
 
 // stepAssignments reads the commits of the partitions that were granted.
-func (s *Session) stepAssignments() {
-	if s.reads.assigning {
+func (l *Loop) stepAssignments() {
+	if l.assigning {
 		return
 	}
-	versions := map[*partition]int{}
-	for _, p := range s.partitions {
-		if p.granted && !p.assigned {
+	versions := map[*Partition]int{}
+	for _, p := range l.partitions {
+		if p.Granted && !p.Assigned {
 			versions[p] = p.version
 		}
 	}
 	if len(versions) == 0 {
 		return
 	}
-	assign := func(commits model.Commits) {
+	assignAll := func(commits model.Commits) {
 		for p, version := range versions {
 			if p.version == version {
-				s.assign(p, offsetAt(commits, p.TopicPartition))
+				l.assign(p, offsetAt(commits, p.TopicPartition))
 			}
 		}
 	}
-	if s.group == "" {
-		assign(nil)
+	if l.group == "" {
+		assignAll(nil)
 		return
 	}
-	s.reads.assigning = true
-	group, joined := s.group, s.membership != nil
+	l.assigning = true
+	group, joined := l.group, l.membership != nil
 	names := namesOf(slices.Collect(maps.Keys(versions)))
-	s.background(func() func() {
+	l.Go(func(ctx context.Context) func() {
 		var commits model.Commits
 		var err error
 		if joined {
-			commits, err = s.scout.offsets.StableCommits(s.scope, group, names)
+			commits, err = l.client.admin.StableCommits(ctx, group, names)
 		} else {
-			commits, err = s.scout.commits(s.scope, group)
+			_, commits, err = l.client.groupAndCommits(ctx, group)
 		}
 		return func() {
-			if s.troubles[ofGroup] = err; err != nil {
-				s.after(retryPause, func() { s.reads.assigning = false })
+			l.groupErr = err
+			if err != nil {
+				l.After(retryPause, func() { l.assigning = false })
 				return
 			}
-			s.reads.assigning = false
-			assign(commits)
+			l.assigning = false
+			assignAll(commits)
 		}
 	})
 }
 
-func (s *Session) assign(p *partition, committed model.Maybe[int64]) {
-	p.assigned = true
-	if resumed := s.ledger.Assign(p.TopicPartition, committed); !resumed {
-		to := place{}
-		if p.wanted != nil {
-			to = *p.wanted
-		}
-		s.reposition(p, to)
+func (l *Loop) assign(p *Partition, committed model.Maybe[int64]) {
+	p.Assigned = true
+	if resumed := l.Ledger.Assign(p.TopicPartition, committed); resumed {
+		return
 	}
+	var to target
+	if p.seek != nil {
+		to = *p.seek
+	}
+	l.seek(p, to)
 }
 
 func offsetAt(commits model.Commits, p model.TopicPartition) model.Maybe[int64] {
@@ -131,59 +156,36 @@ func offsetAt(commits model.Commits, p model.TopicPartition) model.Maybe[int64] 
 	return model.Maybe[int64]{Value: commit.Offset, Known: stored}
 }
 
-// reposition starts a partition again from a place that is yet to be found.
-func (s *Session) reposition(p *partition, to place) {
-	p.wanted, p.problem, p.retryAt = &to, nil, time.Time{}
+// Seek starts a partition again from a place that is yet to be found.
+func (l *Loop) Seek(p *Partition, to consumer.Start) { l.seek(p, target{Start: to}) }
+
+func (l *Loop) seek(p *Partition, to target) {
+	p.seek, p.Problem, p.retryAt = &to, nil, time.Time{}
 	p.version++
-	s.ledger.Unseek(p.TopicPartition)
-	s.outlet.restart(p)
+	l.Ledger.Unseek(p.TopicPartition)
+	l.output.Reset(p)
 }
 
-// renew forgets a partition whose offsets have come to mean other records.
-func (s *Session) renew(p *partition) {
-	s.ledger.Forget(p.TopicPartition)
-	p.assigned, p.log = false, model.Log{}
-	p.era++
-	s.reposition(p, place{})
+// Rewind forgets what was delivered of a partition, and starts again from the stored commit.
+func (l *Loop) Rewind(p *Partition) {
+	l.Ledger.Forget(p.TopicPartition)
+	p.Assigned = false
+	l.seek(p, target{})
 }
 
-// delivered notes that the records from first through last have reached the user.
-func (s *Session) delivered(p *partition, first, last int64) {
-	s.ledger.Delivered(p.TopicPartition, first, last)
-	if s.commits.mode == consumer.Sync || s.commits.mode == consumer.Async {
-		s.commits.due = true
-	}
+// replace rewinds a partition whose offsets have come to mean other records.
+func (l *Loop) replace(p *Partition) {
+	l.incarnations++
+	p.Log, p.Incarnation, p.Replaced = model.Log{}, l.incarnations, true
+	l.Rewind(p)
 }
 
-// limit is the offset at which a partition's records run out for now.
-func (s *Session) limit(p *partition) model.Maybe[int64] {
-	return s.options.Settings.Fetch.Limit(p.log)
-}
+// Limit is the offset at which a partition's records run out for now.
+func (l *Loop) Limit(p *Partition) model.Maybe[int64] { return l.options.Settings.Fetch.Limit(p.Log) }
 
-// caughtUp reports whether a partition has been fetched as far as it is known to go.
-func (s *Session) caughtUp(p *partition) bool {
-	claim, ok := s.ledger.Claim(p.TopicPartition)
-	limit, known := s.limit(p).Get()
-	return ok && known && claim.Offset >= limit
-}
-
-// Pause stops or resumes the reading of some partitions, or of all if none is named.
-func (s *Session) Pause(paused bool, only ...model.TopicPartition) {
-	s.post(func() {
-		for _, p := range s.partitions {
-			if len(only) == 0 || slices.Contains(only, p.TopicPartition) {
-				p.paused = paused
-			}
-		}
-	})
-}
-
-// Unseen counts the offsets from from up to to that may hold a record that was never delivered.
-func (s *Session) Unseen(p model.TopicPartition, from, to int64) int64 {
-	unseen := max(0, to-from)
-	_ = s.call(func() error { // a session that has ended vouches for nothing
-		unseen = s.ledger.Unseen(p, from, to)
-		return nil
-	})
-	return unseen
+// CaughtUp reports whether a partition has been fetched as far as it is known to go.
+func (l *Loop) CaughtUp(p *Partition) bool {
+	claim, positioned := l.Ledger.Claim(p.TopicPartition)
+	limit, known := l.Limit(p).Get()
+	return positioned && known && claim.Offset >= limit
 }

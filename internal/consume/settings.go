@@ -1,6 +1,7 @@
 package consume
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -103,16 +104,26 @@ func (s *Settings) Set(key, value string) error {
 	case key == "group.id":
 		return errors.New("group.id is not a setting here; name the group with --group")
 	case !known:
-		hint := suggest.Hint(key, Keys())
-		if hint == "" {
-			hint = "; the settings are " + strings.Join(Keys(), ", ")
-		}
-		return fmt.Errorf("unknown setting %q%s", key, hint)
+		return unknownSetting(key)
 	}
 	if err := set(strings.TrimSpace(value)); err != nil {
 		return fmt.Errorf("%s cannot be %q: %w", key, value, err)
 	}
 	return nil
+}
+
+var (
+	plainKey = regexp.MustCompile(`^[a-z]+(\.[a-z]+)*$`)
+	loginKey = regexp.MustCompile(`^(sasl|ssl)\.|password|secret|auth|token`)
+)
+
+// unknownSetting quotes only a key that cannot end in a secret whose "=" was forgotten.
+func unknownSetting(key string) error {
+	hint, all := suggest.Hint(key, Keys()), "; the settings are "+strings.Join(Keys(), ", ")
+	if hint != "" || plainKey.MatchString(key) && !loginKey.MatchString(key) {
+		return fmt.Errorf("unknown setting %q%s", key, cmp.Or(hint, all))
+	}
+	return errors.New("one of the settings is unknown" + all)
 }
 
 // Validate finds settings that contradict each other.
@@ -137,21 +148,21 @@ func oneOf[T any](field *T, choices map[string]T) func(string) error {
 	}
 }
 
-func number(field *int32, least int64) func(string) error {
+func number(field *int32, minimum int64) func(string) error {
 	return func(text string) error {
 		n, err := strconv.ParseInt(text, 10, 32)
-		if err != nil || n < least {
-			return fmt.Errorf("give a whole number from %d to %d", least, math.MaxInt32)
+		if err != nil || n < minimum {
+			return fmt.Errorf("give a whole number from %d to %d", minimum, math.MaxInt32)
 		}
 		*field = int32(n)
 		return nil
 	}
 }
 
-func milliseconds(field *time.Duration, least int64) func(string) error {
+func milliseconds(field *time.Duration, minimum int64) func(string) error {
 	return func(text string) error {
 		var n int32
-		err := number(&n, least)(text)
+		err := number(&n, minimum)(text)
 		if err == nil {
 			*field = time.Duration(n) * time.Millisecond
 		}
@@ -160,9 +171,9 @@ func milliseconds(field *time.Duration, least int64) func(string) error {
 }
 
 func (s *Settings) setClientID(id string) error {
-	const longest = 1024
-	if id == "" || len(id) > longest {
-		return fmt.Errorf("give a name of 1 to %d bytes", longest)
+	const maxLength = 1024
+	if id == "" || len(id) > maxLength {
+		return fmt.Errorf("give a name of 1 to %d bytes", maxLength)
 	}
 	s.ClientID = id
 	return nil

@@ -1,172 +1,96 @@
 package consume
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
-	"time"
+	"context"
 
-	"lagtop/kafka/fetch"
+	"lagtop/internal/background/rescue"
+	"lagtop/internal/background/wait"
 	"lagtop/model"
-	"lagtop/model/consumer"
-	"lagtop/model/ledger"
 )
 
-// watchTopics keeps finding new topics and partitions, and the ends of those that are not being fetched.
-func (s *Session) watchTopics() {
-	s.background(func() func() {
-		topics, refused, err := s.scout.selected(s.scope, &s.options)
-		return func() {
-			s.troubles[ofTopics] = err
-			for _, name := range s.options.names() {
-				if refused[name] != nil {
-					s.troubles[ofTopics] = fmt.Errorf("topic %s: %s", name, fetch.Explain(refused[name]))
-				}
-			}
-			if err == nil {
-				s.sawTopics(topics)
-			}
-			s.after(s.options.Interval, s.watchLogs)
-		}
-	})
-}
+// A client asks about the topics and the group once for all its sessions. Each
+// session is called before the request too, so that it can tell an answer that
+// has been overtaken by its own commits and rebalances.
 
-func (s *Session) sawTopics(topics []model.Topic) {
-	if !s.listed {
-		s.reads.atStart = map[string]int{}
-	}
-	for _, topic := range topics {
-		before, known := s.topics[topic.Name]
-		s.topics[topic.Name] = topic
-		switch {
-		case !s.listed:
-			s.reads.atStart[topic.Name] = len(topic.Leaders)
-		case !known:
-			s.note(consumer.News, "new topic "+topic.Name)
-		case before.ID != topic.ID:
-			s.note(consumer.Warning, topic.Name+" was deleted and created again, so it is read anew")
-			for _, p := range s.partitions {
-				if p.Topic == topic.Name {
-					s.renew(p)
-				}
-			}
-		}
-	}
-	s.listed = true
-	if s.membership == nil {
-		s.grantSelected()
-	}
-}
-
-// grantSelected is what a session that is no member has in place of an assignment.
-func (s *Session) grantSelected() {
-	for _, topic := range s.topics {
-		for _, p := range s.options.partitionsOf(&topic) {
-			s.grant(p)
-		}
-	}
-}
-
-func (o *Options) partitionsOf(topic *model.Topic) (selected []model.TopicPartition) {
-	for number := range int32(len(topic.Leaders)) {
-		p := model.TopicPartition{Topic: topic.Name, Partition: number}
-		if o.matches(topic) || slices.ContainsFunc(o.Topics, func(in model.Selection) bool { return in.Contains(p) }) {
-			selected = append(selected, p)
-		}
-	}
-	return selected
-}
-
-func (s *Session) watchLogs() {
-	var resting []*partition
-	for _, p := range s.partitions {
-		if p.granted && !p.busy && p.problem == nil {
-			resting = append(resting, p)
-		}
-	}
-	names := namesOf(resting)
-	s.background(func() func() {
-		logs, _ := s.scout.topics.Logs(s.scope, names) // a fetch will tell what is wrong
-		return func() {
-			for _, p := range resting {
-				if log, ok := logs[p.TopicPartition]; ok && log.End.Value >= p.log.End.Value {
-					p.log = log
-				}
-			}
-			s.watchTopics()
-		}
-	})
-}
-
-// subscription describes what the session reads.
-func (s *Session) subscription() []string { return s.options.describe(s.membership != nil) }
-
-func (o *Options) describe(wholeTopics bool) []string {
-	var described []string
-	for _, selection := range o.Topics {
-		text := selection.Topic
-		if selection.Partitions != nil && !wholeTopics {
-			text += ":" + strings.ReplaceAll(strings.Trim(fmt.Sprint(selection.Partitions), "[]"), " ", ",")
-		}
-		described = append(described, text)
-	}
-	if o.Include != nil {
-		described = append(described, "/"+strings.TrimSuffix(strings.TrimPrefix(o.Include.String(), wholeNameBefore), wholeNameAfter)+"/")
-	}
-	return slices.Compact(described)
-}
-
-// watchGroup keeps looking at who is in the group, and at what it has committed.
-func (s *Session) watchGroup() {
-	name, mark, m := s.group, s.ledger.Mark(), s.membership
-	if name == "" {
-		s.after(s.options.Interval, s.watchGroup)
-		return
-	}
-	var before consumer.Membership
-	if m != nil {
-		before = m.Membership
-	}
-	s.background(func() func() {
-		group, err := s.scout.group(s.scope, name)
-		var commits model.Commits
-		if err == nil {
-			commits, err = s.scout.commitsOf(s.scope, group)
-		}
-		return func() {
-			s.after(s.options.Interval, s.watchGroup)
-			if s.troubles[ofGroup] = err; err != nil {
+// watch repeats round at the options' interval, until the client is closed.
+func (c *Client) watch(round func(context.Context)) {
+	c.watchers.Go(func() {
+		defer rescue.Terminal()
+		for {
+			round(c.ctx)
+			if wait.For(c.ctx, c.options.Interval) != nil {
 				return
 			}
-			s.observe(mark, commits)
-			switch {
-			case m != s.membership:
-			case m == nil:
-				s.others = group.Members
-			case m.Settled && m.Membership == before: // otherwise the rebalance does the looking
-				s.sawMembers(m, group, m.identity.ID)
-			}
 		}
 	})
 }
 
-// observe takes in the group's offsets, and gives way to anybody else who moves them.
-func (s *Session) observe(mark ledger.Mark, commits model.Commits) {
-	for _, p := range s.partitions {
-		if s.ledger.Observe(mark, p.TopicPartition, offsetAt(commits, p.TopicPartition)) {
-			s.foreignCommitAt = time.Now()
-			s.toManual("somebody else has moved the commit of " + p.String())
-		}
+// expect calls before on the loop of each open session, and returns the results.
+func expect[T any](c *Client, before func(*Loop) T) map[*Loop]T {
+	results := map[*Loop]T{}
+	for _, l := range c.loops {
+		_ = l.Call(func() error { // a closed session expects nothing
+			results[l] = before(l)
+			return nil
+		})
+	}
+	return results
+}
+
+// watchTopics finds new and deleted topics, and new partitions.
+func (c *Client) watchTopics(ctx context.Context) {
+	receivers := expect(c, (*Loop).expectTopics)
+	list, err := c.listTopics(ctx)
+	for l, receive := range receivers {
+		l.Post(func() { receive(list, err) })
 	}
 }
 
-const wholeNameBefore, wholeNameAfter = "^(?:", ")$"
-
-// Include compiles a pattern that must match a topic's whole name, as in Kafka's tools.
-func Include(pattern string) (*regexp.Regexp, error) {
-	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, err
+// watchLogs finds the ends of the partitions that are not being fetched.
+func (c *Client) watchLogs(ctx context.Context) {
+	var wanted []model.TopicPartition
+	receivers := expect(c, func(l *Loop) func(map[model.TopicPartition]model.Log) {
+		names, receive := l.expectLogs()
+		wanted = append(wanted, names...)
+		return receive
+	})
+	logs, _ := c.leaders.Logs(ctx, wanted) // a fetch will tell what is wrong
+	for l, receive := range receivers {
+		l.Post(func() { receive(logs) })
 	}
-	return regexp.Compile(wholeNameBefore + pattern + wholeNameAfter)
+}
+
+// watchGroup finds who is in the group, and what it has committed.
+func (c *Client) watchGroup(ctx context.Context) {
+	var name string
+	receivers := expect(c, func(l *Loop) func(*model.Group, model.Commits, error) {
+		name = l.group
+		return l.expectGroup()
+	})
+	if name == "" {
+		return
+	}
+	group, commits, err := c.groupAndCommits(ctx, name)
+	for l, receive := range receivers {
+		l.Post(func() { receive(group, commits, err) })
+	}
+}
+
+// expectGroup is called before the group is described, and returns what takes in the answer.
+func (l *Loop) expectGroup() func(*model.Group, model.Commits, error) {
+	mark, m, before := l.Ledger.Mark(), l.membership, l.Membership()
+	return func(group *model.Group, commits model.Commits, err error) {
+		l.groupErr = err
+		if err != nil {
+			return
+		}
+		l.observeCommits(mark, commits)
+		switch {
+		case m != l.membership:
+		case m == nil:
+			l.others = group.Members
+		case before.Settled && m.Settled && m.Generation == before.Generation: // a rebalance checks the members itself
+			l.checkMembers(m, group, m.identity.ID)
+		}
+	}
 }

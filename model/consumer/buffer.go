@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"bytes"
 	"slices"
 	"sort"
 
@@ -13,15 +12,18 @@ type Entry struct {
 	model.Record
 	// Seq rises from the top of the buffer to the bottom, with gaps.
 	Seq int64
-	// Era tells the record from one at the same offset of an earlier topic of the same name.
-	Era int
+	// Incarnation tells the record from one at the same offset of an earlier topic of the same name.
+	Incarnation int
 }
 
 // What an entry and a header take besides their bytes.
 const entryOverhead, headerOverhead = 168, 48
 
 // Weight is about the memory that the entry takes.
-func (e *Entry) Weight() int { return entryOverhead + headerOverhead*len(e.Headers) + e.Size() }
+func (e *Entry) Weight() int { return WeightOf(&e.Record) }
+
+// WeightOf is the weight that a record has as an entry.
+func WeightOf(r *model.Record) int { return entryOverhead + headerOverhead*len(r.Headers) + r.Size() }
 
 // Find returns the index of the first entry whose Seq is at least seq, or len(entries).
 func Find(entries []*Entry, seq int64) int {
@@ -97,15 +99,13 @@ func (b *Buffer) TrimBottom(limit int, keep int64) []*Entry {
 	return removed
 }
 
-// Matcher returns a test for text in a record's key, value or headers. Text
-// with no capital letter matches in any case.
-func Matcher(text string) func(*model.Record) bool {
-	needle := []byte(text)
-	anyCase := bytes.Equal(needle, bytes.ToLower(needle)) && !bytes.Equal(needle, bytes.ToUpper(needle))
-	in := func(field []byte) bool {
-		return bytes.Contains(field, needle) || anyCase && bytes.Contains(bytes.ToLower(field), needle)
+// Placeholder is what is shown for a key, value or header with no bytes. It is empty for any other.
+func Placeholder(raw []byte) string {
+	switch {
+	case raw == nil:
+		return "(null)"
+	case len(raw) == 0:
+		return "(empty)"
 	}
-	return func(r *model.Record) bool {
-		return in(r.Key) || in(r.Value) || slices.ContainsFunc(r.Headers, func(h model.Header) bool { return in(h.Key) || in(h.Value) })
-	}
+	return ""
 }

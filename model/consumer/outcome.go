@@ -8,8 +8,28 @@ import (
 	"lagtop/model/ledger"
 )
 
-// Outcome says what the broker answered to a move, and what it held afterwards.
-func Outcome(move ledger.Move, result model.WriteResult) (Tone, string) {
+// CommitReport is what became of a commit that the user confirmed.
+type CommitReport struct {
+	Moves []ledger.Move
+	// Results has one for each move, unless NotSent says why there was no request.
+	Results []model.WriteResult
+	NotSent error
+}
+
+// Notes has a sentence for each move, or one for a commit that was not sent.
+func (r CommitReport) Notes() (notes []Note) {
+	if r.NotSent != nil {
+		return []Note{{Severity: Failure, Text: "commit refused: " + r.NotSent.Error()}}
+	}
+	for i, result := range r.Results {
+		severity, text := describeResult(r.Moves[i], result)
+		notes = append(notes, Note{Severity: severity, Text: text})
+	}
+	return notes
+}
+
+// describeResult says what the broker answered to a move, and what it held afterwards.
+func describeResult(move ledger.Move, result model.WriteResult) (Severity, string) {
 	at, held := format.Number(move.New), "it could not be read back"
 	switch {
 	case result.ReadBack && result.Stored.Known:

@@ -1,4 +1,4 @@
-// Package consumer is the plain data between a reading session and the pane that shows it.
+// Package consumer is the plain data between a consumer session and the pane that shows it.
 //
 // The session publishes an immutable [State], whose records are the [Entry]s of
 // a [Buffer]. The pane answers with a [View], which says where the user is, so
@@ -39,6 +39,9 @@ const (
 	Auto   CommitMode = "auto"   // at an interval
 )
 
+// Automatic reports whether the mode commits by itself. The zero mode does not.
+func (m CommitMode) Automatic() bool { return m != "" && m != Manual }
+
 // State is a session at one moment.
 type State struct {
 	Role   Role
@@ -60,9 +63,11 @@ type State struct {
 	Loads, Prepends int
 	// Markers means that Entries include markers and aborted records.
 	Markers bool
-	Search  Search
-	Filter  FilterProgress
-	Notes   []Note // oldest first
+	// OutOfOrder means that the merge by time had to go on without some partition, whose records came later.
+	OutOfOrder bool
+	Search     Search
+	Filter     FilterProgress
+	Notes      []Note // oldest first
 }
 
 // Membership is a member's place in its group.
@@ -86,6 +91,8 @@ type Partition struct {
 	Paused bool
 	// Problem says why the partition cannot be read.
 	Problem string
+	// Slow means that the list no longer waits for its leader.
+	Slow bool
 }
 
 // CaughtUp reports whether every record that can be read is in the buffer, or was.
@@ -112,6 +119,16 @@ func (s *State) Uncommitted() (n int64) {
 	return n
 }
 
+// Query is text to search for.
+type Query struct {
+	Text string
+	// From is the Seq of the first entry to look at.
+	From int64
+	Up   bool
+	// Hex means that records are being shown in hex.
+	Hex bool
+}
+
 // Search is the course of the latest search.
 type Search struct {
 	// Text is the latest that was searched for. A search for an odd one out leaves it as it is.
@@ -133,12 +150,12 @@ type FilterProgress struct {
 	Scanning, Erred bool
 }
 
-// Tone is how much a note matters.
-type Tone uint8
+// Severity is how much a note matters.
+type Severity uint8
 
-// The tones of a note.
+// The severities of a note.
 const (
-	News Tone = iota
+	Info Severity = iota
 	Success
 	Warning
 	Failure
@@ -146,9 +163,9 @@ const (
 
 // Note is something that happened, as a sentence of raw text.
 type Note struct {
-	Time time.Time
-	Tone Tone
-	Text string
+	Time     time.Time
+	Severity Severity
+	Text     string
 }
 
 // View is where the user is.

@@ -66,6 +66,13 @@ func (e MovedError) Error() string {
 	return fmt.Sprintf("the commit of %s has moved since this one was prepared; look at it again", e.TopicPartition)
 }
 
+// Outdated reports whether a commit was refused because the ledger has moved on since it was prepared.
+func Outdated(err error) bool {
+	_, notOwned := errors.AsType[NotOwnedError](err)
+	_, moved := errors.AsType[MovedError](err)
+	return notOwned || moved || errors.Is(err, ErrPastGeneration) || errors.Is(err, ErrBusy)
+}
+
 // Propose prepares a commit through each record, one a partition, for the user to confirm.
 func (l *Ledger) Propose(through ...*model.Record) (Proposal, error) {
 	if !l.settled {

@@ -1,4 +1,4 @@
-package consume
+package feed
 
 import (
 	"errors"
@@ -6,137 +6,130 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"lagtop/internal/consume"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/consumer"
-	"lagtop/model/ledger"
 )
 
-// Lot is a run of one partition's records, still encoded. It serves one goroutine.
-type Lot struct {
+// Batch is one partition's share of a fetch, still encoded. It serves one goroutine.
+type Batch struct {
 	model.TopicPartition
-	tap  *tap
-	lane *tapLane
+	output *output
+	queue  *queue
 	// The offsets from from up to to are still to be delivered.
 	from, to int64
-	batches  []fetch.Batch
+	encoded  []fetch.Batch
 	lease    fetch.Lease
-	weight   int
-	// era is the lane's when the lot was fetched.
-	era int
+	bytes    int
+	// resets is the queue's when the batch was fetched.
+	resets int
 	// delivered counts the records before from.
 	delivered int64
 
-	// These two are the worker's: the offset after the records that were passed, and their number.
-	passed, count int64
-	recalled      atomic.Bool
+	// passed is the worker's.
+	passed   Mark
+	recalled atomic.Bool
 }
 
-// void reports whether the partition has begun anew since, so that the lot's offsets mean nothing.
-func (l *Lot) void() bool { return l.era != l.lane.era }
+// Mark is a place in a batch: the offset after some records, and their number.
+type Mark struct{ next, count int64 }
 
-// Records yields the records that a consumer is handed, and an unreadable batch
-// as one. Each lasts until the next. A record is passed once the loop's body has
+// outdated reports whether the partition has been reset since, so that the batch's offsets mean nothing.
+func (b *Batch) outdated() bool { return b.resets != b.queue.resets }
+
+// Records yields the records that a consumer is handed, and an unreadable record
+// batch as one. Each lasts until the next. A record is passed once the loop's body has
 // ended without a break. The loop ends early if the partition is being taken away.
-func (l *Lot) Records(decoder *fetch.Decoder) iter.Seq[*model.Record] {
+func (b *Batch) Records(decoder *fetch.Decoder) iter.Seq[*model.Record] {
 	return func(yield func(*model.Record) bool) {
-		for _, batch := range l.batches {
-			if batch.Kind.Skipped() || batch.Last < l.passed || batch.First >= l.to {
+		for _, encoded := range b.encoded {
+			if encoded.Kind.Skipped() || encoded.Last < b.passed.next || encoded.First >= b.to {
 				continue
 			}
-			batch.Offset = l.passed
-			for record := range decoder.Records(&batch) {
-				if record.Offset >= l.to && record.Kind != model.KindUnreadable {
+			encoded.Offset = b.passed.next
+			for record := range decoder.Records(&encoded) {
+				if record.Offset >= b.to && record.Kind != model.KindUnreadable {
 					break
 				}
-				if l.Recalled() || !yield(record) {
+				if b.Recalled() || !yield(record) {
 					return
 				}
-				l.passed, l.count = record.Offset+1, l.count+1
+				b.passed = Mark{record.Offset + 1, b.passed.count + 1}
 			}
 		}
-		l.passed = l.to
+		b.passed.next = b.to
 	}
 }
 
 // Recalled reports whether the partition is wanted back, so that no more work should begin on it.
-func (l *Lot) Recalled() bool { return l.recalled.Load() }
-
-// Mark is a place in a lot.
-type Mark struct{ next, count int64 }
+func (b *Batch) Recalled() bool { return b.recalled.Load() }
 
 // Passed is the place after the records that were passed.
-func (l *Lot) Passed() Mark { return Mark{l.passed, l.count} }
+func (b *Batch) Passed() Mark { return b.passed }
 
 // Deliver says that all before a mark is done, and may be committed. In the
 // mode [consumer.Sync] it waits for that commit.
-func (l *Lot) Deliver(mark Mark) {
-	t := l.tap
-	if t.options.Commit != consumer.Sync {
-		t.post(func() { t.deliver(l, mark) })
+func (b *Batch) Deliver(mark Mark) {
+	o := b.output
+	if o.options.Commit != consumer.Sync {
+		o.loop.Post(func() { o.deliver(b, mark) })
 		return
 	}
-	_ = t.await(func(done func()) { // a closed session commits nothing
-		t.deliver(l, mark)
-		t.flush(done)
+	_ = o.loop.Await(func(done func()) { // a closed session commits nothing
+		o.deliver(b, mark)
+		o.loop.Flush(done)
 	})
 }
 
-// Return ends the worker's turn. What was not delivered comes again, in another lot.
-func (l *Lot) Return() {
-	l.tap.post(func() { l.tap.returned(l) })
-	l.tap.feed.update(func() { delete(l.tap.feed.busy, l.TopicPartition) })
+// Return ends the worker's turn. What was not delivered comes again, in another batch.
+func (b *Batch) Return() {
+	o := b.output
+	o.loop.Post(func() { o.returned(b) })
+	o.feed.update(func() { delete(o.feed.busy, b.TopicPartition) })
 }
 
-// ErrRewound is a transaction that was not begun, since its partitions have changed hands or its commits have moved.
-var ErrRewound = errors.New("the records will be read again from the commit")
+// ErrRewound is a transaction that was not made, and whose records come again.
+var ErrRewound = consume.ErrOvertaken
 
-// Transact has the [Options.Committer] commit what was passed of some lots of
-// one member: just that, or nothing. After an error their partitions are read
-// again from whatever proves to be stored. Calls must not overlap.
-func (f *Feed) Transact(lots []*Lot) (err error) {
-	t := lots[0].tap
-	marks := map[model.TopicPartition]int64{}
-	closed := t.await(func(done func()) {
-		finish := func(failure error) {
-			if err = failure; err != nil {
-				for _, l := range lots {
-					t.rewind(l.lane)
-				}
-			}
+// Transact has the [consume.Options.Committer] commit what was passed of some
+// batches of one member: just that, or nothing. After an error their partitions
+// are read again from whatever proves to be stored. Calls must not overlap.
+func (f *Feed) Transact(batches []*Batch) (err error) {
+	o := batches[0].output
+	closed := o.loop.Await(func(done func()) {
+		o.transact(batches, func(failure error) {
+			err = failure
 			done()
-		}
-		for _, l := range lots {
-			if mark := l.Passed(); mark.next > l.from {
-				marks[l.TopicPartition] = mark.next
-				t.deliver(l, mark)
-			}
-		}
-		proposal := t.ledger.Due()
-		proposal.Moves = slices.DeleteFunc(proposal.Moves, func(m ledger.Move) bool { return marks[m.TopicPartition] != m.New })
-		switch {
-		case len(marks) == 0:
-			finish(nil)
-		case len(proposal.Moves) != len(marks), slices.ContainsFunc(lots, (*Lot).void):
-			finish(ErrRewound)
-		case t.send(proposal, insistent, func(results []model.WriteResult, err error) { finish(t.transacted(lots, results, err)) }) != nil:
-			finish(ErrRewound)
-		}
+		})
 	})
 	return errors.Join(err, closed)
 }
 
-func (t *tap) transacted(lots []*Lot, results []model.WriteResult, err error) error {
-	if _, moved := errors.AsType[ledger.MovedError](err); moved {
-		return ErrRewound
-	}
-	if err != nil {
-		return err
-	}
-	if results[0].Err == nil { // a transaction has one outcome
-		for _, l := range lots {
-			t.committed += l.count
+func (o *output) transact(batches []*Batch, done func(error)) {
+	offsets := map[model.TopicPartition]int64{}
+	for _, b := range batches {
+		if b.passed.next > b.from {
+			offsets[b.TopicPartition] = b.passed.next
+			o.deliver(b, b.passed)
 		}
 	}
-	return results[0].Err
+	finish := func(err error) {
+		for _, b := range batches {
+			if err == nil {
+				o.committed += b.passed.count
+			} else if removed := o.queues[b.queue.Partition] == nil; !removed {
+				o.loop.Rewind(b.queue.Partition)
+			}
+		}
+		done(err)
+	}
+	switch {
+	case len(offsets) == 0:
+		done(nil)
+	case slices.ContainsFunc(batches, (*Batch).outdated):
+		finish(ErrRewound)
+	default:
+		o.loop.CommitExactly(offsets, finish)
+	}
 }

@@ -1,4 +1,4 @@
-package consume
+package feed
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"lagtop/internal/consume"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 	"lagtop/model/consumer"
@@ -30,46 +31,23 @@ func (b *Bounds) end(p model.TopicPartition) model.Maybe[int64] {
 }
 
 // FindBounds finds a place in each partition that options select. None lies beyond what can be read now.
-func FindBounds(ctx context.Context, cluster *conn.Cluster, options *Options, until consumer.Start) (*Bounds, error) {
-	s := newScout(cluster)
-	defer s.close()
-	topics, _, err := s.selected(ctx, options)
-	var commits model.Commits
-	if err == nil && until.Kind == consumer.AtCommit {
-		commits, err = s.commits(ctx, options.Group)
-	}
+func FindBounds(ctx context.Context, cluster *conn.Cluster, options *consume.Options, until consumer.Start) (*Bounds, error) {
+	positions, err := consume.Locate(ctx, cluster, options, until)
 	if err != nil {
 		return nil, err
 	}
-	places, committed := map[model.TopicPartition]place{}, map[model.TopicPartition]model.Maybe[int64]{}
-	for i := range topics {
-		for _, p := range options.partitionsOf(&topics[i]) {
-			places[p], committed[p] = place{Start: until}, offsetAt(commits, p)
-		}
-	}
 	bounds := &Bounds{ends: map[model.TopicPartition]int64{}, failed: map[model.TopicPartition]error{}}
-	spots := locator{s.topics, options.Settings}.find(ctx, places, committed)
-	for _, p := range slices.SortedFunc(maps.Keys(spots), model.TopicPartition.Compare) {
-		at := spots[p]
-		limit := options.Settings.Fetch.Limit(at.log).Value
-		if bounds.ends[p] = min(at.offset, limit); at.err != nil {
-			bounds.ends[p], bounds.failed[p] = 0, at.err
-		} else if held := at.log.End.Value - limit; held > 0 && at.offset >= limit {
+	for _, p := range slices.SortedFunc(maps.Keys(positions), model.TopicPartition.Compare) {
+		at := positions[p]
+		if at.Err != nil {
+			bounds.ends[p], bounds.failed[p] = 0, at.Err
+			continue
+		}
+		limit := options.Settings.Fetch.Limit(at.Log).Value
+		bounds.ends[p] = min(at.Offset, limit)
+		if held := at.Log.End.Value - limit; held > 0 && at.Offset >= limit {
 			bounds.Remarks = append(bounds.Remarks, fmt.Sprintf("%s: an open transaction holds back the last %s, so reading stops before it", p, format.Count(held, "offset")))
 		}
 	}
-	return bounds, context.Cause(ctx)
-}
-
-// Selected describes the topics that options name or match. It is an error if a named one cannot be seen.
-func Selected(ctx context.Context, cluster *conn.Cluster, options *Options) ([]model.Topic, error) {
-	s := newScout(cluster)
-	defer s.close()
-	topics, refused, err := s.selected(ctx, options)
-	for _, name := range options.names() {
-		if refused[name] != nil {
-			return nil, s.explainTopic(ctx, name, refused[name])
-		}
-	}
-	return topics, err
+	return bounds, nil
 }

@@ -1,75 +1,85 @@
-package consume
+// Package feed hands the records of one or more sessions to the workers of a pipe or a command, in batches.
+//
+// A partition is with one worker at a time, so its order holds. Nothing counts as
+// delivered until the worker says so. The sessions stop fetching while [PrefetchBytes]
+// wait, and never wait for a worker themselves, so slow work costs no membership.
+//
+// A pane shows trouble and waits for its user. A script must be told, and must not go
+// on as something that it did not ask for: so a feed ends when a session leaves its
+// group or stops committing.
+package feed
 
 import (
 	"context"
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
+	"lagtop/internal/consume"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/consumer"
 )
 
-// Feed hands the records of one or more sessions to workers, in [Lot]s.
-//
-// A partition is with one worker at a time, so its order holds. Nothing counts
-// as delivered until the worker says so. The sessions stop fetching while
-// [FeedBytes] wait, and never wait for a worker themselves, so slow work costs no membership.
+// PrefetchBytes is how much a feed fetches ahead of its workers. One answer from each broker may come on top.
+const PrefetchBytes = 6 << 20
+
+// Feed is safe for concurrent use.
 type Feed struct {
-	taps   []*tap
-	notify func(consumer.Note)
+	client  *consume.Client
+	outputs []*output
+	notes   notifier
 
 	mu sync.Mutex
 	// changed is closed, and replaced, when a worker may have something new to do.
 	changed chan struct{}
-	ready   []*Lot
+	ready   []*Batch
 	busy    map[model.TopicPartition]bool
-	// open is false until all the members are in one generation, so that none starts on another's share.
-	open bool
-	// ended is why no more lots are handed out: errDrained, or a failure.
-	ended  error
-	bounds *Bounds
-	// reports has what each tap last said.
-	reports []report
+	// started is false until all the members are in one generation, so that none starts on another's share.
+	started bool
+	// ended means that no more batches are handed out, and failure is why, unless all were read.
+	ended   bool
+	failure error
+	bounds  *Bounds
+	// statuses has each session's latest.
+	statuses []status
 }
 
-// FeedBytes is how much a feed fetches ahead of its workers. One answer from each broker may come on top.
-const FeedBytes = 6 << 20
-
-var errDrained = errors.New("every partition has been read")
-
-// OpenFeed starts that many sessions, which with [Options.Join] are members of
-// one group. The caller must close the feed. notify hears, on any goroutine, what the user should.
+// Open starts that many sessions, which with [consume.Options.Join] are members of
+// one group. If they are to commit, it first makes sure that the journal can be written.
+// The caller must close the feed. notify hears, on any goroutine, what the user should.
 //
-// With an [Options.Committer], only [Feed.Transact] commits.
-func OpenFeed(cluster *conn.Cluster, options Options, sessions int, bounds *Bounds, notify func(consumer.Note)) *Feed {
-	f := &Feed{
-		notify: notify, changed: make(chan struct{}), busy: map[model.TopicPartition]bool{},
-		bounds: bounds, reports: make([]report, sessions),
-	}
+// With a [consume.Options.Committer], only [Feed.Transact] commits.
+func Open(ctx context.Context, cluster *conn.Cluster, options consume.Options, sessions int, bounds *Bounds, notify func(consumer.Note)) (*Feed, error) {
 	limits := &options.Settings.Fetch
 	limits.Recycler = new(fetch.Recycler)
-	limits.MaxBytes = min(limits.MaxBytes, max(int32(FeedBytes/2/sessions), limits.MinBytes))
+	limits.MaxBytes = min(limits.MaxBytes, max(int32(PrefetchBytes/2/sessions), limits.MinBytes))
+	f := &Feed{
+		client: consume.NewClient(cluster, options), notes: notifier{notify: notify, recent: map[string]passedNote{}},
+		changed: make(chan struct{}), busy: map[model.TopicPartition]bool{}, bounds: bounds, statuses: make([]status, sessions),
+	}
+	if options.Commit.Automatic() || options.Committer != nil {
+		if err := f.client.CheckJournal(ctx); err != nil {
+			f.client.Close()
+			return nil, err
+		}
+	}
 	for i := range sessions {
-		f.taps = append(f.taps, newTap(f, i, newSession(cluster, options)))
+		f.outputs = append(f.outputs, newOutput(f, i))
 	}
-	for _, t := range f.taps {
-		t.start(t)
-	}
-	return f
+	f.client.Start()
+	return f, nil
 }
 
-// Next waits for a lot, which the caller must return. It is nil when ctx or the feed has ended.
-func (f *Feed) Next(ctx context.Context) *Lot {
+// Next waits for a batch, which the caller must return. It is nil when ctx or the feed has ended.
+func (f *Feed) Next(ctx context.Context) *Batch {
 	for ctx.Err() == nil {
 		f.mu.Lock()
-		lot, changed, ended := f.take(nil), f.changed, f.ended
+		batch, changed, ended := f.take(nil), f.changed, f.ended
 		f.mu.Unlock()
-		if lot != nil || ended != nil {
-			return lot
+		if batch != nil || ended {
+			return batch
 		}
 		select {
 		case <-changed:
@@ -79,21 +89,21 @@ func (f *Feed) Next(ctx context.Context) *Lot {
 	return nil
 }
 
-// Beside returns a further lot of the same member, if one is ready.
-func (f *Feed) Beside(lot *Lot) *Lot {
+// NextOfMember returns a further batch of the same member, if one is ready.
+func (f *Feed) NextOfMember(batch *Batch) *Batch {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.take(lot.tap)
+	return f.take(batch.output)
 }
 
-func (f *Feed) take(only *tap) *Lot {
-	i := slices.IndexFunc(f.ready, func(l *Lot) bool { return !f.busy[l.TopicPartition] && (only == nil || l.tap == only) })
-	if i < 0 || !f.open || f.ended != nil {
+func (f *Feed) take(only *output) *Batch {
+	i := slices.IndexFunc(f.ready, func(b *Batch) bool { return !f.busy[b.TopicPartition] && (only == nil || b.output == only) })
+	if i < 0 || !f.started || f.ended {
 		return nil
 	}
-	lot := f.ready[i]
-	f.ready, f.busy[lot.TopicPartition] = slices.Delete(f.ready, i, i+1), true
-	return lot
+	batch := f.ready[i]
+	f.ready, f.busy[batch.TopicPartition] = slices.Delete(f.ready, i, i+1), true
+	return batch
 }
 
 // update makes a change that the workers may be waiting for.
@@ -105,19 +115,29 @@ func (f *Feed) update(change func()) {
 	f.changed = make(chan struct{})
 }
 
-// withdraw takes back a lot, and reports whether it was in time: no worker has it.
-func (f *Feed) withdraw(lot *Lot) bool {
+// withdraw takes back a batch, and reports whether it was in time: no worker has it.
+func (f *Feed) withdraw(batch *Batch) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	before := len(f.ready)
-	f.ready = slices.DeleteFunc(f.ready, func(l *Lot) bool { return l == lot })
+	f.ready = slices.DeleteFunc(f.ready, func(b *Batch) bool { return b == batch })
 	return len(f.ready) < before
 }
 
-func (f *Feed) end(why error) {
+// end stops the handing out of batches. Only the first reason counts.
+func (f *Feed) end(failure error) {
 	f.update(func() {
-		if f.ended == nil {
-			f.ended = why
+		if !f.ended {
+			f.ended, f.failure = true, failure
+		}
+	})
+}
+
+// fail is end for a failure that also spoils a feed whose records have all been handed out.
+func (f *Feed) fail(failure error) {
+	f.update(func() {
+		if f.failure == nil {
+			f.ended, f.failure = true, failure
 		}
 	})
 }
@@ -129,94 +149,35 @@ func (f *Feed) Bound(bounds *Bounds, err error) {
 		return
 	}
 	f.update(func() { f.bounds = bounds })
-	for _, t := range f.taps {
-		t.post(func() {})
+	for _, o := range f.outputs {
+		o.loop.StepAfter(0)
 	}
-}
-
-// report is where one tap stands.
-type report struct {
-	// settled is false until the tap knows its partitions, and during a rebalance.
-	settled    bool
-	generation int32
-	// bounds are those that the counts refer to.
-	bounds *Bounds
-	// finished counts the partitions that were read to their bound or given up, and unfinished the others.
-	finished, unfinished int
-	// patient is true while the group may yet hand over more.
-	patient bool
-	Progress
-}
-
-// Progress is how far a feed has come.
-type Progress struct {
-	// Left counts the offsets that are still to be read, if the feed has bounds.
-	Left model.Maybe[int64]
-	// Committed counts the delivered records that a stored commit has passed.
-	Committed int64
-	// Waiting is true while the group has yet to share out its partitions.
-	Waiting bool
-}
-
-// Progress adds up the sessions'.
-func (f *Feed) Progress() Progress {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	sum := Progress{Left: model.Maybe[int64]{Known: true}}
-	for _, r := range f.reports {
-		sum.Committed += r.Committed
-		sum.Waiting = sum.Waiting || !r.settled
-		sum.Left.Value += r.Left.Value
-		sum.Left.Known = sum.Left.Known && r.Left.Known
-	}
-	return sum
-}
-
-func (f *Feed) hear(from int, latest report) {
-	f.update(func() {
-		f.reports[from] = latest
-		finished, drained, patient := 0, f.bounds != nil, false
-		for _, r := range f.reports {
-			if !r.settled || r.generation != latest.generation {
-				return
-			}
-			finished += r.finished
-			drained = drained && r.bounds == f.bounds && r.unfinished == 0
-			patient = patient || r.patient
-		}
-		f.open = true
-		if drained && f.ended == nil && (!patient || finished >= len(f.bounds.ends)) {
-			f.ended = errDrained
-		}
-	})
 }
 
 // Close makes the last commits and leaves the group. It returns why the feed
-// ended, unless it was drained, and what could not be read or committed.
+// ended, unless all was read, and what could not be read or committed.
 func (f *Feed) Close() error {
-	f.end(errDrained)
+	f.end(nil)
 	// All commit before any leaves, which would start a rebalance.
-	_ = f.each(func(t *tap) error { return t.await(t.flush) })
-	problems := f.each(func(t *tap) error {
-		err := t.Close()
-		return errors.Join(errors.Join(t.givenUp...), err)
-	})
-	if !errors.Is(f.ended, errDrained) {
-		problems = append(problems, f.ended)
+	if len(f.outputs) > 1 {
+		_ = f.forEach(func(o *output) error { return o.loop.Await(o.loop.Flush) }) // closing reports what was not committed
 	}
-	return errors.Join(problems...)
+	err := f.forEach(func(o *output) error {
+		err := o.session.Close()
+		return errors.Join(errors.Join(o.unread...), err)
+	})
+	f.client.Close()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return errors.Join(err, f.failure)
 }
 
-func (f *Feed) each(do func(*tap) error) []error {
-	problems := make([]error, len(f.taps))
+func (f *Feed) forEach(do func(*output) error) error {
+	errs := make([]error, len(f.outputs))
 	var all sync.WaitGroup
-	for i, t := range f.taps {
-		all.Go(func() { problems[i] = do(t) })
+	for i, o := range f.outputs {
+		all.Go(func() { errs[i] = do(o) })
 	}
 	all.Wait()
-	return problems
-}
-
-func (f *Feed) warn(text string) {
-	f.notify(consumer.Note{Time: time.Now(), Tone: consumer.Warning, Text: text})
+	return errors.Join(errs...)
 }

@@ -1,234 +1,221 @@
-package consume
+package feed
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"lagtop/internal/consume"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/consumer"
+	"lagtop/model/format"
 )
 
-// tap is the outlet of one of a feed's sessions. It belongs to that session's goroutine.
-type tap struct {
-	*Session
-	feed  *Feed
-	index int
+// output is the [consume.Output] of one of a feed's sessions. It belongs to that session's loop.
+type output struct {
+	feed    *Feed
+	index   int
+	session *consume.Session
+	loop    *consume.Loop
+	options *consume.Options
 
-	lanes   map[*partition]*tapLane
-	waiting int // the weight of the lots
-	bounds  *Bounds
-	// handovers wait for workers to let go of partitions.
-	handovers []*handover
+	queues map[*consume.Partition]*queue
+	// queued is the size of the batches that have been fetched and not yet dropped.
+	queued int
+	bounds *Bounds
+	// revokes wait for workers to let go of partitions.
+	revokes []*revoke
+	// committed counts the delivered records that a stored commit has passed.
 	committed int64
-	watch
-}
 
-// tapLane is a tap's hold on one partition.
-type tapLane struct {
-	*partition
-	// queued lots follow out, which is ready for a worker or with one.
-	queued []*Lot
-	out    *Lot
-	// next is the first offset that has not been delivered.
-	next model.Maybe[int64]
-	// era rises when next is taken away.
-	era int
-	// uncommitted has the deliveries that no commit has passed yet, with their counts.
-	uncommitted []Mark
-	// held means that the partition is about to be revoked.
-	held bool
-	// troubledAt is when its problem began, and lost means that it was given up.
+	// notes are those of this round. degraded means that the session has ended the feed.
+	notes    []consumer.Note
+	degraded bool
+	// troubledAt is when the session's trouble began.
 	troubledAt time.Time
-	lost       bool
+	// unread has an error for each partition that was given up.
+	unread []error
+	// generationAt is when the member was first seen in that generation.
+	generation   int32
+	generationAt time.Time
 }
 
-func newTap(feed *Feed, index int, session *Session) *tap {
-	t := &tap{Session: session, feed: feed, index: index, lanes: map[*partition]*tapLane{}}
-	session.beforeRevoke = t.handOver
-	return t
+// queue is what an output holds of one partition.
+type queue struct {
+	*consume.Partition
+	// batches follow offered, which is ready for a worker or with one.
+	batches []*Batch
+	offered *Batch
+	// next is the first offset that has not been delivered, and resets counts the times that it was taken away.
+	next   model.Maybe[int64]
+	resets int
+	// uncommitted has the deliveries that no commit has passed yet.
+	uncommitted []Mark
+	revoking    bool
+	// troubledAt is when its problem began.
+	troubledAt time.Time
+	givenUp    bool
 }
 
-func (t *tap) lane(p *partition) *tapLane {
-	if t.lanes[p] == nil {
-		t.lanes[p] = &tapLane{partition: p}
+func newOutput(feed *Feed, index int) *output {
+	o := &output{feed: feed, index: index, queues: map[*consume.Partition]*queue{}}
+	o.session, o.loop = feed.client.NewSession(o)
+	o.options = o.loop.Options()
+	return o
+}
+
+func (o *output) queue(p *consume.Partition) *queue {
+	if o.queues[p] == nil {
+		o.queues[p] = &queue{Partition: p}
 	}
-	return t.lanes[p]
+	return o.queues[p]
 }
 
-func (t *tap) committing() bool { return t.options.Commit != consumer.Manual }
+func (o *output) transactional() bool { return o.options.Committer != nil }
 
-func (t *tap) appetite(p *partition) int {
-	lane, budget := t.lane(p), FeedBytes/len(t.feed.taps)
-	claim, _ := t.ledger.Claim(p.TopicPartition)
-	end, bounded := t.bounds.end(p.TopicPartition).Get()
-	recalled := lane.held || lane.out != nil && lane.out.Recalled()
-	if lane.lost || recalled || !lane.next.Known || bounded && claim.Offset >= end || len(lane.queued) > 1 || t.waiting >= budget {
+func (o *output) FetchBytes(p *consume.Partition) int {
+	q, budget := o.queue(p), PrefetchBytes/len(o.feed.outputs)
+	beingRecalled := q.revoking || q.offered != nil && q.offered.Recalled()
+	switch {
+	case q.givenUp, beingRecalled, !q.next.Known, o.fetchedToBound(q):
 		return 0
-	}
-	if t.options.Bulk {
+	case len(q.batches) > 1, o.queued >= budget:
+		return 0
+	case o.options.Bulk:
 		return budget
 	}
-	return max(leastShare, budget/2/len(t.partitions))
+	return max(consume.MinPartitionBytes, budget/2/len(o.loop.Partitions()))
 }
 
-// digester leaves all decoding to the workers. So it tells the ledger nothing
-// of which offsets hold records, and lots are delivered as whole ranges.
-func (t *tap) digester(p *partition) digester {
-	lane := t.lane(p)
-	return func(_ context.Context, _ *fetch.Decoder, part *fetch.Part) parcel {
-		lot := &Lot{TopicPartition: part.TopicPartition, tap: t, lane: lane, from: part.Offset, to: part.Next, batches: part.Batches, lease: part.Lease, weight: part.Bytes}
-		return parcel{next: part.Offset, accept: func() {
-			t.ledger.Seek(lot.TopicPartition, lot.to)
-			lot.era, lane.queued, t.waiting = lane.era, append(lane.queued, lot), t.waiting+lot.weight
+func (o *output) fetchedToBound(q *queue) bool {
+	claim, positioned := o.loop.Ledger.Claim(q.TopicPartition)
+	end, bounded := o.bounds.end(q.TopicPartition).Get()
+	return positioned && bounded && claim.Offset >= end
+}
+
+// Decoder leaves all decoding to the workers. So it tells the ledger nothing
+// of which offsets hold records, and batches are delivered as whole ranges.
+func (o *output) Decoder(p *consume.Partition) consume.DecodeFunc {
+	q := o.queue(p)
+	return func(_ context.Context, _ *fetch.Decoder, part *fetch.Part) consume.Decoded {
+		b := &Batch{
+			TopicPartition: part.TopicPartition, output: o, queue: q,
+			from: part.Offset, to: part.Next, encoded: part.Batches, lease: part.Lease, bytes: part.Bytes,
+		}
+		return consume.Decoded{Next: part.Offset, Accept: func() {
+			o.loop.Ledger.Seek(b.TopicPartition, b.to)
+			b.resets, q.batches, o.queued = q.resets, append(q.batches, b), o.queued+b.bytes
 		}}
 	}
 }
 
-func (t *tap) restart(p *partition) {
-	lane := t.lane(p)
-	t.recall(lane)
-	lane.next, lane.uncommitted = model.Maybe[int64]{}, nil
-	lane.era++
-}
-
-func (t *tap) revoked(p *partition) {
-	lane := t.lane(p)
-	t.countCommitted(lane)
-	t.recall(lane)
-	if lane.held = false; t.options.Committer != nil {
-		t.rewind(lane)
+func (o *output) Step() {
+	o.feed.mu.Lock()
+	o.bounds = o.feed.bounds
+	o.feed.mu.Unlock()
+	o.stepRevokes()
+	for _, q := range o.queues {
+		o.countCommitted(q)
 	}
-}
-
-// recall lets go of all that was fetched and not delivered.
-func (t *tap) recall(lane *tapLane) {
-	for _, lot := range lane.queued {
-		t.drop(lot)
+	o.passOnNotes()
+	if o.degraded || o.loop.Closing() {
+		return
 	}
-	lane.queued = nil
-	if lane.next.Known && t.ledger.Standing(lane.TopicPartition).Position.Known {
-		t.ledger.Seek(lane.TopicPartition, lane.next.Value)
-	}
-	if lot := lane.out; lot != nil {
-		if lot.recalled.Store(true); t.feed.withdraw(lot) {
-			t.returned(lot)
+	o.checkSession()
+	var ready []*Batch
+	for _, p := range o.loop.Partitions() {
+		q := o.queue(p)
+		o.checkPartition(q)
+		if !q.next.Known {
+			o.begin(q)
 		}
-	}
-}
-
-// drop lets go of a lot that no worker has.
-func (t *tap) drop(lot *Lot) {
-	t.waiting, lot.batches = t.waiting-lot.weight, nil
-	lot.lease.End()
-}
-
-// rewind forgets what was delivered, and starts again from the stored commit.
-func (t *tap) rewind(lane *tapLane) {
-	t.ledger.Forget(lane.TopicPartition)
-	lane.assigned = false
-	t.reposition(lane.partition, place{})
-}
-
-func (t *tap) deliver(lot *Lot, mark Mark) {
-	if lot.void() || mark.next <= lot.from {
-		return
-	}
-	lane := lot.lane
-	t.delivered(lane.partition, lot.from, mark.next-1)
-	if t.committing() {
-		lane.uncommitted = append(lane.uncommitted, Mark{mark.next, mark.count - lot.delivered})
-	}
-	lot.from, lot.delivered, lane.next = mark.next, mark.count, model.Some(mark.next)
-	if lot.Recalled() {
-		t.ledger.Seek(lane.TopicPartition, mark.next)
-	}
-}
-
-func (t *tap) returned(lot *Lot) {
-	lane := lot.lane
-	if lane.out = nil; lot.from >= lot.to || lot.Recalled() {
-		t.drop(lot)
-		return
-	}
-	lot.count, lot.delivered = 0, 0
-	lane.queued = slices.Insert(lane.queued, 0, lot)
-}
-
-func (t *tap) step() {
-	t.feed.mu.Lock()
-	t.bounds = t.feed.bounds
-	t.feed.mu.Unlock()
-	t.stepHandovers()
-	if !t.stepWatch() {
-		return
-	}
-	var ready []*Lot
-	for _, p := range t.partitions {
-		lane := t.lane(p)
-		if !lane.next.Known {
-			t.begin(lane)
-		}
-		t.countCommitted(lane)
-		if lot := t.handOut(lane); lot != nil {
-			ready = append(ready, lot)
+		if b := o.offer(q); b != nil {
+			ready = append(ready, b)
 		}
 	}
 	if len(ready) > 0 {
-		t.feed.update(func() { t.feed.ready = append(t.feed.ready, ready...) })
+		o.feed.update(func() { o.feed.ready = append(o.feed.ready, ready...) })
 	}
 }
 
-func (t *tap) handOut(lane *tapLane) *Lot {
-	// A transaction could not be committed during a rebalance.
-	if lane.out != nil || lane.held || len(lane.queued) == 0 || t.options.Committer != nil && !t.membership.Settled {
-		return nil
-	}
-	lot := lane.queued[0]
-	if end, bounded := t.bounds.end(lane.TopicPartition).Get(); bounded {
-		lot.to = max(lot.from, min(lot.to, end))
-	}
-	lot.passed, lane.out, lane.queued = lot.from, lot, slices.Delete(lane.queued, 0, 1)
-	return lot
-}
-
-func (t *tap) countCommitted(lane *tapLane) {
-	if len(lane.uncommitted) == 0 {
+// begin takes up a partition whose position has been found.
+func (o *output) begin(q *queue) {
+	p, ledger := q.TopicPartition, o.loop.Ledger
+	standing := ledger.Standing(p)
+	start, found := standing.Position.Get()
+	switch {
+	case !found || !standing.Owned:
+		return
+	case !standing.Committed.Known: // then the group starts wherever reading does
+		ledger.Forget(p)
+		ledger.Assign(p, standing.Committed)
+		ledger.Origin(p, start)
+		ledger.Seek(p, start)
+	case o.options.Commit.Automatic() && start > standing.Undelivered.Value:
+		o.feed.end(fmt.Errorf("%s: --from is %s past the commit, and committing would skip them; move the commit with lagtop reset, or leave out --commit",
+			p, format.Count(start-standing.Undelivered.Value, "offset")))
 		return
 	}
-	committed, known := t.ledger.Standing(lane.TopicPartition).Committed.Get()
-	for ; known && len(lane.uncommitted) > 0 && lane.uncommitted[0].next <= committed; lane.uncommitted = lane.uncommitted[1:] {
-		t.committed += lane.uncommitted[0].count
+	q.next = model.Some(start)
+}
+
+// offer returns a partition's next batch, if a worker may have it now.
+func (o *output) offer(q *queue) *Batch {
+	if q.offered != nil || q.revoking || len(q.batches) == 0 {
+		return nil
+	}
+	if o.transactional() && !o.loop.Membership().Settled { // it could not be committed
+		return nil
+	}
+	b := q.batches[0]
+	if end, bounded := o.bounds.end(q.TopicPartition).Get(); bounded {
+		b.to = max(b.from, min(b.to, end))
+	}
+	b.passed, q.offered, q.batches = Mark{next: b.from}, b, slices.Delete(q.batches, 0, 1)
+	return b
+}
+
+func (o *output) deliver(b *Batch, mark Mark) {
+	if b.outdated() || mark.next <= b.from {
+		return
+	}
+	q := b.queue
+	o.loop.Delivered(q.Partition, b.from, mark.next-1)
+	if o.options.Commit.Automatic() {
+		q.uncommitted = append(q.uncommitted, Mark{mark.next, mark.count - b.delivered})
+	}
+	b.from, b.delivered, q.next = mark.next, mark.count, model.Some(mark.next)
+	if b.Recalled() {
+		o.loop.Ledger.Seek(q.TopicPartition, mark.next)
 	}
 }
 
-// handover is a revoke that waits for the records under way, so that the next owner need not do them again.
-type handover struct {
-	lanes []*tapLane
-	then  func()
-}
-
-func (t *tap) handOver(partitions []model.TopicPartition, then func()) {
-	waiter := &handover{then: then}
-	for _, name := range partitions {
-		if p := t.partition(name); p != nil {
-			lane := t.lane(p)
-			lane.held, waiter.lanes = true, append(waiter.lanes, lane)
-			t.recall(lane)
-		}
+func (o *output) returned(b *Batch) {
+	q := b.queue
+	q.offered = nil
+	if b.from >= b.to || b.Recalled() {
+		o.drop(b)
+		return
 	}
-	t.handovers = append(t.handovers, waiter)
-	// The member sends no heartbeat meanwhile.
-	t.after(min(t.options.Settings.SessionTimeout, t.options.Settings.MaxPollInterval)/4, func() { waiter.lanes = nil })
+	b.delivered = 0
+	q.batches = slices.Insert(q.batches, 0, b)
 }
 
-func (t *tap) stepHandovers() {
-	t.handovers = slices.DeleteFunc(t.handovers, func(waiter *handover) bool {
-		if slices.ContainsFunc(waiter.lanes, func(lane *tapLane) bool { return lane.out != nil }) {
-			return false
-		}
-		t.post(waiter.then)
-		return true
-	})
+// drop lets go of a batch that no worker has.
+func (o *output) drop(b *Batch) {
+	o.queued, b.encoded = o.queued-b.bytes, nil
+	b.lease.End()
+}
+
+func (o *output) countCommitted(q *queue) {
+	if len(q.uncommitted) == 0 {
+		return
+	}
+	committed, known := o.loop.Ledger.Standing(q.TopicPartition).Committed.Get()
+	for known && len(q.uncommitted) > 0 && q.uncommitted[0].next <= committed {
+		o.committed += q.uncommitted[0].count
+		q.uncommitted = q.uncommitted[1:]
+	}
 }

@@ -1,159 +1,105 @@
-package consume
+package feed
 
 import (
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
-	"lagtop/kafka/fetch"
 	"lagtop/model"
-	"lagtop/model/consumer"
-	"lagtop/model/format"
 )
 
-// watch is how a tap judges its session. A pane shows trouble and waits for its
-// user; a script must be told, and must not go on as something it did not ask for.
-type watch struct {
-	// told is the time of the last note that was passed on.
-	told time.Time
-	// troubledAt is when the session's trouble began.
-	troubledAt time.Time
-	// settledAt is when that generation began.
-	settledAt  time.Time
+// Progress is how far a feed has come.
+type Progress struct {
+	// Left counts the offsets that are still to be read, if the feed has bounds.
+	Left model.Maybe[int64]
+	// Committed counts the delivered records that a stored commit has passed.
+	Committed int64
+	// Waiting is true while the group has yet to share out its partitions.
+	Waiting bool
+}
+
+// Progress adds up the sessions'.
+func (f *Feed) Progress() Progress {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	sum := Progress{Left: model.Maybe[int64]{Known: true}}
+	for _, s := range f.statuses {
+		sum.Committed += s.committed
+		sum.Waiting = sum.Waiting || !s.settled
+		sum.Left.Value += s.left.Value
+		sum.Left.Known = sum.Left.Known && s.left.Known
+	}
+	return sum
+}
+
+// status is where one session stands.
+type status struct {
+	// settled is false until the session knows its partitions, and during a rebalance.
+	settled    bool
 	generation int32
-	givenUp    []error
+	// mayGetMore is true while the group may yet hand over more partitions.
+	mayGetMore bool
+	// bounds are those that the counts refer to.
+	bounds *Bounds
+	// finished counts the partitions that were read to their bound or given up, and unfinished the others.
+	finished, unfinished int
+	left                 model.Maybe[int64]
+	committed            int64
 }
 
-// stepWatch reports whether the tap may go on.
-func (t *tap) stepWatch() bool {
-	left := t.options.Join != nil && t.membership == nil
-	if t.commits.closing {
-		t.tell()
-		for _, lane := range t.lanes {
-			t.countCommitted(lane)
-		}
-		return false
+func (o *output) Publish() {
+	s := status{settled: o.loop.TopicsListed(), bounds: o.bounds, committed: o.committed}
+	if o.options.Join != nil {
+		m := o.loop.Membership()
+		s.settled, s.generation = m.Settled, m.Generation
+		s.mayGetMore = m.Settled && o.isYoung(m.Generation)
 	}
-	if left || t.committing() && t.commits.mode == consumer.Manual {
-		t.feed.end(errors.New(t.cause()))
-		return false
-	}
-	t.tell()
-	if t.membership != nil {
-		t.membership.activeAt = time.Now()
-	}
-	switch trouble := errors.Join(t.troubles[:]...); {
-	case trouble == nil:
-		t.troubledAt = time.Time{}
-	case t.troubledAt.IsZero():
-		t.troubledAt = time.Now()
-		t.feed.warn(trouble.Error() + "; trying again")
-	case t.bounds != nil && time.Since(t.troubledAt) > 2*t.cluster.Timeout():
-		t.feed.end(trouble)
-	}
-	for _, lane := range t.lanes {
-		t.judge(lane)
-	}
-	return true
-}
-
-// cause is why the session has left its group or stopped committing, which its last note says.
-func (t *tap) cause() string {
-	t.told = time.Now()
-	why, manual := strings.CutPrefix(t.notes[len(t.notes)-1].Text, nowManual)
-	if manual {
-		return "stopped, since lagtop can no longer commit: " + why
-	}
-	return why
-}
-
-// tell passes on the notes that are new.
-func (t *tap) tell() {
-	for _, note := range t.notes {
-		if note.Time.After(t.told) {
-			t.told = note.Time
-			t.feed.notify(note)
-		}
-	}
-}
-
-// judge gives up a partition that cannot be read, unless the feed has no end and the problem may pass.
-func (t *tap) judge(lane *tapLane) {
-	var why string
-	switch {
-	case lane.lost:
-	case t.bounds != nil && t.bounds.failed[lane.TopicPartition] != nil:
-		why = fetch.Explain(t.bounds.failed[lane.TopicPartition])
-	case t.bounds != nil && lane.partition.era > 0:
-		why = "its log has begun anew, so the place to stop at is gone"
-	case lane.problem == nil:
-		lane.troubledAt = time.Time{}
-	case fetch.Denied(lane.problem), errors.Is(lane.problem, errNoReset):
-		t.feed.end(fmt.Errorf("%s: %s", lane.TopicPartition, fetch.Explain(lane.problem)))
-	case lane.troubledAt.IsZero():
-		lane.troubledAt = time.Now()
-		t.feed.warn(fmt.Sprintf("%s: %s; trying again", lane.TopicPartition, fetch.Explain(lane.problem)))
-	case t.bounds != nil && time.Since(lane.troubledAt) > t.cluster.Timeout():
-		why = fetch.Explain(lane.problem)
-	}
-	if why != "" {
-		lane.lost = true
-		t.givenUp = append(t.givenUp, fmt.Errorf("%s was not read to the end: %s", lane.TopicPartition, why))
-	}
-}
-
-// begin takes up a partition whose position has been found.
-func (t *tap) begin(lane *tapLane) {
-	p := lane.TopicPartition
-	standing := t.ledger.Standing(p)
-	start, found := standing.Position.Get()
-	switch {
-	case !found || !standing.Owned:
-		return
-	case !standing.Committed.Known: // then the group starts wherever reading does
-		t.ledger.Forget(p)
-		t.ledger.Assign(p, standing.Committed)
-		t.ledger.Origin(p, start)
-		t.ledger.Seek(p, start)
-	case t.committing() && start > standing.Undelivered.Value:
-		t.feed.end(fmt.Errorf("%s: --from is %s past the commit, and committing would skip them; move the commit with lagtop reset, or leave out --commit",
-			p, format.Count(start-standing.Undelivered.Value, "offset")))
-		return
-	}
-	lane.next = model.Some(start)
-}
-
-func (t *tap) publish() {
-	r := report{settled: t.listed, bounds: t.bounds, Progress: Progress{Committed: t.committed}}
-	if m := t.membership; t.options.Join != nil {
-		r.settled = m != nil && m.Settled
-		if r.settled {
-			r.generation, r.patient = m.Generation, t.patient(m.Generation)
-		}
-	}
-	r.Left.Known = t.bounds != nil && r.settled
-	for _, p := range t.partitions {
-		lane, end := t.lane(p), t.bounds.end(p.TopicPartition).Value
-		switch idle := lane.out == nil && len(lane.queued) == 0; {
-		case !p.granted:
-		case idle && (lane.lost || lane.next.Known && t.ledger.Standing(p.TopicPartition).Position.Value >= end && p.assigned):
-			r.finished++
+	s.left.Known = o.bounds != nil && s.settled
+	for _, p := range o.loop.Partitions() {
+		switch q := o.queue(p); {
+		case !p.Granted:
+		case o.finished(q):
+			s.finished++
 		default:
-			r.unfinished++
-			r.Left.Value += max(0, end-lane.next.Value)
-			r.Left.Known = r.Left.Known && lane.next.Known
+			s.unfinished++
+			s.left.Value += max(0, o.bounds.end(p.TopicPartition).Value-q.next.Value)
+			s.left.Known = s.left.Known && q.next.Known
 		}
 	}
-	t.feed.hear(t.index, r)
+	o.feed.setStatus(o.index, s)
 }
 
-// patient reports whether a generation is so young that a cooperative rebalance may yet bring its second round.
-func (t *tap) patient(generation int32) bool {
-	wait := 2*t.options.Settings.HeartbeatInterval + time.Second
-	if generation != t.generation {
-		t.generation, t.settledAt = generation, time.Now()
-		t.after(wait, func() {})
+func (o *output) finished(q *queue) bool {
+	if q.offered != nil || len(q.batches) > 0 {
+		return false
 	}
-	return time.Since(t.settledAt) < wait
+	return q.givenUp || q.next.Known && o.fetchedToBound(q)
+}
+
+// isYoung reports whether a generation is so young that a cooperative rebalance may yet bring its second round.
+func (o *output) isYoung(generation int32) bool {
+	wait := 2*o.options.Settings.HeartbeatInterval + time.Second
+	if generation != o.generation {
+		o.generation, o.generationAt = generation, time.Now()
+		o.loop.StepAfter(wait)
+	}
+	return time.Since(o.generationAt) < wait
+}
+
+// setStatus starts the feed once all sessions are in one generation, and ends it once all have reached the bounds.
+func (f *Feed) setStatus(session int, latest status) {
+	f.update(func() {
+		f.statuses[session] = latest
+		finished, atBounds, mayGetMore := 0, f.bounds != nil, false
+		for _, s := range f.statuses {
+			if !s.settled || s.generation != latest.generation {
+				return
+			}
+			finished += s.finished
+			atBounds = atBounds && s.bounds == f.bounds && s.unfinished == 0
+			mayGetMore = mayGetMore || s.mayGetMore
+		}
+		f.started = true
+		if atBounds && (!mayGetMore || finished >= len(f.bounds.ends)) {
+			f.ended = true
+		}
+	})
 }

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"lagtop/internal/consume"
+	"lagtop/internal/consume/feed"
 	"lagtop/internal/terminal/printable"
 	"lagtop/model/format"
 )
@@ -118,7 +118,7 @@ type meter struct {
 }
 
 // line is empty for a run that may be over in a moment.
-func (m *meter) line(now time.Time, tally Tally, progress consume.Progress, filtering bool) string {
+func (m *meter) line(now time.Time, tally Tally, progress feed.Progress, filtering bool) string {
 	took := now.Sub(m.began)
 	left, bounded := progress.Left.Get()
 	if bounded && m.total == 0 {

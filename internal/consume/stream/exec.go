@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"lagtop/internal/consume"
+	"lagtop/internal/consume/feed"
 	"lagtop/internal/decode"
 	"lagtop/model"
 	"lagtop/model/format"
@@ -44,7 +44,7 @@ func (*Command) grace() time.Duration { return finishLimit + 2*killLimit }
 // Any program that the command starts may read the key, so that is decoded too.
 func (*Command) decoder(formats *decode.Formats) *decode.Decoder { return formats.NewVerbatimDecoder() }
 
-func (c *Command) work(w *worker, lot *consume.Lot) (failure error) {
+func (c *Command) work(w *worker, lot *feed.Batch) (failure error) {
 	began := time.Now()
 	for record := range lot.Records(&w.batches) {
 		if w.pending.Done+w.pending.Failed > 0 {
@@ -71,7 +71,7 @@ func (c *Command) work(w *worker, lot *consume.Lot) (failure error) {
 }
 
 // process passes a record that is done or parked.
-func (c *Command) process(w *worker, lot *consume.Lot, record *model.Record) (verdict, error) {
+func (c *Command) process(w *worker, lot *feed.Batch, record *model.Record) (verdict, error) {
 	decoded, err := w.decode(w.forSink, record)
 	if decoded == nil {
 		return halt, err
@@ -117,7 +117,7 @@ func (c *Command) process(w *worker, lot *consume.Lot, record *model.Record) (ve
 }
 
 // backOff reports whether the record is still to be tried after the wait.
-func backOff(w *worker, lot *consume.Lot, wait time.Duration) bool {
+func backOff(w *worker, lot *feed.Batch, wait time.Duration) bool {
 	for ; wait > 0; wait -= firstBackOff {
 		if !w.pause(firstBackOff) || lot.Recalled() {
 			return false

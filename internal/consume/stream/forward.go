@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lagtop/internal/consume"
+	"lagtop/internal/consume/feed"
 	"lagtop/internal/decode"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/write"
@@ -16,7 +17,7 @@ import (
 )
 
 // Forwarder copies records to a topic, in one transaction with their commit. It
-// is the sink of a run with one worker, and the [consume.Committer] of its feed.
+// is the sink of a run with one worker, and the [consume.CommitWriter] of its feed.
 type Forwarder struct {
 	to         destination
 	transactor *write.Transactor
@@ -65,12 +66,12 @@ func (*Forwarder) grace() time.Duration { return write.TransactionTimeout }
 // Records are copied as bytes.
 func (*Forwarder) decoder(*decode.Formats) *decode.Decoder { return nil }
 
-func (f *Forwarder) work(w *worker, first *consume.Lot) error {
+func (f *Forwarder) work(w *worker, first *feed.Batch) error {
 	f.batches, f.size = nil, 0
-	lots := []*consume.Lot{first}
+	lots := []*feed.Batch{first}
 	more, failure := f.gather(w, first)
 	for more {
-		lot := w.feed.Beside(first)
+		lot := w.feed.NextOfMember(first)
 		if lot == nil {
 			break
 		}
@@ -82,7 +83,7 @@ func (f *Forwarder) work(w *worker, first *consume.Lot) error {
 	case err == nil:
 		f.failingSince = time.Time{}
 		w.count()
-	case errors.Is(err, consume.ErrRewound), write.Fenced(err): // the rebalance settles it
+	case errors.Is(err, feed.ErrRewound), write.Fenced(err): // the rebalance settles it
 		w.pause(firstBackOff)
 	case write.Hopeless(err), errors.Is(err, write.ErrInDoubt), !f.failingSince.IsZero() && time.Since(f.failingSince) > 3*f.timeout:
 		return fmt.Errorf("forwarding to %s: %w; a new run goes on from the commit, and repeats nothing", f.to.topic.Name, err)
@@ -97,7 +98,7 @@ func (f *Forwarder) work(w *worker, first *consume.Lot) error {
 }
 
 // gather reports whether the transaction may take another lot.
-func (f *Forwarder) gather(w *worker, lot *consume.Lot) (more bool, _ error) {
+func (f *Forwarder) gather(w *worker, lot *feed.Batch) (more bool, _ error) {
 	for record := range lot.Records(&w.batches) {
 		if f.size >= transactionBytes {
 			return false, nil

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"lagtop/internal/consume"
+	"lagtop/internal/consume/feed"
 	"lagtop/internal/decode"
 )
 
@@ -30,7 +30,7 @@ func (p *Printer) decoder(formats *decode.Formats) *decode.Decoder {
 	return formats.NewVerbatimDecoder().Only(p.Layout.fields())
 }
 
-func (p *Printer) work(w *worker, lot *consume.Lot) (failure error) {
+func (p *Printer) work(w *worker, lot *feed.Batch) (failure error) {
 	for record := range lot.Records(&w.batches) {
 		if len(w.buffer) >= writeBytes || w.Committing && w.pending.Done >= w.Batch {
 			if written, err := p.flush(w); !written {

@@ -1,4 +1,4 @@
-// Package stream takes records from a [consume.Feed], filters them, and prints
+// Package stream takes records from a [feed.Feed], filters them, and prints
 // them, runs a command on them or forwards them.
 //
 // Each of those is a [Sink]. It delivers a record to the feed, which may then
@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"lagtop/internal/background/wait"
-	"lagtop/internal/consume"
+	"lagtop/internal/consume/feed"
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/filter"
 	"lagtop/model/format"
@@ -41,7 +41,7 @@ type Job struct {
 // Sink is what becomes of records.
 type Sink interface {
 	// work takes up a lot. An error stops the run.
-	work(w *worker, lot *consume.Lot) error
+	work(w *worker, lot *feed.Batch) error
 	// decoder decodes what the sink passes on, and nothing else.
 	decoder(*decode.Formats) *decode.Decoder
 	// grace is how long work that is under way may take after a signal.
@@ -86,7 +86,7 @@ func (t Tally) String() string {
 // run is a job under way.
 type run struct {
 	Job
-	feed *consume.Feed
+	feed *feed.Feed
 	// signal ends with the user's wish to stop, and going also with a failure or at the limit.
 	signal, going context.Context
 	stop          context.CancelFunc
@@ -102,8 +102,8 @@ type run struct {
 
 // Run works until the feed is drained, the limit is reached, something fails or
 // ctx ends, and then closes the feed. The end of ctx is no error.
-func Run(ctx context.Context, feed *consume.Feed, job Job) (Tally, error) {
-	r := &run{Job: job, feed: feed, signal: ctx, said: map[string]bool{}}
+func Run(ctx context.Context, source *feed.Feed, job Job) (Tally, error) {
+	r := &run{Job: job, feed: source, signal: ctx, said: map[string]bool{}}
 	r.going, r.stop = context.WithCancel(ctx)
 	defer r.stop()
 	context.AfterFunc(r.going, func() { r.stopped.Store(true) })
@@ -118,10 +118,10 @@ func Run(ctx context.Context, feed *consume.Feed, job Job) (Tally, error) {
 	go func() { workers.Wait(); close(finished) }()
 	r.await(finished)
 
-	err := feed.Close()
+	err := source.Close()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tally.Committed = feed.Progress().Committed
+	r.tally.Committed = source.Progress().Committed
 	return r.tally, errors.Join(errors.Join(r.failures...), err)
 }
 

@@ -1,30 +1,30 @@
-package consume
+package window
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
-	"lagtop/internal/background/rescue"
+	"lagtop/internal/consume"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/consumer"
 )
 
-// earlierRecords is the most that one call for earlier records reads of a partition.
-const earlierRecords = 200
+// maxEarlierRecords is the most that one call for earlier records keeps of a partition.
+const maxEarlierRecords = 200
 
-// stretch is a partition's records just before those in the list.
-type stretch struct {
-	*partition
-	version, era int
+// earlierRange is a partition's records just before those in the list.
+type earlierRange struct {
+	partition            *consume.Partition
+	name                 model.TopicPartition
+	version, incarnation int
 	// The entries are all that there is from the offset from up to until.
-	from, until int64
-	entries     []*consumer.Entry
-	// start is the log's. Entries are taken from the end until taken is their number.
-	start int64
+	from, until, logStart int64
+	entries               []*consumer.Entry
+	weight                int
+	// taken counts the entries that have been merged, from the end.
 	taken int
 	err   error
 }
@@ -32,130 +32,156 @@ type stretch struct {
 // Earlier puts the records that come before the list at its top. [consumer.State.Prepends] rises when it has.
 // It does nothing under a filter, which only looks ahead.
 func (w *Window) Earlier() {
-	w.post(func() {
-		if w.loadingEarlier || w.sieve.Filter != nil {
+	w.loop.Post(func() {
+		if w.loadingEarlier || w.filter.on() {
 			return
 		}
-		var stretches []*stretch
-		for _, p := range w.partitions {
-			if until, known := w.low(p).Get(); known && p.assigned && !p.paused && until > p.log.Start.Value {
-				stretches = append(stretches, &stretch{partition: p, version: p.version, era: p.era, until: until, start: p.log.Start.Value})
+		var ranges []*earlierRange
+		for _, p := range w.loop.Partitions() {
+			until, known := w.low(p).Get()
+			if hasEarlier := known && until > p.Log.Start.Value; hasEarlier && p.Assigned && !p.Paused {
+				ranges = append(ranges, &earlierRange{
+					partition: p, name: p.TopicPartition, version: p.Version(), incarnation: p.Incarnation,
+					from: until, until: until, logStart: p.Log.Start.Value,
+				})
 			}
 		}
-		if len(stretches) == 0 {
+		if len(ranges) == 0 {
 			w.prepends++
 			return
 		}
-		w.loadingEarlier = true
-		share := max(leastShare, queueBytes/len(stretches))
-		reach := int64(earlierRecords)
-		if listed := len(w.list.Entries()); listed > 0 {
-			reach = max(1, min(reach, int64(share/(w.list.Weight()/listed))))
+		read := earlierRead{
+			reader: w.client.Reader(), limits: w.loop.Options().Settings.Fetch, markers: w.markers,
+			share: max(consume.MinPartitionBytes, queueBytes/len(ranges)), step: maxEarlierRecords,
 		}
-		loads, markers, locator := w.loads, w.markers, w.locator()
-		w.background(func() func() {
-			var readers errgroup.Group
-			readers.SetLimit(8)
-			for _, s := range stretches {
-				readers.Go(func() error {
-					defer rescue.Terminal()
-					s.err = s.read(w.scope, locator, reach, share, markers)
-					return nil
-				})
-			}
-			_ = readers.Wait() // each stretch has its own error
+		if listed := len(w.list.Entries()); listed > 0 {
+			read.step = max(1, min(read.step, int64(read.share/(w.list.Weight()/listed))))
+		}
+		w.loadingEarlier = true
+		loads := w.loads
+		w.loop.Go(func(ctx context.Context) func() {
+			read.run(ctx, ranges)
 			return func() {
 				w.loadingEarlier = false
-				if w.prepends++; loads == w.loads {
-					w.prepend(stretches)
+				w.prepends++
+				if loads == w.loads {
+					w.prepend(ranges)
 				}
 			}
 		})
 	})
 }
 
-func (w *Window) low(p *partition) model.Maybe[int64] {
+func (w *Window) low(p *consume.Partition) model.Maybe[int64] {
 	if low := w.queue(p).low; low.Known {
 		return low
 	}
 	return w.next(p)
 }
 
-// read goes back further and further until it finds a record, and keeps the latest that fit in share.
-func (s *stretch) read(ctx context.Context, l locator, reach int64, share int, markers bool) error {
-	for s.from = s.until; len(s.entries) == 0 && s.from > s.start; reach *= 4 {
-		until, weight := s.from, 0
-		s.from = max(s.start, until-reach)
-		for record, err := range l.reader.Range(ctx, fetch.Want{TopicPartition: s.TopicPartition, Offset: s.from}, until, l.settings.Fetch) {
-			if err != nil {
-				return err
-			}
-			if record.Kind.Skipped() && !markers || record.Offset >= until {
-				continue
-			}
-			entry := &consumer.Entry{Record: record.Clone(), Era: s.era}
-			s.entries, weight = append(s.entries, entry), weight+entry.Weight()
-			for len(s.entries) > 1 && (weight > share || len(s.entries) > earlierRecords) {
-				s.from, weight = s.entries[0].Offset+1, weight-s.entries[0].Weight()
-				s.entries[0], s.entries = nil, s.entries[1:]
-			}
-		}
-	}
-	return nil
+// earlierRead is one call for earlier records, off the loop.
+type earlierRead struct {
+	reader  *fetch.Reader
+	limits  fetch.Limits
+	markers bool
+	// share is the most that is kept of a partition, in bytes, and step how many offsets to go back at first.
+	share int
+	step  int64
 }
 
-// prepend merges the stretches from their ends, for as long as the order of time is certain.
-func (w *Window) prepend(stretches []*stretch) {
-	stretches = slices.DeleteFunc(stretches, func(s *stretch) bool {
-		if s.err != nil {
-			w.note(consumer.Failure, fmt.Sprintf("%s: earlier records: %s", s.TopicPartition, fetch.Explain(s.err)))
-		}
-		return s.err != nil || s.version != s.partition.version || w.low(s.partition) != model.Some(s.until)
-	})
-	var merged []*consumer.Entry
-	for {
-		var newest *stretch
-		for _, s := range stretches {
-			if s.taken < len(s.entries) && (newest == nil || s.last().Timestamp >= newest.last().Timestamp) {
-				newest = s
+// run goes back further and further in each range until it finds a record.
+func (read earlierRead) run(ctx context.Context, ranges []*earlierRange) {
+	for step := read.step; len(ranges) > 0; step *= 4 {
+		errs := make([]error, len(ranges))
+		for i, r := range ranges {
+			until := r.from
+			r.from = max(r.logStart, until-step)
+			for record, err := range read.reader.Range(ctx, fetch.Want{TopicPartition: r.name, Offset: r.from}, until, read.limits) {
+				errs[i] = err
+				if err == nil && (read.markers || !record.Kind.Skipped()) && record.Offset < until {
+					r.add(record, read.share)
+				}
 			}
 		}
-		if newest == nil {
-			break
+		var empty []*earlierRange
+		for i, r := range ranges {
+			r.err = errs[i]
+			if r.err == nil && len(r.entries) == 0 && r.from > r.logStart {
+				empty = append(empty, r)
+			}
 		}
-		merged = append(merged, newest.last())
-		if newest.taken++; newest.taken == len(newest.entries) && newest.from > newest.start {
-			break
-		}
+		ranges = empty
 	}
-	for _, s := range stretches {
-		q := w.queue(s.partition)
-		if q.low = model.Some(s.from); s.taken < len(s.entries) {
-			q.low.Value = s.last().Offset + 1
+}
+
+// add keeps the latest records that fit in share.
+func (r *earlierRange) add(record *model.Record, share int) {
+	entry := &consumer.Entry{Record: record.Clone(), Incarnation: r.incarnation}
+	r.entries, r.weight = append(r.entries, entry), r.weight+entry.Weight()
+	for len(r.entries) > 1 && (r.weight > share || len(r.entries) > maxEarlierRecords) {
+		r.from, r.weight = r.entries[0].Offset+1, r.weight-r.entries[0].Weight()
+		r.entries[0], r.entries = nil, r.entries[1:]
+	}
+}
+
+// last is the latest entry that has not been taken.
+func (r *earlierRange) last() *consumer.Entry { return r.entries[len(r.entries)-1-r.taken] }
+
+func (w *Window) prepend(ranges []*earlierRange) {
+	ranges = slices.DeleteFunc(ranges, func(r *earlierRange) bool {
+		if r.err != nil {
+			w.loop.Note(consumer.Failure, fmt.Sprintf("%s: earlier records: %s", r.name, admin.Explain(r.err)))
 		}
-		if s.taken > 0 {
+		return r.err != nil || r.version != r.partition.Version() || w.low(r.partition) != model.Some(r.until)
+	})
+	merged := mergeBackwards(ranges)
+	for _, r := range ranges {
+		q := w.queue(r.partition)
+		q.low = model.Some(r.from)
+		if r.taken < len(r.entries) {
+			q.low.Value = r.last().Offset + 1
+		}
+		if r.taken > 0 {
 			q.above = nil
 		}
-		s.report(w)
+		w.noteScanned(r)
 	}
-	slices.Reverse(merged)
 	keep := int64(everything)
 	if entries := w.list.Entries(); len(entries) > 0 {
 		keep = entries[w.index(w.view.Cursor)].Seq
 	}
 	w.list.Prepend(merged)
 	if w.list.Weight() > listBytes && keep != everything {
-		w.unlist(w.list.TrimBottom(listBytes*7/8, keep))
+		w.refetch(w.list.TrimBottom(trimmedBytes, keep))
 	}
 }
 
-// last is the latest entry that has not been taken.
-func (s *stretch) last() *consumer.Entry { return s.entries[len(s.entries)-1-s.taken] }
+// mergeBackwards takes entries from the ends of the ranges for as long as their order in time is certain, and returns them oldest first.
+func mergeBackwards(ranges []*earlierRange) (merged []*consumer.Entry) {
+	for {
+		var newest *earlierRange
+		for _, r := range ranges {
+			if r.taken < len(r.entries) && (newest == nil || r.last().Timestamp >= newest.last().Timestamp) {
+				newest = r
+			}
+		}
+		if newest == nil {
+			break
+		}
+		merged = append(merged, newest.last())
+		newest.taken++
+		if newest.taken == len(newest.entries) && newest.from > newest.logStart {
+			break
+		}
+	}
+	slices.Reverse(merged)
+	return merged
+}
 
-// report tells the ledger which offsets hold records, unless a batch could not be read.
-func (s *stretch) report(w *Window) {
+// noteScanned tells the ledger which offsets hold records, unless a batch could not be read.
+func (w *Window) noteScanned(r *earlierRange) {
 	var offsets []int64
-	for _, e := range s.entries {
+	for _, e := range r.entries {
 		if e.Kind == model.KindUnreadable {
 			return
 		}
@@ -163,5 +189,5 @@ func (s *stretch) report(w *Window) {
 			offsets = append(offsets, e.Offset)
 		}
 	}
-	w.ledger.Scanned(s.TopicPartition, s.from, offsets, s.until)
+	w.loop.Ledger.Scanned(r.name, r.from, offsets, r.until)
 }

@@ -1,31 +1,34 @@
-package consume
+package window
 
 import (
 	"context"
 	"errors"
 	"fmt"
 
+	"lagtop/internal/consume"
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/filter"
 	"lagtop/model"
 	"lagtop/model/consumer"
 )
 
-// sieve is a window's filter. It runs where records are fetched, so those that it hides take no room.
-type sieve struct {
-	*filter.Filter
+// activeFilter is a window's filter, if it has one. It runs where records are fetched, so those that it hides take no room.
+type activeFilter struct {
 	consumer.FilterProgress
-	// began has the offset at which each partition was first sifted, and reached the offset after the last.
-	began, reached map[*partition]int64
+	filter *filter.Filter
+	// began has the offset at which each partition was first filtered, and reached the offset after the last.
+	began, reached map[*consume.Partition]int64
 }
+
+func (f *activeFilter) on() bool { return f.filter != nil }
 
 // Filter lists only the records that match, or with nil all of them again, and
 // puts committing back to manual. Each filter looks from where the first one began.
 func (w *Window) Filter(f *filter.Filter) {
-	w.post(func() {
-		w.flush(func() {
+	w.loop.Post(func() {
+		w.loop.Flush(func() {
 			if f != nil {
-				w.toManual("a filter hides records")
+				w.loop.SwitchToManual(errFilter)
 			}
 			w.setFilter(f)
 		})
@@ -34,65 +37,74 @@ func (w *Window) Filter(f *filter.Filter) {
 
 func (w *Window) setFilter(f *filter.Filter) {
 	w.reload()
-	w.ledger.Unhide()
-	if w.sieve = (sieve{Filter: f, began: map[*partition]int64{}, reached: map[*partition]int64{}}); f != nil {
-		w.sieve.Expression = f.String()
+	w.loop.Ledger.Unhide()
+	w.filter = activeFilter{filter: f, began: map[*consume.Partition]int64{}, reached: map[*consume.Partition]int64{}}
+	if f != nil {
+		w.filter.Expression = f.String()
 	}
 }
 
-// sift is one fetch's pass through a filter. It serves that fetch's goroutine.
-type sift struct {
+// filterPass filters one partition's share of a fetch, on that fetch's goroutine.
+type filterPass struct {
 	filter  *filter.Filter
 	decoder *decode.Decoder
 	// hidden has the offsets that did not match.
 	hidden  []int64
 	scanned int64
-	// misfit is jq's first error on a record that it hid, and failure what ended the pass.
-	misfit, failure error
+	// recordErr is jq's first error on a record that it hid, and failure what ended the pass.
+	recordErr, failure error
 }
 
-func (w *Window) newSift() *sift {
-	if w.sieve.Filter == nil {
+// newFilterPass is nil if there is no filter.
+func (w *Window) newFilterPass() *filterPass {
+	if !w.filter.on() {
 		return nil
 	}
-	return &sift{filter: w.sieve.Filter, decoder: w.formats.NewDecoder()}
+	return &filterPass{filter: w.filter.filter, decoder: w.formats.NewDecoder()}
 }
 
-// keeps is true for all that is not a consumer's record, and for every record if s is nil.
-func (s *sift) keeps(ctx context.Context, record *model.Record) bool {
-	if s == nil || record.Kind != model.KindData || s.failure != nil {
-		return s == nil || s.failure == nil
+// keeps is true for all that is not a consumer's record, and for every record if the pass is nil.
+func (f *filterPass) keeps(ctx context.Context, record *model.Record) bool {
+	switch {
+	case f == nil:
+		return true
+	case f.failure != nil:
+		return false
+	case record.Kind != model.KindData:
+		return true
 	}
-	matches, err := s.filter.Match(ctx, s.decoder.Decode(ctx, record))
-	if _, misfit := errors.AsType[filter.Failure](err); !misfit {
-		s.failure = err
-	} else if s.misfit == nil && !matches {
-		s.misfit = fmt.Errorf("the filter hides records on which it gives an error, such as %s at %d: %w", record.TopicPartition, record.Offset, err)
+	matches, err := f.filter.Match(ctx, f.decoder.Decode(ctx, record))
+	if _, ofRecord := errors.AsType[filter.Failure](err); !ofRecord {
+		f.failure = err
+	} else if f.recordErr == nil && !matches {
+		f.recordErr = fmt.Errorf("the filter hides records on which it gives an error, such as %s at %d: %w", record.TopicPartition, record.Offset, err)
 	}
-	if s.scanned++; !matches {
-		s.hidden = append(s.hidden, record.Offset)
+	f.scanned++
+	if !matches {
+		f.hidden = append(f.hidden, record.Offset)
 	}
 	return matches
 }
 
-// sifted takes in a pass over the offsets from from up to to.
-func (w *Window) sifted(p *partition, s *sift, from, to int64) {
-	if _, begun := w.sieve.began[p]; !begun {
-		w.sieve.began[p] = from
+// endFilterPass takes in a pass over the offsets from from up to to.
+func (w *Window) endFilterPass(p *consume.Partition, pass *filterPass, from, to int64) {
+	f := &w.filter
+	if _, begun := f.began[p]; !begun {
+		f.began[p] = from
 	}
-	if s.failure != nil {
-		w.note(consumer.Failure, "the filter is off: "+s.failure.Error())
+	if pass.failure != nil {
+		w.loop.Note(consumer.Failure, "the filter is off: "+pass.failure.Error())
 		w.setFilter(nil)
 		return
 	}
-	if s.misfit != nil && !w.sieve.Erred {
-		w.sieve.Erred = true
-		w.note(consumer.Warning, s.misfit.Error())
+	if pass.recordErr != nil && !f.Erred {
+		f.Erred = true
+		w.loop.Note(consumer.Warning, pass.recordErr.Error())
 	}
-	w.ledger.Hide(p.TopicPartition, s.hidden)
-	if from >= w.sieve.reached[p] { // and not a second time, after the list had let go of them
-		w.sieve.reached[p] = to
-		w.sieve.Scanned += s.scanned
-		w.sieve.Matched += s.scanned - int64(len(s.hidden))
+	w.loop.Ledger.Hide(p.TopicPartition, pass.hidden)
+	if from >= f.reached[p] { // and not a second time, after the list had let go of them
+		f.reached[p] = to
+		f.Scanned += pass.scanned
+		f.Matched += pass.scanned - int64(len(pass.hidden))
 	}
 }

@@ -1,125 +1,144 @@
-package consume
+package window
 
 import (
+	"fmt"
 	"math"
 	"time"
 
+	"lagtop/internal/consume"
 	"lagtop/model"
 	"lagtop/model/consumer"
+	"lagtop/model/format"
 )
 
-// everything is a Seq above the top of any list.
-const everything = math.MinInt64
-
-// leastRows stands in for the screen until the pane has said how tall it is.
-const leastRows = 10
-
-func (w *Window) step() {
-	w.sweep()
-	for w.stepHunt(); w.hungry() && w.poll(); w.stepHunt() {
-		w.trimTop()
-	}
+// merge is the state of the merge by time. A record is listed only once no
+// partition can still bring an earlier one. Where the list must go on without a
+// partition, and that costs the order, the user is told.
+type merge struct {
+	// lead is the partition whose record is to come first, whatever its time.
+	lead       model.Maybe[model.TopicPartition]
+	outOfOrder bool
+	// wakeAt is when the loop will next look whether a partition has become slow.
+	wakeAt time.Time
 }
 
-// sweep takes the stale entries out of the list.
-func (w *Window) sweep() {
-	if len(w.stale) == 0 {
-		return
-	}
-	var below []*consumer.Entry
-	w.list.Remove(func(e *consumer.Entry) bool {
-		from, stale := w.stale[e.TopicPartition]
-		if stale && from != everything && e.Seq >= from {
-			below = append(below, e)
-		}
-		return stale && e.Seq >= from
-	})
-	w.unlist(below)
-	clear(w.stale)
-}
+// absence is why the merge does not wait for a partition that has more records. It completes a sentence.
+type absence string
 
-// index finds a Seq of the view in the list. A view of an earlier load is at the top.
-func (w *Window) index(seq int64) int {
-	entries := w.list.Entries()
-	if w.view.Loads != w.loads {
-		return 0
-	}
-	return max(0, min(consumer.Find(entries, seq), len(entries)-1))
-}
-
-// racing reports whether the bottom of the list is wanted, wherever the user's screen is.
-func (w *Window) racing() bool { return w.view.Following || w.hunt.Running }
-
-// hungry reports whether the list should grow: it ends within three screens of the top row.
-func (w *Window) hungry() bool {
-	if w.commits.holdsBatch() || w.hunt.Running && w.hunt.paused {
-		return false
-	}
-	return w.racing() || len(w.list.Entries())-w.index(w.view.First) < 3*max(w.view.Rows, leastRows)
-}
+const (
+	notAssigned absence = "it was not being read"
+	paused      absence = "it was paused"
+	unreadable  absence = "it could not be read"
+	slow        absence = "its broker was slow to answer"
+	noRoom      absence = "the other partitions' records are too large to hold them all"
+)
 
 // poll moves at most max.poll.records to the list, and reports whether it moved any.
 func (w *Window) poll() bool {
 	// Nothing from the cursor down may be trimmed to make room.
 	pinned, entries := 0, w.list.Entries()
-	if !w.racing() {
+	if !w.wantsEnd() {
 		for _, e := range entries[w.index(w.view.Cursor):] {
 			pinned += e.Weight()
 		}
 	}
-	below := len(entries) - 1 - w.index(w.view.Cursor)
-	var sources []*partition
-	for _, p := range w.partitions {
-		switch {
-		case !p.granted || p.paused:
-		case len(w.queue(p).entries) > 0:
+	// One record may be larger than the list, and must still be reached.
+	mayOverfill := w.wantsEnd() || w.index(w.view.Cursor) >= len(entries)-1
+
+	var sources []*consume.Partition
+	absent := map[*queue]absence{}
+	certainBefore := int64(math.MaxInt64)
+	await := func(p *consume.Partition) {
+		if before, why := w.awaitNext(p); why != "" {
+			absent[w.queue(p)] = why
+		} else {
+			certainBefore = min(certainBefore, before)
+		}
+	}
+	for _, p := range w.loop.Partitions() {
+		if p.Granted && !p.Paused && len(w.queue(p).entries) > 0 {
 			sources = append(sources, p)
-		case w.awaited(p):
-			return false
+		} else {
+			await(p)
 		}
 	}
 	moved := int32(0)
-	for ; moved < w.options.Settings.MaxPollRecords; moved++ {
+	for ; moved < w.loop.Options().Settings.MaxPollRecords; moved++ {
 		p := w.oldest(sources)
 		if p == nil {
 			break
 		}
 		q := w.queue(p)
 		e := q.entries[0]
-		if pinned += e.Weight(); pinned > listBytes && (moved > 0 || below > 0 && !w.racing()) {
+		pinned += e.Weight()
+		if full := pinned > listBytes && (moved > 0 || !mayOverfill); full || e.Timestamp >= certainBefore && certainBefore != math.MaxInt64 {
 			break
 		}
-		q.entries[0], q.entries, w.waiting = nil, q.entries[1:], w.waiting-e.Weight()
-		w.list.Append(e)
-		w.lead = model.Maybe[model.TopicPartition]{}
+		for other, why := range absent {
+			other.passedOver = why
+		}
+		clear(absent)
+		w.appendNext(q)
 		if len(q.entries) == 0 {
-			if q.dryAt = time.Now(); w.awaited(p) {
-				return true
-			}
+			await(p)
 		}
 	}
 	return moved > 0
 }
 
-// awaited reports whether a partition whose queue is empty may soon bring records that belong first.
-func (w *Window) awaited(p *partition) bool {
-	left := mergePatience - time.Since(w.queue(p).dryAt)
-	if left <= 0 || p.problem != nil || w.caughtUp(p) || w.waiting >= queueBytes {
-		return false
+// awaitNext is for a partition with no record at hand. It returns the timestamp
+// before which the partition will bring none, or why the merge does not wait for it.
+func (w *Window) awaitNext(p *consume.Partition) (before int64, why absence) {
+	q := w.queue(p)
+	switch {
+	case !p.Granted:
+		return 0, notAssigned
+	case p.Paused:
+		return 0, paused
+	case p.Problem != nil:
+		return 0, unreadable
+	case w.loop.CaughtUp(p):
+		q.awaitedAt = time.Time{}
+		return math.MaxInt64, ""
+	case w.queued >= queueBytes:
+		return 0, noRoom
+	case w.isSlow(p):
+		return 0, slow
 	}
-	if !w.reminding {
-		w.reminding = true
-		w.after(left, func() { w.reminding = false })
+	if q.awaitedAt.IsZero() {
+		q.awaitedAt = time.Now()
 	}
-	return true
+	if slowAt := w.slowAt(p); w.merge.wakeAt.Before(time.Now()) || slowAt.Before(w.merge.wakeAt) {
+		w.merge.wakeAt = slowAt
+		w.loop.StepAfter(time.Until(slowAt))
+	}
+	if q.fetchedTo.Known {
+		return q.fetchedTo.Value, ""
+	}
+	return math.MinInt64, ""
 }
 
-func (w *Window) oldest(sources []*partition) (oldest *partition) {
+// slowAt is when the merge stops waiting for a partition whose leader stays silent.
+// That is well before the request fails, so that one broker does not keep the whole list empty.
+func (w *Window) slowAt(p *consume.Partition) time.Time {
+	silentSince := w.queue(p).awaitedAt
+	if p.AnsweredAt.After(silentSince) {
+		silentSince = p.AnsweredAt
+	}
+	return silentSince.Add(w.client.Timeout() / 2)
+}
+
+func (w *Window) isSlow(p *consume.Partition) bool {
+	awaited := !w.queue(p).awaitedAt.IsZero() && p.Granted && !p.Paused
+	return awaited && !time.Now().Before(w.slowAt(p))
+}
+
+func (w *Window) oldest(sources []*consume.Partition) (oldest *consume.Partition) {
 	var timestamp int64
 	for _, p := range sources {
 		switch entries := w.queues[p].entries; {
 		case len(entries) == 0:
-		case w.lead == model.Some(p.TopicPartition):
+		case w.merge.lead == model.Some(p.TopicPartition):
 			return p
 		case oldest == nil || entries[0].Timestamp < timestamp:
 			oldest, timestamp = p, entries[0].Timestamp
@@ -128,26 +147,17 @@ func (w *Window) oldest(sources []*partition) (oldest *partition) {
 	return oldest
 }
 
-// trimTop makes room in one go, since it copies the list.
-func (w *Window) trimTop() {
-	if w.list.Weight() <= listBytes {
-		return
+// appendNext moves the first record of a queue to the list.
+func (w *Window) appendNext(q *queue) {
+	e, listed := q.entries[0], w.list.Entries()
+	late := q.passedOver != "" && len(listed) > 0 && e.Timestamp < listed[len(listed)-1].Timestamp
+	if late && !w.merge.outOfOrder {
+		w.merge.outOfOrder = true
+		w.loop.Note(consumer.Warning, fmt.Sprintf("the list is out of time order: %s at %s comes after later records, because %s",
+			e.TopicPartition, format.Number(e.Offset), q.passedOver))
 	}
-	entries := w.list.Entries()
-	keep := entries[w.index(w.view.Cursor)].Seq
-	if w.racing() {
-		keep = entries[len(entries)-1].Seq
-	}
-	if w.hunt.Running {
-		keep = min(keep, w.hunt.after+1)
-	}
-	last := map[model.TopicPartition]*consumer.Entry{}
-	for _, e := range w.list.TrimTop(listBytes*7/8, keep) {
-		last[e.TopicPartition] = e
-	}
-	for name, e := range last {
-		q, stub := w.queue(w.partition(name)), *e
-		stub.Key, stub.Value, stub.Headers = nil, nil, nil
-		q.low, q.above = model.Some(e.Offset+1), &stub
-	}
+	q.entries[0], q.entries, q.passedOver = nil, q.entries[1:], ""
+	w.queued -= e.Weight()
+	w.list.Append(e)
+	w.merge.lead = model.Maybe[model.TopicPartition]{}
 }

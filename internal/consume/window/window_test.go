@@ -1,4 +1,4 @@
-package consume
+package window
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"lagtop/internal/consume"
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/registry"
 	"lagtop/internal/testkit/kafkatest"
@@ -27,8 +28,8 @@ func TestTheBufferIsCappedAndWhatLeftItComesBack(t *testing.T) {
 
 	formats, _ := decode.New(t.Context(), decode.Choice{}, nil, registry.Settings{})
 	cluster := conn.New(conn.Settings{Bootstrap: []string{k.Addr}, ClientID: "lagtop", Timeout: time.Minute})
-	options := Options{Topics: []model.Selection{{Topic: topic}}, Settings: DefaultSettings(), Interval: time.Second}
-	w := OpenWindow(cluster, options, formats, model.Maybe[model.TopicPartition]{})
+	options := consume.Options{Topics: []model.Selection{{Topic: topic}}, Settings: consume.DefaultSettings(), Interval: time.Second}
+	w := NewSet(t.Context(), cluster, formats).Open(options, model.Maybe[model.TopicPartition]{})
 	defer w.Close()
 
 	// await checks every state on the way to one whose list has that offset.

@@ -1,9 +1,11 @@
 package records
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"lagtop/internal/repair/confirmed"
 	"lagtop/model"
 	"lagtop/model/consumer"
 	"lagtop/model/format"
@@ -25,7 +27,8 @@ func (p *Pane) prepare(verb string, work func() (then func(), err error)) {
 	p.host.Go(func() func() {
 		then, err := work()
 		return func() {
-			switch p.planning = false; {
+			p.planning = false
+			switch {
 			case p.closed:
 			case err != nil:
 				p.host.Flash(theme.Critical, fmt.Sprintf("Cannot %s: %v", verb, err))
@@ -50,12 +53,7 @@ func (p *Pane) confirmCommit(plan consumer.CommitPlan) {
 		Title:   "Commit for " + plan.Group,
 		Preview: func(width int) []string { return describeCommit(p.theme, plan, width) },
 		Ask:     "Commit " + format.Count(len(plan.Moves), "partition") + "?",
-		Yes: func() {
-			p.host.Go(func() func() {
-				_, _ = p.session.Commit(plan) // the session notes every answer, and any refusal
-				return p.host.Refresh
-			})
-		},
+		Yes:     func() { p.startCommit(plan) },
 	}
 	if move := plan.Moves[0]; len(plan.Moves) == 1 {
 		question.Ask = fmt.Sprintf("Commit %s at %s?", move.TopicPartition, format.Number(move.New))
@@ -64,6 +62,24 @@ func (p *Pane) confirmCommit(plan consumer.CommitPlan) {
 		question.Name = plan.Group
 	}
 	confirm.Ask(p.host, question)
+}
+
+// startCommit leaves the outcome to the pane's notes while they are in sight, and otherwise to whatever follows the pane.
+func (p *Pane) startCommit(plan consumer.CommitPlan) {
+	report := p.session.Commit(plan)
+	started := p.writes.Start("Commit for "+plan.Group, func() confirmed.Outcome { return outcomeOf(report()) })
+	confirm.Tell(p.host, started, p.host.Refresh, func() bool { return !p.closed && !p.host.Covered() })
+}
+
+// outcomeOf leads with the worst of a commit's notes.
+func outcomeOf(report consumer.CommitReport) confirmed.Outcome {
+	notes := report.Notes()
+	slices.SortStableFunc(notes, func(a, b consumer.Note) int { return cmp.Compare(b.Severity, a.Severity) })
+	outcome := confirmed.Outcome{Summary: notes[0].Text, Failed: notes[0].Severity == consumer.Failure}
+	for _, note := range notes[1:] {
+		outcome.Details = append(outcome.Details, note.Text)
+	}
+	return outcome
 }
 
 // describeCommit puts the sentences first, since a long table pushes the rest off the screen.

@@ -125,20 +125,9 @@ func undecoded(raw []byte) decode.Field {
 	return decode.Field{Format: decode.Text, Data: raw, Raw: raw}
 }
 
-// placeholder is what stands for a field with no bytes to show, or empty.
-func placeholder(raw []byte) string {
-	switch {
-	case raw == nil:
-		return "(null)"
-	case len(raw) == 0:
-		return "(empty)"
-	}
-	return ""
-}
-
 // unmistakable puts quotes round text that would pass for a placeholder, or for nothing.
 func unmistakable(text []byte) []byte {
-	if string(text) == placeholder(nil) || string(text) == placeholder([]byte{}) || len(bytes.Trim(text, " ")) == 0 {
+	if string(text) == consumer.Placeholder(nil) || string(text) == consumer.Placeholder([]byte{}) || len(bytes.Trim(text, " ")) == 0 {
 		return fmt.Appendf(nil, `"%s"`, text)
 	}
 	return text

@@ -52,10 +52,10 @@ func (p *Pane) examplePartition() string {
 
 func (p *Pane) searchBindings() []action.Binding {
 	search := p.state.Search
-	again := func(id action.ID, run func(text string, from int64), by int64) action.Binding {
+	again := func(id action.ID, by int64) action.Binding {
 		binding := action.On(id, func() {
 			p.hold()
-			run(search.Text, max(p.cursor, top+2)+by)
+			p.session.Search(consumer.Query{Text: search.Text, From: max(p.cursor, top+2) + by, Up: by < 0, Hex: p.display == asHex})
 		})
 		if search.Text == "" {
 			return binding.Unless("Nothing has been searched for: / does.").Quiet()
@@ -63,7 +63,7 @@ func (p *Pane) searchBindings() []action.Binding {
 		return binding
 	}
 	bindings := []action.Binding{
-		again(action.NextMatch, p.session.Search, 1), again(action.PreviousMatch, p.session.SearchUp, -1).Quiet(),
+		again(action.NextMatch, 1), again(action.PreviousMatch, -1).Quiet(),
 		action.On(action.Search, p.askSearch),
 		action.On(action.NextOdd, func() {
 			p.hold()
@@ -79,10 +79,10 @@ func (p *Pane) searchBindings() []action.Binding {
 func (p *Pane) askSearch() {
 	p.hold()
 	prompt.Ask(p.host, prompt.Question{
-		Label: "Search:", Hint: "Keys, values and headers, from the cursor to the end. Small letters match capitals too.",
+		Label: "Search:", Hint: "Keys, values and headers as shown, from the cursor to the end. Small letters match capitals too.",
 		Submit: func(text string) error {
 			if text != "" {
-				p.session.Search(text, max(p.cursor, top+1))
+				p.session.Search(consumer.Query{Text: text, From: max(p.cursor, top+1), Hex: p.display == asHex})
 			}
 			return nil
 		},

@@ -65,25 +65,25 @@ func describeJoin(t *theme.Theme, plan consumer.JoinPlan, width int) []string {
 	)
 }
 
-// Doorstep is the pane of a command that is to join beside an application, for
+// JoinPrompt is the pane of a command that is to join beside an application, for
 // as long as the user has not agreed. Until then nothing is read or committed.
-type Doorstep struct {
+type JoinPrompt struct {
 	theme   *theme.Theme
 	refused bool
 }
 
-// NewDoorstep asks, and calls enter on consent. On refusal the pane is done.
-func NewDoorstep(host part.Host, plan consumer.JoinPlan, enter func()) *Doorstep {
-	d := &Doorstep{theme: host.Theme()}
+// NewJoinPrompt asks, and calls enter on consent. On refusal the pane is done.
+func NewJoinPrompt(host part.Host, plan consumer.JoinPlan, enter func()) *JoinPrompt {
+	d := &JoinPrompt{theme: host.Theme()}
 	question := joinQuestion(d.theme, plan, enter)
 	question.No = func() { d.refused = true }
 	confirm.Ask(host, question)
 	return d
 }
 
-func (d *Doorstep) Title() string            { return d.theme.Paint(theme.Strong, "Not joined yet") }
-func (d *Doorstep) Done() bool               { return d.refused }
-func (*Doorstep) Bindings() []action.Binding { return nil }
-func (*Doorstep) View(int, int) []string     { return nil }
-func (*Doorstep) Resize(int, int)            {}
-func (*Doorstep) Close()                     {}
+func (d *JoinPrompt) Title() string            { return d.theme.Paint(theme.Strong, "Not joined yet") }
+func (d *JoinPrompt) Done() bool               { return d.refused }
+func (*JoinPrompt) Bindings() []action.Binding { return nil }
+func (*JoinPrompt) View(int, int) []string     { return nil }
+func (*JoinPrompt) Resize(int, int)            {}
+func (*JoinPrompt) Close()                     {}

@@ -98,7 +98,7 @@ func (p *Pane) valueCell(e *consumer.Entry, width int) table.Cell {
 
 // glimpse is the start of a field, on one line.
 func glimpse(field *decode.Field, width int) table.Cell {
-	if text := placeholder(field.Raw); text != "" {
+	if text := consumer.Placeholder(field.Raw); text != "" {
 		return cell.Muted(text)
 	}
 	if field.Format != decode.Bytes {

@@ -14,6 +14,7 @@ import (
 	"lagtop/internal/decode"
 	"lagtop/internal/decode/filter"
 	"lagtop/internal/decode/outlier"
+	"lagtop/internal/repair/confirmed"
 	"lagtop/model"
 	"lagtop/model/consumer"
 	"lagtop/theme"
@@ -31,8 +32,7 @@ type Session interface {
 	Earlier()
 	Tail()
 	Seek(consumer.Seek)
-	Search(text string, from int64)
-	SearchUp(text string, from int64)
+	Search(consumer.Query)
 	SearchOdd(from int64)
 	StopSearch()
 	Filter(*filter.Filter)
@@ -41,11 +41,11 @@ type Session interface {
 	ShowMarkers(bool)
 	Join(consumer.JoinPlan)
 	Leave()
+	Commit(consumer.CommitPlan) (wait func() consumer.CommitReport)
 
 	// The rest may wait.
 	Await() (open bool)
 	PlanCommit(through *consumer.Entry, all bool) (consumer.CommitPlan, error)
-	Commit(consumer.CommitPlan) ([]model.WriteResult, error)
 	PlanJoin(group string) (consumer.JoinPlan, error)
 	Unseen(p model.TopicPartition, from, to int64) int64
 	Close() error
@@ -65,6 +65,7 @@ type Pane struct {
 	host     part.Host
 	theme    *theme.Theme
 	session  Session
+	writes   *confirmed.Writes
 	state    *consumer.State
 	fields   *fields
 	outliers *outlier.Detector
@@ -98,9 +99,12 @@ type Pane struct {
 // top is a Seq above every record.
 const top = math.MinInt64
 
-// New returns a pane that closes the session when it is closed itself.
-func New(host part.Host, session Session, formats *decode.Formats) *Pane {
-	p := &Pane{host: host, theme: host.Theme(), session: session, state: &consumer.State{}, fields: newFields(host, formats), outliers: outlier.NewDetector(formats, quickBytes)}
+// New returns a pane that closes the session when it is closed itself. writes keeps the outcomes of its commits until they are told.
+func New(host part.Host, session Session, formats *decode.Formats, writes *confirmed.Writes) *Pane {
+	p := &Pane{
+		host: host, theme: host.Theme(), session: session, writes: writes, state: &consumer.State{},
+		fields: newFields(host, formats), outliers: outlier.NewDetector(formats, quickBytes),
+	}
 	p.list, p.partitions = p.newList(), p.newPartitions()
 	p.take(session.State())
 	p.watch()
@@ -113,7 +117,8 @@ const statePause = 25 * time.Millisecond
 func (p *Pane) watch() {
 	session := p.session
 	p.host.Go(func() func() {
-		if time.Sleep(statePause); !session.Await() {
+		time.Sleep(statePause)
+		if !session.Await() {
 			return nil
 		}
 		return func() {

@@ -131,7 +131,7 @@ func (p *Pane) describe(e *consumer.Entry, width, height int, brief bool) (lines
 
 func (p *Pane) field(field *decode.Field, box content.Box, brief bool) []string {
 	t := p.theme
-	if text := placeholder(field.Raw); text != "" {
+	if text := consumer.Placeholder(field.Raw); text != "" {
 		return []string{t.Paint(theme.Muted, text)}
 	}
 	var reason, lines []string
@@ -175,7 +175,7 @@ func (p *Pane) headers(headers []model.Header, box content.Box, brief bool) (lin
 	var phrases []string
 	for _, header := range headers[:min(len(headers), box.Height*8)] {
 		name := t.Say(theme.Key, string(content.Prefix(header.Key, box.Width))) + "="
-		switch text := placeholder(header.Value); {
+		switch text := consumer.Placeholder(header.Value); {
 		case text != "":
 			phrases = append(phrases, name+t.Paint(theme.Muted, text))
 		case brief:

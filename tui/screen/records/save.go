@@ -12,6 +12,7 @@ import (
 	"lagtop/internal/config/home"
 	"lagtop/internal/decode"
 	"lagtop/internal/terminal/printable"
+	"lagtop/model/consumer"
 	"lagtop/theme"
 	"lagtop/tui/widget/prompt"
 )
@@ -29,7 +30,7 @@ func (p *Pane) copy() {
 	}
 	switch {
 	case len(text) == 0:
-		p.host.Flash(theme.Warning, "There is nothing to copy: the value is "+placeholder(value.Raw)+".")
+		p.host.Flash(theme.Warning, "There is nothing to copy: the value is "+consumer.Placeholder(value.Raw)+".")
 	case len(text) > longestCopy:
 		p.host.Flash(theme.Warning, byteCount(len(text))+" is too much for a terminal's clipboard; w saves the value to a file.")
 	case asBytes:

@@ -101,10 +101,10 @@ const (
 func (p *Pane) news(width, height int) (lines []string) {
 	notes := p.state.Notes
 	for i := len(notes) - 1; i >= 0 && p.panel != logPanel && p.host.Now().Sub(notes[i].Time) < newsLife; i-- {
-		note := p.noteLines(notes[i].Tone, notes[i].Text, width)
+		note := p.noteLines(notes[i].Severity, notes[i].Text, width)
 		room := height
 		if notes[i].Time.Before(p.pressedAt) {
-			if room = min(height, briefNews); notes[i].Tone < consumer.Warning {
+			if room = min(height, briefNews); notes[i].Severity < consumer.Warning {
 				continue
 			}
 		}
@@ -137,9 +137,9 @@ func (p *Pane) trouble() string {
 	return name + " cannot be read: " + p.state.Partitions[first].Problem
 }
 
-func (p *Pane) noteLines(tone consumer.Tone, text string, width int) []string {
+func (p *Pane) noteLines(severity consumer.Severity, text string, width int) []string {
 	t := p.theme
-	role := [...]theme.Role{consumer.News: theme.Info, consumer.Success: theme.Good, consumer.Warning: theme.Warning, consumer.Failure: theme.Critical}[tone]
+	role := [...]theme.Role{consumer.Info: theme.Info, consumer.Success: theme.Good, consumer.Warning: theme.Warning, consumer.Failure: theme.Critical}[severity]
 	return layout.Hang(" "+t.Paint(role, cell.Mark(t, role))+" ", layout.Prose(t, role, strings.TrimSpace(text), width-4))
 }
 
@@ -152,7 +152,7 @@ func (p *Pane) logView(width, height int) []string {
 	var lines []string
 	for _, note := range slices.Backward(p.state.Notes) {
 		clock := " " + t.Paint(theme.Muted, cell.Clock(note.Time, p.host.Now()))
-		lines = append(lines, layout.Hang(clock, p.noteLines(note.Tone, note.Text, width-layout.Width(clock)))...)
+		lines = append(lines, layout.Hang(clock, p.noteLines(note.Severity, note.Text, width-layout.Width(clock)))...)
 	}
 	return p.pager.View(t, lines, height)
 }
