@@ -10,30 +10,8 @@ import (
 // there are fewer. It reads them, because compaction and transactions leave
 // offsets without a record.
 func (r *Reader) Back(ctx context.Context, want Want, start, n int64, limits Limits) (int64, error) {
-	type run struct{ from, to int64 }
-	until := want.Offset
-	for reach := n; n > 0 && until > start; reach = min(reach, until) * 4 {
-		want.Offset = max(start, until-max(reach, n))
-		var runs []run
-		for record, err := range r.Range(ctx, want, until, limits) {
-			switch last := len(runs) - 1; {
-			case err != nil:
-				return 0, err
-			case record.Kind.Skipped() || record.Offset >= until:
-			case last >= 0 && runs[last].to == record.Offset:
-				runs[last].to++
-			default:
-				runs = append(runs, run{record.Offset, record.Offset + 1})
-			}
-		}
-		for i := len(runs) - 1; i >= 0; i-- {
-			if n -= runs[i].to - runs[i].from; n <= 0 {
-				return runs[i].from - n, nil
-			}
-		}
-		until = want.Offset
-	}
-	return until, nil
+	offsets, errs := r.Last(ctx, []Range{{TopicPartition: want.TopicPartition, From: start, Until: want.Offset}}, n, limits)
+	return offsets[0], errs[0]
 }
 
 // Logs asks for the extent of each partition. One that fails has only an error.

@@ -124,6 +124,9 @@ func TestNoBatchStallsTheReaderOrIsPassedUnawares(t *testing.T) {
 }
 
 func TestABatchThatInflatesPastTheLimitIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compresses 128 MB in every codec")
+	}
 	zeros := make([]byte, MaxBatchBytes+1)
 	for name, p := range packings() {
 		if p.codec == codecNone {

@@ -11,6 +11,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -26,6 +28,8 @@ import (
 type Want struct {
 	model.TopicPartition
 	Offset int64
+	// MaxBytes, if not zero, replaces [Limits.PartitionBytes] for this partition.
+	MaxBytes int32
 }
 
 // Limits bound one Fetch, by Kafka's rules: the first partition that has
@@ -41,6 +45,8 @@ type Limits struct {
 	ReadCommitted bool
 	// Recycler, if set, takes back an answer's memory when the lease of each part with batches has ended.
 	Recycler *Recycler
+	// OnThrottle, if set, is called on any goroutine with each delay that a broker imposes for a quota.
+	OnThrottle func(time.Duration)
 }
 
 // Part is one partition's share of an answer.
@@ -76,14 +82,13 @@ var errUnanswered = errors.New("the broker did not answer for this partition")
 // From sends one Fetch to a leader that the pool knows, and returns a part for
 // each want, in order. No partition may be wanted twice. The broker serves them
 // in order too, so callers that fill MaxBytes should rotate them.
+//
+// A Fetch over its quota comes back empty. From then waits as the broker says and asks again, until ctx ends.
+// A part with no batches and no error is never the end of the log: only its offset, against its Log, tells that.
 func From(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limits Limits) ([]Part, error) {
-	response := answer{recycler: limits.Recycler}
-	err := pool.Do(ctx, leader, func(c *conn.Conn) error { return c.Request(fetchRequest(wants, limits), &response) })
+	response, err := send(ctx, pool, leader, wants, limits)
 	if err != nil {
 		return nil, err
-	}
-	if response.ErrorCode != 0 {
-		return nil, sarama.KError(response.ErrorCode)
 	}
 	answers := make(map[model.TopicPartition]*kmsg.FetchResponseTopicPartition, len(wants))
 	for _, topic := range response.Topics {
@@ -100,6 +105,39 @@ func From(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limi
 	return parts, nil
 }
 
+// minThrottledBytes is the least to which throttling shrinks a Fetch.
+const minThrottledBytes = 16 << 10
+
+// send repeats a Fetch until the quota lets it through. It halves the size each
+// time, because the broker refuses a whole answer that would exceed the quota.
+func send(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limits Limits) (*answer, error) {
+	for {
+		response := &answer{recycler: limits.Recycler}
+		err := pool.Do(ctx, leader, func(c *conn.Conn) error { return c.Request(fetchRequest(wants, limits), response) })
+		if err != nil {
+			return nil, err
+		}
+		if response.ErrorCode != 0 {
+			return nil, sarama.KError(response.ErrorCode)
+		}
+		throttle := time.Duration(response.ThrottleMillis) * time.Millisecond
+		if throttle > 0 && limits.OnThrottle != nil {
+			limits.OnThrottle(throttle)
+		}
+		if throttle <= 0 || len(response.Topics) > 0 {
+			return response, nil
+		}
+		if err := wait.For(ctx, throttle); err != nil {
+			return nil, err
+		}
+		var asked int64
+		for _, want := range wants {
+			asked += int64(cmp.Or(want.MaxBytes, limits.PartitionBytes))
+		}
+		limits.MaxBytes = min(limits.MaxBytes, max(minThrottledBytes, int32(min(asked, int64(limits.MaxBytes))/2)))
+	}
+}
+
 func fetchRequest(wants []Want, limits Limits) *kmsg.FetchRequest {
 	request := kmsg.NewPtrFetchRequest()
 	request.Version = lastFetchByName
@@ -112,7 +150,7 @@ func fetchRequest(wants []Want, limits Limits) *kmsg.FetchRequest {
 			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: want.Topic})
 		}
 		partition := kmsg.NewFetchRequestTopicPartition()
-		partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = want.Partition, want.Offset, limits.PartitionBytes
+		partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = want.Partition, want.Offset, cmp.Or(want.MaxBytes, limits.PartitionBytes)
 		topic := &request.Topics[len(request.Topics)-1]
 		topic.Partitions = append(topic.Partitions, partition)
 	}
@@ -167,6 +205,9 @@ func Moved(err error) bool {
 	}
 	return false
 }
+
+// LeftOut reports whether the answer did not mention the partition. Some servers do that once MaxBytes is reached.
+func LeftOut(err error) bool { return errors.Is(err, errUnanswered) }
 
 // Denied reports whether this user may not read, or not describe, the topic.
 func Denied(err error) bool { return errors.Is(err, sarama.ErrTopicAuthorizationFailed) }

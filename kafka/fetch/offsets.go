@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/background/rescue"
+	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -115,7 +116,7 @@ func (r *Reader) Offsets(ctx context.Context, partitions []model.TopicPartition,
 				again = append(again, p)
 			}
 		}
-		if partitions = again; len(again) > 0 && !backOff(ctx, attempt) {
+		if partitions = again; len(again) > 0 && wait.For(ctx, r.backoff(attempt)) != nil {
 			break
 		}
 	}

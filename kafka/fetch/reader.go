@@ -3,21 +3,20 @@ package fetch
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
 
-	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
 
 // Reader finds leaders, and follows them when they move. It is safe for concurrent use.
 type Reader struct {
-	pool *conn.Pool
+	pool         *conn.Pool
+	firstBackoff time.Duration
 
 	mu     sync.Mutex
 	topics map[string]model.Topic
@@ -25,7 +24,7 @@ type Reader struct {
 
 // NewReader reads through a pool, which stays the caller's to close.
 func NewReader(pool *conn.Pool) *Reader {
-	return &Reader{pool: pool, topics: map[string]model.Topic{}}
+	return &Reader{pool: pool, firstBackoff: 50 * time.Millisecond, topics: map[string]model.Topic{}}
 }
 
 // Topics asks the cluster about the named topics, or all that we may describe
@@ -113,66 +112,6 @@ func (r *Reader) Forget(p model.TopicPartition) {
 	}
 }
 
-// Fetch reads one partition once, from whichever broker leads it.
-func (r *Reader) Fetch(ctx context.Context, want Want, limits Limits) Part {
-	for attempt := 0; ; attempt++ {
-		led, unled := r.Route(ctx, []model.TopicPartition{want.TopicPartition})
-		part := Part{Want: want, Next: want.Offset, Err: unled[want.TopicPartition]}
-		for leader := range led {
-			var parts []Part
-			if parts, part.Err = From(ctx, r.pool, leader, []Want{want}, limits); part.Err == nil {
-				part = parts[0]
-			}
-		}
-		if !r.worthRetrying(want.TopicPartition, part.Err, attempt) || !backOff(ctx, attempt) {
-			return part
-		}
-	}
-}
-
-// Range yields the records of every kind from want up to the offset until, or
-// to where the log ends now if that comes first. A record lasts only until the
-// next is yielded. An error ends the sequence. Zero limits mean 1 MB a fetch.
-func (r *Reader) Range(ctx context.Context, want Want, until int64, limits Limits) iter.Seq2[*model.Record, error] {
-	limits.MinBytes, limits.MaxWait = 0, 0
-	if limits.MaxBytes == 0 {
-		limits.MaxBytes, limits.PartitionBytes = 1<<20, 1<<20
-	}
-	return func(yield func(*model.Record, error) bool) {
-		var decoder Decoder
-		for want, until := want, until; want.Offset < until; {
-			part := r.Fetch(ctx, want, limits)
-			if part.Err != nil {
-				yield(nil, part.Err)
-				return
-			}
-			for i := range part.Batches {
-				for record := range decoder.Records(&part.Batches[i]) {
-					if record.Offset >= until && record.Kind != model.KindUnreadable || !yield(record, nil) {
-						return
-					}
-				}
-				if part.Batches[i].Last+1 >= until {
-					return
-				}
-			}
-			if limit, ok := limits.Limit(part.Log).Get(); ok {
-				until = min(until, limit)
-			}
-			if len(part.Batches) == 0 {
-				if want.Offset < until {
-					yield(nil, ErrNoProgress)
-				}
-				return
-			}
-			want.Offset = part.Next
-		}
-	}
-}
-
-// ErrNoProgress is a broker's empty answer short of the log's end, as when a quota holds it back.
-var ErrNoProgress = errors.New("the broker sent no records although the log goes on")
-
 // retries is how often a call follows a leader before it gives up.
 const retries = 3
 
@@ -189,6 +128,5 @@ func (r *Reader) worthRetrying(p model.TopicPartition, err error, attempt int) b
 	return attempt < retries
 }
 
-func backOff(ctx context.Context, attempt int) bool {
-	return wait.For(ctx, 50*time.Millisecond<<attempt) == nil
-}
+// backoff is the pause before a retry, which doubles up to a limit.
+func (r *Reader) backoff(attempt int) time.Duration { return r.firstBackoff << min(attempt, 5) }
