@@ -62,8 +62,9 @@ const (
 // ErrDeadline is the failure of a request that was not sent because its time had passed.
 var ErrDeadline = errors.New("the time for it had run out")
 
-// expired reads both clocks: the monotonic one stops during a suspend, and the wall clock can be set back.
-func expired(deadline time.Time) bool {
+// Expired reports whether a deadline that is not zero has come by either clock:
+// the monotonic one stops during a suspend, and the wall clock can be set back.
+func Expired(deadline time.Time) bool {
 	now := time.Now()
 	return !deadline.IsZero() && (!now.Before(deadline) || !now.Round(0).Before(deadline))
 }
@@ -82,7 +83,7 @@ func (s *socket) Write(frame []byte) (int, error) {
 		return 0, err
 	}
 	s.log.Debug("request", "name", key.Name(), "version", version)
-	if expired(s.call.sendBy) {
+	if Expired(s.call.sendBy) {
 		return 0, ErrDeadline
 	}
 	s.call.lastSent = key

@@ -1,14 +1,12 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/IBM/sarama"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/kafka/conn"
 	"lagtop/model"
@@ -50,20 +48,34 @@ func (p *Producer) Close() {
 	p.end()
 }
 
-// Send writes each record to the topic and partition named in it, and returns
-// once every in-sync replica has them all. Those of one partition may travel as
-// one batch, which must fit the topic. A timestamp of zero means now. After an
-// error, any of them may have been written.
+// Send is being replaced by [Producer.SendCounted].
 func (p *Producer) Send(records []model.Record) error {
+	_, err := p.SendCounted(context.Background(), records)
+	return err
+}
+
+// SendCounted writes each record to the topic and partition named in it, and returns once every
+// in-sync replica has them all. Those of one partition may travel as one batch, which must fit the
+// topic. A timestamp of zero means now. After an error, records beyond those acknowledged may have
+// been written too. If ctx ends meanwhile, the producer is of no further use.
+func (p *Producer) SendCounted(ctx context.Context, records []model.Record) (acknowledged int, err error) {
+	if err := context.Cause(ctx); err != nil {
+		return 0, err
+	}
+	defer context.AfterFunc(ctx, p.end)()
 	messages := make([]*sarama.ProducerMessage, len(records))
 	for i := range records {
 		messages[i] = message(&records[i])
 	}
-	err := p.producer.SendMessages(messages)
+	err = p.producer.SendMessages(messages)
 	if failures, ok := errors.AsType[sarama.ProducerErrors](err); ok {
-		return fmt.Errorf("writing to %s: %w", failures[0].Msg.Topic, inWords(failures[0].Err))
+		cause := cmp.Or(context.Cause(ctx), inWords(failures[0].Err))
+		return len(records) - len(failures), fmt.Errorf("writing to %s: %w", failures[0].Msg.Topic, cause)
 	}
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return len(records), nil
 }
 
 func message(r *model.Record) *sarama.ProducerMessage {
@@ -80,36 +92,4 @@ func encoder(bytes []byte) sarama.Encoder {
 		return nil
 	}
 	return sarama.ByteEncoder(bytes)
-}
-
-// Destination is what a topic's settings mean for records that are sent to it.
-type Destination struct {
-	// Compacted means that a record is dropped once a later one has its key.
-	Compacted bool
-	// MaxBatch is the largest batch that the topic takes, in bytes.
-	MaxBatch int
-}
-
-// Destination reads a topic's settings, which needs the right to describe its configs.
-func (r *Reader) Destination(ctx context.Context, topic string) (Destination, error) {
-	answer, err := conn.Any(ctx, r.pool, func(c *conn.Conn) (answer kmsg.DescribeConfigsResponse, err error) {
-		err = c.Request(&kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{
-			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: topic, ConfigNames: []string{"cleanup.policy", "max.message.bytes"},
-		}}}, &answer)
-		return answer, err
-	})
-	var destination Destination
-	for _, resource := range answer.Resources {
-		err = refusal(resource.ErrorCode, true)
-		for _, setting := range resource.Configs {
-			switch {
-			case setting.Value == nil:
-			case setting.Name == "cleanup.policy":
-				destination.Compacted = strings.Contains(*setting.Value, "compact")
-			case setting.Name == "max.message.bytes":
-				destination.MaxBatch, _ = strconv.Atoi(*setting.Value) // zero if unknown
-			}
-		}
-	}
-	return destination, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -22,7 +23,7 @@ const TransactionTimeout = 10 * time.Second
 // group's generation, which goes with every commit.
 type Transactor struct {
 	cluster  *conn.Writable
-	reader   *Reader
+	admin    *admin.Client
 	scope    context.Context
 	id       string
 	producer *Producer // nil after a failure
@@ -30,7 +31,7 @@ type Transactor struct {
 
 // NewTransactor connects. The caller must close it; ending ctx fails what is under way.
 func NewTransactor(ctx context.Context, cluster *conn.Writable, group string) (*Transactor, error) {
-	t := &Transactor{cluster: cluster, scope: ctx, id: "lagtop-" + group + "-" + rand.Text(), reader: NewReader(cluster.Cluster)}
+	t := &Transactor{cluster: cluster, scope: ctx, id: "lagtop-" + group + "-" + rand.Text(), admin: admin.New(cluster.NewPool(0))}
 	err := errNoTransactions
 	if !t.denied() {
 		err = t.connect()
@@ -46,10 +47,8 @@ var errNoTransactions = errors.New(`this user may not use transactions; it needs
 
 // denied asks once, since sarama would retry a refusal until the timeout. Any other failure is left to connect.
 func (t *Transactor) denied() bool {
-	answer, err := conn.Any(t.scope, t.reader.pool, func(c *conn.Conn) (*sarama.FindCoordinatorResponse, error) {
-		return c.FindCoordinator(&sarama.FindCoordinatorRequest{Version: 2, CoordinatorKey: t.id, CoordinatorType: sarama.CoordinatorTransaction})
-	})
-	return err == nil && answer.Err == sarama.ErrTransactionalIDAuthorizationFailed
+	_, err := t.admin.TransactionCoordinator(t.scope, t.id)
+	return errors.Is(err, sarama.ErrTransactionalIDAuthorizationFailed)
 }
 
 // connect also makes the coordinator settle a transaction that a failure left open.
@@ -76,7 +75,7 @@ func (t *Transactor) connect() error {
 
 // Close closes the connections.
 func (t *Transactor) Close() {
-	t.reader.Close()
+	t.admin.Pool().Close()
 	if t.producer != nil {
 		t.producer.Close()
 	}
@@ -85,7 +84,7 @@ func (t *Transactor) Close() {
 // ErrInDoubt marks a transaction whose outcome could not be found out.
 var ErrInDoubt = errors.New("the last transaction may or may not have been committed")
 
-// Transact sends each batch as [Producer.Send] does, and stores the commits.
+// Transact sends each batch as [Producer.SendCounted] does, and stores the commits.
 // With no error all of that has happened and can be read. With any but [ErrInDoubt], none of it has.
 func (t *Transactor) Transact(ctx context.Context, batches [][]model.Record, group string, as Member, commits model.Commits) error {
 	if t.producer == nil {
@@ -93,7 +92,7 @@ func (t *Transactor) Transact(ctx context.Context, batches [][]model.Record, gro
 			return err
 		}
 	}
-	err := t.fill(batches, group, as, commits)
+	err := t.begin(batches, group, as, commits)
 	ending := err == nil
 	if ending {
 		err = inWords(t.producer.producer.CommitTxn())
@@ -108,7 +107,7 @@ func (t *Transactor) Transact(ctx context.Context, batches [][]model.Record, gro
 		}
 	}
 	// The markers are written after the answer, and the commits show only then.
-	stored, readErr := t.reader.StableCommits(ctx, group, commits.Partitions())
+	stored, readErr := t.admin.StableCommits(ctx, group, commits.Partitions())
 	switch first := commits.Partitions()[0]; {
 	case err == nil:
 		return nil
@@ -120,29 +119,27 @@ func (t *Transactor) Transact(ctx context.Context, batches [][]model.Record, gro
 	return err
 }
 
-func (t *Transactor) fill(batches [][]model.Record, group string, as Member, commits model.Commits) error {
+// begin does all of a transaction but its commit.
+func (t *Transactor) begin(batches [][]model.Record, group string, as Member, commits model.Commits) error {
 	if err := t.producer.producer.BeginTxn(); err != nil {
 		return err
 	}
 	for _, batch := range batches {
-		if err := t.producer.Send(batch); err != nil {
+		if _, err := t.producer.SendCounted(t.scope, batch); err != nil {
 			return err
 		}
 	}
 	offsets := map[string][]*sarama.PartitionOffsetMetadata{}
 	for p, commit := range commits {
-		offsets[p.Topic] = append(offsets[p.Topic], &sarama.PartitionOffsetMetadata{Partition: p.Partition, Offset: commit.Offset, LeaderEpoch: -1})
+		offsets[p.Topic] = append(offsets[p.Topic], &sarama.PartitionOffsetMetadata{Partition: p.Partition, Offset: commit.Offset, LeaderEpoch: leaderEpoch(commit), Metadata: &commit.Metadata})
 	}
-	identity := &sarama.ConsumerGroupMetadata{GroupID: group, GenerationID: as.Generation, MemberID: as.ID}
-	if as.InstanceID.Known {
-		identity.GroupInstanceID = &as.InstanceID.Value
-	}
+	identity := &sarama.ConsumerGroupMetadata{GroupID: group, GenerationID: as.Generation, MemberID: as.ID, GroupInstanceID: as.instanceID()}
 	return t.producer.producer.AddOffsetsToTxnWithGroupMetadata(offsets, identity)
 }
 
 // Hopeless reports whether sending the same records again would be refused again.
 func Hopeless(err error) bool {
-	switch code, _ := errors.AsType[sarama.KError](err); code {
+	switch admin.Code(err) {
 	case sarama.ErrTopicAuthorizationFailed, sarama.ErrGroupAuthorizationFailed, sarama.ErrTransactionalIDAuthorizationFailed,
 		sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord, sarama.ErrInvalidTimestamp:
 		return true

@@ -1,3 +1,9 @@
+// Package write changes what a cluster stores: commits, groups and parked records.
+//
+// Kafka answers for each partition apart, so a write returns a result for each
+// and no error of its own. A result has one of four outcomes: stored, refused,
+// not sent, or unknown. A write whose answer is lost is read back first, and is
+// unknown only if that does not show it, since it may still arrive.
 package write
 
 import (
@@ -5,9 +11,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -16,10 +22,20 @@ import (
 // overlapping writes may reach the broker in either order.
 type Writer struct {
 	*Reader
+	admin    *admin.Client
+	deadline time.Time
 }
 
-// New returns a writer that the caller must close.
-func New(cluster *conn.Writable) *Writer { return &Writer{NewReader(cluster.Cluster)} }
+// NewWriter writes through a client of that cluster, whose pool stays the caller's to close.
+func NewWriter(_ *conn.Writable, client *admin.Client) *Writer { return &Writer{admin: client} }
+
+// Until returns a writer that sends no write at or after the deadline, not even a retry. That is checked
+// at the socket and against the wall clock too, so it holds across a suspend. It still reads back.
+func (w *Writer) Until(deadline time.Time) *Writer {
+	limited := *w
+	limited.deadline = deadline
+	return &limited
+}
 
 // Member is who commits. The zero Member commits from outside the group, which
 // Kafka accepts only while the group has no members.
@@ -29,151 +45,122 @@ type Member struct {
 	InstanceID model.Maybe[string]
 }
 
-var errNoAnswer = errors.New("the broker's answer left this partition out")
-
-// answers has nil for each partition that the broker accepted.
-type answers map[model.TopicPartition]error
-
-// Commit stores the commits, retrying what can be retried until the cluster's
-// timeout, and reads them back. The results are sorted. Kafka checks neither
-// that an offset is in the log nor that the member owns the partition.
-func (w *Writer) Commit(ctx context.Context, group string, as Member, commits model.Commits) []model.WriteResult {
-	return w.settle(ctx, group, commits.Partitions(), func(partitions []model.TopicPartition) (answers, error) {
-		return w.commit(ctx, group, as, partitions, commits)
-	})
-}
-
-// CommitOnce is [Writer.Commit] with one request: no retry, and nothing read back.
-func (w *Writer) CommitOnce(ctx context.Context, group string, as Member, commits model.Commits) []model.WriteResult {
-	partitions := commits.Partitions()
-	got, err := w.commit(ctx, group, as, partitions, commits)
-	results := make([]model.WriteResult, len(partitions))
-	for i, p := range partitions {
-		results[i] = model.WriteResult{TopicPartition: p, Err: w.noteFailure(group, got.of(p, err))}
-	}
-	return results
-}
-
-func (w *Writer) commit(ctx context.Context, group string, as Member, partitions []model.TopicPartition, commits model.Commits) (answers, error) {
-	outside := as.ID == ""
-	request := kmsg.OffsetCommitRequest{Version: commitVersion, Group: group, Generation: -1, RetentionTimeMillis: -1}
-	if !outside {
-		request.MemberID, request.Generation = as.ID, as.Generation
-		if as.InstanceID.Known {
-			request.InstanceID = &as.InstanceID.Value
-		}
-	}
-	for i, p := range partitions {
-		commit := commits[p]
-		if commit.Offset < 0 {
-			return nil, errors.New("lagtop never stores a negative offset")
-		}
-		block := kmsg.OffsetCommitRequestTopicPartition{Partition: p.Partition, Offset: commit.Offset, Timestamp: -1, LeaderEpoch: -1, Metadata: &commit.Metadata}
-		if commit.LeaderEpoch.Known {
-			block.LeaderEpoch = commit.LeaderEpoch.Value
-		}
-		if i == 0 || partitions[i-1].Topic != p.Topic {
-			request.Topics = append(request.Topics, kmsg.OffsetCommitRequestTopic{Topic: p.Topic})
-		}
-		topic := &request.Topics[len(request.Topics)-1]
-		topic.Partitions = append(topic.Partitions, block)
-	}
-	var answer kmsg.OffsetCommitResponse
-	if err := w.ask(ctx, group, &request, &answer); err != nil {
-		return nil, err
-	}
-	got := answers{}
-	for _, topic := range answer.Topics {
-		for _, p := range topic.Partitions {
-			got[model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}] = refusal(p.ErrorCode, outside)
-		}
-	}
-	return got, nil
-}
-
-// DeleteOffsets removes the commits of the sorted partitions, and reads them back.
-// Kafka allows it for any topic that no member subscribes to.
-func (w *Writer) DeleteOffsets(ctx context.Context, group string, partitions []model.TopicPartition) []model.WriteResult {
-	return w.settle(ctx, group, partitions, func(partitions []model.TopicPartition) (answers, error) {
-		request := kmsg.OffsetDeleteRequest{Group: group}
-		for i, p := range partitions {
-			if i == 0 || partitions[i-1].Topic != p.Topic {
-				request.Topics = append(request.Topics, kmsg.OffsetDeleteRequestTopic{Topic: p.Topic})
-			}
-			topic := &request.Topics[len(request.Topics)-1]
-			topic.Partitions = append(topic.Partitions, kmsg.OffsetDeleteRequestTopicPartition{Partition: p.Partition})
-		}
-		var answer kmsg.OffsetDeleteResponse
-		if err := w.ask(ctx, group, &request, &answer); err != nil {
-			return nil, err
-		}
-		got := answers{}
-		for _, topic := range answer.Topics {
-			for _, p := range topic.Partitions {
-				got[model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}] = refusal(p.ErrorCode, true)
-			}
-		}
-		return got, refusal(answer.ErrorCode, true)
-	})
-}
-
-// DeleteGroup removes a group that has no members. Kafka gives one answer, which is
-// the error, and also the result of each of the partitions that the group had committed.
-func (w *Writer) DeleteGroup(ctx context.Context, group string, committed []model.TopicPartition) ([]model.WriteResult, error) {
-	err := w.persist(ctx, func() error {
-		var answer kmsg.DeleteGroupsResponse
-		err := w.ask(ctx, group, &kmsg.DeleteGroupsRequest{Groups: []string{group}}, &answer)
-		switch {
-		case err != nil:
-			return w.noteFailure(group, err)
-		case len(answer.Groups) != 1:
-			return errors.New("the broker's answer left the group out")
-		}
-		return w.noteFailure(group, refusal(answer.Groups[0].ErrorCode, true))
-	})
-	got := answers{}
-	for _, p := range committed {
-		got[p] = err
-	}
-	return w.readBack(ctx, group, got), err
-}
-
-// settle sends for the partitions until none has a retriable failure, and reads the outcome back.
-func (w *Writer) settle(ctx context.Context, group string, pending []model.TopicPartition, send func([]model.TopicPartition) (answers, error)) []model.WriteResult {
-	if len(pending) == 0 {
+func (m Member) instanceID() *string {
+	if !m.InstanceID.Known {
 		return nil
 	}
-	final := answers{}
-	pending = slices.Clone(pending)
-	_ = w.persist(ctx, func() error { // final has every failure
-		got, err := send(pending)
-		pending = slices.DeleteFunc(pending, func(p model.TopicPartition) bool {
-			final[p] = got.of(p, err)
-			return !Retriable(final[p])
-		})
-		if len(pending) == 0 {
-			return nil
+	return &m.InstanceID.Value
+}
+
+var errNegativeOffset = errors.New("lagtop never stores a negative offset")
+
+// Commit stores the commits with their metadata and leader epochs, retrying what can be retried until
+// the cluster's timeout, and reads them back. The results are sorted. Kafka checks neither that an
+// offset is in the log nor that the member owns the partition.
+func (w *Writer) Commit(ctx context.Context, group string, as Member, commits model.Commits) []model.WriteResult {
+	if hasNegativeOffset(commits) {
+		return sameAnswer(commits.Partitions(), errNegativeOffset).results()
+	}
+	return w.readBack(ctx, group, w.sendAndRetry(ctx, group, offsetCommit(group, as, commits), commits.Partitions()), commits)
+}
+
+// CommitOnce is [Writer.Commit] with no retry. It reads back only if an outcome is in doubt.
+func (w *Writer) CommitOnce(ctx context.Context, group string, as Member, commits model.Commits) []model.WriteResult {
+	if hasNegativeOffset(commits) {
+		return sameAnswer(commits.Partitions(), errNegativeOffset).results()
+	}
+	got := w.send(ctx, group, offsetCommit(group, as, commits), commits.Partitions())
+	if got.anyInDoubt() {
+		return w.readBack(ctx, group, got, commits)
+	}
+	return got.results()
+}
+
+func hasNegativeOffset(commits model.Commits) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(commits)), func(commit model.Commit) bool { return commit.Offset < 0 })
+}
+
+// DeleteOffsets removes the commits of the partitions, and reads them back.
+// Kafka allows it for any topic that no member subscribes to.
+func (w *Writer) DeleteOffsets(ctx context.Context, group string, partitions []model.TopicPartition) []model.WriteResult {
+	return w.readBack(ctx, group, w.sendAndRetry(ctx, group, offsetDelete(group), partitions), nil)
+}
+
+// DeleteGroup removes a group that has no members. Kafka gives one answer, which is the error (see
+// [OutcomeOf]), and also the result of each of the partitions that the group had committed.
+func (w *Writer) DeleteGroup(ctx context.Context, group string, committed []model.TopicPartition) ([]model.WriteResult, error) {
+	var wholeGroup model.TopicPartition
+	err := w.sendAndRetry(ctx, group, deleteGroup(group), []model.TopicPartition{wholeGroup})[wholeGroup]
+	if OutcomeOf(err) == model.WriteUnknown && w.isGone(ctx, group) {
+		err = nil
+	}
+	return w.readBack(ctx, group, sameAnswer(committed, err), nil), err
+}
+
+// sendAndRetry sends again for each partition whose failure may pass, until the cluster's timeout.
+func (w *Writer) sendAndRetry(ctx context.Context, group string, r request, partitions []model.TopicPartition) answers {
+	final, pending := answers{}, slices.Clone(partitions)
+	_ = w.admin.Retry(ctx, func() error { // final has every failure
+		got := w.send(ctx, group, r, pending)
+		for p, err := range got {
+			final[p] = afterRetry(final[p], err)
 		}
-		return w.noteFailure(group, final[pending[0]])
+		pending = slices.DeleteFunc(pending, func(p model.TopicPartition) bool { return !admin.Retriable(got[p]) })
+		return got.retriable()
 	})
-	return w.readBack(ctx, group, final)
+	return final
 }
 
-func (w *Writer) readBack(ctx context.Context, group string, got answers) (results []model.WriteResult) {
-	stored, err := w.Commits(ctx, group)
-	for _, p := range slices.SortedFunc(maps.Keys(got), model.TopicPartition.Compare) {
-		results = append(results, model.WriteResult{TopicPartition: p, Err: got[p], ReadBack: err == nil, Stored: stored.At(p)})
+// send makes one attempt, and answers for every partition.
+func (w *Writer) send(ctx context.Context, group string, r request, partitions []model.TopicPartition) answers {
+	if len(partitions) == 0 || conn.Expired(w.deadline) {
+		return sameAnswer(partitions, ErrDeadline)
 	}
-	return results
+	var got answers
+	// The pool repeats a call whose connection was closed, so a request may be lost and then answered.
+	var lost error
+	err := w.admin.AtCoordinator(ctx, group, func(coordinator int32) error {
+		err := w.admin.Pool().Do(ctx, coordinator, func(broker *conn.Conn) (err error) {
+			broker.SendBy(w.deadline)
+			got, err = r.send(broker, partitions)
+			if err != nil && broker.Sent(r.key) {
+				lost = err
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return got.retriable()
+	})
+	switch {
+	case got != nil && lost != nil:
+		for p, err := range got {
+			got[p] = afterRetry(inDoubt{lost}, err)
+		}
+		return got
+	case got != nil:
+		return got
+	case lost != nil && errors.Is(err, ErrDeadline):
+		err = inDoubt{errConnectionClosed}
+	case lost != nil:
+		err = inDoubt{err}
+	case errors.Is(err, ErrDeadline):
+		err = ErrDeadline // without the broker's name, and not retriable
+	case admin.Retriable(err):
+		err = notSent{err}
+	}
+	return sameAnswer(partitions, err)
 }
 
-// of is one partition's answer, given the failure of the request as a whole.
-func (a answers) of(p model.TopicPartition, whole error) error {
-	if whole != nil {
-		return whole
+var errConnectionClosed = errors.New("the broker closed the connection")
+
+// retriable is the failure of some partition that may pass, or nil.
+func (a answers) retriable() error {
+	for _, err := range a {
+		if admin.Retriable(err) {
+			return err
+		}
 	}
-	if err, answered := a[p]; answered {
-		return err
-	}
-	return errNoAnswer
+	return nil
 }

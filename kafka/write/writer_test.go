@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -25,9 +26,9 @@ func start(t *testing.T) (*kfake.Cluster, *conn.Writable, *Writer) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	writer := New(cluster)
-	t.Cleanup(writer.Close)
-	return fake, cluster, writer
+	pool := cluster.NewPool(0)
+	t.Cleanup(pool.Close)
+	return fake, cluster, NewWriter(cluster, admin.New(pool))
 }
 
 func orders(partition int32) model.TopicPartition {
@@ -38,20 +39,20 @@ func TestCommitsAreStoredExactlyAndCanBeRemoved(t *testing.T) {
 	_, _, writer := start(t)
 	commits := model.Commits{orders(0): {Offset: 7, LeaderEpoch: model.Some[int32](0), Metadata: "订单\n"}, orders(1): {}}
 	want := []model.WriteResult{
-		{TopicPartition: orders(0), ReadBack: true, Stored: commits.At(orders(0))},
-		{TopicPartition: orders(1), ReadBack: true, Stored: commits.At(orders(1))},
+		{TopicPartition: orders(0), Outcome: model.WriteStored, ReadBack: true, Stored: commits.At(orders(0))},
+		{TopicPartition: orders(1), Outcome: model.WriteStored, ReadBack: true, Stored: commits.At(orders(1))},
 	}
 	if diff := cmp.Diff(want, writer.Commit(t.Context(), "g", Member{}, commits)); diff != "" {
 		t.Error(diff)
 	}
-	removed := []model.WriteResult{{TopicPartition: orders(0), ReadBack: true}}
+	removed := []model.WriteResult{{TopicPartition: orders(0), Outcome: model.WriteStored, ReadBack: true}}
 	if diff := cmp.Diff(removed, writer.DeleteOffsets(t.Context(), "g", []model.TopicPartition{orders(0)})); diff != "" {
 		t.Error(diff)
 	}
 	if _, err := writer.DeleteGroup(t.Context(), "g", nil); err != nil {
 		t.Error(err)
 	}
-	if left, err := writer.Commits(t.Context(), "g"); err != nil || len(left) != 0 {
+	if left, err := writer.admin.Commits(t.Context(), "g"); err != nil || len(left) != 0 {
 		t.Errorf("a deleted group has %v, %v", left, err)
 	}
 }
