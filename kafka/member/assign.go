@@ -41,50 +41,49 @@ func (a Assignor) strategy() sarama.BalanceStrategy {
 	return nil
 }
 
-// metadata is the subscription in the oldest version that says enough, because
-// a leader that cannot read it would stall its whole group.
-func (m *Member) metadata(assignor Assignor) []byte {
-	subscription := kmsg.ConsumerMemberMetadata{Topics: m.subscribed}
+// addSubscription adds the subscription for one assignor, in the oldest version that
+// says enough, because a leader that cannot read it would stall its whole group.
+func (m *Member) addSubscription(request *sarama.JoinGroupRequest, assignor Assignor) (err error) {
+	subscription := &sarama.ConsumerGroupMemberMetadata{Topics: m.subscribed}
 	switch {
 	case assignor == Sticky && len(m.previous) > 0:
-		previous := kmsg.StickyMemberMetadata{Generation: m.generation.Number}
-		for topic, partitions := range byTopic(m.previous) {
-			previous.CurrentAssignment = append(previous.CurrentAssignment, kmsg.StickyMemberMetadataCurrentAssignment{Topic: topic, Partitions: partitions})
-		}
-		subscription.UserData = previous.AppendTo(nil)
+		subscription.UserData, err = Sticky.strategy().AssignmentData(m.id, model.ByTopic(m.previous), m.generation.Number)
 	case assignor == CooperativeSticky:
 		subscription.UserData = binary.BigEndian.AppendUint32(nil, uint32(m.generation.Number))
+	}
+	if err != nil {
+		return err
 	}
 	if assignor == CooperativeSticky || len(m.owned) > 0 {
 		subscription.Version = 1 // has the owned partitions
 	}
-	owned := byTopic(m.owned)
+	owned := model.ByTopic(m.owned)
 	for _, topic := range slices.Sorted(maps.Keys(owned)) {
-		subscription.OwnedPartitions = append(subscription.OwnedPartitions, kmsg.ConsumerMemberMetadataOwnedPartition{Topic: topic, Partitions: owned[topic]})
+		subscription.OwnedPartitions = append(subscription.OwnedPartitions, &sarama.OwnedPartition{Topic: topic, Partitions: owned[topic]})
 	}
-	return subscription.AppendTo(nil)
+	return request.AddGroupProtocolMetadata(string(assignor), subscription)
 }
 
-// plan is the leader's work: an assignment for every member.
-func (m *Member) plan(ctx context.Context, members []kmsg.JoinGroupResponseMember) ([]kmsg.SyncGroupRequestGroupAssignment, error) {
+// assign is the leader's work: it adds an assignment for every member to the request.
+func (m *Member) assign(ctx context.Context, members []sarama.GroupMember, request *sarama.SyncGroupRequest) error {
 	strategy := m.generation.Assignor.strategy()
 	if strategy == nil {
-		return nil, Final(fmt.Sprintf("the group chose the assignor %q, which lagtop lacks", m.generation.Assignor))
+		return Final(fmt.Sprintf("the group chose the assignor %q, which lagtop lacks", m.generation.Assignor))
 	}
 	subscriptions := make(map[string]sarama.ConsumerGroupMemberMetadata, len(members))
 	var topics []string
 	for _, member := range members {
-		subscription, err := decodeSubscription(member.ProtocolMetadata)
+		subscription, err := decodeSubscription(member.Metadata)
 		if err != nil {
-			return nil, Final(fmt.Sprintf("as leader, lagtop cannot read the subscription of %s", member.MemberID))
+			return Final(fmt.Sprintf("as leader, lagtop cannot read the subscription of %s", member.MemberId))
 		}
-		subscriptions[seat(member)] = subscription
+		subscriptions[sortKey(member)] = subscription
 		topics = append(topics, subscription.Topics...)
 	}
 	slices.Sort(topics)
-	counts, err := m.partitionCounts(ctx, slices.Compact(topics))
+	counts, err := m.countPartitions(ctx, slices.Compact(topics))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	partitions := map[string][]int32{}
 	for topic, count := range counts {
@@ -95,36 +94,34 @@ func (m *Member) plan(ctx context.Context, members []kmsg.JoinGroupResponseMembe
 	var plan sarama.BalanceStrategyPlan
 	if len(partitions) > 0 {
 		if plan, err = strategy.Plan(subscriptions, partitions); err != nil {
-			return nil, Final("as leader, lagtop cannot share out the partitions: " + err.Error())
+			return Final("as leader, lagtop cannot share out the partitions: " + err.Error())
 		}
 	}
-	m.planned = counts
-	assignments := make([]kmsg.SyncGroupRequestGroupAssignment, len(members))
-	for i, member := range members {
-		share := plan[seat(member)]
-		var assignment kmsg.ConsumerMemberAssignment
-		for _, topic := range slices.Sorted(maps.Keys(share)) {
-			assignment.Topics = append(assignment.Topics, kmsg.ConsumerMemberAssignmentTopic{Topic: topic, Partitions: share[topic]})
-		}
+	m.partitionCounts = counts
+	for _, member := range members {
+		share := plan[sortKey(member)]
 		// sarama's sticky members learn their share from user data. Java's ignore it.
-		if assignment.UserData, err = strategy.AssignmentData(member.MemberID, share, m.generation.Number); err != nil {
-			return nil, err
+		userData, err := strategy.AssignmentData(member.MemberId, share, m.generation.Number)
+		if err != nil {
+			return err
 		}
-		assignments[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: member.MemberID, MemberAssignment: assignment.AppendTo(nil)}
+		if err := request.AddGroupAssignmentMember(member.MemberId, &sarama.ConsumerGroupMemberAssignment{Topics: share, UserData: userData}); err != nil {
+			return err
+		}
 	}
-	return assignments, nil
+	return nil
 }
 
-// seat is the name by which an assignor sorts a member. Static members come
+// sortKey is the name by which an assignor sorts a member. Static members come
 // first, by instance id, so that they keep their partitions across restarts.
-func seat(member kmsg.JoinGroupResponseMember) string {
-	if member.InstanceID != nil {
-		return "0" + *member.InstanceID
+func sortKey(member sarama.GroupMember) string {
+	if member.GroupInstanceId != nil {
+		return "0" + *member.GroupInstanceId
 	}
-	return "1" + member.MemberID
+	return "1" + member.MemberId
 }
 
-// decodeSubscription uses kmsg, which also reads versions newer than it knows.
+// decodeSubscription and decodeAssignment use kmsg, because sarama rejects versions newer than it knows.
 func decodeSubscription(encoded []byte) (sarama.ConsumerGroupMemberMetadata, error) {
 	decoded := kmsg.NewConsumerMemberMetadata()
 	if err := decoded.ReadFrom(encoded); err != nil {
@@ -152,12 +149,4 @@ func decodeAssignment(encoded []byte) (partitions []model.TopicPartition, err er
 	}
 	slices.SortFunc(partitions, model.TopicPartition.Compare)
 	return slices.Compact(partitions), nil
-}
-
-func byTopic(partitions []model.TopicPartition) map[string][]int32 {
-	topics := map[string][]int32{}
-	for _, p := range partitions {
-		topics[p.Topic] = append(topics[p.Topic], p.Partition)
-	}
-	return topics
 }

@@ -28,7 +28,11 @@ func FuzzMemberData(f *testing.F) {
 	owned := []model.TopicPartition{{Topic: "orders", Partition: 1}}
 	seed := &Member{subscribed: []string{"orders"}, owned: owned, previous: owned}
 	for _, assignor := range Assignors() {
-		f.Add(seed.metadata(assignor))
+		var request sarama.JoinGroupRequest
+		if err := seed.addSubscription(&request, assignor); err != nil {
+			f.Fatal(err)
+		}
+		f.Add(request.OrderedGroupProtocols[0].Metadata)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if assigned, _ := decodeAssignment(data); !slices.IsSortedFunc(assigned, model.TopicPartition.Compare) {

@@ -8,21 +8,22 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/kafka/admin"
+	"lagtop/kafka/conn"
 	"lagtop/model"
 )
 
-// signature is the client id with which a member asks for its id. Kafka makes
+// lagtopClientID is the client id with which a member asks for its id. Kafka makes
 // the id from it, so lagtops know each other whatever their client.id.
-const signature = "lagtop"
+const lagtopClientID = "lagtop"
 
-var signedID = regexp.MustCompile(`^` + signature + `-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+var lagtopMemberID = regexp.MustCompile(`^` + lagtopClientID + `-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // IsLagtop reports whether a member is known to be a lagtop. One with a client.id
 // of its own passes for an application if it is static, or in a KIP-848 group.
 func IsLagtop(m *model.Member) bool {
-	return m.ClientID == signature || !m.InstanceID.Known && signedID.MatchString(m.ID)
+	return m.ClientID == lagtopClientID || !m.InstanceID.Known && lagtopMemberID.MatchString(m.ID)
 }
 
 // join takes part in rebalances until one leaves the member with a settled assignment.
@@ -32,20 +33,18 @@ func (m *Member) join(ctx context.Context) error {
 		if err := m.listener.Vet(ctx, m.id); err != nil {
 			return err
 		}
-		var err error
-		if m.subscribed, err = m.subscription(ctx); err != nil {
+		subscribed, err := m.subscription(ctx)
+		if err != nil {
 			return err
 		}
+		m.subscribed = subscribed
 		joined, err := m.joinGroup(ctx)
 		if err != nil {
 			return err
 		}
 		// Should the sync fail, what we own is still ours as of this generation.
-		m.id, m.heardAt = joined.MemberID, time.Now()
-		m.generation = Generation{MemberID: m.id, Number: joined.Generation, Leader: joined.LeaderID == m.id}
-		if joined.Protocol != nil {
-			m.generation.Assignor = Assignor(*joined.Protocol)
-		}
+		m.id, m.lastAnswerAt = joined.MemberId, time.Now()
+		m.generation = Generation{MemberID: m.id, Number: joined.GenerationId, Assignor: Assignor(joined.GroupProtocol), Leader: joined.LeaderId == m.id}
 		if err := m.listener.Vet(ctx, m.id); err != nil {
 			return err
 		}
@@ -53,20 +52,20 @@ func (m *Member) join(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if m.adopt(ctx, assigned) {
+		if m.applyAssignment(ctx, assigned) {
 			return nil
 		}
 	}
 }
 
-// adopt takes on an assignment, and is false if another rebalance must hand over what it gave up.
-func (m *Member) adopt(ctx context.Context, assigned []model.TopicPartition) (settled bool) {
+// applyAssignment is false if another rebalance must hand over what it gave up.
+func (m *Member) applyAssignment(ctx context.Context, assigned []model.TopicPartition) (settled bool) {
 	added, taken := without(assigned, m.owned), without(m.owned, assigned)
 	if len(taken) > 0 && m.generation.Assignor != CooperativeSticky {
 		m.listener.Lost(taken, "the group has changed its assignor")
 		taken = nil
 	}
-	m.heardAt = time.Now()
+	m.lastAnswerAt = time.Now()
 	m.listener.Trouble(nil)
 	m.listener.Assigned(m.generation, added)
 	m.revoke(ctx, taken)
@@ -74,65 +73,66 @@ func (m *Member) adopt(ctx context.Context, assigned []model.TopicPartition) (se
 	return len(taken) == 0
 }
 
-func (m *Member) joinGroup(ctx context.Context) (*kmsg.JoinGroupResponse, error) {
-	pool, asking := m.patient, ctx
+func (m *Member) joinGroup(ctx context.Context) (*sarama.JoinGroupResponse, error) {
+	pool, requestCtx := m.pools.joins, ctx
 	if m.id == "" && m.config.InstanceID == "" {
 		// The answer with the member id is awaited even if ctx ends, since leaving needs it.
-		pool, asking = m.signed, context.WithoutCancel(ctx)
+		pool, requestCtx = m.pools.memberIDs, context.WithoutCancel(ctx)
 	}
 	for {
-		request := &kmsg.JoinGroupRequest{
-			Group: m.config.Group, MemberID: m.id, InstanceID: m.instanceID(), ProtocolType: model.ProtocolConsumer,
-			SessionTimeoutMillis:   int32(m.config.SessionTimeout.Milliseconds()),
-			RebalanceTimeoutMillis: int32(m.config.RebalanceTimeout.Milliseconds()),
+		request := &sarama.JoinGroupRequest{
+			Version: 8, GroupId: m.config.Group, MemberId: m.id, GroupInstanceId: m.instanceID(), ProtocolType: model.ProtocolConsumer,
+			SessionTimeout:   int32(m.config.SessionTimeout.Milliseconds()),
+			RebalanceTimeout: int32(m.config.RebalanceTimeout.Milliseconds()),
 		}
 		for _, assignor := range m.config.Assignors {
-			request.Protocols = append(request.Protocols, kmsg.JoinGroupRequestProtocol{Name: string(assignor), Metadata: m.metadata(assignor)})
+			if err := m.addSubscription(request, assignor); err != nil {
+				return nil, err
+			}
 		}
-		var answer kmsg.JoinGroupResponse
-		err := m.ask(asking, pool, request, &answer, &answer.ErrorCode)
-		m.asked = err != nil && answer.ErrorCode == 0
-		if !errors.Is(err, sarama.ErrMemberIdRequired) || m.id != "" || answer.MemberID == "" {
-			return &answer, err
-		}
-		m.id, pool, asking = answer.MemberID, m.patient, ctx
-	}
-}
-
-func (m *Member) syncGroup(ctx context.Context, joined *kmsg.JoinGroupResponse) ([]model.TopicPartition, error) {
-	request := &kmsg.SyncGroupRequest{
-		Group: m.config.Group, Generation: joined.Generation, MemberID: m.id, InstanceID: m.instanceID(),
-		ProtocolType: new(model.ProtocolConsumer), Protocol: joined.Protocol,
-	}
-	m.planned = nil
-	if m.generation.Leader && len(joined.Members) > 0 {
-		plan, err := m.plan(ctx, joined.Members)
+		answer, err := send(requestCtx, m, pool, (*conn.Conn).JoinGroup, request)
+		m.joinUnanswered = err != nil
 		if err != nil {
 			return nil, err
 		}
-		if !joined.SkipAssignment {
-			request.GroupAssignment = plan
+		gotID := answer.Err == sarama.ErrMemberIdRequired && m.id == "" && answer.MemberId != ""
+		if !gotID {
+			return answer, m.check(answer.Err)
 		}
+		m.id, pool, requestCtx = answer.MemberId, m.pools.joins, ctx
 	}
-	var answer kmsg.SyncGroupResponse
-	if err := m.ask(ctx, m.patient, request, &answer, &answer.ErrorCode); err != nil {
+}
+
+func (m *Member) syncGroup(ctx context.Context, joined *sarama.JoinGroupResponse) (assigned []model.TopicPartition, err error) {
+	request := &sarama.SyncGroupRequest{
+		Version: 5, GroupId: m.config.Group, GenerationId: joined.GenerationId, MemberId: m.id, GroupInstanceId: m.instanceID(),
+		ProtocolType: new(model.ProtocolConsumer), ProtocolName: &joined.GroupProtocol,
+	}
+	m.partitionCounts = nil
+	switch {
+	case m.generation.Leader && len(joined.Members) > 0:
+		err = m.assign(ctx, joined.Members, request)
+	case m.config.InstanceID != "":
+		// Before JoinGroup version 9, which sarama lacks, a static member that returns is not told
+		// if it is the leader. Nobody else would then notice new partitions (KIP-814).
+		m.partitionCounts, err = m.countPartitions(ctx, m.subscribed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	answer, err := send(ctx, m, m.pools.joins, (*conn.Conn).SyncGroup, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.check(answer.Err); err != nil {
 		return nil, err
 	}
 	return decodeAssignment(answer.MemberAssignment)
 }
 
-func refusal(code int16) error {
-	if code == 0 {
-		return nil
-	}
-	return sarama.KError(code)
-}
-
-// passing reports whether a failure is of the way to the coordinator, and says nothing of the membership.
-func passing(err error) bool {
-	code, refused := errors.AsType[sarama.KError](err)
-	return err != nil && !refused || code == sarama.ErrNotCoordinatorForConsumer || code == sarama.ErrRequestTimedOut ||
-		code == sarama.ErrConsumerCoordinatorNotAvailable || code == sarama.ErrOffsetsLoadInProgress
+// transient reports whether a failure was in reaching the coordinator, and says nothing of the membership.
+func transient(err error) bool {
+	return admin.Retriable(err) || err != nil && admin.Code(err) == sarama.ErrNoError
 }
 
 // explain puts Kafka's refusals in words, as [Final] where trying again cannot help.
@@ -158,7 +158,7 @@ func (m *Member) explain(err error) error {
 	case sarama.ErrInvalidGroupId:
 		return Final("Kafka does not allow this name for a group")
 	}
-	if passing(err) {
+	if transient(err) {
 		return errors.New("the group has no coordinator just now")
 	}
 	return Final("the coordinator refuses lagtop: " + code.Error())

@@ -1,10 +1,10 @@
 // Package member holds a place in a consumer group, and does nothing else: it
 // neither fetches nor commits, so no reader can hold up a rebalance.
 //
-// It speaks the classic protocol, which KIP-848 groups accept too. The
-// assignors are sarama's, but the loop is not, because a guest in somebody
-// else's group needs more than sarama's gives: to look round before every join,
-// to leave in the middle of one, to leave as a static member, and to tell
+// It speaks the classic protocol, which KIP-848 groups accept too. The requests
+// and assignors are sarama's, but not its ConsumerGroup, because a member of
+// somebody else's group needs more: to check the group before every join, to
+// leave in the middle of one, to leave as a static member, and to tell
 // partitions that were lost from those that were revoked.
 package member
 
@@ -16,24 +16,25 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
-	"lagtop/kafka/fetch"
 	"lagtop/model"
 )
 
 // Config says which group to join, and for what.
 type Config struct {
 	Group, InstanceID string
-	// The subscription is Topics and every topic that Include matches.
+	// Subscription names the topics that the member wants now. It is called before every join and every TopicInterval.
+	Subscription func(context.Context) ([]string, error)
+	// Topics and Include are being replaced by Subscription.
 	Topics  []string
 	Include *regexp.Regexp
 	// Assignors are in order of preference.
 	Assignors []Assignor
 
 	SessionTimeout, HeartbeatInterval, RebalanceTimeout time.Duration
-	// TopicInterval is the time between looks for new topics and partitions.
+	// TopicInterval is the time between checks for new topics and partitions.
 	TopicInterval time.Duration
 }
 
@@ -45,7 +46,7 @@ type Generation struct {
 	Leader   bool
 }
 
-// Listener hears of a membership's course, from the goroutine of [Member.Run].
+// Listener is told of a membership's events, from the goroutine of [Member.Run].
 // The group waits for it, so it must wait for nothing but a broker.
 type Listener interface {
 	// Vet is asked before and after every join whether the member, whose id may
@@ -72,49 +73,34 @@ func (f Final) Error() string { return string(f) }
 type Member struct {
 	config   Config
 	listener Listener
-	// A join may rightly take as long as the group's slowest member, so it has a
-	// patient pool. The signed one only asks for the member id.
-	quick, patient, signed *conn.Pool
-	topics                 *fetch.Reader
-	coordinators           map[*conn.Pool]int32
+	pools    *Pools
 
 	id         string
 	generation Generation
 	subscribed []string
 	// owned is sorted, and previous is what the sticky assignor tries to give back.
 	owned, previous []model.TopicPartition
-	// planned has the partition counts that this member, as leader, last shared out.
-	planned map[string]int
-	// asked means that a join is out, so the group may count us in although no answer came.
-	asked   bool
-	heardAt time.Time
+	// partitionCounts are those that the assignment was made for, if a change in them is this member's to notice.
+	partitionCounts map[string]int
+	// joinUnanswered means that the last JoinGroup got no answer, so the group may count the member in.
+	joinUnanswered bool
+	lastAnswerAt   time.Time
 }
 
-const (
-	// javaRebalanceTimeout is how long a rebalance waits for a Java member by default.
-	javaRebalanceTimeout = 5 * time.Minute
-	noGeneration         = -1
-)
+const noGeneration = -1
 
-// New returns a member that joins nothing until [Member.Run], and that the caller must close.
+// Join returns a member that joins nothing until [Member.Run].
+func Join(pools *Pools, config Config, listener Listener) *Member {
+	return &Member{config: config, listener: listener, pools: pools, generation: Generation{Number: noGeneration}}
+}
+
+// New is being replaced by [Join].
 func New(cluster *conn.Writable, config Config, listener Listener) *Member {
-	m := &Member{
-		config: config, listener: listener, coordinators: map[*conn.Pool]int32{},
-		quick:   cluster.NewPool(0),
-		patient: cluster.NewPool(max(config.RebalanceTimeout, javaRebalanceTimeout)),
-		signed:  cluster.WithClientID(signature).NewPool(0),
-	}
-	m.topics = fetch.NewReader(m.quick)
-	m.generation.Number = noGeneration
-	return m
+	return Join(NewPools(cluster, config.RebalanceTimeout), config, listener)
 }
 
-// Close closes the connections. It does not leave the group.
-func (m *Member) Close() {
-	m.quick.Close()
-	m.patient.Close()
-	m.signed.Close()
-}
+// Close is being replaced by [Pools.Close].
+func (m *Member) Close() { m.pools.Close() }
 
 // Run joins, and stays through every rebalance, until ctx ends or with a [Final]
 // error. Either way the member is still in the group: [Member.Leave] should follow.
@@ -123,7 +109,7 @@ func (m *Member) Run(ctx context.Context) error {
 		err := m.join(ctx)
 		if err == nil {
 			failures = 0
-			err = m.stay(ctx)
+			err = m.heartbeatUntilRebalance(ctx)
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -131,7 +117,7 @@ func (m *Member) Run(ctx context.Context) error {
 		if err == nil {
 			continue
 		}
-		m.recover(err)
+		m.dropWhatIsLost(err)
 		if !errors.Is(err, sarama.ErrRebalanceInProgress) {
 			err = m.explain(err)
 			if _, final := errors.AsType[Final](err); final {
@@ -147,18 +133,18 @@ func (m *Member) Run(ctx context.Context) error {
 	}
 }
 
-// recover gives up whatever a failure shows to be gone.
-func (m *Member) recover(err error) {
-	switch code, _ := errors.AsType[sarama.KError](err); {
+// dropWhatIsLost gives up the id or the partitions that a failure shows to be gone.
+func (m *Member) dropWhatIsLost(err error) {
+	switch code := admin.Code(err); {
 	case code == sarama.ErrUnknownMemberId:
 		m.id = ""
 		m.lose("the group has dropped lagtop")
 	case code == sarama.ErrIllegalGeneration:
 		m.lose("the group has moved on to a later generation")
 	case code == sarama.ErrFencedInstancedId:
-		m.id, m.asked = "", false // leaving would throw out the member that took our place
+		m.id, m.joinUnanswered = "", false // leaving would throw out the member that took our place
 		m.lose("another member has taken the instance id")
-	case time.Since(m.heardAt) > m.config.SessionTimeout:
+	case m.sessionExpired():
 		m.lose("the coordinator has not answered for session.timeout.ms")
 	}
 }
@@ -168,26 +154,27 @@ func (m *Member) lose(why string) {
 	m.owned, m.previous, m.generation.Number = nil, nil, noGeneration
 }
 
-// stay heartbeats until it is time to join again, and then revokes what the assignor requires.
-func (m *Member) stay(ctx context.Context) error {
+// heartbeatUntilRebalance returns nil when it is time to join again, having revoked what the assignor requires.
+func (m *Member) heartbeatUntilRebalance(ctx context.Context) error {
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
-	changed := m.watchTopics(watching)
-	beat := time.NewTicker(m.config.HeartbeatInterval)
-	defer beat.Stop()
-	for due := false; !due; {
+	topicsChanged := m.watchTopics(watching)
+	ticker := time.NewTicker(m.config.HeartbeatInterval)
+	defer ticker.Stop()
+	for rejoin := false; !rejoin; {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-changed:
-			due = true
-		case <-beat.C:
+		case <-topicsChanged:
+			rejoin = true
+		case <-ticker.C:
 			err := m.heartbeat(ctx)
-			switch due = errors.Is(err, sarama.ErrRebalanceInProgress); {
-			case err == nil || due:
-				m.heardAt = time.Now()
+			rejoin = errors.Is(err, sarama.ErrRebalanceInProgress)
+			switch {
+			case err == nil || rejoin:
+				m.lastAnswerAt = time.Now()
 				m.listener.Trouble(nil)
-			case ctx.Err() != nil || !passing(err) || time.Since(m.heardAt) > m.config.SessionTimeout:
+			case ctx.Err() != nil || !transient(err) || m.sessionExpired():
 				return err
 			default:
 				m.listener.Trouble(m.explain(err))
@@ -200,6 +187,8 @@ func (m *Member) stay(ctx context.Context) error {
 	return nil
 }
 
+func (m *Member) sessionExpired() bool { return time.Since(m.lastAnswerAt) > m.config.SessionTimeout }
+
 func (m *Member) revoke(ctx context.Context, partitions []model.TopicPartition) {
 	if len(partitions) > 0 {
 		m.listener.Revoking(ctx, partitions)
@@ -210,49 +199,44 @@ func (m *Member) revoke(ctx context.Context, partitions []model.TopicPartition) 
 func (m *Member) heartbeat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, m.config.SessionTimeout/2, errors.New("no answer to a heartbeat"))
 	defer cancel()
-	var answer kmsg.HeartbeatResponse
-	request := &kmsg.HeartbeatRequest{Group: m.config.Group, Generation: m.generation.Number, MemberID: m.id, InstanceID: m.instanceID()}
-	return m.ask(ctx, m.quick, request, &answer, &answer.ErrorCode)
+	answer, err := send(ctx, m, m.pools.admin.Pool(), (*conn.Conn).Heartbeat, &sarama.HeartbeatRequest{
+		Version: 4, GroupId: m.config.Group, GenerationId: m.generation.Number, MemberId: m.id, GroupInstanceId: m.instanceID(),
+	})
+	if err != nil {
+		return err
+	}
+	return m.check(answer.Err)
 }
 
 // Leave makes the group rebalance at once, also for a static member.
 func (m *Member) Leave(ctx context.Context) (err error) {
-	if m.id == "" && (!m.asked || m.config.InstanceID == "") {
+	mayBeStaticMember := m.joinUnanswered && m.config.InstanceID != ""
+	if m.id == "" && !mayBeStaticMember {
 		return nil
 	}
 	for range 3 { // the coordinator may have moved
-		var answer kmsg.LeaveGroupResponse
-		request := &kmsg.LeaveGroupRequest{Group: m.config.Group, MemberID: m.id, Members: []kmsg.LeaveGroupRequestMember{
-			{MemberID: m.id, InstanceID: m.instanceID(), Reason: new("lagtop is leaving")},
-		}}
-		if err = m.ask(ctx, m.quick, request, &answer, &answer.ErrorCode); err == nil && len(answer.Members) == 1 {
-			err = refusal(answer.Members[0].ErrorCode)
-		}
-		switch code, _ := errors.AsType[sarama.KError](err); {
+		err = m.leaveGroup(ctx)
+		switch code := admin.Code(err); {
 		case err == nil, code == sarama.ErrUnknownMemberId, code == sarama.ErrFencedInstancedId, code == sarama.ErrGroupIDNotFound:
-			m.id, m.asked, m.owned = "", false, nil
+			m.id, m.joinUnanswered, m.owned = "", false, nil
 			return nil
 		}
 	}
 	return m.explain(err)
 }
 
-// ask puts a request to the coordinator. code points into the answer.
-func (m *Member) ask(ctx context.Context, pool *conn.Pool, request kmsg.Request, answer kmsg.Response, code *int16) (err error) {
-	coordinator, known := m.coordinators[pool]
-	if !known {
-		if coordinator, err = pool.Coordinator(ctx, m.config.Group); err != nil {
-			return err
-		}
-		m.coordinators[pool] = coordinator
+func (m *Member) leaveGroup(ctx context.Context) error {
+	answer, err := send(ctx, m, m.pools.admin.Pool(), (*conn.Conn).LeaveGroup, &sarama.LeaveGroupRequest{
+		Version: 5, GroupId: m.config.Group, MemberId: m.id,
+		Members: []sarama.MemberIdentity{{MemberId: m.id, GroupInstanceId: m.instanceID(), Reason: new("lagtop is leaving")}},
+	})
+	switch {
+	case err != nil:
+		return err
+	case answer.Err == sarama.ErrNoError && len(answer.Members) == 1:
+		return m.check(answer.Members[0].Err)
 	}
-	if err = pool.Do(ctx, coordinator, func(c *conn.Conn) error { return c.Request(request, answer) }); err == nil {
-		err = refusal(*code)
-	}
-	if passing(err) && !errors.Is(err, context.Canceled) {
-		clear(m.coordinators)
-	}
-	return err
+	return m.check(answer.Err)
 }
 
 func (m *Member) instanceID() *string {

@@ -9,18 +9,25 @@ import (
 	"time"
 
 	"lagtop/internal/background/rescue"
-	"lagtop/kafka/fetch"
+	"lagtop/kafka/admin"
 )
 
 // subscription lists the topics that the member wants now, sorted.
 func (m *Member) subscription(ctx context.Context) ([]string, error) {
 	names := slices.Clone(m.config.Topics)
-	if m.config.Include != nil {
-		topics, _, err := m.topics.Topics(ctx)
+	if m.config.Subscription != nil {
+		wanted, err := m.config.Subscription(ctx)
 		if err != nil {
 			return nil, err
 		}
-		for _, topic := range topics {
+		names = slices.Clone(wanted)
+	}
+	if m.config.Include != nil {
+		metadata, err := m.pools.admin.AllMetadata(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, topic := range metadata.Topics {
 			if !topic.Internal && m.config.Include.MatchString(topic.Name) {
 				names = append(names, topic.Name)
 			}
@@ -30,56 +37,56 @@ func (m *Member) subscription(ctx context.Context) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// partitionCounts has zero for a topic that does not exist. One that we may not
+// countPartitions has zero for a topic that does not exist. One that we may not
 // describe is final: as leader we would give its partitions to nobody.
-func (m *Member) partitionCounts(ctx context.Context, names []string) (map[string]int, error) {
+func (m *Member) countPartitions(ctx context.Context, names []string) (map[string]int, error) {
 	counts := map[string]int{}
 	if len(names) == 0 {
 		return counts, nil
 	}
-	topics, refused, err := m.topics.Topics(ctx, names...)
+	metadata, err := m.pools.admin.Metadata(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
-	for _, topic := range topics {
+	for _, topic := range metadata.Topics {
 		counts[topic.Name] = len(topic.Leaders)
 	}
 	for _, name := range names {
-		switch err := refused[name]; {
-		case fetch.Denied(err):
+		switch err := metadata.Errors[name]; {
+		case admin.Denied(err):
 			return nil, Final(fmt.Sprintf("the group reads %s, which this user may not describe", name))
-		case fetch.Missing(err):
+		case admin.Missing(err):
 			counts[name] = 0
 		case err != nil:
-			return nil, errors.New("describing " + name + ": " + fetch.Explain(err))
+			return nil, errors.New("describing " + name + ": " + admin.Explain(err))
 		}
 	}
 	return counts, nil
 }
 
 // watchTopics returns a channel that closes when the subscription has changed,
-// or a partition count that this member shared out as leader.
+// or one of m.partitionCounts.
 func (m *Member) watchTopics(ctx context.Context) <-chan struct{} {
 	changed := make(chan struct{})
-	subscribed, planned := m.subscribed, m.planned
-	stale := func() bool {
+	subscribed, counts := m.subscribed, m.partitionCounts
+	hasChanged := func() bool {
 		if now, err := m.subscription(ctx); err == nil && !slices.Equal(now, subscribed) {
 			return true
 		}
-		now, err := m.partitionCounts(ctx, slices.Collect(maps.Keys(planned)))
+		now, err := m.countPartitions(ctx, slices.Collect(maps.Keys(counts)))
 		_, denied := errors.AsType[Final](err)
-		return denied || err == nil && !maps.Equal(now, planned)
+		return denied || err == nil && !maps.Equal(now, counts)
 	}
 	go func() {
 		defer rescue.Terminal()
-		look := time.NewTicker(m.config.TopicInterval)
-		defer look.Stop()
+		ticker := time.NewTicker(m.config.TopicInterval)
+		defer ticker.Stop()
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-look.C:
-				if stale() {
+			case <-ticker.C:
+				if hasChanged() {
 					close(changed)
 					return
 				}
