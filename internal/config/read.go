@@ -1,0 +1,74 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// largestFile is many times the size of a bundle of every public authority.
+const largestFile = 4 << 20
+
+// unreadable is a file that could not be read.
+type unreadable struct{ error }
+
+func (u unreadable) Unwrap() error { return u.error }
+
+func isUnreadable(err error) bool {
+	_, ok := errors.AsType[unreadable](err)
+	return ok
+}
+
+// readFile returns when ctx ends, even if path is a pipe that nobody writes to.
+func readFile(ctx context.Context, path string) ([]byte, error) {
+	type result struct {
+		data []byte
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() {
+		file, err := os.Open(path)
+		if err != nil {
+			done <- result{err: err}
+			return
+		}
+		defer file.Close()
+		data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+		if len(data) > largestFile {
+			err = fmt.Errorf("it is over the limit of %d MB", largestFile>>20)
+		}
+		done <- result{data, err}
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case r := <-done:
+		if failed, ok := errors.AsType[*fs.PathError](r.err); ok {
+			r.err = failed.Err
+		}
+		if r.err == nil {
+			return r.data, nil
+		}
+		if len(path) > 200 || strings.Contains(path, "\n") {
+			path = "the file" // more likely a key that was pasted in place of its path
+		}
+		return nil, unreadable{fmt.Errorf("cannot read %s: %w", path, r.err)}
+	}
+}
+
+// readText is [readFile] for a file that an editor may have given a byte order mark.
+func readText(ctx context.Context, path string) ([]byte, error) {
+	data, err := readFile(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
+}
