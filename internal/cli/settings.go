@@ -3,17 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"lagtop/internal/config"
-	"lagtop/internal/terminal/printable"
 )
 
 // sharedFlags are the flags that every command takes.
@@ -84,7 +80,8 @@ func (a *app) settings(cmd *cobra.Command) (settings config.Settings, err error)
 		defer cancel()
 		ask = nil
 	}
-	if a.flags.config, err = config.Load(ctx, a.flags.given, os.Getenv); err == nil {
+	a.flags.config, err = config.Load(ctx, a.flags.given, os.Getenv)
+	if err == nil {
 		settings, err = a.flags.config.Settings(ctx, ask)
 	}
 	if log := settings.Connection.Log; log != nil {
@@ -103,7 +100,7 @@ func (a *app) localSettings(name, bootstrap string) (config.Settings, error) {
 }
 
 func markUsage(err error) error {
-	if fault, ok := errors.AsType[*config.Error](err); ok && fault.IsUsage() {
+	if invalid, ok := errors.AsType[*config.Error](err); ok && invalid.IsUsage() {
 		return usageError{err}
 	}
 	return err
@@ -125,36 +122,5 @@ func (a *app) prompt() config.Prompt {
 	if !ok || !isTerminal(keyboard) || !isTerminal(a.stderr) {
 		return nil
 	}
-	return func(ctx context.Context, question string) (string, error) {
-		// Raw mode comes before the question, so that not even a quick paste is echoed.
-		before, err := term.MakeRaw(int(keyboard.Fd()))
-		if err != nil {
-			return "", err
-		}
-		defer fmt.Fprintln(a.stderr)
-		defer func() { _ = term.Restore(int(keyboard.Fd()), before) }()
-		_, _ = fmt.Fprint(a.stderr, printable.Text(question), ": ")
-		typed := make(chan string, 1)
-		go readHidden(keyboard, typed)
-		select {
-		case answer, entered := <-typed:
-			if entered {
-				return answer, nil
-			}
-		case <-ctx.Done():
-		}
-		return "", context.Canceled
-	}
-}
-
-// readHidden sends a line that was typed in raw mode, or nothing after ctrl-c.
-func readHidden(keyboard *os.File, typed chan<- string) {
-	defer close(typed)
-	editor := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{keyboard, io.Discard}, "")
-	if line, err := editor.ReadPassword(""); err == nil {
-		typed <- line
-	}
+	return config.TerminalPrompt(keyboard, a.stderr)
 }

@@ -48,10 +48,11 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 	}
 
 	var chosen choice
-	asked, listed := brokersIn(given), brokersIn(own)
-	if len(listed) > 0 && slices.ContainsFunc(asked, func(address string) bool { return !includes(listed, address) }) {
+	listed := brokersIn(own)
+	asksForUnlisted := slices.ContainsFunc(brokersIn(given), func(address string) bool { return !includes(listed, address) })
+	if len(listed) > 0 && asksForUnlisted {
 		chosen.readOnly = anyReadOnly(selected.values)
-		chosen.advice = withheld(selected, own, c.file.path)
+		chosen.advice = withheldAdvice(selected, own, c.file.path)
 		selected, own = section{}, nil
 	} else if err != nil {
 		return choice{}, err
@@ -60,20 +61,21 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 		chosen.section = selected
 	}
 	chosen.values = merge(c.file.top.values.general(), own.forRegistryOf(given), given)
-	if chosen.brokers = brokersIn(chosen.values); len(chosen.brokers) == 0 {
+	chosen.brokers = brokersIn(chosen.values)
+	if len(chosen.brokers) == 0 {
 		chosen.brokers, chosen.advice = brokersIn(defaults()), adviceForNoCluster
 		if names := c.ContextNames(); len(names) > 0 {
 			chosen.advice = "choose a cluster with --context (" + format.List(names, 5) + "), or name one with -b HOST:PORT"
 		}
 	}
 	if selected.name == "" {
-		chosen.readOnly = chosen.readOnly || c.guarded(ctx, chosen.brokers)
+		chosen.readOnly = chosen.readOnly || c.hasReadOnlyContext(ctx, chosen.brokers)
 	}
 	return chosen, nil
 }
 
-// chooseAlone takes a context's connection from the file only.
-func (c *Config) chooseAlone(ctx context.Context, name string) (choice, error) {
+// chooseFromFile takes a context's connection from the file only.
+func (c *Config) chooseFromFile(ctx context.Context, name string) (choice, error) {
 	selected, err := c.findContext(value{text: name, origin: origin{name: "context"}})
 	if err != nil {
 		return choice{}, err
@@ -131,8 +133,8 @@ func (c *Config) withClientFile(ctx context.Context, sources ...values) (values,
 	return merge(read.forRegistryOf(merged), merged), err
 }
 
-// guarded reports whether a read-only context lists one of the brokers.
-func (c *Config) guarded(ctx context.Context, brokers []string) bool {
+// hasReadOnlyContext reports whether a read-only context lists one of the brokers.
+func (c *Config) hasReadOnlyContext(ctx context.Context, brokers []string) bool {
 	return slices.ContainsFunc(c.file.contexts, func(s section) bool {
 		return anyReadOnly(s.values) && slices.ContainsFunc(c.brokersOf(ctx, s), func(address string) bool { return includes(brokers, address) })
 	})
@@ -147,8 +149,8 @@ func (c *Config) brokersOf(ctx context.Context, s section) []string {
 	return brokersIn(own)
 }
 
-// withheld is the advice for brokers that were not given a section's credentials.
-func withheld(s section, own values, path string) string {
+// withheldAdvice is the advice for brokers that were not given a section's credentials.
+func withheldAdvice(s section, own values, path string) string {
 	for name := range own {
 		if isSecurity(name) {
 			if s.name != "" {

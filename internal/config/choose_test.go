@@ -148,7 +148,7 @@ func TestWhereAPasswordComesFrom(t *testing.T) {
 }
 
 func TestNoFlagTakesASecret(t *testing.T) {
-	for _, s := range spellings() {
+	for _, s := range keyVariants() {
 		if s.shape == secret && s.form == literal && s.help != "" {
 			t.Errorf("--%s would show a secret to ps", s.flag())
 		}

@@ -19,11 +19,11 @@ type clientFile struct {
 	origin  origin
 	entries map[string]properties.Entry
 	values  values
-	// err is the first fault. After it nothing more is taken.
+	// err is the first error. After it nothing more is taken.
 	err error
 }
 
-// readClientFile returns the brokers even beside a fault in another key.
+// readClientFile returns the brokers even beside an error in another key.
 func readClientFile(ctx context.Context, data []byte, at origin, getenv func(string) string) (values, error) {
 	entries, err := parseClientFile(data)
 	if err != nil {
@@ -78,7 +78,7 @@ func (f *clientFile) get(keys ...string) value {
 
 // put keeps v under one of config.yaml's keys. Empty text changes nothing.
 func (f *clientFile) put(name string, v value) {
-	if s, _ := findSpelling(name); f.err == nil {
+	if s, _ := findVariant(name); f.err == nil {
 		f.err = withSyntaxHint(f.values.set(s, v.text, v.origin), v)
 	}
 }
@@ -138,7 +138,8 @@ func (f *clientFile) takeTLS(protocol value) {
 	}
 	if v := f.get("enable.ssl.certificate.verification"); v.text != "" {
 		verify, err := parseBool(v.text)
-		if f.fail(v, err); !verify {
+		f.fail(v, err)
+		if !verify {
 			f.put("tls.verify", v.with("none"))
 		}
 	}

@@ -56,7 +56,8 @@ func (f *clientFile) takeRegistry() {
 	}
 	secured.takeTLS(value{})
 	for name, v := range secured.values {
-		if v.name = prefix + v.name; slices.ContainsFunc(registryKeys(), func(k key) bool { return k.name == registryPrefix+name }) {
+		v.name = prefix + v.name
+		if slices.ContainsFunc(registryKeys(), func(k key) bool { return k.name == registryPrefix+name }) {
 			f.values[registryPrefix+name] = v
 		}
 	}

@@ -2,7 +2,7 @@
 //
 // Every source is first reduced to the same thing: values under the keys of
 // config.yaml, each remembering where it was written, so that any error can name
-// the file, the line and the key as the user spelt it. A flag beats the
+// the file, the line and the key as the user wrote it. A flag beats the
 // environment, which beats the file, with two exceptions: read-only from any
 // source wins, and a context's credentials go only to that context's brokers.
 //
@@ -65,7 +65,8 @@ func Load(ctx context.Context, flags map[string]string, getenv func(string) stri
 	if err != nil {
 		return nil, err
 	}
-	if c.file, err = c.readConfigFile(ctx); err != nil {
+	c.file, err = c.readConfigFile(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -74,7 +75,7 @@ func Load(ctx context.Context, flags map[string]string, getenv func(string) stri
 // LoadWithoutFile is [Load] for a command that has no use for the user's clusters.
 func LoadWithoutFile(flags map[string]string, getenv func(string) string) (*Config, error) {
 	c := &Config{getenv: getenv, flags: values{}, env: values{}}
-	for _, s := range spellings() {
+	for _, s := range keyVariants() {
 		if text, given := flags[s.flag()]; given && s.help != "" {
 			if text == "" {
 				return nil, origin{name: "--" + s.flag()}.errorf("it is empty")
@@ -103,14 +104,14 @@ func (c *Config) Settings(ctx context.Context, ask Prompt) (Settings, error) {
 // Switch resolves another context. How the first cluster was reached, by flag
 // or environment, does not carry over.
 func (c *Config) Switch(ctx context.Context, name string, ask Prompt) (Settings, error) {
-	chosen, err := c.chooseAlone(ctx, name)
+	chosen, err := c.chooseFromFile(ctx, name)
 	if err != nil {
 		return Settings{}, err
 	}
 	return c.resolve(ctx, chosen, ask)
 }
 
-// Local is the settings for an open cluster of lagtop's own, at those addresses.
+// Local is the settings for lagtop's embedded cluster, at those addresses.
 func (c *Config) Local(name string, bootstrap []string) (Settings, error) {
 	settings, err := c.general(choice{values: merge(c.env.general(), c.flags.general())})
 	settings.Name, settings.Connection.Bootstrap = name, bootstrap
@@ -128,10 +129,12 @@ func (c *Config) resolve(ctx context.Context, chosen choice, ask Prompt) (Settin
 	connection.Release = get(v, "kafka_version", conn.ParseRelease)
 	r := resolver{values: v, getenv: c.getenv, ask: ask}
 	settings.resolver, settings.secretVariables = r, c.secretVariables(v)
-	if connection.TLS, err = r.tls(ctx); err != nil {
+	connection.TLS, err = r.tls(ctx)
+	if err != nil {
 		return Settings{}, err
 	}
-	if connection.Login, err = r.login(ctx, chosen.brokers); err != nil {
+	connection.Login, err = r.login(ctx, chosen.brokers)
+	if err != nil {
 		return Settings{}, err
 	}
 	settings.Name, settings.Color = chosen.brokers[0], v["color"].lower()
@@ -197,7 +200,7 @@ func (c *Config) userPath(variable, underHome, name string) string {
 	return ""
 }
 
-// Error is a fault in one setting.
+// Error is an error in one setting.
 type Error struct {
 	origin origin
 	err    error
@@ -206,5 +209,5 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.origin, e.err) }
 func (e *Error) Unwrap() error { return e.err }
 
-// IsUsage reports whether the fault lies in the command line itself.
-func (e *Error) IsUsage() bool { return e.origin.isFlag() && !isUnreadable(e.err) }
+// IsUsage reports whether the error is in the command line itself.
+func (e *Error) IsUsage() bool { return e.origin.isFlag() && !isReadError(e.err) }

@@ -9,14 +9,15 @@ import (
 func (s *Settings) WithoutSecrets(environment []string) []string {
 	return slices.DeleteFunc(slices.Clone(environment), func(assignment string) bool {
 		name, _, _ := strings.Cut(assignment, "=")
-		return slices.Contains(s.secretVariables, name) || strings.HasPrefix(name, "LAGTOP_") && !isHarmless(name)
+		return slices.Contains(s.secretVariables, name) || strings.HasPrefix(name, "LAGTOP_") && !holdsNoSecret(name)
 	})
 }
 
-// isHarmless reports whether a variable of lagtop's can hold no secret. One that it does not know may be a misspelt one.
-func isHarmless(variable string) bool {
-	return slices.ContainsFunc(spellings(), func(s spelling) bool {
-		return s.variable() == variable && s.shape != secret && s.shape != pairs && !slices.Contains([]string{"proxy", registryURL, "tls.key", "tls.cert", "schema_registry.tls.key", "schema_registry.tls.cert"}, s.name)
+// holdsNoSecret reports whether a variable of lagtop's can hold no secret. One that it does not know may be a misspelt one.
+func holdsNoSecret(variable string) bool {
+	return slices.ContainsFunc(keyVariants(), func(s keyVariant) bool {
+		mayBeInlineKey := strings.HasSuffix(s.name, "tls.key") || strings.HasSuffix(s.name, "tls.cert")
+		return s.variable() == variable && !s.mayHoldSecret() && !mayBeInlineKey
 	})
 }
 

@@ -68,7 +68,7 @@ func parseFile(path string, data []byte) (file, error) {
 	} else if err != nil {
 		return file{}, root.errorf("%s", explainYAML(err))
 	}
-	if more := new(yaml.Node); !errors.Is(decoder.Decode(more), io.EOF) && (more.IsZero() || more.Content[0].Tag != "!!null") {
+	if hasAnotherDocument(decoder) {
 		return file{}, root.errorf("it should be one YAML document, but goes on after the first")
 	}
 	root.Node = root.Content[0]
@@ -96,7 +96,16 @@ func parseFile(path string, data []byte) (file, error) {
 	return f, nil
 }
 
-// explainYAML words the common slips, and keeps the one message that quotes the file, about an anchor, from doing so.
+// hasAnotherDocument does not count the empty one after a final "---".
+func hasAnotherDocument(decoder *yaml.Decoder) bool {
+	var next yaml.Node
+	if errors.Is(decoder.Decode(&next), io.EOF) {
+		return false
+	}
+	return next.IsZero() || next.Content[0].Tag != "!!null"
+}
+
+// explainYAML explains the common mistakes, and keeps the one message that quotes the file, about an anchor, from doing so.
 func explainYAML(err error) string {
 	if strings.Contains(err.Error(), "anchor") {
 		return "it is not valid YAML: a value starts with * or &; put it in quotes"
@@ -138,10 +147,10 @@ func (s *section) readAll(n node, prefix string) error {
 	return nil
 }
 
-// read takes in one field. name is its dotted path within the section.
+// read reads one field. name is its dotted path within the section.
 func (s *section) read(n node, name string) (err error) {
 	known := s.knownNames()
-	switch spelt, found := findSpelling(name); {
+	switch variant, found := findVariant(name); {
 	case name == "consumer":
 		s.consumer, err = n.texts()
 	case name == "topics":
@@ -152,8 +161,8 @@ func (s *section) read(n node, name string) (err error) {
 		s.policy, err = readPolicy(n)
 	case found && slices.Contains(known, name):
 		var text string
-		if text, err = n.text(spelt.shape); err == nil {
-			err = s.values.set(spelt, text, n.origin)
+		if text, err = n.text(variant.shape); err == nil {
+			err = s.values.set(variant, text, n.origin)
 		}
 	case slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, name+".") }):
 		if name == "tls" && n.Kind == yaml.ScalarNode {
@@ -171,9 +180,9 @@ func (s *section) knownNames() []string {
 	if s.name == "" {
 		known = append(known, "version", "context", "contexts")
 	}
-	for _, spelt := range spellings() {
-		if spelt.scope != ofInvocation {
-			known = append(known, spelt.String())
+	for _, variant := range keyVariants() {
+		if variant.scope != invocationScope {
+			known = append(known, variant.String())
 		}
 	}
 	return known

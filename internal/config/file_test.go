@@ -90,7 +90,7 @@ func TestAFaultInTheFileNamesItsLineAndKey(t *testing.T) {
 		h.refuses(want, "config=c.yaml")
 	}
 	h.refuses("--config: cannot read absent.yaml", "config=absent.yaml")
-	h.write("big.yaml", strings.Repeat("#", largestFile+1))
+	h.write("big.yaml", strings.Repeat("#", maxFileBytes+1))
 	h.refuses("over the limit of 4 MB", "config=big.yaml")
 }
 

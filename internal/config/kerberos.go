@@ -36,13 +36,13 @@ func (r resolver) kerberos(ctx context.Context, mechanism value) (conn.Login, er
 	return login, err
 }
 
-// firstOf is the value under a key, or else the first fallback that is not empty, blamed on another value.
-func (r resolver) firstOf(name string, blamed value, fallbacks ...string) value {
+// firstOf is the value under a key, or else the first fallback that is not empty, with the origin of another value.
+func (r resolver) firstOf(name string, source value, fallbacks ...string) value {
 	if v, given := r.values[name]; given {
 		return v
 	}
-	blamed.text, blamed.dir = cmp.Or(fallbacks...), ""
-	return blamed
+	source.text, source.dir = cmp.Or(fallbacks...), ""
+	return source
 }
 
 func (r resolver) useKeytab(ctx context.Context, login *conn.Kerberos, defaultRealm string) error {
@@ -74,7 +74,7 @@ func (r resolver) useTicketCache(ctx context.Context, login *conn.Kerberos, mech
 	login.TicketCache = v.path(r.getenv)
 	data, err := readFile(ctx, login.TicketCache)
 	if err != nil {
-		return v.errorf("%w", unreadable{errors.New("there is no Kerberos ticket (" + err.Error() + "); run kinit, or name a keytab")})
+		return v.errorf("%w", readError{errors.New("there is no Kerberos ticket (" + err.Error() + "); run kinit, or name a keytab")})
 	}
 	var cache credentials.CCache
 	if !parses(cache.Unmarshal, data) {

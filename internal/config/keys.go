@@ -26,10 +26,10 @@ type key struct {
 type scope int
 
 const (
-	// ofAnyCluster settings at the top of the file hold for each context that does not set them.
-	ofAnyCluster scope = iota + 1
-	// ofInvocation settings choose among the others.
-	ofInvocation
+	// globalScope settings at the top of the file hold for each context that does not set them.
+	globalScope scope = iota + 1
+	// invocationScope settings choose among the others.
+	invocationScope
 )
 
 // shape is how a setting is written in YAML. Elsewhere a list is "a,b", and pairs are "a=1,b=2".
@@ -53,15 +53,15 @@ func Mechanisms() []string {
 
 func keys() []key {
 	return append([]key{
-		{name: "config", scope: ofInvocation, help: "read this `file` instead of ~/.config/lagtop/config.yaml"},
-		{name: "context", scope: ofInvocation, help: "use the cluster of this `name` in the config file"},
+		{name: "config", scope: invocationScope, help: "read this `file` instead of ~/.config/lagtop/config.yaml"},
+		{name: "context", scope: invocationScope, help: "use the cluster of this `name` in the config file"},
 
-		{name: "interval", scope: ofAnyCluster, fallback: "2s", check: checks(parseInterval), help: "`time` between refreshes"},
-		{name: "timeout", scope: ofAnyCluster, fallback: "10s", check: checks(parseDuration), help: "the longest `time` that one broker may keep lagtop waiting"},
-		{name: "read_only", scope: ofAnyCluster, shape: toggle, check: checks(parseBool), help: "never join a group or change an offset"},
-		{name: "state_dir", scope: ofAnyCluster, help: "`directory` for the journal of offset changes (default ~/.local/state/lagtop)"},
-		{name: "log_file", scope: ofAnyCluster, help: "append a debug log to this `file`"},
-		{name: "client_id", scope: ofAnyCluster, fallback: "lagtop"},
+		{name: "interval", scope: globalScope, fallback: "2s", check: checks(parseInterval), help: "`time` between refreshes"},
+		{name: "timeout", scope: globalScope, fallback: "10s", check: checks(parseDuration), help: "the longest `time` that one broker may keep lagtop waiting"},
+		{name: "read_only", scope: globalScope, shape: toggle, check: checks(parseBool), help: "never join a group or change an offset"},
+		{name: "state_dir", scope: globalScope, help: "`directory` for the journal of offset changes (default ~/.local/state/lagtop)"},
+		{name: "log_file", scope: globalScope, help: "append a debug log to this `file`"},
+		{name: "client_id", scope: globalScope, fallback: "lagtop"},
 
 		{name: "bootstrap_server", shape: list, fallback: "localhost:9092", check: checks(parseBrokers), help: "brokers to start from, as `host:port,...`"},
 		{name: "command_config", help: "connect as this Java or librdkafka properties `file` says"},
@@ -112,7 +112,7 @@ func defaults() values {
 	return v
 }
 
-// form is where a secret's text leads. It is the suffix of the key.
+// form says whether a secret's text is the secret, or names its source. It is the suffix of the key.
 type form string
 
 const (
@@ -122,47 +122,47 @@ const (
 	fromEnv     form = "_env"
 )
 
-// spelling is a key in one of its forms.
-type spelling struct {
+// keyVariant is a key in one of its forms.
+type keyVariant struct {
 	key
 	form form
 }
 
-func spellings() []spelling {
+func keyVariants() []keyVariant {
 	flagHelp := map[string]string{
 		"sasl.password_file":    "read the password from this `file` (or set LAGTOP_SASL_PASSWORD, or be asked)",
 		"sasl.password_command": "take the password from this shell `command`",
 	}
-	var all []spelling
+	var all []keyVariant
 	for _, k := range keys() {
-		all = append(all, spelling{k, literal})
+		all = append(all, keyVariant{k, literal})
 		if k.shape == secret {
 			for _, f := range []form{fromFile, fromCommand, fromEnv} {
 				k.help = flagHelp[k.name+string(f)]
-				all = append(all, spelling{k, f})
+				all = append(all, keyVariant{k, f})
 			}
 		}
 	}
 	return all
 }
 
-func findSpelling(name string) (spelling, bool) {
-	all := spellings()
-	if i := slices.IndexFunc(all, func(s spelling) bool { return s.String() == name }); i >= 0 {
+func findVariant(name string) (keyVariant, bool) {
+	all := keyVariants()
+	if i := slices.IndexFunc(all, func(s keyVariant) bool { return s.String() == name }); i >= 0 {
 		return all[i], true
 	}
-	return spelling{}, false
+	return keyVariant{}, false
 }
 
-func (s spelling) String() string { return s.name + string(s.form) }
+func (s keyVariant) String() string { return s.name + string(s.form) }
 
-func (s spelling) words(separator string) string {
+func (s keyVariant) words(separator string) string {
 	name := strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(s.String(), ".enabled"), ".url"), ".", "_")
 	return strings.ReplaceAll(name, "_", separator)
 }
 
-func (s spelling) flag() string     { return s.words("-") }
-func (s spelling) variable() string { return "LAGTOP_" + strings.ToUpper(s.words("_")) }
+func (s keyVariant) flag() string     { return s.words("-") }
+func (s keyVariant) variable() string { return "LAGTOP_" + strings.ToUpper(s.words("_")) }
 
 // Flag is a flag that every command takes. None takes a secret.
 type Flag struct {
@@ -174,7 +174,7 @@ type Flag struct {
 // Flags lists the flags that [Load] takes.
 func Flags() []Flag {
 	var flags []Flag
-	for _, s := range spellings() {
+	for _, s := range keyVariants() {
 		if s.help != "" {
 			flags = append(flags, Flag{Name: s.flag(), Help: s.help, Default: s.fallback, Toggle: s.shape == toggle, List: s.shape == list || s.shape == pairs})
 		}

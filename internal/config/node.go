@@ -88,8 +88,10 @@ func (n node) text(shape shape) (string, error) {
 		for _, key := range slices.Sorted(maps.Keys(texts)) {
 			parts = append(parts, key+"="+texts[key])
 		}
+	case shape == pairs:
+		return "", n.errorf(`it should be lines of "key: value"`)
 	default:
-		return "", n.errorf("it should be %s", map[bool]string{true: `lines of "key: value"`, false: "one value, in quotes if it starts with [ or {"}[shape == pairs])
+		return "", n.errorf("it should be one value, in quotes if it starts with [ or {")
 	}
 	return strings.Join(parts, ","), nil
 }

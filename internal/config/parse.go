@@ -51,13 +51,13 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// shortestInterval keeps a slip such as 2ms from flooding the brokers.
-const shortestInterval = 10 * time.Millisecond
+// minInterval keeps a typing error such as 2ms from flooding the brokers.
+const minInterval = 10 * time.Millisecond
 
 func parseInterval(text string) (time.Duration, error) {
 	d, err := parseDuration(text)
-	if err == nil && d < shortestInterval {
-		return 0, fmt.Errorf("%s is too short; the least is %s", d, shortestInterval)
+	if err == nil && d < minInterval {
+		return 0, fmt.Errorf("%s is too short; the least is %s", d, minInterval)
 	}
 	return d, err
 }

@@ -29,10 +29,15 @@ func excerpt(text string) string {
 	return text
 }
 
-// mayBeQuoted reports whether messages show a key's value, as they do a host, a user or a path.
-func (k key) mayBeQuoted(text string) bool {
+// mayHoldSecret is true for secrets, for headers and extensions, and for URLs, which may have a password.
+func (k key) mayHoldSecret() bool {
 	isURL := k.name == "proxy" || strings.HasSuffix(k.name, "url")
-	return k.shape != secret && k.shape != pairs && !isURL && !isInline(value{text: text})
+	return k.shape == secret || k.shape == pairs || isURL
+}
+
+// runsIntoSecret reports whether a value that messages show, such as a host, a user or a path, has taken in a secret's line.
+func (k key) runsIntoSecret(text string) bool {
+	return !k.mayHoldSecret() && !isInline(value{text: text}) && secretSetting.MatchString(text)
 }
 
 // unknownKey is a key that is not among the known ones.

@@ -13,16 +13,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// largestFile is many times the size of a bundle of every public authority.
-const largestFile = 4 << 20
+// maxFileBytes is many times the size of a bundle of every public authority.
+const maxFileBytes = 4 << 20
 
-// unreadable is a file that could not be read.
-type unreadable struct{ error }
+// readError is a file that could not be read.
+type readError struct{ error }
 
-func (u unreadable) Unwrap() error { return u.error }
+func (u readError) Unwrap() error { return u.error }
 
-func isUnreadable(err error) bool {
-	_, ok := errors.AsType[unreadable](err)
+func isReadError(err error) bool {
+	_, ok := errors.AsType[readError](err)
 	return ok
 }
 
@@ -40,9 +40,9 @@ func readFile(ctx context.Context, path string) ([]byte, error) {
 			return
 		}
 		defer file.Close()
-		data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-		if len(data) > largestFile {
-			err = fmt.Errorf("it is over the limit of %d MB", largestFile>>20)
+		data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+		if len(data) > maxFileBytes {
+			err = fmt.Errorf("it is over the limit of %d MB", maxFileBytes>>20)
 		}
 		done <- result{data, err}
 	}()
@@ -59,7 +59,7 @@ func readFile(ctx context.Context, path string) ([]byte, error) {
 		if len(path) > 200 || strings.Contains(path, "\n") {
 			path = "the file" // more likely a key that was pasted in place of its path
 		}
-		return nil, unreadable{fmt.Errorf("cannot read %s: %w", path, r.err)}
+		return nil, readError{fmt.Errorf("cannot read %s: %w", path, r.err)}
 	}
 }
 

@@ -52,7 +52,7 @@ func (v values) forRegistryOf(stronger values) values {
 }
 
 // Registry says how to reach the Schema Registry, if there is one. Only a command that
-// decodes calls it, so a fault here spoils no other. Secrets are fetched when the registry is first asked.
+// decodes calls it, so an error here affects no other. Secrets are fetched when the registry is first asked.
 func (s *Settings) Registry(ctx context.Context) (settings registry.Settings, err error) {
 	address, given := s.resolver.values[registryURL]
 	if !given {
@@ -86,23 +86,23 @@ func (s *Settings) Registry(ctx context.Context) (settings registry.Settings, er
 		if settings.User == "" {
 			return settings, r.values["password"].errorf("a password needs schema_registry.username too")
 		}
-		settings.Password = remembered(func(ctx context.Context) (token.Token, error) {
+		settings.Password = cachedSecret(func(ctx context.Context) (token.Token, error) {
 			password, err := r.password(ctx, "password")
 			return token.Token{Value: password, Expiry: time.Now().Add(time.Hour)}, err
 		})
 	}
-	if r.values["sasl.oauth.token"].text != "" || r.values["sasl.oauth.token_url"].text != "" {
+	if r.values.has("sasl.oauth.token") || r.values.has("sasl.oauth.token_url") {
 		source, err := r.tokenSource(ctx, address)
 		if err != nil {
 			return settings, err
 		}
-		settings.Token = remembered(func(ctx context.Context) (token.Token, error) { return source(ctx, dial) })
+		settings.Token = cachedSecret(func(ctx context.Context) (token.Token, error) { return source(ctx, dial) })
 	}
 	return settings, nil
 }
 
-// remembered fetches a secret anew only when the last is about to expire.
-func remembered(fetch func(context.Context) (token.Token, error)) registry.Secret {
+// cachedSecret fetches a secret anew only when the last is about to expire.
+func cachedSecret(fetch func(context.Context) (token.Token, error)) registry.Secret {
 	var mu sync.Mutex
 	var last token.Token
 	return func(ctx context.Context) (string, error) {

@@ -70,7 +70,8 @@ func (r resolver) tokenSource(ctx context.Context, mechanism value) (_ token.Sou
 	if grant.ID == "" {
 		return nil, endpoint.errorf("a token endpoint needs a client id too")
 	}
-	if grant.Secret, err = r.required(ctx, "sasl.oauth.client_secret", fmt.Sprintf("the secret of client %q", grant.ID), endpoint); err != nil {
+	grant.Secret, err = r.required(ctx, "sasl.oauth.client_secret", fmt.Sprintf("the secret of client %q", grant.ID), endpoint)
+	if err != nil {
 		return nil, err
 	}
 	grant.Roots, err = r.roots(ctx, "sasl.oauth.ca")

@@ -10,10 +10,6 @@ import (
 	"time"
 )
 
-// Prompt asks the user for a secret. A nil Prompt says that nobody is there:
-// nothing is asked, and commands run without the terminal.
-type Prompt func(ctx context.Context, question string) (string, error)
-
 // resolver acts on one cluster's merged values: it reads their files and runs their commands.
 type resolver struct {
 	values values
@@ -77,18 +73,18 @@ func (r resolver) required(ctx context.Context, name, what string, neededBy valu
 	if r.rename != nil {
 		name = r.rename.Replace(name)
 	}
-	variable := spelling{key: key{name: name}}.variable()
+	variable := keyVariant{key: key{name: name}}.variable()
 	return "", neededBy.errorf("%s is needed; set %s, %[2]s_FILE or %[2]s_COMMAND, or run in a terminal to be asked", what, variable)
 }
 
-// longestUnattended is how long a command may take when nobody can be typing into it.
-const longestUnattended = 30 * time.Second
+// unattendedTimeout is how long a command may take when nobody can be typing into it.
+const unattendedTimeout = 30 * time.Second
 
 // run returns what a shell command prints. Neither its text nor its output reaches an error.
 func run(ctx context.Context, command value, attended bool) ([]byte, error) {
 	if !attended {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, longestUnattended)
+		ctx, cancel = context.WithTimeout(ctx, unattendedTimeout)
 		defer cancel()
 	}
 	var output cappedBuffer
@@ -102,13 +98,13 @@ func run(ctx context.Context, command value, attended bool) ([]byte, error) {
 	}
 	switch err := cmd.Run(); {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, unreadable{errors.New("the command did not finish in time")}
+		return nil, readError{errors.New("the command did not finish in time")}
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case output.full:
-		return nil, unreadable{errors.New("the command printed far more than a secret")}
+		return nil, readError{errors.New("the command printed far more than a secret")}
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return nil, unreadable{errors.New("the command failed (" + err.Error() + "); run it by hand to see why")}
+		return nil, readError{errors.New("the command failed (" + err.Error() + "); run it by hand to see why")}
 	}
 	return output.kept.Bytes(), nil
 }
@@ -119,7 +115,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.kept.Len()+len(p) > largestFile; b.full {
+	b.full = b.kept.Len()+len(p) > maxFileBytes
+	if b.full {
 		return 0, bytes.ErrTooLarge
 	}
 	return b.kept.Write(p)

@@ -13,22 +13,27 @@ import (
 	"lagtop/kafka/conn"
 )
 
-// tls is nil for plaintext. Any TLS setting turns it on, unless tls.enabled is false.
-func (r resolver) tls(ctx context.Context) (_ *conn.TLS, err error) {
-	has := func(name string) bool { return r.values[name].text != "" }
-	on := has("tls.ca") || has("tls.cert") || has("tls.key") || has("tls.verify") && r.values["tls.verify"].lower() != "full" ||
-		strings.EqualFold(r.values["sasl.mechanism"].text, mechanismIAM)
-	if has("tls.enabled") {
-		on = get(r.values, "tls.enabled", parseBool)
+// usesTLS is tls.enabled if that is set. Otherwise any TLS setting turns it on.
+func (v values) usesTLS() bool {
+	if v.has("tls.enabled") {
+		return get(v, "tls.enabled", parseBool)
 	}
-	if !on {
+	hasStore := v.has("tls.ca") || v.has("tls.cert") || v.has("tls.key")
+	verifiesLess := v.has("tls.verify") && v["tls.verify"].lower() != "full"
+	return hasStore || verifiesLess || strings.EqualFold(v["sasl.mechanism"].text, mechanismIAM)
+}
+
+// tls is nil for plaintext.
+func (r resolver) tls(ctx context.Context) (_ *conn.TLS, err error) {
+	if !r.values.usesTLS() {
 		return nil, nil
 	}
 	settings := &conn.TLS{Verify: map[string]conn.Verify{"ca": conn.VerifyAuthority, "none": conn.VerifyNothing}[r.values["tls.verify"].lower()]}
-	if settings.Roots, err = r.roots(ctx, "tls.ca"); err != nil {
+	settings.Roots, err = r.roots(ctx, "tls.ca")
+	if err != nil {
 		return nil, err
 	}
-	if has("tls.cert") || has("tls.key") {
+	if r.values.has("tls.cert") || r.values.has("tls.key") {
 		settings.Certificates, err = r.identities(ctx)
 	}
 	return settings, err
@@ -68,7 +73,7 @@ func (r resolver) identities(ctx context.Context) ([]tls.Certificate, error) {
 		store.Add(keys)
 		holder = key
 	}
-	blamed, hasOwn := r.values["tls.key_password"]
+	source, hasOwn := r.values["tls.key_password"]
 	if hasOwn {
 		if password, err = r.password(ctx, "tls.key_password"); err != nil {
 			return nil, err
@@ -76,14 +81,14 @@ func (r resolver) identities(ctx context.Context) ([]tls.Certificate, error) {
 	}
 	identities, err := store.Identities(password)
 	if errors.Is(err, keystore.ErrKeyPassword) && !hasOwn {
-		blamed = holder
+		source = holder
 		if password, err = r.required(ctx, "tls.key_password", "the password of the key in "+r.storeName(holder), holder); err != nil {
 			return nil, err
 		}
 		identities, err = store.Identities(password)
 	}
 	if errors.Is(err, keystore.ErrKeyPassword) {
-		return nil, blamed.errorf("%w", unreadable{fmt.Errorf("wrong password for the key in %s", r.storeName(holder))})
+		return nil, source.errorf("%w", readError{fmt.Errorf("wrong password for the key in %s", r.storeName(holder))})
 	}
 	if err != nil {
 		return nil, r.storeError(holder, err)
@@ -99,7 +104,7 @@ func (r resolver) store(ctx context.Context, name string) (*keystore.Store, stri
 		return nil, "", v.errorf("%w", err)
 	}
 	var password string
-	blamed, given := r.values[passwordKey]
+	source, given := r.values[passwordKey]
 	if name != "tls.key" { // whose password opens the key, not the file
 		if password, err = r.password(ctx, passwordKey); err != nil {
 			return nil, "", err
@@ -114,9 +119,9 @@ func (r resolver) store(ctx context.Context, name string) (*keystore.Store, stri
 	}
 	if errors.Is(err, keystore.ErrStorePassword) {
 		if !given {
-			blamed = v
+			source = v
 		}
-		return nil, "", blamed.errorf("%w", unreadable{fmt.Errorf("wrong password for %s", r.storeName(v))})
+		return nil, "", source.errorf("%w", readError{fmt.Errorf("wrong password for %s", r.storeName(v))})
 	}
 	if err != nil {
 		return nil, "", r.storeError(v, err)
@@ -149,5 +154,5 @@ func (r resolver) storeName(v value) string {
 }
 
 func (r resolver) storeError(v value, err error) error {
-	return v.errorf("%w", unreadable{fmt.Errorf("cannot use %s: %w", r.storeName(v), err)})
+	return v.errorf("%w", readError{fmt.Errorf("cannot use %s: %w", r.storeName(v), err)})
 }

@@ -56,15 +56,17 @@ func (v value) path(getenv func(string) string) string {
 // values are the settings of one source, or of several merged, by key.
 type values map[string]value
 
+func (v values) has(name string) bool { return v[name].text != "" }
+
 // set checks and keeps a value. Empty text leaves the key unset.
-func (v values) set(s spelling, text string, at origin) error {
+func (v values) set(s keyVariant, text string, at origin) error {
 	if text == "" {
 		return nil
 	}
 	if earlier, twice := v[s.name]; twice && earlier.form != s.form {
 		return at.errorf("%s is set too; keep one", earlier.name)
 	}
-	if at.file != "" && s.mayBeQuoted(text) && secretSetting.MatchString(text) {
+	if at.file != "" && s.runsIntoSecret(text) {
 		return at.errorf("its value runs on into a secret's setting; check the indentation, the quotes and the line ends")
 	}
 	if s.check != nil {
@@ -101,7 +103,7 @@ func (v values) without(drop func(name string, v value) bool) values {
 
 // general is the values that hold for any cluster.
 func (v values) general() values {
-	return v.without(func(_ string, v value) bool { return v.scope != ofAnyCluster })
+	return v.without(func(_ string, v value) bool { return v.scope != globalScope })
 }
 
 // origins says where each value came from, and not what it is.

@@ -47,6 +47,9 @@ func prefixFrame(raw []byte) (frame, bool) {
 	return frame{id: registry.ID{Number: id}, rest: raw[idEnd:]}, id != 0
 }
 
+// mayBeLong is true for 8 bytes, since Kafka's LongSerializer writes every number from 2^24 up to 2^56 as what looks like a frame.
+func (f frame) mayBeLong() bool { return f.body == nil && idEnd+len(f.rest) == 8 }
+
 // payload is the encoded value, given what is left of rest.
 func (f frame) payload(rest []byte) []byte {
 	if f.body != nil {

@@ -74,7 +74,8 @@ func loadAvro(files []string, name string, choice Choice) (localSchema, error) {
 	texts := make([]string, len(files))
 	for i, file := range files {
 		var err error
-		if texts[i], err = readText(choice.path(file)); err != nil {
+		texts[i], err = readText(choice.path(file))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -130,7 +131,7 @@ func compileProto(file string, choice Choice) (*protobuf.Schema, error) {
 		}
 		return "", fs.ErrNotExist
 	})
-	if _, missing := errors.AsType[*protobuf.MissingImports](err); missing {
+	if _, missing := errors.AsType[*protobuf.MissingImportsError](err); missing {
 		err = fmt.Errorf("%w; name the directory with --proto-path", err)
 	}
 	return schema, err

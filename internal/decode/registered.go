@@ -32,7 +32,8 @@ func compile(id registry.ID, source registry.Schema) (_ *registeredSchema, err e
 			used = append(used, reference.Text)
 		}
 		schema.format = Avro
-		if schema.avro, err = avro.Parse(source.Text, used...); err == nil {
+		schema.avro, err = avro.Parse(source.Text, used...)
+		if err == nil {
 			schema.label += ", " + schema.avro.Name()
 		}
 	case registry.Protobuf:
@@ -86,9 +87,8 @@ func (d *Decoder) readFramed(ctx context.Context, field *fieldDecoder, f frame, 
 	if err == nil {
 		err = field.readRegistered(schema, f, wanted)
 	}
-	// Kafka's LongSerializer writes every number from 2^24 up to 2^56 as what looks like a frame.
-	mayBeLong := field == &d.key && wanted == Auto && len(field.Raw) == 8 && f.body == nil
-	if mayBeLong && rulesOutSchema(err) {
+	isAutoKey := field == &d.key && wanted == Auto
+	if isAutoKey && f.mayBeLong() && rulesOutSchema(err) {
 		return unrecognised(fmt.Sprintf("%v; if it is a long, give --key-format long", err))
 	}
 	return err

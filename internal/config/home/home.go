@@ -1,4 +1,4 @@
-// Package home reads the names of files that no shell has seen.
+// Package home expands ~/ in file names that come from a prompt or a file.
 package home
 
 import (

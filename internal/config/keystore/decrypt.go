@@ -28,7 +28,7 @@ const (
 )
 
 // encryptedKey is an EncryptedPrivateKeyInfo of PKCS8.
-func encryptedKey(der []byte) lockedKey {
+func encryptedKey(der []byte) storedKey {
 	return func(password string) ([]byte, error) {
 		info, err := decode[struct {
 			Algorithm pkix.AlgorithmIdentifier

@@ -45,7 +45,7 @@ func checkIterations(der []byte) error {
 // Looking into the section instead would need RC2, which older stores use and Go lacks.
 //
 // It returns a store for each way to encode the password, or none if no key is visible.
-func withVisibleKeyFirst(sections []typed, password string) (stores [][]byte) {
+func withVisibleKeyFirst(sections []typedValue, password string) (stores [][]byte) {
 	i := slices.IndexFunc(sections, hasVisibleKey)
 	if i < 0 {
 		return nil
@@ -58,18 +58,18 @@ func withVisibleKeyFirst(sections []typed, password string) (stores [][]byte) {
 	return stores
 }
 
-func hasVisibleKey(section typed) bool {
+func hasVisibleKey(section typedValue) bool {
 	if section.Type.String() == oidEncryptedData {
 		return false
 	}
 	bags, _ := bagsOf(section, "")
-	return slices.ContainsFunc(bags, func(bag typed) bool {
+	return slices.ContainsFunc(bags, func(bag typedValue) bool {
 		return bag.Type.String() == oidKeyBag || bag.Type.String() == oidShroudedKeyBag
 	})
 }
 
 // encodePKCS12 gives the sections the cheapest checksum that the library accepts.
-func encodePKCS12(sections []typed, password []byte) []byte {
+func encodePKCS12(sections []typedValue, password []byte) []byte {
 	type digestInfo struct {
 		Algorithm pkix.AlgorithmIdentifier
 		Digest    []byte
@@ -84,13 +84,13 @@ func encodePKCS12(sections []typed, password []byte) []byte {
 	mac.Write(content)
 	return encode(struct {
 		Version  int
-		AuthSafe typed
+		AuthSafe typedValue
 		MAC      macData
-	}{3, newTyped(oidData, encode(content)), macData{digestInfo{pkix.AlgorithmIdentifier{Algorithm: oidSHA1}, mac.Sum(nil)}, d.Salt}})
+	}{3, newTypedValue(oidData, encode(content)), macData{digestInfo{pkix.AlgorithmIdentifier{Algorithm: oidSHA1}, mac.Sum(nil)}, d.Salt}})
 }
 
-func newTyped(kind asn1.ObjectIdentifier, der []byte) typed {
-	return typed{kind, asn1.RawValue{Class: asn1.ClassContextSpecific, IsCompound: true, Bytes: der}}
+func newTypedValue(kind asn1.ObjectIdentifier, der []byte) typedValue {
+	return typedValue{kind, asn1.RawValue{Class: asn1.ClassContextSpecific, IsCompound: true, Bytes: der}}
 }
 
 // encode gives nothing for a value that cannot be encoded, which the library then refuses.

@@ -60,7 +60,7 @@ func TestAHugeCountOfIterationsIsRefused(t *testing.T) {
 }
 
 // encrypted is a section of bags, encrypted with triple DES under the store's password.
-func encrypted(t *testing.T, bags []typed) typed {
+func encrypted(t *testing.T, bags []typedValue) typedValue {
 	parameters := encode(derivation{Salt: []byte("salt"), Iterations: 1})
 	block, iv, err := deriveTripleDES(parameters, storePassword)
 	if err != nil {
@@ -74,7 +74,7 @@ func encrypted(t *testing.T, bags []typed) typed {
 	var section encryptedData
 	section.Content.Type, section.Content.Data = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 1}, data
 	section.Content.Algorithm = pkix.AlgorithmIdentifier{Algorithm: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 1, 3}, Parameters: asn1.RawValue{FullBytes: parameters}}
-	return newTyped(asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 6}, encode(section))
+	return newTypedValue(asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 6}, encode(section))
 }
 
 func TestAHugeCountInsideAnEncryptedSectionIsRefused(t *testing.T) {
@@ -84,15 +84,15 @@ func TestAHugeCountInsideAnEncryptedSectionIsRefused(t *testing.T) {
 	}
 	certificates, visibleKey := sections[0], sections[1]
 	key, _ := bagsOf(visibleKey, "")
-	endlessKey, _ := decode[[]typed](endless(encode(key))[0])
+	endlessKey, _ := decode[[]typedValue](endless(encode(key))[0])
 	for name, c := range map[string]struct {
-		sections []typed
+		sections []typedValue
 		want     error
 	}{
-		"an ordinary count":    {[]typed{certificates, encrypted(t, key)}, nil},
-		"the only key":         {[]typed{certificates, encrypted(t, endlessKey)}, errIterations},
-		"before a visible key": {[]typed{encrypted(t, endlessKey), visibleKey}, errIterations},
-		"after a visible key":  {[]typed{visibleKey, encrypted(t, endlessKey)}, errIterations},
+		"an ordinary count":    {[]typedValue{certificates, encrypted(t, key)}, nil},
+		"the only key":         {[]typedValue{certificates, encrypted(t, endlessKey)}, errIterations},
+		"before a visible key": {[]typedValue{encrypted(t, endlessKey), visibleKey}, errIterations},
+		"after a visible key":  {[]typedValue{visibleKey, encrypted(t, endlessKey)}, errIterations},
 	} {
 		if _, err := identities(encodePKCS12(c.sections, bmpString(storePassword)), storePassword, storePassword); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)

@@ -21,14 +21,14 @@ var (
 // Store is what a store holds.
 type Store struct {
 	Certificates []*x509.Certificate
-	// keys are still locked, since a store that is only trusted needs none.
-	keys []lockedKey
+	// keys are not yet decrypted, since a store that is only trusted needs none.
+	keys []storedKey
 }
 
-// lockedKey returns a private key as PKCS8, PKCS1 or SEC1, or [ErrKeyPassword].
-type lockedKey func(password string) ([]byte, error)
+// storedKey returns a private key as PKCS8, PKCS1 or SEC1, or [ErrKeyPassword].
+type storedKey func(password string) ([]byte, error)
 
-func unlocked(der []byte) lockedKey { return func(string) ([]byte, error) { return der, nil } }
+func plainKey(der []byte) storedKey { return func(string) ([]byte, error) { return der, nil } }
 
 // Read opens a store. PEM has no store password, and ignores it.
 func Read(data []byte, password string) (*Store, error) {
@@ -46,7 +46,7 @@ func Read(data []byte, password string) (*Store, error) {
 	return nil, errors.New("it is not a JKS, PKCS12 or PEM store")
 }
 
-// Add takes in another store's contents, for a key that is kept apart from its certificate.
+// Add adds another store's contents, for a key that is kept apart from its certificate.
 func (s *Store) Add(other *Store) {
 	s.Certificates = append(s.Certificates, other.Certificates...)
 	s.keys = append(s.keys, other.keys...)
@@ -70,8 +70,8 @@ func (s *Store) Identities(keyPassword string) ([]tls.Certificate, error) {
 		return nil, errors.New("there is no private key")
 	}
 	var identities []tls.Certificate
-	for _, unlock := range s.keys {
-		der, err := unlock(keyPassword)
+	for _, decryptKey := range s.keys {
+		der, err := decryptKey(keyPassword)
 		if err != nil {
 			return nil, err
 		}

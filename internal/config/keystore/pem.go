@@ -27,13 +27,13 @@ func readPEM(data []byte) (*Store, error) {
 		case block.Headers["DEK-Info"] != "":
 			store.keys = append(store.keys, opensslEncrypted(block))
 		case strings.HasSuffix(block.Type, "PRIVATE KEY"):
-			store.keys = append(store.keys, unlocked(block.Bytes))
+			store.keys = append(store.keys, plainKey(block.Bytes))
 		}
 	}
 	return store.usable(rejected)
 }
 
-func opensslEncrypted(block *pem.Block) lockedKey {
+func opensslEncrypted(block *pem.Block) storedKey {
 	return func(password string) ([]byte, error) {
 		der, err := x509.DecryptPEMBlock(block, []byte(password)) //nolint:staticcheck // weak, but it is what "openssl genrsa -des3" wrote
 		if err != nil || !isASN1(der) {

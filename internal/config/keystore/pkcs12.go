@@ -30,7 +30,7 @@ func readPKCS12(data []byte, password string) (*Store, error) {
 	for _, reordered := range withVisibleKeyFirst(sections, password) {
 		if key, first, others, err := pkcs12.DecodeChain(reordered, password); err == nil {
 			der, err := x509.MarshalPKCS8PrivateKey(key)
-			return &Store{Certificates: append(others, first), keys: []lockedKey{unlocked(der)}}, err
+			return &Store{Certificates: append(others, first), keys: []storedKey{plainKey(der)}}, err
 		}
 	}
 	store := new(Store)
@@ -50,10 +50,10 @@ func damagedPKCS12(err error) error {
 type (
 	pfx struct {
 		Version  int
-		AuthSafe typed
+		AuthSafe typedValue
 	}
-	// typed is a ContentInfo (a section), a SafeBag or a CertBag.
-	typed struct {
+	// typedValue is a ContentInfo (a section), a SafeBag or a CertBag.
+	typedValue struct {
 		Type  asn1.ObjectIdentifier
 		Value asn1.RawValue `asn1:"tag:0,explicit"`
 	}
@@ -74,7 +74,7 @@ const (
 	oidCertBag        = "1.2.840.113549.1.12.10.1.3"
 )
 
-func readSections(data []byte) ([]typed, error) {
+func readSections(data []byte) ([]typedValue, error) {
 	file, err := decode[pfx](data)
 	if err != nil {
 		return nil, err
@@ -83,10 +83,10 @@ func readSections(data []byte) ([]typed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode[[]typed](plain)
+	return decode[[]typedValue](plain)
 }
 
-func (s *Store) addSection(section typed, password string) error {
+func (s *Store) addSection(section typedValue, password string) error {
 	bags, err := bagsOf(section, password)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (s *Store) addSection(section typed, password string) error {
 	return nil
 }
 
-func bagsOf(section typed, password string) ([]typed, error) {
+func bagsOf(section typedValue, password string) ([]typedValue, error) {
 	plain, err := decode[[]byte](section.Value.Bytes)
 	if section.Type.String() == oidEncryptedData {
 		var encrypted encryptedData
@@ -110,17 +110,17 @@ func bagsOf(section typed, password string) ([]typed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode[[]typed](plain)
+	return decode[[]typedValue](plain)
 }
 
-func (s *Store) addBag(bag typed) error {
+func (s *Store) addBag(bag typedValue) error {
 	switch bag.Type.String() {
 	case oidKeyBag:
-		s.keys = append(s.keys, unlocked(bag.Value.Bytes))
+		s.keys = append(s.keys, plainKey(bag.Value.Bytes))
 	case oidShroudedKeyBag:
 		s.keys = append(s.keys, encryptedKey(bag.Value.Bytes))
 	case oidCertBag:
-		certificate, err := decode[typed](bag.Value.Bytes)
+		certificate, err := decode[typedValue](bag.Value.Bytes)
 		if err != nil {
 			return err
 		}

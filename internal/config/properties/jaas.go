@@ -49,6 +49,10 @@ type jaasToken struct {
 
 func (t jaasToken) is(mark string) bool { return t.punctuation && t.text == mark }
 
+func isOption(name, sign, value jaasToken) bool {
+	return !name.punctuation && sign.is("=") && !value.punctuation
+}
+
 func parseModule(tokens []jaasToken) (_ Module, rest []jaasToken, _ error) {
 	flags := []string{"required", "requisite", "sufficient", "optional"}
 	if len(tokens) < 2 || !slices.Contains(flags, strings.ToLower(tokens[1].text)) {
@@ -59,7 +63,7 @@ func parseModule(tokens []jaasToken) (_ Module, rest []jaasToken, _ error) {
 		if rest[0].is(";") {
 			return module, rest[1:], nil
 		}
-		if len(rest) < 3 || rest[0].punctuation || !rest[1].is("=") || rest[2].punctuation {
+		if len(rest) < 3 || !isOption(rest[0], rest[1], rest[2]) {
 			return Module{}, nil, errors.New(`each option should read name="value"; in a properties file, a quote inside a value is written \\"`)
 		}
 		module.Options[rest[0].text] = rest[2].text

@@ -16,7 +16,7 @@ import (
 // Append appends the value that data encodes, which must use all of it.
 func (s *Schema) Append(dst, data []byte) ([]byte, error) {
 	// Nulls take no input, so a few bytes can announce an array without end.
-	r := reader{in: data, out: dst, limit: len(dst) + 1<<20 + min(256*len(data), 256<<20)}
+	r := reader{in: data, out: dst, maxBytes: len(dst) + 1<<20 + min(256*len(data), 256<<20)}
 	r.value(s.root, 0)
 	switch {
 	case r.err != nil && r.field != "":
@@ -31,10 +31,10 @@ func (s *Schema) Append(dst, data []byte) ([]byte, error) {
 
 // reader keeps its first error, after which it reads zeros.
 type reader struct {
-	in, out []byte
-	limit   int
-	err     error
-	field   string // the innermost one that holds err
+	in, out  []byte
+	maxBytes int
+	err      error
+	field    string // the innermost one that holds err
 }
 
 var errShort = errors.New("the bytes end too early")
@@ -70,8 +70,8 @@ func (r *reader) take(size int64) (taken []byte) {
 	return taken
 }
 
-// choice reads which of count branches or symbols follows.
-func (r *reader) choice(count int, what string) (int, bool) {
+// index reads which of count branches or symbols follows.
+func (r *reader) index(count int, what string) (int, bool) {
 	index := r.long()
 	if index < 0 || index >= int64(count) {
 		r.fail(fmt.Errorf("there is no %s number %d", what, index))
@@ -89,7 +89,7 @@ func (r *reader) text() {
 }
 
 func (r *reader) value(n *node, depth int) {
-	if depth > jsontext.MaxDepth || len(r.out) > r.limit {
+	if depth > jsontext.MaxDepth || len(r.out) > r.maxBytes {
 		r.fail(errors.New("the value is too deep, or too large for so few bytes"))
 		return
 	}
@@ -123,11 +123,11 @@ func (r *reader) value(n *node, depth int) {
 	case "fixed":
 		r.bytes(r.take(int64(n.size)), n)
 	case "enum":
-		if i, ok := r.choice(len(n.labels), "symbol"); ok {
+		if i, ok := r.index(len(n.labels), "symbol"); ok {
 			r.out = append(r.out, n.labels[i]...)
 		}
 	case "union":
-		if i, ok := r.choice(len(n.parts), "union branch"); ok {
+		if i, ok := r.index(len(n.parts), "union branch"); ok {
 			r.value(n.parts[i], depth)
 		}
 	case "array":
@@ -146,7 +146,8 @@ func (r *reader) record(n *node, depth int) {
 			r.out = append(r.out, ',')
 		}
 		r.out = append(append(r.out, n.labels[i]...), ':')
-		if r.value(part, depth+1); r.err != nil {
+		r.value(part, depth+1)
+		if r.err != nil {
 			if r.field == "" {
 				r.field = strings.Trim(n.labels[i], `"`)
 			}

@@ -18,10 +18,10 @@ import (
 // String appends text, which must be valid UTF-8, in quotes.
 func String(dst, text []byte) []byte {
 	dst = append(dst, '"')
-	start, wide := len(dst), false
+	start, anyNonASCII := len(dst), false
 	for {
-		plain, high := plainRun(text)
-		dst, wide = append(dst, text[:plain]...), wide || high
+		plain, nonASCII := plainRun(text)
+		dst, anyNonASCII = append(dst, text[:plain]...), anyNonASCII || nonASCII
 		if plain == len(text) {
 			break
 		}
@@ -40,15 +40,15 @@ func String(dst, text []byte) []byte {
 		}
 		text = text[plain+1:]
 	}
-	if wide {
+	if anyNonASCII {
 		dst = append(dst[:start], printable.JSON(dst[start:])...)
 	}
 	return append(dst, '"')
 }
 
 // plainRun counts the bytes before the first quote, backslash or control
-// character, eight at a time. high is true if any of them may lie beyond '~'.
-func plainRun(text []byte) (n int, high bool) {
+// character, eight at a time. nonASCII is true if any of them may lie beyond '~'.
+func plainRun(text []byte) (n int, nonASCII bool) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	var seen uint64
 	for ; n+8 <= len(text); n += 8 {
@@ -59,11 +59,13 @@ func plainRun(text []byte) (n int, high bool) {
 			return n + bits.TrailingZeros64(special)/8, seen&tops != 0
 		}
 	}
-	for ; n < len(text) && text[n] >= ' ' && text[n] != '"' && text[n] != '\\'; n++ {
-		high = high || text[n] > '~'
+	for ; n < len(text) && !needsEscape(text[n]); n++ {
+		nonASCII = nonASCII || text[n] > '~'
 	}
-	return n, high || seen&tops != 0
+	return n, nonASCII || seen&tops != 0
 }
+
+func needsEscape(c byte) bool { return c < ' ' || c == '"' || c == '\\' }
 
 // Base64 appends bytes as a string.
 func Base64(dst, bytes []byte) []byte {
@@ -97,11 +99,11 @@ func Decimal(dst, unscaled []byte, scale int64) []byte {
 		dst = append(dst, '-')
 	}
 	digits := number.String()
-	const mostPlaces = 1000
+	const maxPlaces = 1000
 	switch {
 	case scale == 0:
 		return append(dst, digits...)
-	case scale < 0 || scale > mostPlaces:
+	case scale < 0 || scale > maxPlaces:
 		return strconv.AppendInt(append(append(dst, digits...), 'e'), -scale, 10)
 	}
 	digits = strings.Repeat("0", max(0, int(scale)+1-len(digits))) + digits

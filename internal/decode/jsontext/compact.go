@@ -11,24 +11,26 @@ const MaxDepth = 1000
 
 // Compact appends a document without the space between its tokens, and reports
 // whether it is valid JSON in UTF-8. If it is not, dst comes back as it was.
+// json.Compact takes six times as long, and leaves UTF-8 and control characters unchecked.
 func Compact(dst, document []byte) ([]byte, bool) {
 	c := compactor{in: document, out: dst}
 	end := c.value(c.space(0), 0)
-	if end == invalid || c.space(end) != len(document) || c.high && !utf8.Valid(document) {
+	isOneValue := end != invalid && c.space(end) == len(document)
+	if !isOneValue || c.nonASCII && !utf8.Valid(document) {
 		return dst, false
 	}
 	out := append(c.out, document[c.copied:]...)
-	if c.high {
+	if c.nonASCII {
 		out = append(out[:len(dst)], printable.JSON(out[len(dst):])...)
 	}
 	return out, true
 }
 
-// compactor's methods take the place where a token starts, and return the place after it.
+// compactor's methods take the index at which a token starts, and return the index after it.
 type compactor struct {
-	in, out []byte
-	copied  int // how much of in has been copied to out, or left out
-	high    bool
+	in, out  []byte
+	copied   int // how much of in has been copied to out, or left out
+	nonASCII bool
 }
 
 const invalid = -1
@@ -48,9 +50,11 @@ func (c *compactor) space(i int) int {
 	return c.dropSpace(i)
 }
 
+func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
+
 func (c *compactor) dropSpace(i int) int {
 	end := i
-	for b := c.at(end); b == ' ' || b == '\n' || b == '\t' || b == '\r'; b = c.at(end) {
+	for b := c.at(end); isSpace(b); b = c.at(end) {
 		end++
 	}
 	if end > i {
@@ -107,8 +111,8 @@ func (c *compactor) list(i int, closer byte, depth int) int {
 
 func (c *compactor) text(i int) int {
 	for i++; ; i += 2 {
-		plain, high := plainRun(c.in[i:])
-		i, c.high = i+plain, c.high || high
+		plain, nonASCII := plainRun(c.in[i:])
+		i, c.nonASCII = i+plain, c.nonASCII || nonASCII
 		if b := c.at(i); b == '"' {
 			return i + 1
 		} else if b != '\\' {

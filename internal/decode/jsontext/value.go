@@ -38,11 +38,13 @@ func readValue(text string) (value any, rest string) {
 		return nil, text[len("null"):]
 	}
 	end := 1
-	for end < len(text) && text[end] != ',' && text[end] != ']' && text[end] != '}' {
+	for end < len(text) && !endsNumber(text[end]) {
 		end++
 	}
 	return json.Number(text[:end]), text[end:]
 }
+
+func endsNumber(c byte) bool { return c == ',' || c == ']' || c == '}' }
 
 func readString(text string) (value, rest string) {
 	end, escaped := 1, false

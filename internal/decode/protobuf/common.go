@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// commonFile gives the fields of the types that a Schema Registry has built in,
+// builtInFile gives the fields of the types that a Schema Registry has built in,
 // and so lists under no schema's references. Any other file is empty.
-func commonFile(name string) (text string, known bool) {
+func builtInFile(name string) (text string, known bool) {
 	const timestamp, duration = `import "google/protobuf/timestamp.proto";`, `import "google/protobuf/duration.proto";`
 	body, known := map[string]string{
 		"confluent/type/decimal.proto": `message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }`,

@@ -83,7 +83,7 @@ func compile(roots []string, find func(string) (*descriptorpb.FileDescriptorProt
 		}
 		file, err := find(name)
 		if errors.Is(err, fs.ErrNotExist) && !slices.Contains(roots, name) {
-			text, known := commonFile(name)
+			text, known := builtInFile(name)
 			if !known {
 				missing = append(missing, name)
 			}
@@ -95,8 +95,9 @@ func compile(roots []string, find func(string) (*descriptorpb.FileDescriptorProt
 	if err != nil {
 		mu.Lock()
 		defer mu.Unlock()
-		if slices.Sort(missing); len(missing) > 0 {
-			err = &MissingImports{Names: slices.Clone(missing), Err: err}
+		slices.Sort(missing)
+		if len(missing) > 0 {
+			err = &MissingImportsError{Names: slices.Clone(missing), Err: err}
 		}
 		return nil, err
 	}
@@ -111,13 +112,13 @@ func compile(roots []string, find func(string) (*descriptorpb.FileDescriptorProt
 	return s, nil
 }
 
-// MissingImports is a failure to compile that those files might cure.
-type MissingImports struct {
+// MissingImportsError is a failure to compile that those files might fix.
+type MissingImportsError struct {
 	Names []string
 	Err   error
 }
 
-func (m *MissingImports) Error() string {
+func (m *MissingImportsError) Error() string {
 	return fmt.Sprintf("%v; it imports %s, which cannot be found", m.Err, strings.Join(m.Names, ", "))
 }
 

@@ -29,25 +29,26 @@ func (s *Schema) Message(name string) (Message, error) {
 		all = appendMessages(all, file.Messages())
 		return true
 	})
-	held := map[protoreflect.FullName]bool{}
+	usedAsField := map[protoreflect.FullName]bool{}
 	for _, message := range all {
 		if string(message.FullName()) == name {
 			return Message{s, message}, nil
 		}
 		for i := range message.Fields().Len() {
 			if inner := message.Fields().Get(i).Message(); inner != nil && inner != message {
-				held[inner.FullName()] = true
+				usedAsField[inner.FullName()] = true
 			}
 		}
 	}
 	var own []protoreflect.MessageDescriptor
 	for _, message := range all {
 		file, top := message.Parent().(protoreflect.FileDescriptor)
-		mine := top && slices.ContainsFunc(s.main, func(main protoreflect.FileDescriptor) bool { return main.Path() == file.Path() })
-		if mine {
+		inMainFile := top && slices.ContainsFunc(s.main, func(main protoreflect.FileDescriptor) bool { return main.Path() == file.Path() })
+		if inMainFile {
 			own = append(own, message)
 		}
-		if name == "" && mine && !held[message.FullName()] || strings.HasSuffix(string(message.FullName()), "."+name) {
+		isOutermost := inMainFile && !usedAsField[message.FullName()]
+		if name == "" && isOutermost || strings.HasSuffix(string(message.FullName()), "."+name) {
 			found = append(found, message)
 		}
 	}

@@ -32,9 +32,9 @@ func (m Message) Append(dst, data []byte) ([]byte, error) {
 }
 
 type writer struct {
-	schema *Schema
-	out    []byte
-	anys   int // how many google.protobuf.Any are open
+	schema   *Schema
+	out      []byte
+	anyDepth int // how many google.protobuf.Any are open
 }
 
 func (w *writer) unmarshal(descriptor protoreflect.MessageDescriptor, data []byte) (protoreflect.Message, error) {
@@ -63,15 +63,15 @@ func (w *writer) key(name string) {
 }
 
 func (w *writer) fields(m protoreflect.Message) {
-	var fields []protoreflect.FieldDescriptor
+	var extensions []protoreflect.FieldDescriptor
 	if m.Descriptor().ExtensionRanges().Len() > 0 {
 		m.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
 			if field.IsExtension() {
-				fields = append(fields, field)
+				extensions = append(extensions, field)
 			}
 			return true
 		})
-		slices.SortFunc(fields, func(a, b protoreflect.FieldDescriptor) int { return cmp.Compare(a.Number(), b.Number()) })
+		slices.SortFunc(extensions, func(a, b protoreflect.FieldDescriptor) int { return cmp.Compare(a.Number(), b.Number()) })
 	}
 	declared := m.Descriptor().Fields()
 	for i := range declared.Len() {
@@ -79,7 +79,7 @@ func (w *writer) fields(m protoreflect.Message) {
 			w.field(field, m.Get(field))
 		}
 	}
-	for _, field := range fields {
+	for _, field := range extensions {
 		w.field(field, m.Get(field))
 	}
 	if unknown := m.GetUnknown(); len(unknown) > 0 {
@@ -147,7 +147,7 @@ func (w *writer) value(field protoreflect.FieldDescriptor, value protoreflect.Va
 	}
 }
 
-// wellKnown writes a type that has a form of its own. It declines a value that
+// wellKnown writes a type that has a form of its own. It returns false for a value that
 // does not fit the form, such as a time after the year 9999.
 func (w *writer) wellKnown(m protoreflect.Message) bool {
 	descriptor := m.Descriptor()
@@ -164,11 +164,11 @@ func (w *writer) wellKnown(m protoreflect.Message) bool {
 		}
 		return written
 	case "google/protobuf/any.proto":
-		return w.packed(m.Get(field(1)).String(), m.Get(field(2)).Bytes())
+		return w.unpackAny(m.Get(field(1)).String(), m.Get(field(2)).Bytes())
 	case "confluent/type/decimal.proto":
 		unscaled, scale := field(1), field(3)
-		if unscaled == nil || scale == nil || unscaled.Kind() != protoreflect.BytesKind || scale.Kind() != protoreflect.Int32Kind ||
-			unscaled.IsList() || scale.IsList() || len(m.Get(unscaled).Bytes()) > jsontext.MaxDecimalBytes {
+		isConfluents := isSingular(unscaled, protoreflect.BytesKind) && isSingular(scale, protoreflect.Int32Kind)
+		if !isConfluents || len(m.Get(unscaled).Bytes()) > jsontext.MaxDecimalBytes {
 			return false
 		}
 		w.out = jsontext.Decimal(w.out, m.Get(unscaled).Bytes(), m.Get(scale).Int())
@@ -177,25 +177,30 @@ func (w *writer) wellKnown(m protoreflect.Message) bool {
 	return false
 }
 
-// packed opens a google.protobuf.Any, if the schema has its type.
-func (w *writer) packed(url string, data []byte) bool {
-	const mostOpen = 4
+func isSingular(field protoreflect.FieldDescriptor, kind protoreflect.Kind) bool {
+	return field != nil && field.Kind() == kind && !field.IsList()
+}
+
+// unpackAny writes a google.protobuf.Any, if the schema has its type.
+func (w *writer) unpackAny(url string, data []byte) bool {
+	const maxAnyDepth = 4
 	kind, err := w.schema.types.FindMessageByURL(url)
-	if err != nil || w.anys == mostOpen {
+	if err != nil || w.anyDepth == maxAnyDepth {
 		return false
 	}
 	inner, err := w.unmarshal(kind.Descriptor(), data)
 	if err != nil {
 		return false
 	}
-	w.anys++
+	w.anyDepth++
 	w.out = jsontext.String(append(w.out, `{"@type":`...), []byte(url))
 	start := len(w.out)
-	if w.key("value"); !w.wellKnown(inner) {
+	w.key("value")
+	if !w.wellKnown(inner) {
 		w.out = w.out[:start]
 		w.fields(inner)
 	}
 	w.out = append(w.out, '}')
-	w.anys--
+	w.anyDepth--
 	return true
 }
