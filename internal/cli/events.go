@@ -139,8 +139,8 @@ func (p *eventPrinter) summarise(snapshot *model.Snapshot, view *rebalance.View)
 		if history.Ongoing != nil {
 			p.warn(g.Name + ": " + history.Ongoing.Sentence(snapshot.Time))
 		}
-		if storm, found := rebalance.Storm(history, snapshot.Time); found {
-			p.warn(g.Name + ": rebalance storm. " + storm.Summary + " " + storm.Next.Advice)
+		if storm := rebalance.FindStorm(history, snapshot.Time); storm != nil {
+			p.warn(g.Name + ": rebalance storm. " + storm.Sentence() + " " + storm.Advice())
 		}
 		switch coverage := log.Covers(g.Name); {
 		case !g.Described():

@@ -16,7 +16,7 @@ func infer(e *Event) (Cause, []string) {
 	subscriptions := changedSubscriptions(e.Before, e.After)
 	growth, matches := newPartitions(e.Before, e.After)
 	subscriptions = append(subscriptions, matches...)
-	evidence := slices.Concat(membership(e), subscriptions, growth)
+	evidence := slices.Concat(membershipEvidence(e), subscriptions, growth)
 	switch cause, known := byMembership(e); {
 	case known && cause == CauseUnknown:
 		return cause, append(evidence, unordered)
@@ -42,7 +42,7 @@ func byMembership(e *Event) (cause Cause, changed bool) {
 	return CauseUnknown, len(e.Joined) > 0
 }
 
-func membership(e *Event) []string {
+func membershipEvidence(e *Event) []string {
 	var evidence []string
 	if len(e.Left) > 0 {
 		evidence = append(evidence, labels(e.Left)+format.Agree(len(e.Left), " is", " are")+" no longer in the group.")
@@ -54,11 +54,11 @@ func membership(e *Event) []string {
 }
 
 func changedSubscriptions(before, after *Roster) []string {
-	had := before.seats()
+	had := before.byStableID()
 	var changed []*Member
 	for i := range after.Members {
 		member := &after.Members[i]
-		if former := had[member.seat()]; former != nil && !former.vague && !sameSubscription(&former.Member, &member.Member) {
+		if former := had[member.stableID()]; former != nil && !former.vague && !sameSubscription(&former.Member, &member.Member) {
 			changed = append(changed, member)
 		}
 	}
@@ -66,7 +66,7 @@ func changedSubscriptions(before, after *Roster) []string {
 		return nil
 	}
 	first := changed[0]
-	sentence := fmt.Sprintf("%s subscribed to %s, and now to %s.", first.Name(), subscription(had[first.seat()]), subscription(first))
+	sentence := fmt.Sprintf("%s subscribed to %s, and now to %s.", first.Name(), subscription(had[first.stableID()]), subscription(first))
 	if len(changed) > 1 {
 		return []string{sentence, fmt.Sprintf("The subscription of %s changed too.", names(changed[1:]))}
 	}

@@ -19,17 +19,17 @@ func compare(before, after *Roster, at time.Time) *Event {
 	if len(after.Members) == 0 {
 		e.Mode = before.mode()
 	}
-	had, has := before.seats(), after.seats()
+	had, has := before.byStableID(), after.byStableID()
 	for i := range after.Members {
 		switch member := &after.Members[i]; {
-		case had[member.seat()] == nil:
+		case had[member.stableID()] == nil:
 			e.Joined = append(e.Joined, member)
-		case had[member.seat()].ID != member.ID:
+		case had[member.stableID()].ID != member.ID:
 			e.Restarted = append(e.Restarted, member)
 		}
 	}
 	for i := range before.Members {
-		if member := &before.Members[i]; has[member.seat()] == nil {
+		if member := &before.Members[i]; has[member.stableID()] == nil {
 			e.Left = append(e.Left, member)
 		}
 	}
@@ -79,7 +79,7 @@ func moves(before, after *Roster) []Move {
 
 func without(members, others []*Member) []*Member {
 	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool {
-		return slices.ContainsFunc(others, func(other *Member) bool { return other.seat() == m.seat() })
+		return slices.ContainsFunc(others, func(other *Member) bool { return other.stableID() == m.stableID() })
 	})
 }
 
@@ -93,10 +93,10 @@ func revocations(before, after *Roster) []model.TopicPartition {
 	if before == nil || after.Type != model.TypeClassic || after.mode() == ModeEager || !after.readable() {
 		return nil
 	}
-	stays := after.seats()
+	stays := after.byStableID()
 	var revoked []model.TopicPartition
 	for _, move := range moves(before, after) {
-		if move.To == nil && stays[move.From.seat()] != nil && after.subscribes(move.Topic) {
+		if move.To == nil && stays[move.From.stableID()] != nil && after.subscribes(move.Topic) {
 			revoked = append(revoked, move.TopicPartition)
 		}
 	}

@@ -233,7 +233,7 @@ func (l *logged) close() []*Event {
 		}
 	}
 	if cause, known := byMembership(e); known {
-		e.Cause, e.Evidence = cause, append(membership(e), e.Evidence...)
+		e.Cause, e.Evidence = cause, append(membershipEvidence(e), e.Evidence...)
 	}
 	if l.roster, l.since, l.broken = nil, open.last, false; p.whole {
 		l.roster = open.roster

@@ -41,8 +41,8 @@ func (m *Member) Label() string {
 	return m.Name() + " (" + m.Host + ")"
 }
 
-// seat is what stays the same while a member keeps its place in the group.
-func (m *Member) seat() string {
+// stableID is what stays the same while a member keeps its place in the group.
+func (m *Member) stableID() string {
 	if instance, static := m.InstanceID.Get(); static {
 		return "instance " + instance
 	}
@@ -128,12 +128,12 @@ func sameSubscription(a, b *model.Member) bool {
 	return a.Unreadable || b.Unreadable || a.Pattern == b.Pattern && slices.Equal(a.Topics, b.Topics)
 }
 
-func (r *Roster) seats() map[string]*Member {
-	seats := make(map[string]*Member, len(r.Members))
+func (r *Roster) byStableID() map[string]*Member {
+	members := make(map[string]*Member, len(r.Members))
 	for i := range r.Members {
-		seats[r.Members[i].seat()] = &r.Members[i]
+		members[r.Members[i].stableID()] = &r.Members[i]
 	}
-	return seats
+	return members
 }
 
 // owners has one member for each partition, except in a share group.

@@ -2,206 +2,180 @@ package rebalance
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"lagtop/model/diagnose"
-	"lagtop/model/format"
+	"lagtop/model"
 )
 
 // A storm is rebalancing that gets nowhere. A rolling deploy also rebalances
-// often, but each member that it starts stays. So the rule counts stays that
-// both began and ended lately, one after another: a deploy has none, and a
+// often, but each member that it starts stays. So the rule counts memberships
+// that both began and ended lately, one after another: a deploy has none, and a
 // deploy that is rolled back has one.
 const (
-	stormWindow = 10 * time.Minute
-	stormStays  = 3
-	// Timeouts are slow to come round, and are never routine.
+	stormWindow      = 10 * time.Minute
+	stormMemberships = 3
+	// timeoutWindow is longer because timeouts are slow to recur, and are never routine.
 	timeoutWindow = time.Hour
 	// stormRepeats is how many rebalances with the same members make a storm.
 	stormRepeats = 6
-	// leastCalm is how long a group must be calm, at the least, for a storm to be over.
-	leastCalm = 2 * time.Minute
+	// minQuiet is the least time without a rebalance after which a storm is over.
+	minQuiet = 2 * time.Minute
 
-	criticalShare      = 0.1
-	criticalRebalances = 10
-
-	// mostCulprits is how many get a sentence of their own.
-	mostCulprits = 3
+	severeShare      = 0.1
+	severeRebalances = 10
 )
 
-// stay is a member's time in the group, from the event that it joined in to the one that it left in.
-type stay struct {
-	member      *Member
-	from, until *Event
+// StormEvidence describes a group that keeps rebalancing. It has either Leavers or Repeats.
+type StormEvidence struct {
+	// Count is the rebalances within Span, which ends now.
+	Count Count
+	Span  time.Duration
+	// StoppedShare is the least share of that time, from 0 to 1, in which partitions went unread.
+	StoppedShare float64
+	// Leavers keep joining and leaving; the most frequent is first.
+	Leavers []Leaver
+	// Repeats are rebalances in which no member came or went.
+	Repeats []*Event
+	// Coordinator is the broker whose log has the reasons.
+	Coordinator model.Maybe[int32]
 }
 
-func (s stay) timedOut() bool { return s.until.silence > 0 }
+// Leaver is whoever keeps leaving: a client, a host whose clients change their names, or nobody in particular.
+type Leaver struct {
+	// Subject names it at the start of a sentence.
+	Subject     string
+	memberships []membership
+}
 
-// Storm is the finding for a group that keeps rebalancing, if it does.
-func Storm(h *History, now time.Time) (diagnose.Finding, bool) {
-	if len(h.Events) < stormStays {
-		return diagnose.Finding{}, false
+// membership is a member's time in the group, from the event that it joined in to the one that it left in.
+type membership struct {
+	member       *Member
+	joined, left *Event
+}
+
+func (m membership) timedOut() bool { return m.left.silence > 0 }
+
+// FindStorm returns nil unless the group keeps rebalancing.
+func FindStorm(h *History, now time.Time) *StormEvidence {
+	if len(h.Events) < stormMemberships {
+		return nil
 	}
 	rebalances := h.Rebalances(now.Add(-timeoutWindow - stormWindow))
-	stays := disturbingStays(rebalances)
-	culprits := findCulprits(stays, now)
-	var from time.Time
-	for _, c := range culprits {
-		if began := c.stays[0].from.Time; from.IsZero() || began.Before(from) {
-			from = began
-		}
+	storm := &StormEvidence{Leavers: findLeavers(disruptiveMemberships(rebalances), now)}
+	if len(storm.Leavers) == 0 {
+		storm.Repeats = findRepeats(rebalances, now)
 	}
-	repeats := pointlessRepeats(rebalances, now)
-	if len(culprits) == 0 && len(repeats) == 0 {
-		return diagnose.Finding{}, false
+	from, found := storm.began()
+	if !found {
+		return nil
 	}
-	if from.IsZero() {
-		from = repeats[0].Time
-	}
-
-	count, share := h.Count(from), stoppedShare(h.Rebalances(from), from, now)
-	sentences := []string{fmt.Sprintf("%s in %s%s.", capital(count.String()), ago(from, now), sharePhrase(share))}
-	for _, c := range culprits[:min(len(culprits), mostCulprits)] {
-		sentences = append(sentences, c.sentence())
-	}
-	if more := len(culprits) - mostCulprits; more > 0 {
-		sentences = append(sentences, format.Count(more, "more client")+format.Agree(more, " keeps", " keep")+" leaving too.")
-	}
-	if len(culprits) == 0 {
-		sentences = append(sentences, repeatsSentence(repeats))
-	}
-	finding := diagnose.Finding{
-		Kind: diagnose.RebalanceStorm, Severity: diagnose.Warning, Summary: strings.Join(sentences, " "),
-		Next: diagnose.Step{Advice: "The coordinator's log has the reason for each rebalance.", Key: "e", Does: "shows the timeline"},
-	}
-	if broker, known := rebalances[len(rebalances)-1].Coordinator.Get(); known {
-		finding.Next.Advice = fmt.Sprintf("The log of broker %d has the reason for each rebalance.", broker)
-	}
-	if share >= criticalShare || count.N >= criticalRebalances {
-		finding.Severity = diagnose.Critical
-	}
-	return finding, true
+	storm.Count, storm.Span = h.Count(from), now.Sub(from)
+	storm.StoppedShare = stoppedShare(h.Rebalances(from), storm.Span)
+	storm.Coordinator = rebalances[len(rebalances)-1].Coordinator
+	return storm
 }
 
-// disturbingStays leaves out a consumer that comes and goes alone, like a batch job, unless it timed out.
-func disturbingStays(rebalances []*Event) []stay {
-	var stays []stay
+// Severe reports whether the storm is long or costly enough to wake somebody.
+func (s *StormEvidence) Severe() bool {
+	return s.StoppedShare >= severeShare || s.Count.N >= severeRebalances
+}
+
+func (s *StormEvidence) began() (from time.Time, found bool) {
+	if len(s.Repeats) > 0 {
+		return s.Repeats[0].Time, true
+	}
+	for _, leaver := range s.Leavers {
+		if joined := leaver.memberships[0].joined.Time; !found || joined.Before(from) {
+			from, found = joined, true
+		}
+	}
+	return from, found
+}
+
+// disruptiveMemberships leaves out a consumer that comes and goes alone, like a batch job, unless it timed out.
+func disruptiveMemberships(rebalances []*Event) []membership {
+	var memberships []membership
 	joined := map[string]*Event{}
 	for _, e := range rebalances {
 		for _, member := range e.Left {
-			if from := joined[member.seat()]; from != nil && (len(e.After.Members) > len(e.Joined) || e.silence > 0) {
-				stays = append(stays, stay{member, from, e})
+			m := membership{member, joined[member.stableID()], e}
+			othersStayed := len(e.After.Members) > len(e.Joined)
+			if m.joined != nil && (othersStayed || m.timedOut()) {
+				memberships = append(memberships, m)
 			}
-			delete(joined, member.seat())
+			delete(joined, member.stableID())
 		}
 		for _, member := range e.Joined {
-			joined[member.seat()] = e
+			joined[member.stableID()] = e
 		}
 	}
-	return stays
+	return memberships
 }
 
-// culprit is whoever keeps leaving: a client, a host whose clients change their names, or nobody in particular.
-type culprit struct {
-	name  string
-	stays []stay
-}
-
-func findCulprits(stays []stay, now time.Time) []culprit {
-	for _, name := range []func(stay) string{
-		func(s stay) string { return s.member.Label() },
-		func(s stay) string { return "A member on " + cmp.Or(s.member.Host, "an unknown host") },
-		func(stay) string { return "One new member after another" },
+// findLeavers groups the memberships by client, else by host, else not at all.
+func findLeavers(memberships []membership, now time.Time) []Leaver {
+	for _, subject := range []func(*Member) string{
+		(*Member).Label,
+		func(m *Member) string { return "A member on " + cmp.Or(m.Host, "an unknown host") },
+		func(*Member) string { return "One new member after another" },
 	} {
-		byName := map[string][]stay{}
-		for _, s := range stays {
-			byName[name(s)] = append(byName[name(s)], s)
+		bySubject := map[string][]membership{}
+		for _, m := range memberships {
+			bySubject[subject(m.member)] = append(bySubject[subject(m.member)], m)
 		}
-		var culprits []culprit
-		for _, name := range slices.Sorted(maps.Keys(byName)) {
-			if chain := stormChain(byName[name], now); chain != nil {
-				culprits = append(culprits, culprit{name, chain})
+		var leavers []Leaver
+		for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
+			if series := stormSeries(bySubject[subject], now); series != nil {
+				leavers = append(leavers, Leaver{subject, series})
 			}
 		}
-		if len(culprits) > 0 {
-			slices.SortStableFunc(culprits, func(a, b culprit) int { return len(b.stays) - len(a.stays) })
-			return culprits
+		if len(leavers) > 0 {
+			slices.SortStableFunc(leavers, func(a, b Leaver) int { return len(b.memberships) - len(a.memberships) })
+			return leavers
 		}
 	}
 	return nil
 }
 
-// stormChain returns the stays that follow one another, if they make a storm that
+// stormSeries returns the memberships that follow one another, if they make a storm that
 // is not over. The window ends at the last, so the answer does not change between events.
-func stormChain(stays []stay, now time.Time) []stay {
-	last := stays[len(stays)-1].until.Time
+func stormSeries(memberships []membership, now time.Time) []membership {
+	last := memberships[len(memberships)-1].left.Time
 	for _, window := range []time.Duration{stormWindow, timeoutWindow} {
-		var chain []stay
-		for _, s := range stays {
-			if last.Sub(s.from.Time) <= window && (window == stormWindow || s.timedOut()) &&
-				(chain == nil || !s.from.Time.Before(chain[len(chain)-1].until.Time)) {
-				chain = append(chain, s)
+		var series []membership
+		for _, m := range memberships {
+			counts := last.Sub(m.joined.Time) <= window && (window == stormWindow || m.timedOut())
+			overlaps := series != nil && m.joined.Time.Before(series[len(series)-1].left.Time)
+			if counts && !overlaps {
+				series = append(series, m)
 			}
 		}
-		if len(chain) >= stormStays && !calm(chain[len(chain)-1].until.Time, period(chain), now) {
-			return chain
+		if len(series) >= stormMemberships && !isOver(series[len(series)-1].left.Time, departurePeriod(series), now) {
+			return series
 		}
 	}
 	return nil
 }
 
-func calm(last time.Time, period time.Duration, now time.Time) bool {
-	return now.Sub(last) > max(leastCalm, min(3*period, stormWindow+period))
+// isOver reports whether a storm has missed three of its periods.
+func isOver(last time.Time, period time.Duration, now time.Time) bool {
+	return now.Sub(last) > max(minQuiet, min(3*period, stormWindow+period))
 }
 
-// period is the usual time from one departure to the next.
-func period(chain []stay) time.Duration {
-	gaps := make([]time.Duration, len(chain)-1)
+// departurePeriod is the median time from one departure to the next.
+func departurePeriod(series []membership) time.Duration {
+	gaps := make([]time.Duration, len(series)-1)
 	for i := range gaps {
-		gaps[i] = chain[i+1].until.Time.Sub(chain[i].until.Time)
+		gaps[i] = series[i+1].left.Time.Sub(series[i].left.Time)
 	}
 	slices.Sort(gaps)
 	return gaps[len(gaps)/2]
 }
 
-func (c *culprit) sentence() string {
-	causes := map[Cause]int{}
-	for _, s := range c.stays {
-		causes[s.until.Cause]++
-	}
-	member := c.stays[len(c.stays)-1].member
-	pointer := "if it is restarting, static membership (group.instance.id) would spare the group; if not, check max.poll.interval.ms and session.timeout.ms"
-	switch hung, silent := causes[CausePollIntervalExceeded], causes[CauseMemberTimedOut]; {
-	case 2*hung >= len(c.stays) && hung > silent:
-		pointer = "it likely exceeds max.poll.interval.ms" + valueOf(member.RebalanceTimeout) + ", so raise that or lower max.poll.records"
-	case 2*silent >= len(c.stays):
-		pointer = "it likely times out, so look for crashes or long pauses, or raise session.timeout.ms" + valueOf(member.SessionTimeout)
-	case member.InstanceID.Known:
-		pointer = "it is static, so it is likely away for longer than session.timeout.ms" + valueOf(member.SessionTimeout)
-	}
-	return fmt.Sprintf("%s left %d times, %s; %s.", c.name, len(c.stays), about(period(c.stays)), pointer)
-}
-
-func about(period time.Duration) string {
-	if period < time.Second {
-		return "less than a second apart"
-	}
-	return "about every " + format.Duration(period.Round(time.Second))
-}
-
-func valueOf(setting time.Duration) string {
-	if setting == 0 {
-		return ""
-	}
-	return " (" + format.Duration(setting) + ")"
-}
-
-// pointlessRepeats returns the latest rebalances in which no member came or went, if they make a storm that is not over.
-func pointlessRepeats(rebalances []*Event, now time.Time) []*Event {
+// findRepeats returns the latest rebalances in which no member came or went, if they make a storm that is not over.
+func findRepeats(rebalances []*Event, now time.Time) []*Event {
 	repeats := slices.DeleteFunc(slices.Clone(rebalances), func(e *Event) bool {
 		return e.Before == nil || len(e.Joined)+len(e.Left)+len(e.Restarted) > 0
 	})
@@ -212,22 +186,19 @@ func pointlessRepeats(rebalances []*Event, now time.Time) []*Event {
 	repeats = slices.DeleteFunc(repeats, func(e *Event) bool { return last.Sub(e.Time) > stormWindow })
 	// Where members came and went as well, as in a deploy, assignors take extra rounds of their own.
 	all := slices.DeleteFunc(slices.Clone(rebalances), func(e *Event) bool { return e.Time.Before(repeats[0].Time) })
-	if len(repeats) < stormRepeats || 4*len(repeats) < 3*len(all) || calm(last, last.Sub(repeats[0].Time)/time.Duration(len(repeats)-1), now) {
+	mostlyRepeats := 4*len(repeats) >= 3*len(all)
+	if len(repeats) < stormRepeats || !mostlyRepeats || isOver(last, meanPeriod(repeats), now) {
 		return nil
 	}
 	return repeats
 }
 
-func repeatsSentence(repeats []*Event) string {
-	rhythm := about(repeats[len(repeats)-1].Time.Sub(repeats[0].Time) / time.Duration(len(repeats)-1))
-	if !slices.ContainsFunc(repeats, func(e *Event) bool { return e.Cause == CauseUnknown }) {
-		return "The members stay, but what they read keeps changing, " + rhythm + "."
-	}
-	return "They come " + rhythm + ", and no member is seen to leave; one may be asking for them, or joining only briefly."
+func meanPeriod(events []*Event) time.Duration {
+	return events[len(events)-1].Time.Sub(events[0].Time) / time.Duration(len(events)-1)
 }
 
 // stoppedShare is the least part of its time that the group's partitions spent unread, going by what could be timed.
-func stoppedShare(rebalances []*Event, from, now time.Time) float64 {
+func stoppedShare(rebalances []*Event, span time.Duration) float64 {
 	stopped := 0.0
 	for _, e := range rebalances {
 		if e.Before == nil {
@@ -244,7 +215,7 @@ func stoppedShare(rebalances []*Event, from, now time.Time) float64 {
 		}
 		stopped += e.Took.Value.Seconds()*paused + max(0, e.silence-e.Took.Value).Seconds()*float64(abandoned)/partitions
 	}
-	return min(1, stopped/max(1, now.Sub(from).Seconds()))
+	return min(1, stopped/max(1, span.Seconds()))
 }
 
 func countAssigned(members []Member) (n int) {
@@ -254,11 +225,3 @@ func countAssigned(members []Member) (n int) {
 	return n
 }
 
-func sharePhrase(share float64) string {
-	if share < 0.01 {
-		return "; the pauses that could be timed add up to under 1% of that"
-	}
-	return fmt.Sprintf(", with at least %d%% of the time spent not consuming", int(100*share))
-}
-
-func capital(sentence string) string { return strings.ToUpper(sentence[:1]) + sentence[1:] }

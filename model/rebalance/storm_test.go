@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"lagtop/model"
-	"lagtop/model/diagnose"
 	"lagtop/model/rebalance"
 )
 
@@ -91,12 +90,16 @@ func TestStorm(t *testing.T) {
 			everyWay(t, func(t *testing.T, w *world) {
 				w.begin(c.begin)
 				c.act(w)
-				storm, found := rebalance.Storm(w.history(), w.now)
-				if found != (c.want != "") || !strings.Contains(storm.Summary, c.want) {
-					t.Fatalf("got %q, want %q", storm.Summary, c.want)
+				storm, sentence := rebalance.FindStorm(w.history(), w.now), ""
+				found := storm != nil
+				if found {
+					sentence = storm.Sentence()
 				}
-				if found && (strings.HasPrefix(storm.Summary, "At least") == w.readable || !strings.Contains(storm.Next.Advice, "broker 1")) {
-					t.Errorf("got %q and %q", storm.Summary, storm.Next.Advice)
+				if found != (c.want != "") || !strings.Contains(sentence, c.want) {
+					t.Fatalf("got %q, want %q", sentence, c.want)
+				}
+				if found && (strings.HasPrefix(storm.Sentence(), "At least") == w.readable || !strings.Contains(storm.Advice(), "broker 1")) {
+					t.Errorf("got %q and %q", storm.Sentence(), storm.Advice())
 				}
 			})
 		})
@@ -119,8 +122,8 @@ func TestStormNamesTheSetting(t *testing.T) {
 			w.settle("a:01")
 		}
 		w.refresh()
-		if storm, _ := rebalance.Storm(w.history(), w.now); storm.Summary != want || storm.Severity != diagnose.Critical {
-			t.Errorf("got %v %q\nwant %q", storm.Severity, storm.Summary, want)
+		if storm := rebalance.FindStorm(w.history(), w.now); storm.Sentence() != want || !storm.Severe() {
+			t.Errorf("got %v %q\nwant %q", storm.Severe(), storm.Sentence(), want)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func Marks(before, after *monitor.State, start time.Time) (marks []Mark) {
 		}
 		for _, f := range g.Findings {
 			if !slices.ContainsFunc(earlier, func(e diagnose.Finding) bool { return e.Kind == f.Kind && e.Severity >= f.Severity }) {
-				marks = append(marks, Mark{Group: g.Name, Severity: f.Severity, Text: f.Kind.Label() + ". " + f.Summary})
+				marks = append(marks, Mark{Group: g.Name, Severity: f.Severity, Text: f.Kind.Label() + ". " + f.Sentence()})
 			}
 		}
 	}
