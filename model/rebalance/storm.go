@@ -224,4 +224,3 @@ func countAssigned(members []Member) (n int) {
 	}
 	return n
 }
-
