@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"lagtop/internal/repair"
 	"lagtop/internal/report"
+	"lagtop/model"
 	"lagtop/model/plan"
 )
 
@@ -51,97 +53,88 @@ func (a *app) change(cmd *cobra.Command, request plan.Request, flags *changeFlag
 		return err
 	}
 	defer cluster.Close()
-	if _, err := cluster.conn.Writable(); err != nil && flags.execute {
-		return err
+	// A program gets one document on stdout, at the end; a person reads the preview first in any case.
+	forPeople := a.stdout
+	if flags.export || *flags.format != report.FormatTable {
+		forPeople = a.stderr
 	}
-	repairer := cluster.newRepairer()
-	p, err := repairer.Preview(cluster.ctx, request)
+	result, err := cluster.newRepairer().Run(cluster.ctx, repair.Command{
+		Request: request, Execute: flags.execute, MaxWait: time.Duration(flags.wait), Progress: a.warn,
+		Previewed: func(p *plan.Plan) error { return report.Preview(forPeople, p) },
+	})
 	if unknown, ok := errors.AsType[*repair.UnknownGroupError](err); ok && unknown.Name == request.Group && cmd.Flags().Lookup("create") != nil {
 		return fmt.Errorf("%w\nadd --create to make a new group of that name", err)
 	}
 	if err != nil {
 		return err
 	}
-
-	// A program gets one document on stdout, at the end; a person reads the preview first in any case.
-	forPeople := a.stdout
-	if flags.export || *flags.format != report.FormatTable {
-		forPeople = a.stderr
-	}
-	if err := report.Preview(forPeople, p); err != nil {
-		return err
-	}
-	var outcome *plan.Outcome
-	var failure error
-	switch objection := p.Objection(); {
-	case objection != nil && (flags.execute || objection.Cause == plan.SkipsUnread):
-		failure = objection
-	case p.Idle():
-	case flags.execute:
-		outcome, failure = repairer.Apply(cluster.ctx, p, time.Duration(flags.wait), a.warn)
-	default:
-		a.warnOfRefusals(objection, p.Activity.Refusal())
-	}
-	if err := a.reportChange(forPeople, flags, p, outcome, failure); err != nil {
-		return err
-	}
-	return a.concludeChange(request.Group, outcome, failure, flags)
+	// A closed stdout must not hide that offsets were changed.
+	printErr := a.printResult(forPeople, flags, result)
+	return cmp.Or(a.concludeChange(result, flags), printErr)
 }
 
-func (a *app) warnOfRefusals(refusals ...*plan.Refusal) {
-	for _, refusal := range refusals {
-		if refusal != nil {
-			a.warn(refusal.Text + "\n" + wayOn(refusal.Cause))
-		}
-	}
-	a.warn("this is a preview; add --execute to make the change")
-}
-
-func (a *app) reportChange(forPeople io.Writer, flags *changeFlags, p *plan.Plan, outcome *plan.Outcome, failure error) error {
-	if outcome != nil {
-		p = outcome.Plan
-		if err := report.Outcome(forPeople, outcome); err != nil {
+func (a *app) printResult(forPeople io.Writer, flags *changeFlags, result repair.Result) error {
+	if result.Outcome != nil {
+		if err := report.Outcome(forPeople, result.Outcome); err != nil {
 			return err
 		}
 	}
 	switch {
-	case flags.export && failure == nil:
-		_, err := io.WriteString(a.stdout, plan.FormatFile(p.Targets()))
+	case flags.export && result.Failure == nil:
+		_, err := io.WriteString(a.stdout, plan.FormatFile(result.Plan.Targets()))
 		return err
 	case *flags.format != report.FormatTable:
-		return report.Change(a.stdout, *flags.format, p, outcome, failure)
+		return report.Change(a.stdout, *flags.format, result.Plan, result.Outcome, result.Failure)
 	}
 	return nil
 }
 
-func (a *app) concludeChange(group string, outcome *plan.Outcome, failure error, flags *changeFlags) error {
-	if refusal, ok := errors.AsType[*plan.Refusal](failure); ok {
-		if flags.wait > 0 && refusal.Cause.Passes() {
-			return fmt.Errorf("no offset was changed: after %s, %w", time.Duration(flags.wait), failure)
-		}
-		return fmt.Errorf("no offset was changed: %w\n%s", failure, wayOn(refusal.Cause))
-	}
+// concludeChange says what the user can do next, and gives the command's error.
+func (a *app) concludeChange(result repair.Result, flags *changeFlags) error {
+	p, outcome := result.Plan, result.Outcome
 	switch {
-	case failure != nil:
-		a.warn("no offset was changed")
-		return failure
-	case outcome == nil:
-		return nil
-	case outcome.Changed():
-		a.warn(a.undoHint(group, outcome.Entry))
-	}
-	if !outcome.Complete() {
-		return exitCode(exitFailure)
+	case result.Failure != nil:
+		return a.explainFailure(result.Failure, time.Duration(flags.wait))
+	case outcome != nil:
+		if outcome.Changed() {
+			a.warn(a.undoHint(p.Group, outcome.Entry))
+		}
+		if !outcome.Complete() {
+			return exitCode(exitFailure)
+		}
+	case !p.WritesNothing():
+		for _, refusal := range p.Refusals() {
+			a.warn(refusal.Text + "\n" + remedy(refusal.Cause))
+		}
+		a.warn("this is a preview; add --execute to make the change")
 	}
 	return nil
 }
 
-func wayOn(cause plan.Cause) string {
+func (a *app) explainFailure(failure error, waited time.Duration) error {
+	leftover, reason := plan.SplitLeftover(failure)
+	if leftover != "" {
+		a.warn(leftover)
+	}
+	switch refusal, refused := errors.AsType[*plan.Refusal](reason); {
+	case !refused:
+		a.warn("no offset was changed")
+		return reason
+	case waited > 0 && refusal.Cause.Transient():
+		return fmt.Errorf("no offset was changed: after %s, %w", waited, reason)
+	default:
+		return fmt.Errorf("no offset was changed: %w\n%s", reason, remedy(refusal.Cause))
+	}
+}
+
+func remedy(cause plan.Cause) string {
 	switch cause {
 	case plan.SkipsUnread:
 		return "add --rewind-only to leave those partitions alone, or --allow-skip to skip the records"
 	case plan.MovedSince:
 		return "add --force to undo it all the same"
+	case plan.ChangedByAnother:
+		return "run this again if it is still wanted"
 	}
 	return "the group must be stopped first; --wait 10m holds the change and makes it the moment that it is"
 }
@@ -170,7 +163,7 @@ brings them back. Nothing is written without --execute.`,
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	var request plan.Request
+	var topics []model.Selection
 	cmd := &cobra.Command{
 		Use:   "export GROUP",
 		Short: "Print a group's offsets as the CSV that reset and Kafka's own tool read",
@@ -186,20 +179,15 @@ The group may be running.`,
 				return err
 			}
 			defer cluster.Close()
-			commits, partial, err := cluster.newRepairer().Export(cluster.ctx, args[0])
+			commits, incomplete, err := cluster.newRepairer().Export(cluster.ctx, args[0], topics)
 			if err != nil {
 				return err
-			}
-			for p := range commits {
-				if !request.Selects(p) {
-					delete(commits, p)
-				}
 			}
 			if _, err := io.WriteString(a.stdout, plan.FormatFile(commits)); err != nil {
 				return err
 			}
 			switch {
-			case partial && len(request.Topics) == 0:
+			case incomplete:
 				return errors.New("the export is incomplete: the group also reads topics that you may not describe")
 			case len(commits) == 0:
 				return fmt.Errorf("group %q has no such offsets to export", args[0])
@@ -207,6 +195,6 @@ The group may be running.`,
 			return nil
 		},
 	}
-	a.addTopicFlag(cmd, &request.Topics, "export only this topic, or some of its partitions; may be repeated")
+	a.addTopicFlag(cmd, &topics, "export only this topic, or some of its partitions; may be repeated")
 	return cmd
 }

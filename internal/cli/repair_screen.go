@@ -20,7 +20,7 @@ func (a *app) repairKeys(c *cluster) tui.Repair {
 	}
 	c.onClose(func() {
 		dropHeld()
-		a.writes.Settle(func(title string) { a.warn(title + ": waiting for Kafka's answer") })
+		a.writes.Settle(c.settings.Name, func(title string) { a.warn(title + ": waiting for Kafka's answer") })
 	})
 	return keys
 }

@@ -81,11 +81,14 @@ func (a *app) listChanges(cmd *cobra.Command, groups []string, format report.For
 	if err != nil {
 		return err
 	}
-	entries, unreadable, err := changes.Entries()
+	read := changes.Entries
+	if len(groups) > 0 {
+		read = func() ([]journal.Entry, []journal.Unreadable, error) { return changes.EntriesOf(groups[0]) }
+	}
+	entries, unreadable, err := read()
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return len(groups) > 0 && e.Group != groups[0] })
 	if err := report.Journal(a.stdout, format, entries); err != nil {
 		return err
 	}

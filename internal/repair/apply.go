@@ -3,7 +3,6 @@ package repair
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,55 +13,76 @@ import (
 	"lagtop/model/plan"
 )
 
-// lookEvery is short enough to find a group empty between the restarts of a crash loop.
-const lookEvery = 200 * time.Millisecond
-
-// Apply carries out a previewed plan, waiting up to patience for the group to stop.
+// Apply carries out a previewed plan, waiting up to maxWait for the group to stop.
 // progress is told, in a phrase, what is being done or waited for.
 //
-// An error means that no offset was changed; a [*plan.Refusal] says that there is
-// a way on. Otherwise the outcome has each partition's answer. Ending ctx gives
-// up, but never between a write and the journal's note of its result.
-func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, patience time.Duration, progress func(string)) (*plan.Outcome, error) {
+// An error means that no offset was changed: a [*plan.Refusal] has a
+// remedy, and a [*plan.LeftoverError] what became of a copy. Otherwise the outcome
+// has each partition's answer. Ending ctx gives up, but never between a write and
+// the journal's note of its result.
+func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, maxWait time.Duration, progress func(string)) (*plan.Outcome, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	return r.apply(ctx, p, startDeadline(ctx, maxWait, r.now), progress)
+}
+
+func (r *Repairer) apply(ctx context.Context, p *plan.Plan, deadline *deadline, progress func(string)) (*plan.Outcome, error) {
 	writable, err := r.cluster.Writable()
 	if err != nil {
 		return nil, err
 	}
-	if objection := p.Objection(); objection != nil {
-		return nil, objection
+	if choice := p.PendingChoice(); choice != nil {
+		return nil, choice
+	}
+	changes, err := r.Journal(ctx)
+	if err != nil {
+		return nil, err
 	}
 	a := &attempt{
-		Repairer: r, previewed: p, activity: p.Activity, deadline: time.Now().Add(patience), progress: progress,
-		writer: write.New(writable), copier: copier{records: r.records, writable: writable, reader: r.commits},
-		entry: journal.Entry{Group: p.Group, Kind: journal.Kind(p.Verb()), Detail: p.Detail(time.UTC)},
+		Repairer: r, previewed: p, deadline: deadline, progress: progress,
+		activity: p.Activity, held: deadline.limit > 0 && p.Activity.Refusal() != nil,
+		journal: changes, entry: newEntry(p), writer: write.NewWriter(writable, r.admin),
 	}
-	if p.Keep.Any() {
-		a.entry.Detail += ", with a copy in " + p.Keep.String()
-	}
-	defer a.writer.Close()
+	a.copier = copier{Repairer: r, writable: writable, say: a.say}
+	defer a.copier.close()
+	defer a.unlockGroup()
+
 	outcome, err := a.run(ctx)
 	if err != nil {
-		a.abandon(err)
-		if a.copier.copied > 0 {
-			err = &plan.LeftoverError{Reason: err, Leftover: a.copier.spare(p.Keep)}
-		}
+		return nil, a.abandon(err)
 	}
-	return outcome, err
+	if note := a.copier.conclude(outcome); note != "" {
+		outcome.Notes = append(outcome.Notes, note)
+	}
+	return outcome, nil
+}
+
+func newEntry(p *plan.Plan) journal.Entry {
+	entry := journal.Entry{Group: p.Group, Kind: journal.Kind(p.Verb()), Detail: p.Detail(time.UTC), Copy: absolute(p.Keep)}
+	if p.Keep.Any() {
+		entry.Detail += ", with a copy in " + p.Keep.String()
+	}
+	return entry
 }
 
 // attempt is one call of Apply.
 type attempt struct {
 	*Repairer
 	previewed *plan.Plan
-	activity  plan.Activity
-	deadline  time.Time
+	deadline  *deadline
 	progress  func(string)
 	said      string
 
-	writer  *write.Writer
-	copier  copier
+	activity plan.Activity
+	// held means that the change was waiting for the group when it last looked.
+	held bool
+	// unlock is set while the group's lock is held.
+	unlock func()
+
 	journal *journal.Journal
 	entry   journal.Entry
+	copier  copier
+	writer  *write.Writer
 }
 
 func (a *attempt) say(phrase string) {
@@ -74,20 +94,19 @@ func (a *attempt) say(phrase string) {
 
 func (a *attempt) run(ctx context.Context) (*plan.Outcome, error) {
 	for {
-		s, err := a.awaitStop(ctx)
+		stopped, err := a.awaitStop(ctx)
 		if err != nil {
 			return nil, err
 		}
-		p, err := a.recheck(ctx, s)
+		p, err := a.recheck(ctx, stopped.groupView)
 		if err != nil {
 			return nil, err
 		}
-		if err := a.record(s.snapshot.ClusterID, p); err != nil {
+		if err := a.record(p); err != nil {
 			return nil, err
 		}
-		if a.copier.owes(p) {
-			a.say("copying what is skipped to " + p.Keep.String())
-			if err := a.copier.copy(ctx, p, s.snapshot); err != nil {
+		if a.copier.hasWork(p) {
+			if err := a.copier.copy(ctx, p); err != nil {
 				return nil, err
 			}
 			continue // copying takes time, in which anything may have changed
@@ -95,72 +114,50 @@ func (a *attempt) run(ctx context.Context) (*plan.Outcome, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		outcome := a.write(context.WithoutCancel(ctx), p)
-		if !fenced(outcome) || !time.Now().Before(a.deadline) {
+		if a.deadline.suspendedSince(stopped.began) {
+			continue
+		}
+		outcome := a.write(context.WithoutCancel(ctx), p, stopped.validUntil)
+		if !worthRepeating(outcome) || a.deadline.passed() {
 			return outcome, nil
 		}
-		// A member came back in the last moment, as in a crash loop.
-		if err := wait.For(ctx, lookEvery); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// awaitStop returns a look at the group in which nothing consumes.
-func (a *attempt) awaitStop(ctx context.Context) (*sight, error) {
-	for {
-		s, obstacle := a.look(ctx, a.previewed.Group)
-		if obstacle != nil && !errors.Is(obstacle, errUnsettled) && !write.Retriable(obstacle) {
-			return nil, obstacle
-		}
-		if obstacle == nil {
-			a.activity.Observe(&a.previewed.Request, s.group, s.commits, s.at)
-			if refusal := a.activity.Refusal(); refusal != nil {
-				obstacle = refusal
-			}
-		}
-		switch {
-		case obstacle != nil && !time.Now().Before(a.deadline):
-			return nil, obstacle
-		case obstacle != nil:
-			a.say("waiting: " + obstacle.Error())
-		case s.group.Status == model.GroupNotFound && !a.previewed.Create && a.previewed.Mode != plan.Undo:
-			return nil, errors.New("the group has been removed since the preview")
-		case s.group.Status == model.GroupNotFound || a.activity.Settled(a.options.Interval):
-			return s, nil
-		default:
-			a.say("checking that nothing commits to the group")
-		}
-		if err := wait.For(ctx, lookEvery); err != nil {
-			return nil, err
+		a.hold()
+		if wait.For(ctx, lookInterval) != nil {
+			return outcome, nil
 		}
 	}
 }
 
 // recheck fits the previewed plan to the group as it is now.
-func (a *attempt) recheck(ctx context.Context, s *sight) (*plan.Plan, error) {
-	logs, err := a.logs(ctx, a.previewed.Partitions(func(*plan.Move) bool { return true }), s)
+func (a *attempt) recheck(ctx context.Context, view *groupView) (*plan.Plan, error) {
+	if err := a.checkOtherChanges(view.commits); err != nil {
+		return nil, err
+	}
+	if !view.exists() && !a.previewed.MayCreate() {
+		return nil, errors.New("the group has been removed since the preview")
+	}
+	logs, err := a.logs(ctx, a.previewed.Partitions(func(*plan.Move) bool { return true }))
 	if err != nil && a.previewed.Mode != plan.Delete {
 		return nil, err
 	}
-	p, err := a.previewed.Again(s.commits, logs)
+	p, err := a.previewed.Recheck(view.commits, logs)
 	switch {
 	case err != nil:
 		return nil, err
-	case p.Objection() != nil:
-		return nil, p.Objection()
-	case p.Idle():
+	case p.PendingChoice() != nil:
+		return nil, p.PendingChoice()
+	case p.WritesNothing():
 		return nil, errors.New("the group has got there by itself since the preview, so there is nothing left to change")
 	}
 	return p, nil
 }
 
 // record puts what is about to be written in the journal.
-func (a *attempt) record(clusterID string, p *plan.Plan) error {
+func (a *attempt) record(p *plan.Plan) error {
 	before := a.entry.Changes
-	a.journal, a.entry.Changes = journal.New(a.options.StateDir, clusterID), nil
+	a.entry.Changes = nil
 	for _, m := range p.Moves {
-		if !m.Held {
+		if !m.LeftAlone {
 			a.entry.Intend(m.TopicPartition, m.Old, m.New)
 		}
 	}
@@ -170,50 +167,52 @@ func (a *attempt) record(clusterID string, p *plan.Plan) error {
 	return a.journal.Save(&a.entry)
 }
 
-// abandon notes in the journal that what it announced was not done.
-func (a *attempt) abandon(why error) {
-	if a.entry.ID == 0 {
-		return
+// abandon clears up after a change that wrote no offset, and adds to the reason what is left of its copy.
+func (a *attempt) abandon(reason error) error {
+	leftover := a.copier.discard() // first, since that may make room for the journal
+	if a.entry.ID != 0 {
+		a.entry.Abandon(reason)
+		_ = a.journal.Save(&a.entry) // an entry left unsettled is read as one that may not have been made
 	}
-	for i := range a.entry.Changes {
-		a.entry.Changes[i].Settled, a.entry.Changes[i].Refusal = true, why.Error()
+	if leftover == "" {
+		return reason
 	}
-	_ = a.journal.Save(&a.entry) // an entry left unsettled is read as one that may not have been made
+	return &plan.LeftoverError{Reason: reason, Leftover: leftover}
 }
 
-func (a *attempt) write(ctx context.Context, p *plan.Plan) *plan.Outcome {
-	a.writing.RLock()
-	defer a.writing.RUnlock()
-	outcome := &plan.Outcome{Plan: p, Entry: a.entry.ID}
-	removals := p.Partitions(func(m *plan.Move) bool { return !m.Held && !m.New.Known })
+// write sends the plan, unless notAfter has passed, and notes the result in the journal.
+func (a *attempt) write(ctx context.Context, p *plan.Plan, notAfter time.Time) *plan.Outcome {
+	outcome := &plan.Outcome{Plan: p, Entry: a.entry.ID, Notes: p.Differences(a.previewed)}
+	writer := a.writer.Until(notAfter)
+	removals := p.Partitions(func(m *plan.Move) bool { return !m.LeftAlone && !m.New.Known })
 	if p.DeletesGroup() {
-		outcome.Results, outcome.Err = a.writer.DeleteGroup(ctx, p.Group, removals)
+		outcome.Results, outcome.Err = writer.DeleteGroup(ctx, p.Group, removals)
+		outcome.ErrOutcome = write.OutcomeOf(outcome.Err)
 	} else {
 		commits := model.Commits{}
 		for _, m := range p.Moves {
-			if !m.Held && m.New.Known {
+			if !m.LeftAlone && m.New.Known {
 				commits[m.TopicPartition] = m.New.Value
 			}
 		}
-		outcome.Results = slices.Concat(a.writer.Commit(ctx, p.Group, write.Member{}, commits), a.writer.DeleteOffsets(ctx, p.Group, removals))
+		outcome.Results = slices.Concat(writer.Commit(ctx, p.Group, write.Member{}, commits), writer.DeleteOffsets(ctx, p.Group, removals))
 		slices.SortFunc(outcome.Results, func(a, b model.WriteResult) int { return a.Compare(b.TopicPartition) })
-	}
-
-	outcome.Notes = p.Differences(a.previewed)
-	if p.Keep.Any() {
-		outcome.Notes = append(outcome.Notes, a.copier.summary(p.Keep))
 	}
 	a.entry.Settle(outcome.Results)
 	if err := a.journal.Save(&a.entry); err != nil {
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The journal has the old offsets, but not this result (%v).", err))
+		outcome.Notes = append(outcome.Notes, "The journal has the old offsets, but not this result ("+err.Error()+").")
 	}
 	return outcome
 }
 
-// fenced reports whether nothing was written, only because the group had members after all.
-func fenced(o *plan.Outcome) bool {
-	if o.Err != nil {
-		return write.Fenced(o.Err)
+// worthRepeating reports whether nothing was written, only because the write
+// was not sent, or a member came back in the last moment, as in a crash loop.
+func worthRepeating(o *plan.Outcome) bool {
+	mayPass := func(outcome model.WriteOutcome, err error) bool {
+		return outcome == model.WriteNotSent || outcome == model.WriteRefused && write.Fenced(err)
 	}
-	return len(o.Results) > 0 && !o.Changed() && !slices.ContainsFunc(o.Results, func(r model.WriteResult) bool { return !write.Fenced(r.Err) })
+	if o.Plan.DeletesGroup() {
+		return mayPass(o.ErrOutcome, o.Err)
+	}
+	return !slices.ContainsFunc(o.Results, func(r model.WriteResult) bool { return !mayPass(r.Outcome, r.Err) })
 }

@@ -2,81 +2,87 @@ package repair
 
 import (
 	"context"
+	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"lagtop/internal/background/rescue"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 	"lagtop/model/plan"
 )
 
 const (
-	// illustrating is the longest that a preview waits for what it can do without.
-	illustrating = 3 * time.Second
-	// parallelLooks is how many partitions are read at once.
-	parallelLooks = 8
-	// firstBatch is a fetch size that brings little more than the one batch that a broker always sends.
-	firstBatch = 4 << 10
-	countBatch = 256 << 10
-	// markerRun is the most skipped offsets that are read to see whether they hold any record.
-	markerRun = 8
-	// countedOneByOne is the most offsets before a skipped record that are read to count the records among them.
-	countedOneByOne = 10_000
+	// optionalReadTimeout is the longest that a preview waits for what it can do without.
+	optionalReadTimeout = 3 * time.Second
+	// maxMarkers is the most skipped offsets that are read to see whether they hold any record.
+	maxMarkers = 8
+	// maxCounted is the most offsets before a skipped record that are read to count the records among them.
+	maxCounted = 10_000
 )
 
-// illustrate adds what only the records can tell. Whatever cannot be read in time stays unknown.
-func (r *Repairer) illustrate(ctx context.Context, p *plan.Plan, known map[model.TopicPartition]time.Time) {
-	ctx, cancel := context.WithTimeout(ctx, illustrating)
+// describeRecords adds to a plan what only the records can tell. Whatever cannot be read in time stays unknown.
+func (r *Repairer) describeRecords(ctx context.Context, p *plan.Plan, knownTimes map[model.TopicPartition]time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, optionalReadTimeout)
 	defer cancel()
-	var looks errgroup.Group
-	looks.SetLimit(parallelLooks)
+	if p.Mode != plan.Skip {
+		r.findOnlyMarkers(ctx, p)
+	}
+	r.findRecordTimes(ctx, p, knownTimes)
+	if p.Mode == plan.Skip && p.Moves[0].Skipped() <= maxCounted {
+		m := &p.Moves[0]
+		p.Unprocessed = r.countRecords(ctx, []fetch.Range{{TopicPartition: m.TopicPartition, From: m.From().Value, Until: p.Number}})[0]
+	}
+}
+
+// findOnlyMarkers is for a group that is caught up on a transactional topic, and so rests just before a marker.
+func (r *Repairer) findOnlyMarkers(ctx context.Context, p *plan.Plan) {
+	var moves []*plan.Move
+	var ranges []fetch.Range
+	for i := range p.Moves {
+		if m := &p.Moves[i]; m.Skipped() > 0 && m.Skipped() <= maxMarkers {
+			moves, ranges = append(moves, m), append(ranges, fetch.Range{TopicPartition: m.TopicPartition, From: m.From().Value, Until: m.To().Value})
+		}
+	}
+	for i, count := range r.countRecords(ctx, ranges) {
+		moves[i].OnlyMarkers = count == model.Some[int64](0)
+	}
+}
+
+func (r *Repairer) findRecordTimes(ctx context.Context, p *plan.Plan, known map[model.TopicPartition]time.Time) {
+	var moves []*plan.Move
+	var ranges []fetch.Range
 	for i := range p.Moves {
 		m := &p.Moves[i]
-		if skipped := m.Skipped(); p.Mode != plan.Skip && skipped > 0 && skipped <= markerRun {
-			// A group that is caught up on a transactional topic rests just before a marker.
-			looks.Go(func() error {
-				defer rescue.Terminal()
-				m.OnlyMarkers = r.count(ctx, fetch.Want{TopicPartition: m.TopicPartition, Offset: m.From().Value}, m.To().Value) == model.Some[int64](0)
-				return nil
-			})
-		}
-		if at, found := known[m.TopicPartition]; found && !m.Held {
+		if at, found := known[m.TopicPartition]; found && !m.LeftAlone {
 			m.RecordTime = model.Some(at)
-		} else if to := m.To(); to.Known && ctx.Err() == nil {
-			looks.Go(func() error {
-				defer rescue.Terminal()
-				m.RecordTime = r.timeAt(ctx, fetch.Want{TopicPartition: m.TopicPartition, Offset: to.Value}, m.Log.End.Value)
-				return nil
-			})
+		} else if to, known := m.To().Get(); known {
+			moves, ranges = append(moves, m), append(ranges, fetch.Range{TopicPartition: m.TopicPartition, From: to, Until: m.Log.End.Value, Expected: 1})
 		}
 	}
-	_ = looks.Wait() // none fails
-	if p.Mode == plan.Skip && p.Moves[0].Skipped() <= countedOneByOne {
-		m := &p.Moves[0]
-		p.Unprocessed = r.count(ctx, fetch.Want{TopicPartition: m.TopicPartition, Offset: m.From().Value}, p.Number)
-	}
+	r.records.Ranges(ctx, ranges, fetch.Limits{}, func(i int, record *model.Record) bool {
+		if record.Kind.Skipped() {
+			return true
+		}
+		moves[i].RecordTime = record.Time()
+		return false
+	})
 }
 
-func (r *Repairer) timeAt(ctx context.Context, want fetch.Want, end int64) model.Maybe[time.Time] {
-	for record, err := range r.records.Range(ctx, want, end, fetch.Limits{MaxBytes: firstBatch, PartitionBytes: firstBatch}) {
-		if err == nil && !record.Kind.Skipped() {
-			return record.Time()
+// countRecords counts what a consumer would be handed in each range.
+func (r *Repairer) countRecords(ctx context.Context, ranges []fetch.Range) []model.Maybe[int64] {
+	counts := slices.Repeat([]model.Maybe[int64]{model.Some[int64](0)}, len(ranges))
+	errs := r.records.Ranges(ctx, ranges, fetch.Limits{}, func(i int, record *model.Record) bool {
+		switch record.Kind {
+		case model.KindData:
+			counts[i].Value++
+		case model.KindUnreadable:
+			counts[i] = model.Maybe[int64]{}
+		}
+		return counts[i].Known
+	})
+	for i, err := range errs {
+		if err != nil {
+			counts[i] = model.Maybe[int64]{}
 		}
 	}
-	return model.Maybe[time.Time]{}
-}
-
-func (r *Repairer) count(ctx context.Context, want fetch.Want, until int64) model.Maybe[int64] {
-	var records int64
-	for record, err := range r.records.Range(ctx, want, until, fetch.Limits{MaxBytes: countBatch, PartitionBytes: countBatch}) {
-		if err != nil || record.Kind == model.KindUnreadable {
-			return model.Maybe[int64]{}
-		}
-		if record.Kind == model.KindData {
-			records++
-		}
-	}
-	return model.Some(records)
+	return counts
 }

@@ -1,25 +1,23 @@
 // Package repair changes a group's offsets from outside the group. Keys and commands both come here.
 //
 // [Repairer.Preview] only reads, and gives a plan. [Repairer.Apply] takes that
-// plan through fixed steps: wait until nothing consumes, check the plan against
-// the commits as they are now, write the journal, copy what is skipped, write, read back.
+// plan through fixed steps: wait until nothing consumes, lock the group, check the
+// plan against the commits as they are now, write the journal, copy what is
+// skipped, check again, write, read back. All of it costs one group's requests.
 package repair
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"sync"
+	"maps"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"lagtop/internal/repair/journal"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
-	"lagtop/kafka/poll"
-	"lagtop/kafka/write"
 	"lagtop/model"
-	"lagtop/model/plan"
-	"lagtop/model/suggest"
 )
 
 // Options are the user's settings that a repair needs.
@@ -33,123 +31,56 @@ type Options struct {
 type Repairer struct {
 	cluster *conn.Cluster
 	options Options
-	commits *write.Reader
-	pool    *conn.Pool
-	records *fetch.Reader
+	now     func() time.Time
 
-	polling sync.Mutex
-	poller  *poll.Poller
-	// writing is held for reading from a write until its outcome is in the journal.
-	writing sync.RWMutex
+	admin *admin.Client
+	// records has connections of its own, so that a fetch quota delays no check and no commit.
+	records     *fetch.Reader
+	recordsPool *conn.Pool
+	journal     atomic.Pointer[journal.Journal]
 }
 
 // New returns a repairer that the caller must close. It connects to nothing yet.
 func New(cluster *conn.Cluster, options Options) *Repairer {
-	pool := cluster.NewPool(0)
+	recordsPool := cluster.NewPool(0)
 	return &Repairer{
-		cluster: cluster, options: options, commits: write.NewReader(cluster),
-		pool: pool, records: fetch.NewReader(pool), poller: poll.New(cluster, cluster.Timeout()),
+		cluster: cluster, options: options, now: time.Now,
+		admin: admin.New(cluster.NewPool(0)), records: fetch.NewReader(recordsPool), recordsPool: recordsPool,
 	}
 }
 
-// Close ends all reading at once, and waits for a write that is under way to be journalled.
+// Close ends all requests at once, so it must not come before [Repairer.Apply] has returned.
 func (r *Repairer) Close() {
-	r.poller.Close()
-	r.pool.Close()
-	r.commits.Close()
-	r.writing.Lock()
-	defer r.writing.Unlock()
-}
-
-// sight is one look at a group.
-type sight struct {
-	snapshot *model.Snapshot
-	group    *model.Group
-	// commits were read after the group's members.
-	commits model.Commits
-	at      time.Time
-}
-
-// errUnsettled is a coordinator's silence, which may pass.
-var errUnsettled = errors.New("no coordinator answers for the group")
-
-func (r *Repairer) snapshot(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
-	r.polling.Lock()
-	defer r.polling.Unlock()
-	return r.poller.Read(ctx, focus)
-}
-
-func (r *Repairer) look(ctx context.Context, group string) (*sight, error) {
-	focus := model.Focus{Named: []string{group}, Only: true}
-	snapshot, err := r.snapshot(ctx, focus)
-	if err == nil && snapshot.Group(group).Status == model.GroupStale {
-		// The poller believes that a group is gone only when told so twice.
-		snapshot, err = r.snapshot(ctx, focus)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s := &sight{snapshot: snapshot, group: snapshot.Group(group)}
-	switch err = plan.Supported(s.group); {
-	case err != nil:
-	case s.group.Status == model.GroupOK:
-		s.commits, err = r.commits.Commits(ctx, group)
-	case s.group.Status != model.GroupNotFound && len(snapshot.Problems) > 0:
-		err = fmt.Errorf("%w: %s", errUnsettled, snapshot.Problems[0].Message)
-	case s.group.Status != model.GroupNotFound:
-		err = errUnsettled
-	}
-	s.at = time.Now()
-	return s, err
-}
-
-// existing is look for a group that must exist.
-func (r *Repairer) existing(ctx context.Context, group string) (*sight, error) {
-	s, err := r.look(ctx, group)
-	if err == nil && s.group.Status == model.GroupNotFound {
-		err = r.unknownGroup(ctx, group)
-	}
-	return s, err
-}
-
-// UnknownGroupError is a name that no group of the cluster has.
-type UnknownGroupError struct {
-	Name, hint string
-}
-
-func (e *UnknownGroupError) Error() string {
-	return fmt.Sprintf("there is no group %q%s", e.Name, e.hint)
-}
-
-func (r *Repairer) unknownGroup(ctx context.Context, name string) error {
-	unknown := &UnknownGroupError{Name: name}
-	if all, err := r.snapshot(ctx, model.Focus{}); err == nil {
-		unknown.hint = suggest.Hint(name, all.GroupNames())
-	}
-	return unknown
-}
-
-// Export returns a group's commits, whether or not it is running. partial means
-// that it also reads topics that we may not describe.
-func (r *Repairer) Export(ctx context.Context, group string) (commits model.Commits, partial bool, err error) {
-	s, err := r.existing(ctx, group)
-	if err != nil {
-		return nil, false, err
-	}
-	return s.commits, hidesTopics(s.group), nil
-}
-
-func hidesTopics(g *model.Group) bool {
-	for i := range g.Rows {
-		if g.Rows[i].Fault == model.StatusDenied {
-			return true
-		}
-	}
-	return g.MembersHidden
+	r.admin.Pool().Close()
+	r.recordsPool.Close()
 }
 
 // Journal is the cluster's record of changes.
 func (r *Repairer) Journal(ctx context.Context) (*journal.Journal, error) {
-	id, err := r.commits.ClusterID(ctx)
-	return journal.New(r.options.StateDir, id), err
+	if known := r.journal.Load(); known != nil {
+		return known, nil
+	}
+	id, err := r.admin.ClusterID(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := journal.New(r.options.StateDir, id)
+	r.journal.Store(found)
+	return found, nil
+}
+
+// Export returns a group's commits on the topics, or on all if none is named, whether or
+// not it is running. incomplete means that it also reads topics that we may not describe.
+func (r *Repairer) Export(ctx context.Context, group string, topics []model.Selection) (commits model.Commits, incomplete bool, err error) {
+	view, err := r.lookAtExisting(ctx, group)
+	if err != nil {
+		return nil, false, err
+	}
+	if len(topics) == 0 {
+		return view.commits, view.hidesTopics(), nil
+	}
+	maps.DeleteFunc(view.commits, func(p model.TopicPartition, _ model.Commit) bool {
+		return !slices.ContainsFunc(topics, func(s model.Selection) bool { return s.Contains(p) })
+	})
+	return view.commits, false, nil
 }

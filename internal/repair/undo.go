@@ -4,34 +4,41 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"lagtop/internal/repair/journal"
 	"lagtop/model"
-	"lagtop/model/format"
 	"lagtop/model/plan"
 )
 
 // chooseFromJournal takes the partitions that the change to be undone has touched.
 func (d *draft) chooseFromJournal(ctx context.Context) error {
-	entry, err := d.entryToUndo(ctx)
+	choose := d.numberedEntry
+	if d.Number == 0 {
+		choose = d.latestEntry
+	}
+	entry, err := choose()
+	switch {
+	case err != nil:
+		return err
+	case entry == nil && !d.view.exists():
+		return d.unknownGroup(ctx, d.Group)
+	case entry == nil:
+		return fmt.Errorf("the journal in %s has no change to group %q", d.options.StateDir, d.Group)
+	}
+	d.Number = int64(entry.ID)
+	d.undoes = fmt.Sprintf("Change %d was %s.", entry.ID, describeEntry(entry))
+	metadata, err := describeTopics(ctx, d.admin, entry.Changes, func(c journal.Change) string { return c.Topic })
 	if err != nil {
 		return err
 	}
-	d.Number = int64(entry.ID)
-	d.undoes = fmt.Sprintf("Change %d was %q, by %s on %s at %s.",
-		entry.ID, string(entry.Kind)+" "+entry.Detail, entry.User, entry.Host, format.Time(entry.Time.Truncate(time.Second), time.Local))
 	var gone []model.TopicPartition
 	for _, change := range entry.Changes {
-		switch {
+		switch _, exists := metadata.Topic(change.Topic).Leader(change.Partition); {
 		case !change.Changed():
-		case d.exists(change.TopicPartition) != nil:
+		case !exists:
 			gone = append(gone, change.TopicPartition)
 		default:
-			left := change.Stored
-			if !change.Settled && d.sight.commits.At(change.TopicPartition) == change.After {
-				left = change.After
-			}
+			left := change.Left(d.view.commits.At(change.TopicPartition))
 			d.positions = append(d.positions, plan.Position{TopicPartition: change.TopicPartition, Given: change.Before, Left: left})
 		}
 	}
@@ -41,29 +48,37 @@ func (d *draft) chooseFromJournal(ctx context.Context) error {
 	return nil
 }
 
-func (d *draft) entryToUndo(ctx context.Context) (*journal.Entry, error) {
-	entries, unreadable, err := journal.New(d.options.StateDir, d.sight.snapshot.ClusterID).Entries()
-	if err != nil {
-		return nil, err
-	}
-	var entry *journal.Entry
-	for i := range entries {
-		if e := &entries[i]; e.Group == d.Group && (int64(e.ID) == d.Number || d.Number == 0 && !e.Refused()) {
-			entry = e
+func (d *draft) numberedEntry() (*journal.Entry, error) {
+	for i := range d.entries {
+		if int64(d.entries[i].ID) == d.Number {
+			return &d.entries[i], nil
 		}
 	}
-	for _, u := range slices.Backward(unreadable) {
-		if int64(u.ID) == d.Number || d.Number == 0 && (entry == nil || u.ID > entry.ID) {
-			return nil, fmt.Errorf("%w; it may be the change to undo, so name another by its number if you mean that one", u)
+	for _, unreadable := range d.unreadable {
+		if int64(unreadable.ID) == d.Number {
+			return nil, unreadable
 		}
 	}
-	switch {
-	case entry != nil:
-		return entry, nil
-	case d.Number != 0:
-		return nil, fmt.Errorf("the journal has no change %d to group %q", d.Number, d.Group)
-	case d.sight.group.Status == model.GroupNotFound:
-		return nil, d.unknownGroup(ctx, d.Group)
+	return nil, fmt.Errorf("the journal has no change %d to group %q", d.Number, d.Group)
+}
+
+// latestEntry is the group's latest change that was not refused, or nil. It is an
+// error if a later entry cannot be read, since nobody can tell whose that is.
+func (d *draft) latestEntry() (*journal.Entry, error) {
+	latest := latestChange(d.entries)
+	for _, unreadable := range slices.Backward(d.unreadable) {
+		if latest == nil || unreadable.ID > latest.ID {
+			return nil, fmt.Errorf("%w\nthat may be the last change to this group; to undo an earlier one, find it with lagtop undo --list and name it with --change", unreadable)
+		}
 	}
-	return nil, fmt.Errorf("the journal in %s has no change to group %q", d.options.StateDir, d.Group)
+	return latest, nil
+}
+
+func latestChange(entries []journal.Entry) *journal.Entry {
+	for _, entry := range slices.Backward(entries) {
+		if !entry.Refused() {
+			return &entry
+		}
+	}
+	return nil
 }

@@ -39,7 +39,8 @@ func writeChange(w io.Writer, above []string, cells plan.Table, below []string) 
 	for _, texts := range cells.Rows {
 		row := make([]Cell, len(texts))
 		for i, text := range texts {
-			if row[i] = Text(text); cells.Columns[i].Numeric {
+			row[i] = Text(text)
+			if cells.Columns[i].Numeric {
 				row[i] = Figure(text)
 			}
 		}
@@ -83,7 +84,7 @@ type moveDocument struct {
 	ReadAgain  model.Maybe[int64]     `json:"read_again"`
 	RecordTime model.Maybe[time.Time] `json:"record_time"`
 	Note       *string                `json:"note"`
-	Result     *plan.Fate             `json:"result"`
+	Result     *plan.Status             `json:"result"`
 	Answer     *string                `json:"answer"`
 	Stored     model.Maybe[int64]     `json:"stored"`
 }
@@ -105,10 +106,8 @@ func Change(w io.Writer, format Format, p *plan.Plan, outcome *plan.Outcome, fai
 	case failure != nil:
 		document.Refusals = append(document.Refusals, failure.Error())
 	default:
-		for _, refusal := range []*plan.Refusal{p.Objection(), p.Activity.Refusal()} {
-			if refusal != nil {
-				document.Refusals = append(document.Refusals, refusal.Text)
-			}
+		for _, refusal := range p.Refusals() {
+			document.Refusals = append(document.Refusals, refusal.Text)
 		}
 	}
 	for i := range p.Moves {
@@ -137,8 +136,8 @@ func describeMove(m *plan.Move, outcome *plan.Outcome) moveDocument {
 		RecordTime: model.Maybe[time.Time]{Value: m.RecordTime.Value.UTC(), Known: m.RecordTime.Known},
 	}
 	if outcome != nil {
-		fate, answer := outcome.Fate(m)
-		document.Result, document.Answer, document.Stored = &fate, &answer, document.Old
+		status, answer := outcome.Status(m)
+		document.Result, document.Answer, document.Stored = &status, &answer, document.Old
 		if result := outcome.Result(m.TopicPartition); result != nil {
 			document.Stored = offsetOf(result.Stored)
 		}

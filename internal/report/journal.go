@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"lagtop/internal/repair/journal"
@@ -70,11 +69,11 @@ func describeEntry(e *journal.Entry) entryDocument {
 
 func entryResult(e *journal.Entry) string {
 	switch {
-	case slices.ContainsFunc(e.Changes, func(c journal.Change) bool { return !c.Settled }):
+	case !e.Settled():
 		return "unknown"
 	case e.Refused():
 		return "failed"
-	case slices.ContainsFunc(e.Changes, func(c journal.Change) bool { return c.Stored != c.After }):
+	case !e.Complete():
 		return "partial"
 	}
 	return "done"

@@ -13,12 +13,12 @@ import (
 const (
 	// Recent is how long after a commit its author may well still be running.
 	Recent = 5 * time.Minute
-	// autoCommit is the default time between a Java consumer's automatic commits.
-	autoCommit = 5 * time.Second
-	// leastQuiet is how long commits without members must have stopped for their author to count as gone.
-	leastQuiet = 2 * autoCommit
-	// namedMembers is the most members that a refusal lists.
-	namedMembers = 6
+	// autoCommitInterval is the default time between a Java consumer's automatic commits.
+	autoCommitInterval = 5 * time.Second
+	// minQuiet is how long commits without members must have stopped for their author to count as gone.
+	minQuiet = 2 * autoCommitInterval
+	// maxNamedMembers is the most members that a refusal lists.
+	maxNamedMembers = 6
 )
 
 // Activity follows whether anything is consuming as a group, over successive looks.
@@ -42,12 +42,12 @@ type Activity struct {
 // Observe adds a look at the group, whose commits must have been read after its members.
 func (a *Activity) Observe(r *Request, g *model.Group, commits model.Commits, now time.Time) {
 	if a.Since.IsZero() {
-		a.Since, a.quiet = now, leastQuiet
+		a.Since, a.quiet = now, minQuiet
 		for _, at := range r.SeenCommitting {
 			a.noteCommit(at)
 		}
 	}
-	empty := !occupied(g)
+	empty := !hasMembers(g)
 	switch {
 	case !empty:
 		a.moved = time.Time{}
@@ -58,6 +58,20 @@ func (a *Activity) Observe(r *Request, g *model.Group, commits model.Commits, no
 	}
 	a.Last, a.empty, a.commits, a.members = now, empty, commits, membersInTheWay(r, g)
 	a.HadMembers = a.HadMembers || !empty
+}
+
+// Expect notes a commit, or its removal, that the next look will find and that is known to be no consumer's.
+func (a *Activity) Expect(p model.TopicPartition, commit model.Maybe[model.Commit]) {
+	if a.commits.At(p) == commit {
+		return
+	}
+	commits := model.Commits{} // the old map is shared with the look that it came from
+	maps.Copy(commits, a.commits)
+	delete(commits, p)
+	if commit.Known {
+		commits[p] = commit.Value
+	}
+	a.commits = commits
 }
 
 func (a *Activity) noteCommit(at time.Time) {
@@ -76,22 +90,28 @@ func (a *Activity) Refusal() *Refusal {
 	return a.members
 }
 
+// mayStillBeRunning reports a recent commit without members, where that is not yet grounds for a refusal.
+func (a *Activity) mayStillBeRunning() bool {
+	return a.empty && !a.LastCommit.IsZero() && a.Refusal() == nil
+}
+
 // Settled reports whether the looks so far span enough time to catch a consumer
 // that commits without joining: interval, or longer just after a commit.
 func (a *Activity) Settled(interval time.Duration) bool {
-	const longest = autoCommit + time.Second
+	const commitCycle = autoCommitInterval + time.Second
 	watched := a.Last.Sub(a.Since)
-	return a.HadMembers || watched >= interval && (watched >= longest || a.Last.Sub(a.LastCommit) >= longest)
+	nextCommitOverdue := watched >= commitCycle || a.Last.Sub(a.LastCommit) >= commitCycle
+	return a.HadMembers || watched >= interval && nextCommitOverdue
 }
 
-func occupied(g *model.Group) bool {
+func hasMembers(g *model.Group) bool {
 	return len(g.Members) > 0 || g.State == model.StateStable || g.State.Rebalancing()
 }
 
 func membersInTheWay(r *Request, g *model.Group) *Refusal {
 	members := g.Members
 	switch {
-	case len(members) == 0 && occupied(g):
+	case len(members) == 0 && hasMembers(g):
 		return &Refusal{HasMembers, fmt.Sprintf("the group is %s, with members that lagtop cannot see", g.State)}
 	case r.Mode == Delete && !r.DeletesGroup():
 		// Kafka lets a running group lose its offsets on a topic that it no longer reads.
@@ -109,9 +129,9 @@ func membersInTheWay(r *Request, g *model.Group) *Refusal {
 			static = append(static, m.InstanceID.Value)
 		}
 	}
-	text := fmt.Sprintf("the group has %s: %s", format.Count(len(members), "member"), format.List(names, namedMembers))
+	text := fmt.Sprintf("the group has %s: %s", format.Count(len(members), "member"), format.List(names, maxNamedMembers))
 	if len(static) > 0 {
-		text += fmt.Sprintf(". Static members linger for their session timeout after they stop: %s", format.List(static, namedMembers))
+		text += fmt.Sprintf(". Static members linger for their session timeout after they stop: %s", format.List(static, maxNamedMembers))
 	}
 	return &Refusal{HasMembers, text}
 }

@@ -71,7 +71,7 @@ func (o *Outcome) Table() Table {
 		} else if r.ReadBack {
 			stored = OffsetText(r.Stored)
 		}
-		_, answer := o.Fate(m)
+		_, answer := o.Status(m)
 		table.Rows = append(table.Rows, []string{m.String(), OffsetText(m.Old), OffsetText(m.New), stored, answer})
 	}
 	return table
@@ -83,7 +83,7 @@ func (p *Plan) Summary() string {
 	switch {
 	case p.DeletesGroup():
 		return fmt.Sprintf("The group would be deleted, with its offsets on %s.", format.Count(len(p.Moves), "partition"))
-	case p.Idle():
+	case p.WritesNothing():
 		return "There is nothing to change."
 	case p.Mode == Delete:
 		return fmt.Sprintf("The offsets on %s would be deleted.", format.Count(len(p.Moves), "partition"))

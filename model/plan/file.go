@@ -32,7 +32,7 @@ func FormatFile(commits model.Commits) string {
 	return b.String()
 }
 
-const longestTopicName = 249
+const maxTopicNameLength = 249
 
 var (
 	topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
@@ -98,7 +98,7 @@ type line struct {
 func split(text string) ([]line, error) {
 	var best []line
 	var failure error
-	most := -1
+	maxWide := -1
 	for _, separator := range ",;\t|" {
 		lines, err := splitAt(text, separator)
 		wide := 0
@@ -107,8 +107,8 @@ func split(text string) ([]line, error) {
 				wide++
 			}
 		}
-		if wide > most {
-			best, failure, most = lines, err, wide
+		if wide > maxWide {
+			best, failure, maxWide = lines, err, wide
 		}
 	}
 	return best, failure
@@ -212,7 +212,7 @@ func (l layout) read(line line) (FileRow, error) {
 	if topic == "" {
 		return FileRow{}, errors.New("the topic is missing")
 	}
-	if len(topic) > longestTopicName || !topicName.MatchString(topic) {
+	if len(topic) > maxTopicNameLength || !topicName.MatchString(topic) {
 		return FileRow{}, fmt.Errorf("%q is not the name of a topic", clip(topic))
 	}
 	partition, err := number("partition", line.fields[l.partition], 32)
@@ -246,9 +246,9 @@ func number(what, field string, bits int) (int64, error) {
 }
 
 func clip(text string) string {
-	const longest = 60
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "..."
+	const maxRunes = 60
+	if runes := []rune(text); len(runes) > maxRunes {
+		return string(runes[:maxRunes]) + "..."
 	}
 	return text
 }

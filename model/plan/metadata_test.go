@@ -47,7 +47,7 @@ func TestMetadataThatCameAfterThePreview(t *testing.T) {
 	logs, now := map[model.TopicPartition]model.Log{orders(0): logOf(100, 200)}, annotated(160, "late")
 	for mode, want := range map[Mode]model.Maybe[model.Commit]{ToCurrent: now, ToEarliest: commit(100)} {
 		preview := planned(t, Request{Mode: mode}, [2]int64{150, none})
-		p, err := preview.Again(model.Commits{orders(0): now.Value}, logs)
+		p, err := preview.Recheck(model.Commits{orders(0): now.Value}, logs)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -12,7 +12,7 @@ import (
 type Position struct {
 	model.TopicPartition
 	Old model.Maybe[model.Commit]
-	// Log has a known start and end, except for a delete, which needs neither.
+	// Log has known bounds, except for a delete, which needs none.
 	Log model.Log
 	// Given is what the time, the file, the other group or the journal names for the partition.
 	Given model.Maybe[model.Commit]
@@ -24,8 +24,8 @@ type Position struct {
 type Move struct {
 	Position
 	New model.Maybe[model.Commit]
-	// Held means that the partition is not written, and New is Old.
-	Held bool
+	// LeftAlone means that the partition is not written, and New is Old.
+	LeftAlone bool
 	// Note says why New is what it is, where that is not plain.
 	Note string
 	// RecordTime is the time of the first record that would be read from New.
@@ -65,12 +65,17 @@ func (m *Move) Skipped() int64 {
 	return span(m.From(), m.To())
 }
 
+// SkipsOpenTransaction reports whether the move passes records that may yet be committed or aborted.
+func (m *Move) SkipsOpenTransaction() bool {
+	return m.Skipped() > 0 && m.To().Value > m.Log.Stable.Value
+}
+
 // ReadAgain is how many offsets of the log the move goes back over.
 func (m *Move) ReadAgain() int64 { return span(m.To(), m.From()) }
 
 // Counted is false where a commit is missing before or after, so that where
 // the group reads depends on its auto.offset.reset.
-func (m *Move) Counted() bool { return m.Held || m.From().Known && m.To().Known }
+func (m *Move) Counted() bool { return m.LeftAlone || m.From().Known && m.To().Known }
 
 func span(from, to model.Maybe[int64]) int64 {
 	if !from.Known || !to.Known {
@@ -79,8 +84,8 @@ func span(from, to model.Maybe[int64]) int64 {
 	return max(0, to.Value-from.Value)
 }
 
-// aim sets the wanted offset.
-func (m *Move) aim(r *Request) error {
+// setWanted sets the wanted offset.
+func (m *Move) setWanted(r *Request) error {
 	switch r.Mode {
 	case ToEarliest:
 		m.wanted = m.Log.Start.Value
@@ -105,12 +110,12 @@ func (m *Move) aim(r *Request) error {
 	return nil
 }
 
-// place sets New from the wanted offset. late means that the commit is no longer the one that was previewed.
-func (m *Move) place(r *Request, late bool) {
-	m.Held, m.Note = false, ""
+// setNew sets New from the wanted offset. late means that the commit is no longer the one that was previewed.
+func (m *Move) setNew(r *Request, late bool) {
+	m.LeftAlone, m.Note = false, ""
 	switch r.Mode {
 	case Delete:
-		m.New, m.Held = model.Maybe[model.Commit]{}, !m.Old.Known
+		m.New, m.LeftAlone = model.Maybe[model.Commit]{}, !m.Old.Known
 		return
 	case Undo:
 		m.restore()
@@ -137,15 +142,27 @@ func (m *Move) place(r *Request, late bool) {
 	}
 	m.New = model.Some(m.commitAt(offset, r))
 
-	onward := r.Mode == Skip || late && (r.Mode == ToLatest && m.ReadAgain() > 0 || r.Mode == ShiftBy && r.Number > 0)
 	switch {
 	case r.Mode == ToGroup && !m.Given.Known:
-		m.hold("the other group has no commit")
+		m.leaveAlone("the other group has no commit")
 	case r.Mode == ToTime && r.Forward == RewindOnly && m.Skipped() > 0:
-		m.hold("already before that time")
-	case onward && m.Old.Known && m.Old.Value.Offset >= offset:
-		m.hold(fmt.Sprintf("has already passed %d", offset-1))
+		m.leaveAlone("already before that time")
+	case m.forwardOnly(r, late) && m.Old.Known && m.Old.Value.Offset >= offset:
+		m.leaveAlone(fmt.Sprintf("has already passed %d", offset-1))
 	}
+}
+
+// forwardOnly reports whether the request was meant to get the group ahead, so that it must not take back a commit that is further.
+func (m *Move) forwardOnly(r *Request, late bool) bool {
+	switch r.Mode {
+	case Skip:
+		return true
+	case ToLatest:
+		return late && m.ReadAgain() > 0
+	case ShiftBy:
+		return late && r.Number > 0
+	}
+	return false
 }
 
 // commitAt adds metadata and a leader epoch to an offset. Both describe one
@@ -174,7 +191,7 @@ func (m *Move) restore() {
 	m.New = m.Given
 	switch offset := m.New.Value.Offset; {
 	case m.New == m.Old:
-		m.hold("already as it was")
+		m.leaveAlone("already as it was")
 	case !m.New.Known:
 		m.Note = "had no commit"
 	case offset < m.Log.Start.Value:
@@ -184,7 +201,7 @@ func (m *Move) restore() {
 	}
 }
 
-func (m *Move) hold(why string) { m.New, m.Held, m.Note = m.Old, true, why }
+func (m *Move) leaveAlone(why string) { m.New, m.LeftAlone, m.Note = m.Old, true, why }
 
 // sameOffset ignores metadata and epoch, which a consumer rewrites without having moved.
 func sameOffset(a, b model.Maybe[model.Commit]) bool {

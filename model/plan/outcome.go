@@ -17,8 +17,9 @@ type Outcome struct {
 	Results []model.WriteResult
 	// Entry is the change's number in the journal.
 	Entry int
-	// Err is a failure that is no one partition's: Kafka's refusal to delete the group.
-	Err error
+	// Err is a failure that is no one partition's, that of deleting the group, and ErrOutcome what it means.
+	Err        error
+	ErrOutcome model.WriteOutcome
 	// Notes are sentences on what else happened, such as the copy that was kept.
 	Notes []string
 }
@@ -26,7 +27,7 @@ type Outcome struct {
 // LeftoverError is why a change wrote no offset, after it had begun to copy records.
 type LeftoverError struct {
 	Reason error
-	// Leftover says in a phrase what became of the copies.
+	// Leftover says in a sentence what became of the copies.
 	Leftover string
 }
 
@@ -50,30 +51,34 @@ func (o *Outcome) Result(p model.TopicPartition) *model.WriteResult {
 	return &o.Results[i]
 }
 
-// Fate is what is known of one partition after a write.
-type Fate string
+// Status is what is known of one partition after a write.
+type Status string
 
-// The fates of a partition.
+// The statuses of a partition.
 const (
-	Untouched   Fate = "untouched"
-	Written     Fate = "written"
-	Refused     Fate = "refused"
-	Overwritten Fate = "overwritten" // accepted, and something else was read back
-	Unverified  Fate = "unverified"  // nothing could be read back
+	Untouched   Status = "untouched"
+	Written     Status = "written"
+	Overwritten Status = "overwritten" // stored, and something else was read back
+	Unverified  Status = "unverified"  // stored, and nothing could be read back
+	Refused     Status = "refused"
+	NotSent     Status = "not-sent"
+	Unknown     Status = "unknown" // sent, never answered, and not read back
 )
 
-// Fate judges by what was read back, and says the same in words.
-func (o *Outcome) Fate(m *Move) (Fate, string) {
+// Status judges one partition, and says the same in words.
+func (o *Outcome) Status(m *Move) (Status, string) {
 	r := o.Result(m.TopicPartition)
 	switch {
 	case r == nil:
 		return Untouched, "left alone: " + m.Note
-	case !r.ReadBack && r.Err == nil:
-		return Unverified, "accepted, but could not be read back"
-	case !r.ReadBack:
-		return Unverified, "not confirmed: " + r.Err.Error()
-	case r.Err != nil && (r.Stored != m.New || m.Old == m.New):
+	case r.Outcome == model.WriteRefused:
 		return Refused, "refused: " + r.Err.Error()
+	case r.Outcome == model.WriteNotSent:
+		return NotSent, "not sent: " + r.Err.Error()
+	case r.Outcome == model.WriteUnknown:
+		return Unknown, "not confirmed: " + r.Err.Error()
+	case !r.ReadBack:
+		return Unverified, "accepted, but could not be read back"
 	case !sameOffset(r.Stored, m.New):
 		return Overwritten, "accepted, then replaced by another commit"
 	case !m.New.Known:
@@ -82,45 +87,58 @@ func (o *Outcome) Fate(m *Move) (Fate, string) {
 	return Written, "ok"
 }
 
-func (o *Outcome) with(fates ...Fate) []model.TopicPartition {
+func (o *Outcome) with(statuses ...Status) []model.TopicPartition {
 	return o.Plan.Partitions(func(m *Move) bool {
-		fate, _ := o.Fate(m)
-		return slices.Contains(fates, fate)
+		status, _ := o.Status(m)
+		return slices.Contains(statuses, status)
 	})
 }
 
 // Complete reports whether everything was written and read back as planned.
 func (o *Outcome) Complete() bool {
-	return o.Err == nil && len(o.with(Refused, Overwritten, Unverified)) == 0
+	return o.Err == nil && len(o.with(Written, Untouched)) == len(o.Plan.Moves)
 }
 
 // Changed reports whether there is, or may be, something to undo.
-func (o *Outcome) Changed() bool { return len(o.with(Written, Overwritten, Unverified)) > 0 }
+func (o *Outcome) Changed() bool { return len(o.with(Written, Overwritten, Unverified, Unknown)) > 0 }
 
 // Summary says in a sentence or two which partitions changed.
 func (o *Outcome) Summary() string {
-	written := o.with(Written)
+	written := format.Count(len(o.with(Written)), "partition")
 	switch {
+	case o.Err != nil && o.ErrOutcome == model.WriteUnknown:
+		return fmt.Sprintf("It is unknown whether the group was deleted: %v.", o.Err)
 	case o.Err != nil:
 		return fmt.Sprintf("The group was not deleted: %v.", o.Err)
-	case o.Complete() && o.Plan.DeletesGroup():
+	case !o.Complete():
+		return o.failureSummary()
+	case o.Plan.DeletesGroup():
 		return "The group is deleted."
-	case o.Complete() && len(o.Plan.Partitions((*Move).Counted)) == 0:
-		return fmt.Sprintf("Written and read back on %s.", format.Count(len(written), "partition"))
-	case o.Complete():
-		skipped, readAgain := o.Plan.Totals()
-		return fmt.Sprintf("Written and read back on %s: %s skipped, %s to read again.",
-			format.Count(len(written), "partition"), format.Count(skipped, "record"), format.Number(readAgain))
+	case len(o.Plan.Partitions((*Move).Counted)) == 0:
+		return fmt.Sprintf("Written and read back on %s.", written)
+	}
+	skipped, readAgain := o.Plan.Totals()
+	return fmt.Sprintf("Written and read back on %s: %s skipped, %s to read again.", written, format.Count(skipped, "record"), format.Number(readAgain))
+}
+
+func (o *Outcome) failureSummary() string {
+	switch {
 	case !o.Changed():
-		return "Nothing was changed."
+		first := o.Results[0]
+		return fmt.Sprintf("Nothing was changed. The write was %s: %v.", first.Outcome, first.Err)
+	case len(o.with(Unknown)) == len(o.Results):
+		return fmt.Sprintf("It is unknown whether the change was stored, and it may still be: %v.", o.Results[0].Err)
 	}
 	summary := "Only partly done."
 	for _, part := range []struct {
-		label string
-		fate  Fate
-	}{{"Changed", Written}, {"Not changed", Refused}, {"Already overwritten", Overwritten}, {"Not read back", Unverified}} {
-		if partitions := o.with(part.fate); len(partitions) > 0 {
-			summary += fmt.Sprintf(" %s: %s.", part.label, brief(partitions))
+		label      string
+		partitions []model.TopicPartition
+	}{
+		{"Changed", o.with(Written)}, {"Not changed", o.with(Refused, NotSent)},
+		{"Already overwritten", o.with(Overwritten)}, {"Not read back", o.with(Unverified)}, {"Unknown", o.with(Unknown)},
+	} {
+		if len(part.partitions) > 0 {
+			summary += fmt.Sprintf(" %s: %s.", part.label, brief(part.partitions))
 		}
 	}
 	return summary

@@ -12,14 +12,16 @@ func TestAWriteIsJudgedByWhatWasReadBack(t *testing.T) {
 	failure := errors.New("denied")
 	for name, tc := range map[string]struct {
 		second  model.WriteResult
-		fate    Fate
+		status  Status
 		summary string
 	}{
-		"written":           {model.WriteResult{ReadBack: true, Stored: commit(100)}, Written, "Written and read back on 2 partitions: 0 records skipped, 100 to read again."},
-		"the answer lost":   {model.WriteResult{Err: failure, ReadBack: true, Stored: commit(100)}, Written, "Written and read back on 2 partitions"},
-		"refused":           {model.WriteResult{Err: failure, ReadBack: true, Stored: commit(150)}, Refused, "Only partly done. Changed: orders/0. Not changed: orders/1."},
-		"replaced at once":  {model.WriteResult{ReadBack: true, Stored: commit(151)}, Overwritten, "Already overwritten: orders/1."},
-		"nothing read back": {model.WriteResult{}, Unverified, "Not read back: orders/1."},
+		"written":                        {model.WriteResult{Outcome: model.WriteStored, ReadBack: true, Stored: commit(100)}, Written, "Written and read back on 2 partitions: 0 records skipped, 100 to read again."},
+		"refused":                        {model.WriteResult{Outcome: model.WriteRefused, Err: failure, ReadBack: true, Stored: commit(150)}, Refused, "Only partly done. Changed: orders/0. Not changed: orders/1."},
+		"refused, and nothing read back": {model.WriteResult{Outcome: model.WriteRefused, Err: failure}, Refused, "Not changed: orders/1."},
+		"not sent":                       {model.WriteResult{Outcome: model.WriteNotSent, Err: failure}, NotSent, "Not changed: orders/1."},
+		"unanswered, and not there yet":  {model.WriteResult{Outcome: model.WriteUnknown, Err: failure, ReadBack: true, Stored: commit(150)}, Unknown, "Unknown: orders/1."},
+		"replaced at once":               {model.WriteResult{Outcome: model.WriteStored, ReadBack: true, Stored: commit(151)}, Overwritten, "Already overwritten: orders/1."},
+		"nothing read back":              {model.WriteResult{Outcome: model.WriteStored}, Unverified, "Not read back: orders/1."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.second.TopicPartition = orders(1)
@@ -27,11 +29,27 @@ func TestAWriteIsJudgedByWhatWasReadBack(t *testing.T) {
 				Plan:    planned(t, Request{Mode: ToEarliest}, [2]int64{150, none}, [2]int64{150, none}),
 				Results: []model.WriteResult{{TopicPartition: orders(0), ReadBack: true, Stored: commit(100)}, tc.second},
 			}
-			if fate, _ := o.Fate(&o.Plan.Moves[1]); fate != tc.fate || o.Complete() != (fate == Written) {
-				t.Errorf("the fate is %s, and complete is %v", fate, o.Complete())
+			if status, _ := o.Status(&o.Plan.Moves[1]); status != tc.status || o.Complete() != (status == Written) {
+				t.Errorf("the status is %s, and complete is %v", status, o.Complete())
 			}
 			wantIn(t, o.Summary(), tc.summary)
 		})
+	}
+}
+
+func TestTheThreeFailuresOfAWholeWriteAreToldApart(t *testing.T) {
+	for outcome, want := range map[model.WriteOutcome]string{
+		model.WriteRefused: "Nothing was changed. The write was refused: why.",
+		model.WriteNotSent: "Nothing was changed. The write was not sent: why.",
+		model.WriteUnknown: "It is unknown whether the change was stored, and it may still be: why.",
+	} {
+		o := &Outcome{
+			Plan:    planned(t, Request{Mode: ToEarliest}, [2]int64{150, none}),
+			Results: []model.WriteResult{{TopicPartition: orders(0), Outcome: outcome, Err: errors.New("why")}},
+		}
+		if wantIn(t, o.Summary(), want); o.Changed() != (outcome == model.WriteUnknown) {
+			t.Errorf("%s: changed is %v", outcome, o.Changed())
+		}
 	}
 }
 
@@ -52,11 +70,11 @@ func (r refresh) group() *model.Group {
 	return g
 }
 
-func TestAftermath(t *testing.T) {
+func TestRecovery(t *testing.T) {
 	for name, tc := range map[string]struct {
 		to        int64 // from 150
 		refreshes []refresh
-		course    Course
+		state     RecoveryState
 		report    string
 	}{
 		"a refresh from before the change": {151, []refresh{{-1, false, 150}}, NotYetMoving, "The change stands"},
@@ -78,9 +96,9 @@ func TestAftermath(t *testing.T) {
 			for _, r := range tc.refreshes {
 				a.Observe(r.group(), r.at())
 			}
-			course, report := a.Report()
-			if wantIn(t, report, tc.report); course != tc.course {
-				t.Errorf("the course is %d, want %d", course, tc.course)
+			state, report := a.Report()
+			if wantIn(t, report, tc.report); state != tc.state {
+				t.Errorf("the state is %d, want %d", state, tc.state)
 			}
 		})
 	}

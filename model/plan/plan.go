@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"lagtop/model"
-	"lagtop/model/format"
 )
 
 // Plan is a request resolved into offsets.
@@ -21,6 +20,10 @@ type Plan struct {
 	// Unprocessed is the number of records between a skip's commit and its
 	// record, where they were counted one by one.
 	Unprocessed model.Maybe[int64]
+	// EarlierChanges has the journal's numbers of the group's changes that had finished before the plan was made.
+	EarlierChanges []int
+	// ResumesCopy means that the file for the copy exists, because an unfinished change left it.
+	ResumesCopy bool
 }
 
 // New resolves a request for the sorted positions.
@@ -29,21 +32,21 @@ func New(request Request, positions []Position) (*Plan, error) {
 	for i, position := range positions {
 		m := &p.Moves[i]
 		*m = Move{Position: position, fromStart: request.Mode == Skip || request.Keep.Any()}
-		if err := m.aim(&request); err != nil {
+		if err := m.setWanted(&request); err != nil {
 			return nil, err
 		}
-		m.place(&request, false)
-		if request.Mode == Skip && m.Held {
+		m.setNew(&request, false)
+		if request.Mode == Skip && m.LeftAlone {
 			return nil, fmt.Errorf("the group has already passed that record: its commit on %s is %d", m.TopicPartition, m.Old.Value.Offset)
 		}
 	}
 	return p, nil
 }
 
-// Again fits the plan to the commits and logs as they are now, keeping the
+// Recheck fits the plan to the commits and logs as they are now, keeping the
 // targets that were previewed. A change onward leaves alone a partition that has
 // got there by itself. It is an error if other records would now be skipped.
-func (p *Plan) Again(commits model.Commits, logs map[model.TopicPartition]model.Log) (*Plan, error) {
+func (p *Plan) Recheck(commits model.Commits, logs map[model.TopicPartition]model.Log) (*Plan, error) {
 	next := *p
 	next.Moves = slices.Clone(p.Moves)
 	for i := range next.Moves {
@@ -51,8 +54,8 @@ func (p *Plan) Again(commits model.Commits, logs map[model.TopicPartition]model.
 		m.Old, m.Log = commits.At(m.TopicPartition), logs[m.TopicPartition]
 		m.OnlyMarkers = seen.OnlyMarkers && m.From().Value >= seen.From().Value
 		m.wanted = min(m.wanted, seen.Log.End.Value) // a target that was clamped does not follow the log as it grows
-		m.place(&p.Request, !sameOffset(m.Old, seen.Old))
-		if !m.Held && !seen.Held && m.New == seen.New {
+		m.setNew(&p.Request, !sameOffset(m.Old, seen.Old))
+		if !m.LeftAlone && !seen.LeftAlone && m.New == seen.New {
 			m.Note = seen.Note
 		}
 		if m.Skipped() > 0 && (seen.Skipped() == 0 || m.From().Value < seen.From().Value) {
@@ -70,6 +73,15 @@ func (p *Plan) Again(commits model.Commits, logs map[model.TopicPartition]model.
 	return &next, nil
 }
 
+// OutdatedBy reports whether somebody's write is on one of the plan's partitions, and is not what the plan saw there.
+func (p *Plan) OutdatedBy(partition model.TopicPartition, written model.Maybe[model.Commit]) bool {
+	i, found := p.find(partition)
+	if !found {
+		return p.DeletesGroup() && written.Known
+	}
+	return !sameOffset(p.Moves[i].Old, written)
+}
+
 func (p *Plan) find(partition model.TopicPartition) (int, bool) {
 	return slices.BinarySearchFunc(p.Moves, partition, func(m Move, p model.TopicPartition) int { return m.Compare(p) })
 }
@@ -84,9 +96,9 @@ func (p *Plan) Partitions(include func(*Move) bool) (partitions []model.TopicPar
 	return partitions
 }
 
-// Idle reports whether the plan would write nothing.
-func (p *Plan) Idle() bool {
-	return !p.DeletesGroup() && !slices.ContainsFunc(p.Moves, func(m Move) bool { return !m.Held })
+// WritesNothing reports whether the plan would write nothing.
+func (p *Plan) WritesNothing() bool {
+	return !p.DeletesGroup() && !slices.ContainsFunc(p.Moves, func(m Move) bool { return !m.LeftAlone })
 }
 
 // Totals adds up the two directions apart, since one never makes up for the other.
@@ -107,118 +119,4 @@ func (p *Plan) Targets() model.Commits {
 		}
 	}
 	return targets
-}
-
-// Cause is the kind of a [Refusal], each of which has its own way on.
-type Cause int
-
-// The causes.
-const (
-	HasMembers Cause = iota
-	CommitsWithoutMembers
-	SkipsUnread
-	MovedSince
-	CannotKeep
-)
-
-// Passes reports whether waiting may cure it.
-func (c Cause) Passes() bool { return c == HasMembers || c == CommitsWithoutMembers }
-
-// Refusal is a reason not to write, as a sentence that leaves the way on to its caller.
-type Refusal struct {
-	Cause Cause
-	Text  string
-}
-
-func (r *Refusal) Error() string { return r.Text }
-
-// Objection is the choice that the user has yet to make, or nil.
-func (p *Plan) Objection() *Refusal {
-	skipped, readAgain := p.Totals()
-	if p.Mode == ToTime && p.Forward == RefuseForward && skipped > 0 {
-		ahead := p.Partitions(func(m *Move) bool { return m.Skipped() > 0 })
-		return &Refusal{SkipsUnread, fmt.Sprintf("the group has not reached that time on %s, so going there would skip %s",
-			brief(ahead), format.Count(skipped, "unread record"))}
-	}
-	if p.Mode != Undo || p.Force {
-		return nil
-	}
-	moved := p.Partitions(func(m *Move) bool { return !sameOffset(m.Old, m.Left) && !sameOffset(m.Old, m.New) })
-	if len(moved) == 0 {
-		return nil
-	}
-	text := fmt.Sprintf("the group has moved on %s since that change: %s would be read again", brief(moved), format.Count(readAgain, "record"))
-	if skipped > 0 {
-		text += " and " + format.Number(skipped) + " skipped"
-	}
-	if removed := p.Partitions(func(m *Move) bool { return !m.Held && !m.New.Known }); len(removed) > 0 {
-		text += ", and its position on " + brief(removed) + " would be lost"
-	}
-	return &Refusal{MovedSince, text}
-}
-
-// Warn adds what the user should know about changing that group in this way.
-func (p *Plan) Warn(g *model.Group) {
-	warn := func(format string, args ...any) { p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...)) }
-	if uncounted := p.Partitions(func(m *Move) bool { return !m.Old.Known && !m.Counted() }); len(uncounted) > 0 && len(uncounted) < len(p.Moves) {
-		warn("There is no commit yet on %s, so nothing there is counted as skipped or read again.", brief(uncounted))
-	}
-	adrift := p.Partitions(func(m *Move) bool {
-		return !m.Held && (!m.New.Known || m.To().Value != m.New.Value.Offset)
-	})
-	if len(adrift) > 0 {
-		warn("On %s a consumer will start where its auto.offset.reset says: at the end, by default.", brief(adrift))
-	}
-	if lost := p.Partitions((*Move).LosesMetadata); len(lost) > 0 && p.Mode != Undo {
-		warn("This drops the metadata of the commit on %s, where a consumer may keep state, as Kafka Streams does its stream time. Undo puts it back.", brief(lost))
-	}
-	if a := &p.Activity; !a.LastCommit.IsZero() && !occupied(g) && a.Refusal() == nil {
-		warn("The group last committed %s ago. A consumer that commits without joining, as Flink does, would overwrite this change.", format.Duration(a.Last.Sub(a.LastCommit)))
-	}
-	switch {
-	case g.Status == model.GroupNotFound:
-		warn("The group does not exist, and will be created.")
-	case p.Mode == Delete && g.MembersHidden:
-		warn("The group reads topics that you may not describe. Its offsets there cannot be journalled, so undo will not bring them back.")
-	case p.Mode == Delete:
-	case g.Type == model.TypeStreams:
-		warn("This moves offsets only. The streams application's state stores stay as they are.")
-	case g.Type == model.TypeClassic && g.ProtocolType == model.ProtocolConsumer && g.State == model.StateEmpty:
-		warn("The offsets still expire as before, offsets.retention.minutes (7 days by default) after the last member left.")
-	}
-}
-
-// brief names sorted partitions, or counts them if that would be long.
-func brief(partitions []model.TopicPartition) string {
-	const longest = 60
-	if text := model.FormatPartitions(partitions); len(text) <= longest || len(partitions) == 1 {
-		return text
-	}
-	return format.Count(len(partitions), "partition")
-}
-
-// Differences says, in sentences, what is not as it was in the preview.
-func (p *Plan) Differences(preview *Plan) (notes []string) {
-	var moved, lostMetadata []model.TopicPartition
-	for i := range p.Moves {
-		m := &p.Moves[i]
-		at, previewed := preview.find(m.TopicPartition)
-		if !previewed {
-			continue
-		}
-		seen := &preview.Moves[at]
-		if !sameOffset(m.Old, seen.Old) {
-			moved = append(moved, m.TopicPartition)
-		}
-		if m.LosesMetadata() && !seen.LosesMetadata() {
-			lostMetadata = append(lostMetadata, m.TopicPartition)
-		}
-	}
-	if len(moved) > 0 {
-		notes = append(notes, fmt.Sprintf("The commits on %s had moved since the preview. The targets stayed as previewed.", brief(moved)))
-	}
-	if len(lostMetadata) > 0 {
-		notes = append(notes, fmt.Sprintf("The commits on %s had metadata by then, which is dropped. Undo puts it back.", brief(lostMetadata)))
-	}
-	return notes
 }

@@ -105,9 +105,9 @@ func TestRequestsThatMakeNoPlan(t *testing.T) {
 func TestTheTwoTotalsStayApart(t *testing.T) {
 	p := planned(t, Request{Mode: ToTime}, [2]int64{110, 140}, [2]int64{170, 140})
 	wantIn(t, p.Summary(), "30 records would be skipped, and 30 read again.")
-	wantIn(t, p.Objection().Text, "on orders/0, so going there would skip 30 unread records")
-	if p.Forward = AllowSkip; p.Objection() != nil {
-		t.Errorf("allowed, and still refused: %v", p.Objection())
+	wantIn(t, p.PendingChoice().Text, "on orders/0, so going there would skip 30 unread records")
+	if p.Forward = AllowSkip; p.PendingChoice() != nil {
+		t.Errorf("allowed, and still refused: %v", p.PendingChoice())
 	}
 }
 
@@ -125,11 +125,11 @@ func TestAnUndoObjectsOnlyIfTheGroupHasMoved(t *testing.T) {
 		p := planned(t, Request{Mode: Undo}, [2]int64{tc.now, tc.before})
 		p.Moves[0].Left = commit(tc.left)
 		var got string
-		if objection := p.Objection(); objection != nil {
-			got = objection.Text
+		if choice := p.PendingChoice(); choice != nil {
+			got = choice.Text
 		}
 		wantIn(t, got, tc.want)
-		if p.Force = true; p.Objection() != nil {
+		if p.Force = true; p.PendingChoice() != nil {
 			t.Errorf("%+v: forced, and still refused", tc)
 		}
 	}
@@ -154,7 +154,7 @@ func TestAHeldPlanKeepsItsTargets(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, err := planned(t, tc.request, [2]int64{150, none}).
-				Again(model.Commits{orders(0): {Offset: tc.now}}, map[model.TopicPartition]model.Log{orders(0): logOf(100, 300)})
+				Recheck(model.Commits{orders(0): {Offset: tc.now}}, map[model.TopicPartition]model.Log{orders(0): logOf(100, 300)})
 			if err != nil {
 				wantIn(t, err.Error(), tc.want)
 			} else if got := p.Moves[0].brief(); got != tc.want {
@@ -180,7 +180,7 @@ func TestAHeldPlanSkipsNothingThatThePreviewDidNotCount(t *testing.T) {
 			commits[orders(0)] = model.Commit{Offset: now}
 		}
 		log := logOf(rapid.Int64Range(5, 25).Draw(t, "start"), rapid.Int64Range(25, 40).Draw(t, "end"))
-		again, err := p.Again(commits, map[model.TopicPartition]model.Log{orders(0): log})
+		again, err := p.Recheck(commits, map[model.TopicPartition]model.Log{orders(0): log})
 		if err != nil {
 			return
 		}
@@ -192,7 +192,7 @@ func TestAHeldPlanSkipsNothingThatThePreviewDidNotCount(t *testing.T) {
 }
 
 func TestDeletingAGroupJournalsCommitsMadeSinceThePreview(t *testing.T) {
-	p, err := planned(t, Request{Mode: Delete}, [2]int64{150, none}).Again(model.Commits{orders(0): {Offset: 150}, orders(1): {Offset: 7}}, nil)
+	p, err := planned(t, Request{Mode: Delete}, [2]int64{150, none}).Recheck(model.Commits{orders(0): {Offset: 150}, orders(1): {Offset: 7}}, nil)
 	if err != nil || len(p.Moves) != 2 || p.Moves[1].Old != commit(7) {
 		t.Errorf("got %+v, %v", p, err)
 	}

@@ -2,7 +2,7 @@
 //
 // A [Request] says what the user asked for. [New] resolves it against the
 // group's commits and logs into a [Plan], which the user sees. From then on the
-// targets are fixed offsets: [Plan.Again] fits them to commits that have moved,
+// targets are fixed offsets: [Plan.Recheck] fits them to commits that have moved,
 // and never skips a record that the preview did not count.
 package plan
 
@@ -97,6 +97,9 @@ func (r *Request) Selects(p model.TopicPartition) bool {
 	}
 	return len(r.Topics) == 0
 }
+
+// MayCreate reports whether the group need not exist. An undo may bring back one that was deleted.
+func (r *Request) MayCreate() bool { return r.Create || r.Mode == Undo }
 
 // Verb names the kind of change: reset, skip, undo or delete.
 func (r *Request) Verb() string {

@@ -108,7 +108,7 @@ func (c *Command) process(w *worker, lot *feed.Batch, record *model.Record) (ver
 	if c.Park == nil {
 		return halt, fmt.Errorf("%s: %w; it is not committed, and --park TOPIC would set it aside", placeOf(record), err)
 	}
-	if parkErr := c.Park.keep(record, c.Group, err); parkErr != nil {
+	if parkErr := c.Park.keep(record, err); parkErr != nil {
 		return halt, fmt.Errorf("%s: %w, and it could not be parked: %w", placeOf(record), err, parkErr)
 	}
 	w.pending.Parked++

@@ -51,7 +51,8 @@ type Write struct {
 	done chan struct{}
 
 	// The rest is guarded by of.mu.
-	report Report
+	report       Report
+	clusterNamed bool
 	// posted means that the banner is to show it, which it has done since shownAt.
 	posted, told bool
 	shownAt      time.Time
@@ -124,8 +125,9 @@ func (w *Write) life() time.Duration {
 
 // Settle is for when a cluster's screens have ended. It waits for every write,
 // and leaves the untold outcomes to the next screen or to [Writes.Untold].
+// Their titles get the cluster's name, since another may have a group of the same name.
 // slow is called with the title of a write that keeps it waiting.
-func (ws *Writes) Settle(slow func(title string)) {
+func (ws *Writes) Settle(cluster string, slow func(title string)) {
 	ws.mu.Lock()
 	ws.writes = slices.DeleteFunc(ws.writes, func(w *Write) bool { return w.told })
 	writes := slices.Clone(ws.writes)
@@ -138,7 +140,10 @@ func (ws *Writes) Settle(slow func(title string)) {
 			<-w.done
 		}
 		ws.mu.Lock()
-		w.posted, w.shownAt = true, time.Time{}
+		if !w.clusterNamed {
+			w.report.Title += " on " + cluster
+		}
+		w.posted, w.clusterNamed, w.shownAt = true, true, time.Time{}
 		ws.mu.Unlock()
 	}
 }

@@ -34,7 +34,7 @@ func TestAnOutcomeIsToldOnlyOnceItCouldBeRead(t *testing.T) {
 					t.Fatalf("at second %d the banner has %v", f.second, shown)
 				}
 			}
-			writes.Settle(func(string) {})
+			writes.Settle("staging", func(string) {})
 			if untold := writes.Untold(); (len(untold) == 0) != tc.told {
 				t.Errorf("untold: %v", untold)
 			}
@@ -50,8 +50,8 @@ func TestAWriteOutlivesItsScreenAndIsShownOnTheNext(t *testing.T) {
 		t.Errorf("before the answer the banner has %v", shown)
 	}
 	go func() { answer <- refused() }()
-	writes.Settle(func(string) {})
-	if shown := writes.Banner(noon, 3, false); len(shown) != 1 || shown[0].Title != "Commit for billing" || !shown[0].Failed {
+	writes.Settle("staging", func(string) {})
+	if shown := writes.Banner(noon, 3, false); len(shown) != 1 || shown[0].Title != "Commit for billing on staging" || !shown[0].Failed {
 		t.Errorf("the next screen has %v", shown)
 	}
 }
@@ -60,11 +60,11 @@ func TestOutcomesTakeTurnsInAFullBanner(t *testing.T) {
 	var writes Writes
 	writes.Start("first", refused)
 	writes.Start("second", refused)
-	writes.Settle(func(string) {})
+	writes.Settle("staging", func(string) {})
 	for _, at := range []time.Duration{0, ReadingTime} {
 		writes.Banner(noon.Add(at), 1, false)
 	}
-	if shown := writes.Banner(noon.Add(2*failureLife), 1, false); len(shown) != 1 || shown[0].Title != "second" || len(writes.Untold()) != 1 {
+	if shown := writes.Banner(noon.Add(2*failureLife), 1, false); len(shown) != 1 || shown[0].Title != "second on staging" || len(writes.Untold()) != 1 {
 		t.Errorf("the banner has %v, and untold is %v", shown, writes.Untold())
 	}
 }

@@ -54,6 +54,14 @@ func (c *Change) Changed() bool {
 	return c.Stored != c.Before || !c.Settled && c.After != c.Before
 }
 
+// Left is where the change left the partition. The current commit decides for a write that got no answer.
+func (c *Change) Left(current model.Maybe[model.Commit]) model.Maybe[model.Commit] {
+	if !c.Settled && current == c.After {
+		return c.After
+	}
+	return c.Stored
+}
+
 // Intend notes a write that is about to be made. A partition that the entry
 // already has keeps its first Before, so that a run of commits is undone as one.
 func (e *Entry) Intend(p model.TopicPartition, before, after model.Maybe[model.Commit]) {
@@ -73,14 +81,19 @@ func (e *Entry) Settle(results []model.WriteResult) {
 			continue
 		}
 		change := &e.Changes[i]
-		change.Settled = result.Err == nil || result.ReadBack
-		// Any other commit that was read back is a consumer's, and not ours to undo.
-		if result.Err == nil || result.ReadBack && result.Stored == change.After {
+		change.Settled = result.Outcome != model.WriteUnknown
+		if result.Err == nil {
 			change.Stored = change.After
-		}
-		if result.Err != nil {
+		} else {
 			change.Refusal = result.Err.Error()
 		}
+	}
+}
+
+// Abandon notes that none of the intended writes was sent.
+func (e *Entry) Abandon(reason error) {
+	for i := range e.Changes {
+		e.Changes[i].Settled, e.Changes[i].Refusal = true, reason.Error()
 	}
 }
 
@@ -91,4 +104,14 @@ func (e *Entry) find(p model.TopicPartition) (int, bool) {
 // Refused reports whether the change is known to have failed on every partition.
 func (e *Entry) Refused() bool {
 	return len(e.Changes) > 0 && !slices.ContainsFunc(e.Changes, func(c Change) bool { return c.Refusal == "" || c.Changed() })
+}
+
+// Settled reports whether it is known what became of every write.
+func (e *Entry) Settled() bool {
+	return !slices.ContainsFunc(e.Changes, func(c Change) bool { return !c.Settled })
+}
+
+// Complete reports whether every write is known to have been stored.
+func (e *Entry) Complete() bool {
+	return e.Settled() && !e.Refused() && !slices.ContainsFunc(e.Changes, func(c Change) bool { return c.Stored != c.After })
 }

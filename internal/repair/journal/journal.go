@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -124,6 +125,12 @@ func (j *Journal) Entries() (entries []Entry, unreadable []Unreadable, err error
 		entries = append(entries, entry)
 	}
 	return entries, unreadable, nil
+}
+
+// EntriesOf is [Journal.Entries] for one group. An entry that cannot be read may be any group's.
+func (j *Journal) EntriesOf(group string) (entries []Entry, unreadable []Unreadable, err error) {
+	entries, unreadable, err = j.Entries()
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Group != group }), unreadable, err
 }
 
 // author names the person, who on a shared ops account is the one behind sudo.

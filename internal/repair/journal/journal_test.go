@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -19,6 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"lagtop/model"
+	"lagtop/model/plan"
 )
 
 func orders(partition int32) model.TopicPartition {
@@ -38,7 +40,7 @@ func TestFormatOneStaysReadableAndWritable(t *testing.T) {
 	want := Entry{ID: 1, Time: time.Date(2027, 1, 4, 3, 12, 9, 0, time.UTC), User: "ops", Host: "bastion", Group: "billing", Kind: Reset, Detail: "to earliest"}
 	want.Intend(orders(1), model.Maybe[model.Commit]{}, at(0))
 	want.Intend(orders(0), model.Some(model.Commit{Offset: 100, LeaderEpoch: model.Some[int32](0), Metadata: "m"}), at(0))
-	want.Settle([]model.WriteResult{{TopicPartition: orders(0)}, {TopicPartition: orders(1), Err: errors.New("denied"), ReadBack: true}})
+	want.Settle([]model.WriteResult{{TopicPartition: orders(0)}, {TopicPartition: orders(1), Outcome: model.WriteRefused, Err: errors.New("denied"), ReadBack: true}})
 
 	sample, err := os.ReadFile("testdata/v1/000001.json")
 	must(t, err)
@@ -199,9 +201,18 @@ func TestOneChangeAtATimeForAGroup(t *testing.T) {
 func TestAConsumersCommitIsNotMistakenForARefusedWrite(t *testing.T) {
 	var e Entry
 	e.Intend(orders(0), at(5), at(9))
-	e.Settle([]model.WriteResult{{TopicPartition: orders(0), Err: errors.New("fenced"), ReadBack: true, Stored: at(7)}})
+	e.Settle([]model.WriteResult{{TopicPartition: orders(0), Outcome: model.WriteRefused, Err: errors.New("fenced"), ReadBack: true, Stored: at(7)}})
 	if e.Changes[0].Changed() {
 		t.Errorf("%+v counts as a change", e.Changes[0])
+	}
+}
+
+func TestAnUnansweredWriteThatArrivesLateCanBeUndone(t *testing.T) {
+	var e Entry
+	e.Intend(orders(0), at(5), at(9))
+	e.Settle([]model.WriteResult{{TopicPartition: orders(0), Outcome: model.WriteUnknown, Err: errors.New("no answer"), ReadBack: true, Stored: at(5)}})
+	if c := e.Changes[0]; e.Refused() || c.Left(at(9)) != at(9) || c.Left(at(5)) != at(5) {
+		t.Errorf("got %+v", c)
 	}
 }
 
@@ -231,4 +242,18 @@ func FuzzDecode(f *testing.F) {
 			t.Fatal(diff)
 		}
 	})
+}
+
+func TestAJournalOfTheFirstReleaseOpensWhole(t *testing.T) {
+	entries, unreadable, err := New("testdata/a315815", "bG9jYWwtY2x1c3Rlci0wMQ").EntriesOf("billing")
+	must(t, err)
+	var got []string
+	for _, e := range entries {
+		c := e.Changes[0]
+		got = append(got, fmt.Sprint(e.ID, " ", e.Kind, " ", len(e.Changes), " ", plan.OffsetText(c.Before), ">", plan.OffsetText(c.Stored), " ", e.Complete()))
+	}
+	want := []string{"1 reset 2 none>0 true", "2 reset 2 0>4 true", "3 undo 2 4>0 true", "4 delete 2 0>none true"}
+	if !slices.Equal(got, want) || unreadable != nil {
+		t.Errorf("read %q and %v", got, unreadable)
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"lagtop/tui/widget/layout"
 )
 
-// Banner has a line for each change that waits, or whose group has just taken another course.
+// Banner has a line for each change that waits, or whose group has just changed its state of recovery.
 func (cs *Changes) Banner(host part.Host, width int) (lines []string) {
 	const maxLines = 3
 	t := host.Theme()
@@ -46,20 +46,20 @@ func (j *job) status() (theme.Role, string) {
 	switch {
 	case !j.ended:
 		return theme.Info, fmt.Sprintf("The %s is held until the group stops; U shows or cancels it.", j.plan.Verb())
-	case j.outcome == nil || j.host.Now().Sub(j.courseSince) > showCourseFor:
+	case j.outcome == nil || j.host.Now().Sub(j.stateSince) > showStateFor:
 		return theme.Plain, ""
-	case !j.outcome.Complete() && j.course == plan.NotYetMoving:
+	case !j.outcome.Complete() && j.state == plan.NotYetMoving:
 		return theme.Critical, j.outcome.Summary()
 	}
-	course, report := j.aftermath.Report()
+	state, report := j.recovery.Report()
 	if report == "" {
 		report = j.outcome.Summary()
 	}
-	return courseRole(course), report
+	return stateRole(state), report
 }
 
-func courseRole(course plan.Course) theme.Role {
-	switch course {
+func stateRole(state plan.RecoveryState) theme.Role {
+	switch state {
 	case plan.CaughtUp, plan.Moving:
 		return theme.Good
 	case plan.NotYetMoving:

@@ -60,8 +60,8 @@ func (cs *Changes) Undo(host part.Host, group string) {
 func (d *draft) defaultFile() string {
 	name := d.host.Now().Format("20060102-150405")
 	if r := &d.request; r.Mode == plan.Skip {
-		const longestTopic = 100 // well inside any file system's limit on a name
-		name += fmt.Sprintf("-%.*s-%d-%d", longestTopic, r.Topics[0].Topic, r.Topics[0].Partitions[0], r.Number)
+		const maxTopicLength = 100 // well inside any file system's limit on a name
+		name += fmt.Sprintf("-%.*s-%d-%d", maxTopicLength, r.Topics[0].Topic, r.Topics[0].Partitions[0], r.Number)
 	}
 	return filepath.Join(d.changes.keepDir, name+".jsonl")
 }

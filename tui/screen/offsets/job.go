@@ -22,8 +22,8 @@ import (
 const (
 	// maxWait is how long a confirmed change is held for its group to stop.
 	maxWait = 30 * time.Minute
-	// followFor is how long a changed group is followed, and showCourseFor how long each new course is shown.
-	followFor, showCourseFor = 15 * time.Minute, time.Minute
+	// followFor is how long a changed group is followed, and showStateFor how long each new state is shown.
+	followFor, showStateFor = 15 * time.Minute, time.Minute
 )
 
 // errCancelled is the cause of a change that the user cancelled, and did not merely leave behind.
@@ -46,10 +46,10 @@ type job struct {
 	endedAt time.Time
 	result
 
-	aftermath *plan.Aftermath
-	// course is the aftermath's.
-	course      plan.Course
-	courseSince time.Time
+	recovery *plan.Recovery
+	// state is the recovery's.
+	state      plan.RecoveryState
+	stateSince time.Time
 }
 
 // result is the outcome of a change that reached Kafka, or else the reason why it did not.
@@ -96,7 +96,7 @@ func (r result) describe(left bool) confirmed.Outcome {
 		summary = "No offset was changed. " + sentence(reason.Error())
 	}
 	if leftover != "" {
-		summary += " " + sentence(leftover)
+		summary += " " + leftover
 	}
 	return confirmed.Outcome{Summary: summary, Failed: !r.wasCancelled()}
 }
@@ -125,9 +125,9 @@ func (j *job) end(r result) {
 	inBackground := j.dialog.done && !j.cancelled
 	j.dialog.done, j.ended, j.result = true, true, r
 	j.endedAt = j.host.Now()
-	j.courseSince = j.endedAt
+	j.stateSince = j.endedAt
 	if r.outcome != nil {
-		j.aftermath, j.course = plan.Follow(r.outcome, j.endedAt), plan.NotYetMoving
+		j.recovery, j.state = plan.Follow(r.outcome, j.endedAt), plan.NotYetMoving
 		j.host.Refresh()
 	}
 	switch told := r.describe(false); {
@@ -152,8 +152,8 @@ func (j *job) showResult(told confirmed.Outcome) {
 		for _, note := range j.notes() {
 			lines = append(lines, layout.Indent(2, layout.Paragraph(t, theme.Plain, note, width-2))...)
 		}
-		if course, report := j.aftermath.Report(); report != "" {
-			lines = append(lines, marked(t, courseRole(course), report, width)...)
+		if state, report := j.recovery.Report(); report != "" {
+			lines = append(lines, marked(t, stateRole(state), report, width)...)
 		}
 		return slices.Concat(lines, []string{""}, answers(width))
 	}}
@@ -169,7 +169,7 @@ func (j *job) showResult(told confirmed.Outcome) {
 
 func (j *job) drawAnswers(width int) []string {
 	return drawTable(j.host.Theme(), j.outcome.Table(), width, func(row int) theme.Role {
-		switch fate, _ := j.outcome.Fate(&j.outcome.Plan.Moves[row]); fate {
+		switch status, _ := j.outcome.Status(&j.outcome.Plan.Moves[row]); status {
 		case plan.Written:
 			return theme.Good
 		case plan.Untouched:
@@ -196,11 +196,11 @@ func (j *job) notes() []string {
 }
 
 func (j *job) observe(g *model.Group, at time.Time) {
-	if j.aftermath == nil {
+	if j.recovery == nil {
 		return
 	}
-	j.aftermath.Observe(g, at)
-	if course, _ := j.aftermath.Report(); course != j.course {
-		j.course, j.courseSince = course, j.host.Now()
+	j.recovery.Observe(g, at)
+	if state, _ := j.recovery.Report(); state != j.state {
+		j.state, j.stateSince = state, j.host.Now()
 	}
 }

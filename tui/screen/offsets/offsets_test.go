@@ -45,7 +45,7 @@ func (f *fakeRepairer) Apply(ctx context.Context, p *plan.Plan, _ time.Duration,
 }
 
 func stored(p *plan.Plan) (*plan.Outcome, error) {
-	return &plan.Outcome{Plan: p, Entry: 7, Results: []model.WriteResult{{TopicPartition: orders0, ReadBack: true, Stored: p.Moves[0].New}}}, nil
+	return &plan.Outcome{Plan: p, Entry: 7, Results: []model.WriteResult{{TopicPartition: orders0, Outcome: model.WriteStored, ReadBack: true, Stored: p.Moves[0].New}}}, nil
 }
 
 func noJournal(*plan.Plan) (*plan.Outcome, error) { return nil, errors.New("the disk is full") }
@@ -89,7 +89,7 @@ func (s *scene) confirmReset() {
 // quit returns what would go to stderr.
 func (s *scene) quit() []confirmed.Report {
 	s.leave()
-	s.writes.Settle(func(string) {})
+	s.writes.Settle("staging", func(string) {})
 	return s.writes.Untold()
 }
 
@@ -130,7 +130,7 @@ func TestQuittingAtOnceStillTellsTheOutcome(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
-			s.fake.sent, s.fake.leftover = tc.sent, "3 copies stay"
+			s.fake.sent, s.fake.leftover = tc.sent, "3 copies stay."
 			s.confirmReset()
 			s.leave()
 			if tc.sent {
@@ -145,7 +145,7 @@ func TestQuittingAtOnceStillTellsTheOutcome(t *testing.T) {
 
 func TestCancellingSaysWhatWasLeft(t *testing.T) {
 	s := newScene(t)
-	s.fake.leftover = "a copy stays"
+	s.fake.leftover = "A copy stays."
 	s.confirmReset()
 	s.Press("esc")
 	s.Until(func() bool { return s.Notice == "Cancelled. No offset was changed. A copy stays." })

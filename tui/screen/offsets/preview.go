@@ -70,13 +70,13 @@ func (d *draft) present(p *plan.Plan, err error) {
 			d.preview()
 		}
 	}
-	switch objection := p.Objection(); {
-	case objection != nil && objection.Cause == plan.SkipsUnread:
+	switch pending := p.PendingChoice(); {
+	case pending != nil && pending.Cause == plan.SkipsUnread:
 		(&dialog{title: title, body: body, choices: []choice{
 			{"r", "rewind only", "leave those partitions alone", choose(plan.RewindOnly)},
 			{"a", "allow the skip", "move them forward, past the unread records", choose(plan.AllowSkip)},
 		}}).show(d.host)
-	case p.Idle():
+	case p.WritesNothing():
 		(&dialog{title: title, body: body, leave: "close"}).show(d.host)
 	default:
 		confirm.Ask(d.host, d.question(p, title, body))
@@ -85,7 +85,7 @@ func (d *draft) present(p *plan.Plan, err error) {
 
 func (d *draft) question(p *plan.Plan, title string, body func(int) []string) confirm.Question {
 	consented, verb := *p, p.Verb()
-	if p.Objection() != nil {
+	if p.PendingChoice() != nil {
 		consented.Force, verb = true, verb+" all the same"
 	}
 	question := confirm.Question{Title: title, Preview: body, Ask: sentenceStart(verb) + "?", Yes: func() { d.changes.start(d.host, &consented) }}
@@ -121,8 +121,8 @@ func (d *draft) describe(p *plan.Plan, width int) (lines []string) {
 	if skipped, _ := p.Totals(); skipped > 0 && !p.Keep.Any() {
 		say(theme.Plain, "No copy of what is skipped is kept.")
 	}
-	if objection := p.Objection(); objection != nil {
-		lines = append(lines, marked(t, theme.Critical, sentence(objection.Text), width)...)
+	if choice := p.PendingChoice(); choice != nil {
+		lines = append(lines, marked(t, theme.Critical, sentence(choice.Text), width)...)
 	}
 	if refusal := p.Activity.Refusal(); refusal != nil {
 		lines = append(lines, marked(t, theme.Warning, sentence(refusal.Text), width)...)

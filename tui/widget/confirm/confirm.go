@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// settle is several frames, and longer than the gap between the keys of stray typing.
-	settle = 250 * time.Millisecond
-	// longestTyped is the longest name that a user can be expected to type.
-	longestTyped = 64
+	// quietPeriod is several frames, and longer than the gap between the keys of stray typing.
+	quietPeriod = 250 * time.Millisecond
+	// maxTypedName is the longest name that a user can be expected to type.
+	maxTypedName = 64
 )
 
 // BlindSkip is the most records that a y may skip without their having been on screen.
@@ -67,7 +67,7 @@ func (d *dialog) Done() bool    { return d.done }
 func (d *dialog) armWhenStill() {
 	d.waits++
 	wait := d.waits
-	d.host.After(settle, func() { d.armed = d.armed || d.waits == wait })
+	d.host.After(quietPeriod, func() { d.armed = d.armed || d.waits == wait })
 }
 
 func (d *dialog) closing(then func()) func() {
@@ -127,7 +127,7 @@ func (d *dialog) Press(key part.Key) bool {
 // typable is false for a name that only a paste can enter. It still takes enter to confirm it.
 func (d *dialog) typable() bool {
 	name := d.question.Name
-	return len(name) <= longestTyped && printable.ASCII(name) == name
+	return len(name) <= maxTypedName && printable.ASCII(name) == name
 }
 
 func (d *dialog) View(width, height int) []string {
