@@ -85,23 +85,24 @@ func TestACopyThatStopsHalfWayCanBeRunAgain(t *testing.T) {
 func TestACopyUnderAFetchQuotaFinishesAndSaysSo(t *testing.T) {
 	t.Parallel()
 	k := sharedKafka(t)
-	const records = 30
+	// Kafka allows a burst of ten seconds' worth, which this exceeds by half.
+	const records, bytesPerSecond = 30, 200 << 10
 	topic := k.Topic(t, 1)
 	fillWithNoise(t, k, topic, 0, records, 100<<10)
 	for flag, to := range map[string]string{"--keep": "kept.jsonl", "--park": k.Topic(t, 1)} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
-			// Kafka allows a burst of ten seconds' worth, and then makes a client wait.
-			group := kafkatest.Name("limited")
+			u, group, clientID := newRepairUser(t, k), kafkatest.Name("billing"), kafkatest.Name("limited")
+			u.writeFile(".config/lagtop/config.yaml", "client_id: "+clientID+"\n")
 			k.Request(t, &kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{{
-				Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "client-id", Name: &group}},
-				Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: "consumer_byte_rate", Value: 256 << 10}},
+				Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "client-id", Name: &clientID}},
+				Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: "consumer_byte_rate", Value: bytesPerSecond}},
 			}}})
-			kafkatest.Until(t, "the quota is stored", func() bool {
-				return len(k.Request(t, &kmsg.DescribeClientQuotasRequest{Components: []kmsg.DescribeClientQuotasRequestComponent{{EntityType: "client-id", Match: &group}}}).(*kmsg.DescribeClientQuotasResponse).Entries) > 0
+			kafkatest.Until(t, "the broker has the quota", func() bool {
+				request := &kmsg.DescribeClientQuotasRequest{Components: []kmsg.DescribeClientQuotasRequestComponent{{EntityType: "client-id", Match: &clientID}}}
+				return len(k.Request(t, request).(*kmsg.DescribeClientQuotasResponse).Entries) > 0
 			})
-			newRepairUser(t, k).run(skipAll(group, topic, flag, to, "--client-id", group)...).exits(0).
-				prints(fmt.Sprintf("A copy of %d records", records)).complains("throttled")
+			u.run(skipAll(group, topic, flag, to)...).exits(0).prints(fmt.Sprintf("A copy of %d records", records)).complains("throttled")
 			wantOffsets(t, k, group, topic, records)
 		})
 	}

@@ -66,6 +66,7 @@ func TestResetStoresWhatKafkasToolStores(t *testing.T) {
 	type twins struct {
 		ours, theirs string
 		args         []string
+		before       map[kafkatest.Partition]kafkatest.Commit
 	}
 	var cases []twins
 	var runs [][]string
@@ -97,7 +98,7 @@ func TestResetStoresWhatKafkasToolStores(t *testing.T) {
 			if mode[0] == "--from-file" {
 				scope = nil
 			}
-			c := twins{kafkatest.Name("ours"), kafkatest.Name("theirs"), slices.Concat(scope, mode, []string{"--execute"})}
+			c := twins{kafkatest.Name("ours"), kafkatest.Name("theirs"), slices.Concat(scope, mode, []string{"--execute"}), commits}
 			k.SetCommits(t, c.ours, commits)
 			k.SetCommits(t, c.theirs, commits)
 			cases, runs = append(cases, c), append(runs, append([]string{"--group", c.theirs}, c.args...))
@@ -114,7 +115,13 @@ func TestResetStoresWhatKafkasToolStores(t *testing.T) {
 	}
 	for i, c := range cases {
 		jobs[i].wait().exits(0)
-		if diff := cmp.Diff(k.Commits(t, c.theirs), k.Commits(t, c.ours)); diff != "" {
+		want := k.Commits(t, c.theirs)
+		for p, before := range c.before {
+			if want[p].Offset == before.Offset {
+				want[p] = before // Kafka's tool erases the metadata even of an offset that stays
+			}
+		}
+		if diff := cmp.Diff(want, k.Commits(t, c.ours)); diff != "" {
 			t.Errorf("%v: -Kafka +lagtop\n%s", c.args, diff)
 		}
 	}

@@ -217,3 +217,23 @@ func TestQuittingAfterAConfirmationTellsTheOutcome(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOutcomeFollowsTheUserToTheNextCluster(t *testing.T) {
+	t.Parallel()
+	k := sharedKafka(t)
+	proxy := k.Proxy(t)
+	group, topic := stoppedGroup(t, k, 10)
+	arrived, release := holdRequests(t, proxy, kmsg.OffsetCommit)
+	screen := twoContexts(t, proxy.Addr, shop(t, 222).Addr, "").openIn(termtest.Options{Width: 200, Height: 30}, group)
+	screen.WaitForLine(topic+"/0", "10")
+	screen.Press("R", "s", "1", termtest.Enter)
+	agreeTo(screen)
+	awaitClosed(t, "the commit", arrived)
+	screen.Press(termtest.Enter)
+	screen.WaitGone("wait in the background")
+	switchCluster(screen, "j")
+	screen.WaitFor("waiting for Kafka's answer")
+	release()
+	screen.WaitFor("222", "by +1 on staging: Written and read back")
+	wantOffsets(t, k, group, topic, 11)
+}

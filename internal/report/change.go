@@ -84,7 +84,7 @@ type moveDocument struct {
 	ReadAgain  model.Maybe[int64]     `json:"read_again"`
 	RecordTime model.Maybe[time.Time] `json:"record_time"`
 	Note       *string                `json:"note"`
-	Result     *plan.Status             `json:"result"`
+	Result     *plan.Status           `json:"result"`
 	Answer     *string                `json:"answer"`
 	Stored     model.Maybe[int64]     `json:"stored"`
 }
