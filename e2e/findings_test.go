@@ -201,6 +201,8 @@ func TestEachFindingBesideHealthyGroups(t *testing.T) {
 	// Without the time of its last commit, a group is judged by the age of its records.
 	closeOffsetsTopic(t, w.Cluster)
 	w.want["leftover"] = `^ok inactive: No members and no sign of life for 3d`
+	// A member that has never been seen to commit may be in one long batch.
+	w.want["stuck"] = `^learning$`
 	w.diagnose(u)
 	u.run("check", "-b", w.Addr, "--for", "0s", "leftover").exits(2).prints("LAGTOP CRITICAL - leftover: stopped")
 }

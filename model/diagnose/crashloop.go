@@ -28,5 +28,5 @@ func ownersKeepFailing(r row) bool {
 }
 
 func (g *Group) outlastsRestarts(r row) bool {
-	return r.WaitWatched >= history.MinWatch && r.Waited > max(longerThanRestart, g.MaxWait())
+	return r.WaitWatched >= history.MinWatch && r.Waited > max(longerThanRestart, r.MaxWait())
 }

@@ -38,7 +38,7 @@ func (g *Group) mayBeStuck(r row) bool {
 	case r.CommitOverdue:
 		return !r.OwnerBusy()
 	case g.CommitInterval.Known:
-		return r.Waited > max(history.MinWatch, 2*g.CommitInterval.Value) && !r.OwnerBusy()
+		return r.Waited > max(history.MinWatch, 2*r.Interval.Value) && !r.OwnerBusy()
 	case !r.HasMoved && g.isEmpty():
 		return true
 	}

@@ -37,6 +37,10 @@ func TestStalled(t *testing.T) {
 		{"a stuck member", nil, func(s *scene) {
 			s.Hang(0)
 			s.Run(2 * minute)
+			if s.NoOffsetsTopic {
+				// Nothing tells its own pace, so until then this may be one long batch.
+				s.stays(3*minute-atOnce/2, `^learning`)
+			}
 			s.reaches(atOnce, `^critical: stalled.*orders/0,2 have.*api-0 \(10.0.4.1\) is still in the group but commits nothing, while the other members advance`)
 			s.stays(5*minute, `^critical: stalled.*the member is likely stuck`)
 		}},
@@ -79,6 +83,18 @@ func TestStalled(t *testing.T) {
 			s.Run(2 * minute)
 			s.stays(15*minute, calm)
 			s.stays(30*minute, ok)
+		}},
+		{"not for a member with long batches beside quick ones", func(app *simulation.App) { app.Batch, app.Fetch = 12_000, 12_000 }, func(s *scene) {
+			// It takes a little less than two minutes for what comes in two.
+			s.SetPace(0, 0.22)
+			s.Pause(0, 2*minute)
+			s.Run(9 * minute)
+			s.stays(15*minute, `^(ok|learning)`)
+		}},
+		{"not for a slow member whose backlog is old", func(app *simulation.App) { app.CommitEvery = time.Second }, func(s *scene) {
+			s.SetPace(0, 0.025)
+			s.Run(20 * minute)
+			s.stays(15*minute, `^(learning|warning: skew|warning: falling-behind)`)
 		}},
 		{"not for a pause", nil, func(s *scene) {
 			s.stays(minute, calm)

@@ -60,12 +60,12 @@ func (g *Group) isStalled(r row) bool {
 	case r.OwnerCommits:
 		return r.Waited >= minBlockedTime
 	}
-	return r.Waited >= g.maxSilence(r)
+	return r.WaitProven >= g.maxSilence(r) && !mayBeInLongBatch(r)
 }
 
 // ownersPassOver reports whether the partition's owners keep up everywhere else. That shows a stall even while members come and go.
 func (g *Group) ownersPassOver(r row) bool {
-	longWait := g.CommitInterval.Known && r.Waited > g.MaxWait() && r.Waited >= longerThanRestart
+	longWait := g.CommitInterval.Known && r.Waited > r.MaxWait() && r.Waited >= longerThanRestart
 	justAfterBreak := g.AfterBreak && g.WatchedFor <= restartTime
 	return r.CommitsElsewhere >= minCommitsElsewhere && longWait && !justAfterBreak
 }
@@ -87,9 +87,9 @@ func (g *Group) ownerMayBeStarting(r row) bool {
 // timeToResume is what an owner is given to commit on a partition once it is free to.
 func (g *Group) timeToResume(r row) time.Duration {
 	if r.OwnerCommits {
-		return max(minBlockedTime, g.MaxWait())
+		return max(minBlockedTime, r.MaxWait())
 	}
-	return max(restartTime, g.MaxWait())
+	return max(restartTime, r.MaxWait())
 }
 
 // rebalanceStopsAll reports whether a rebalance is under way that waits for every member.
@@ -101,8 +101,11 @@ func (g *Group) maxSilence(r row) time.Duration {
 	if m := g.Member(r.Owner); m != nil && m.InstanceID.Known {
 		assumed = staticSessionTimeout
 	}
-	return max(minSilentTime, cmp.Or(g.SessionTimeout, assumed)+history.MinWatch+g.CommitInterval.Value)
+	return max(minSilentTime, cmp.Or(g.SessionTimeout, assumed)+history.MinWatch+r.Interval.Value)
 }
+
+// mayBeInLongBatch reports whether a silent owner may only take as long over a batch as Kafka allows it by default.
+func mayBeInLongBatch(r row) bool { return !r.OwnerPaceKnown && r.Waited < history.MaxCommitInterval }
 
 // stallCause tells from what the owners do why the worst partition likely stands still.
 func (g *Group) stallCause(worst row, owners []string) stallCause {

@@ -6,6 +6,7 @@ import (
 
 	"lagtop/model"
 	"lagtop/model/format"
+	"lagtop/model/history"
 )
 
 // stallCause is what the owner of a stalled partition is seen to do.
@@ -34,8 +35,8 @@ type stall struct {
 	newOwners      int
 	waited         time.Duration
 	commitInterval model.Maybe[time.Duration]
-	// inferred means that waited is only the age of a record, and brieflyWatched that little of it was seen.
-	inferred, brieflyWatched bool
+	// inferred means that much of waited is only the age of a record.
+	inferred bool
 }
 
 func (g *Group) stallOf(stuck rows, cause stallCause) *stall {
@@ -43,7 +44,7 @@ func (g *Group) stallOf(stuck rows, cause stallCause) *stall {
 	return &stall{
 		backlog: stuck.backlog(), cause: cause, worst: worst.TopicPartition, committed: worst.Committed.Value,
 		owner: g.member(worst.Owner), owners: len(stuck.owners()), newOwners: worst.NewOwners, waited: worst.Waited,
-		commitInterval: g.CommitInterval, inferred: worst.WaitInferred, brieflyWatched: worst.WaitWatched < minSilentTime,
+		commitInterval: g.CommitInterval, inferred: worst.Waited > worst.WaitProven+history.MinWatch,
 	}
 }
 
@@ -75,11 +76,7 @@ func (s *stall) causeSentence() string {
 	case allOwnersSilent:
 		return fmt.Sprintf("%d members are in the group but commit nothing%s, so the group is stuck, likely on something that they share.", s.owners, s.usually())
 	case ownerSilentOthersAdvance:
-		sentence := fmt.Sprintf("%s is still in the group but commits nothing, while the other members advance: the member is likely stuck, perhaps on %s.", s.owner, record)
-		if s.inferred && s.brieflyWatched {
-			sentence += " It may yet turn out to be only very slow."
-		}
-		return sentence
+		return fmt.Sprintf("%s is still in the group but commits nothing, while the other members advance: the member is likely stuck, perhaps on %s.", s.owner, record)
 	}
 	return fmt.Sprintf("%s is still in the group but commits nothing%s: it is likely stuck, perhaps on %s.", s.owner, s.usually(), record)
 }

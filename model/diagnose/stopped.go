@@ -87,14 +87,14 @@ func (g *Group) commitsHaveEnded(worst row) bool {
 	if !worst.CommitOverdue || g.commitsElsewhere(worst) {
 		return false
 	}
-	hadTimeToRestart := min(worst.Waited, worst.SinceOwnerBusy, g.SinceMembersChanged) >= longerThanRestart && g.SinceMembersChanged > g.MaxWait()
+	hadTimeToRestart := min(worst.Waited, worst.SinceOwnerBusy, g.SinceMembersChanged) >= longerThanRestart && g.SinceMembersChanged > worst.MaxWait()
 	mayRestBeforeMarkers := worst.MayBeMarkers && g.SinceActive.Known
 	return hadTimeToRestart && !mayRestBeforeMarkers
 }
 
 // commitsElsewhere reports whether a recent commit on any partition shows that the consumer runs.
 func (g *Group) commitsElsewhere(worst row) bool {
-	recent := g.SinceActive.Known && g.SinceActive.Value <= g.MaxWait()/2
+	recent := g.SinceActive.Known && g.SinceActive.Value <= worst.MaxWait()/2
 	// One commit from before the watch may have been a person's.
 	regular := worst.HasMoved || g.CommitInterval.Known || g.SinceActive.Value < g.WatchedFor
 	return recent && regular

@@ -11,6 +11,7 @@ func (t *Tracker) assess(s *model.Snapshot, g *model.Group, o *Observation, figu
 	log := commitLog{s.OffsetLog.Group(g.Name), s.OffsetLog.Covers(g.Name)}
 	t.assessGroup(g, log.commits, o)
 	t.noteLoggedBacklogs(g, log, o)
+	t.noteLoggedIntervals(g, log, o)
 	for i := range g.Rows {
 		r, p, progress := &g.Rows[i], &t.partitions[i], &o.Rows[i]
 		figures[i].Age = t.age(r, p, o.Now)
@@ -18,6 +19,7 @@ func (t *Tracker) assess(s *model.Snapshot, g *model.Group, o *Observation, figu
 			continue
 		}
 		progress.HasMoved = p.movedAt != longAgo
+		progress.Interval, progress.OwnerPaceKnown = o.intervalOf(p), o.owners[p.member].paceKnown
 		if p.isHeld() {
 			progress.TransactionWait = model.Some(t.heldFor(r, p, o.Now))
 		}

@@ -106,3 +106,22 @@ func trailInterval(trail *model.CommitTrail, changes []Change) time.Duration {
 	}
 	return longest
 }
+
+// noteLoggedIntervals gives each owner the interval of the partition that it commits most often.
+func (t *Tracker) noteLoggedIntervals(g *model.Group, log commitLog, o *Observation) {
+	for i := range g.Rows {
+		if trail := log.commits.Trail(g.Rows[i].TopicPartition); trail != nil {
+			owner := &o.owners[t.partitions[i].member]
+			owner.loggedInterval = minNonZero(owner.loggedInterval, trailInterval(trail, o.Changes))
+			owner.paceKnown = owner.paceKnown || owner.loggedInterval > 0
+		}
+	}
+}
+
+// intervalOf allows for a member whose batches take longer than the others'.
+func (o *Observation) intervalOf(p *partition) model.Maybe[time.Duration] {
+	interval := o.CommitInterval
+	own := max(p.lastWait, o.owners[p.member].loggedInterval)
+	interval.Value = max(interval.Value, min(own, MaxCommitInterval))
+	return interval
+}

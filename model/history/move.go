@@ -79,10 +79,14 @@ func (t *Tracker) noteStep(g *model.Group, p *partition, step int64, moves *move
 	moves.minStep = minNonZero(moves.minStep, step)
 	switch {
 	case !p.isWaiting():
-		moves.wait = max(moves.wait, t.step)
+		p.lastWait = t.step
 	case p.waitingSince > max(t.changedAt, p.ownerBusyAt):
-		moves.wait = max(moves.wait, t.now-p.waitingSince)
+		p.lastWait = t.now - p.waitingSince
+	default:
+		p.lastWait = 0
 	}
+	moves.wait = max(moves.wait, p.lastWait)
+	p.wholeWaitSeen = p.wholeWaitSeen || !p.waitPredatesWatch
 	if p.movedAt <= max(t.changedAt, p.reachableAt) {
 		p.gap = 0
 		return

@@ -46,9 +46,14 @@ type Progress struct {
 	// Waited is how long records have waited at this commit, or zero if none do.
 	// WaitWatched is the part of that which was seen; the rest is by what the cluster knows.
 	Waited, WaitWatched time.Duration
-	// WaitInferred means that Waited is only the age of the first unread record. A commit that advances slowly through a backlog has that too.
-	WaitInferred bool
-	// CommitOverdue means that the wait is much longer than the group's commit interval.
+	// WaitProven is the part of Waited in which the commit is known to have stood still. The rest is
+	// only the age of the first unread record, and a commit that advances slowly through a backlog has that too.
+	WaitProven time.Duration
+	// Interval is how long a commit may take here: the group's commit interval, or this partition's or its owner's if longer.
+	Interval model.Maybe[time.Duration]
+	// OwnerPaceKnown means that the owner's own time between commits has been seen. Others' says little about its batches.
+	OwnerPaceKnown bool
+	// CommitOverdue means that the wait is much longer than Interval.
 	CommitOverdue bool
 	// MayBeMarkers means that what waits could not be read, and may be only transaction markers and aborted records.
 	MayBeMarkers bool
@@ -76,8 +81,10 @@ type Progress struct {
 func (p *Progress) OwnerBusy() bool { return p.SinceOwnerBusy == 0 }
 
 // MaxWait is how long records may wait at one commit before that is much longer than usual.
-func (o *Observation) MaxWait() time.Duration {
-	interval, known := o.CommitInterval.Get()
+func (p *Progress) MaxWait() time.Duration { return maxWait(p.Interval) }
+
+func maxWait(commitInterval model.Maybe[time.Duration]) time.Duration {
+	interval, known := commitInterval.Get()
 	if !known {
 		return 2 * MaxCommitInterval
 	}
@@ -98,6 +105,9 @@ type owner struct {
 	committedAt, busyAt model.Maybe[instant]
 	// busyOn is the partition of that backlog, if only the offsets topic told of it.
 	busyOn *partition
+	// loggedInterval is the time between its commits by the offsets topic, or zero. paceKnown means that this or watching tells its pace.
+	loggedInterval time.Duration
+	paceKnown      bool
 	// residual and gain are those of all its backlogs.
 	residual int64
 	gain     model.Maybe[float64]
@@ -108,6 +118,7 @@ func (o *Observation) noteCommit(p *partition) {
 		return
 	}
 	owner := &o.owners[p.member]
+	owner.paceKnown = owner.paceKnown || p.wholeWaitSeen
 	owner.committedAt = later(owner.committedAt, p.movedAt)
 	if p.isBehind() {
 		owner.busyAt = later(owner.busyAt, p.movedAt)

@@ -32,6 +32,9 @@ type partition struct {
 	// movedAt is when the commit last moved, and gap the time since the move before, if it tells the commit interval.
 	movedAt instant
 	gap     time.Duration
+	// lastWait is how long records were seen to wait for the last move, and wholeWaitSeen means that some wait was seen from its start.
+	lastWait      time.Duration
+	wholeWaitSeen bool
 	// minStep is the smallest move, or zero.
 	minStep int64
 	// residual is the lag that the last commit left.

@@ -14,19 +14,17 @@ func (t *Tracker) assessWait(r *model.Row, p *partition, o *Observation, progres
 	progress.Waited, progress.NewOwners = progress.WaitWatched, int(p.newOwners)
 	progress.MayBeMarkers = isUnread(r) && !p.keepsReceiving()
 
-	// proven is how long the commit is known to have stood still while records waited.
-	proven := progress.WaitWatched
+	progress.WaitProven = progress.WaitWatched
 	if p.waitPredatesWatch {
-		progress.Waited, proven = waitBeforeWatch(r, o, log, progress.WaitWatched)
-		progress.WaitInferred = progress.Waited > proven+MinWatch
+		progress.Waited, progress.WaitProven = waitBeforeWatch(r, o, log, progress.WaitWatched)
 		progress.NewOwners = max(progress.NewOwners, countNewOwners(o.Changes, r.TopicPartition, o.Now.Add(-progress.Waited)))
 	}
 	progress.Recommits = log.recommits(log.trail(r), o.Now.Add(-progress.Waited))
 	t.assessOwner(p, o, progress)
 
 	// An old record says how long a stall has lasted. That it is one takes a commit that should have come, and did not.
-	missedCommit := proven > commitDue(o) && progress.WaitWatched >= MinWatch
-	progress.CommitOverdue = missedCommit && progress.Waited > t.maxWait(r, p, o)
+	missedCommit := progress.WaitProven > commitDue(progress.Interval) && progress.WaitWatched >= MinWatch
+	progress.CommitOverdue = missedCommit && progress.Waited > t.maxWait(r, p, progress)
 }
 
 // keepsReceiving reports whether so many offsets have come that they cannot all be markers and aborted records.
@@ -52,15 +50,15 @@ func waitBeforeWatch(r *model.Row, o *Observation, log commitLog, watched time.D
 }
 
 // commitDue is the time within which a consumer that works would have committed.
-func commitDue(o *Observation) time.Duration {
-	if interval, known := o.CommitInterval.Get(); known {
+func commitDue(commitInterval model.Maybe[time.Duration]) time.Duration {
+	if interval, known := commitInterval.Get(); known {
 		return interval * 3 / 2
 	}
 	return MaxCommitInterval + 3*MinWatch
 }
 
-func (t *Tracker) maxWait(r *model.Row, p *partition, o *Observation) time.Duration {
-	maxWait := max(MinWatch, o.MaxWait())
+func (t *Tracker) maxWait(r *model.Row, p *partition, progress *Progress) time.Duration {
+	maxWait := max(MinWatch, progress.MaxWait())
 	if r.Lag().Value < cmp.Or(p.minStep, t.habits.minStep) {
 		// A consumer that commits every so many records has not had that many.
 		return max(maxWait, 2*MaxCommitInterval)
@@ -72,7 +70,7 @@ func (t *Tracker) maxWait(r *model.Row, p *partition, o *Observation) time.Durat
 func (t *Tracker) assessOwner(p *partition, o *Observation, progress *Progress) {
 	owner := &o.owners[p.member]
 	latelyElsewhere := func(at model.Maybe[instant]) bool {
-		return at.Known && at.Value != p.movedAt && t.now-at.Value <= max(2*t.step, o.MaxWait()/2)
+		return at.Known && at.Value != p.movedAt && t.now-at.Value <= max(2*t.step, progress.MaxWait()/2)
 	}
 	wellIntoWait := owner.committedAt.Value-p.waitingSince >= progress.WaitWatched/2
 	progress.OwnerCommits = progress.Recommits || latelyElsewhere(owner.committedAt) && wellIntoWait

@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	whole     = flag.Bool("whole", false, "run the whole simulation, and not a tenth of it")
-	firstSeed = flag.Uint64("seed", 0, "the first seed")
+	whole = flag.Bool("whole", false, "run the whole simulation, and not a tenth of it")
+	// Tune the rules with -seed 0, or any other under a million, so that the default stays a fair test.
+	firstSeed = flag.Uint64("seed", 1_000_000, "the first seed")
 )
 
 // seeds are that many for the whole simulation, or else the first tenth of them.
