@@ -27,7 +27,7 @@ func (r *root) Theme() *theme.Theme   { return r.theme }
 func (r *root) State() *monitor.State { return r.shown }
 func (r *root) Now() time.Time        { return r.now() }
 
-func (r *root) Covered() bool { return r.dialog() != nil || r.tooSmall() }
+func (r *root) Covered() bool { return r.dialog() != nil || r.notice != nil || r.tooSmall() }
 
 func (r *root) Quit() {
 	r.frames.end()

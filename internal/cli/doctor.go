@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"lagtop/internal/report"
+	"lagtop/internal/terminal/output"
 	"lagtop/internal/terminal/printable"
 	"lagtop/kafka/doctor"
 	"lagtop/tui/widget/layout"
@@ -78,7 +78,7 @@ func printCheck(w io.Writer, check doctor.Check, firstOfSection bool) {
 		lead = fmt.Sprintf("  %-7s  %-23s  ", status, check.Name)
 	}
 	room := math.MaxInt
-	if file, ok := w.(*os.File); ok {
+	if file, ok := output.File(w); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > len(lead)+20 {
 			room = width - len(lead)
 		}

@@ -28,8 +28,9 @@ type app struct {
 }
 
 // Run runs the command that args name until it is done or ctx ends, and returns the exit code.
+// Once ctx has ended, it does not wait long for stdout or stderr to be read.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{stdin: stdin, stdout: output.NewWriter(ctx, stdout), stderr: output.NewWriter(ctx, stderr)}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	started := noteStart(root)

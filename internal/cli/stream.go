@@ -11,6 +11,7 @@ import (
 	"lagtop/internal/consume"
 	"lagtop/internal/consume/feed"
 	"lagtop/internal/consume/stream"
+	"lagtop/internal/terminal/output"
 	"lagtop/model/consumer"
 )
 
@@ -78,7 +79,7 @@ func findBounds(ctx context.Context, c *cluster, options *consume.Options, until
 func (a *app) console(commands bool) *stream.Console {
 	console := &stream.Console{Output: a.stdout, Messages: a.stderr, OutputIsTerminal: isTerminal(a.stdout)}
 	if isTerminal(a.stderr) && os.Getenv("TERM") != "dumb" && (!commands || !console.OutputIsTerminal) {
-		console.Progress, _ = a.stderr.(*os.File)
+		console.Progress, _ = output.File(a.stderr)
 	}
 	return console
 }

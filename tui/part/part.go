@@ -26,7 +26,7 @@ type Host interface {
 	Now() time.Time
 	// Offers reports whether the key does something on the screen on top, once that has the keyboard.
 	Offers(key string) bool
-	// Covered reports whether banners may be hidden now: by a dialog, or because the window is too small.
+	// Covered reports whether banners may be hidden now: by a dialog or a notice, or because the window is too small.
 	Covered() bool
 
 	// Go calls work on another goroutine, where it must not touch any part, and

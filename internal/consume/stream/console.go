@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"lagtop/internal/consume/feed"
+	"lagtop/internal/terminal/output"
 	"lagtop/internal/terminal/printable"
 	"lagtop/model/format"
 )
@@ -24,7 +25,7 @@ import (
 type Console struct {
 	Output, Messages io.Writer
 	OutputIsTerminal bool
-	// Progress, if set, is Messages as a terminal that should show a progress line.
+	// Progress, if set, is the terminal behind Messages, which should show a progress line.
 	Progress *os.File
 
 	// writing is apart from the screen's lock, so that a full pipe holds up no message.
@@ -55,14 +56,14 @@ func (c *Console) Status(line string) {
 		return
 	}
 	// The cursor goes back, so that what another program prints starts at the margin.
-	_, _ = fmt.Fprint(c.Progress, line, ansi.EraseLineRight, "\r")
+	_, _ = fmt.Fprint(c.Messages, line, ansi.EraseLineRight, "\r")
 	c.showing = true
 }
 
 func (c *Console) clear() {
 	if c.showing {
 		c.showing = false
-		_, _ = fmt.Fprint(c.Progress, ansi.EraseLineRight)
+		_, _ = fmt.Fprint(c.Messages, ansi.EraseLineRight)
 	}
 }
 
@@ -99,7 +100,7 @@ func (c *Console) WatchOutput(ctx context.Context) (_ context.Context, stop func
 }
 
 func (c *Console) outputClosed() bool {
-	file, ok := c.Output.(*os.File)
+	file, ok := output.File(c.Output)
 	if !ok {
 		return false
 	}

@@ -16,6 +16,7 @@ import (
 
 	"lagtop/internal/consume/feed"
 	"lagtop/internal/decode"
+	"lagtop/internal/terminal/output"
 	"lagtop/model"
 	"lagtop/model/format"
 )
@@ -135,7 +136,7 @@ func ranAtAll(err error) bool {
 func (c *Command) run(w *worker, variables []string, value []byte) error {
 	cmd := exec.Command("/bin/sh", "-c", c.Text)
 	cmd.Env = slices.Concat(c.Environment, variables)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(value), w.Console.Output, w.Console.Messages
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(value), output.Unwrap(w.Console.Output), output.Unwrap(w.Console.Messages)
 	// In a group of its own, ctrl-c does not reach it halfway through a record.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = time.Second // something that it left behind may hold its input open

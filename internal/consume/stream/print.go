@@ -9,6 +9,7 @@ import (
 
 	"lagtop/internal/consume/feed"
 	"lagtop/internal/decode"
+	"lagtop/internal/terminal/output"
 )
 
 // Printer writes records to the console's output. A record is done when the write has returned.
@@ -71,7 +72,7 @@ func (p *Printer) flush(w *worker) (written bool, _ error) {
 		w.buffer = nil
 	}
 	switch {
-	case errors.Is(err, syscall.EPIPE):
+	case errors.Is(err, syscall.EPIPE), errors.Is(err, output.ErrStalled):
 		w.stop()
 		return false, nil
 	case err != nil:

@@ -81,11 +81,16 @@ func (w *Writer) writeChunk(chunk []byte) (int, error) {
 	}
 }
 
-// File returns the file that w is or writes to, to ask about it or to hand it to a child process.
-func File(w io.Writer) (*os.File, bool) {
+// Unwrap returns the stream behind w, for a child process to write to directly.
+func Unwrap(w io.Writer) io.Writer {
 	if writer, ok := w.(*Writer); ok {
-		w = writer.stream
+		return writer.stream
 	}
-	file, ok := w.(*os.File)
+	return w
+}
+
+// File returns the file that w is or writes to, to ask about it.
+func File(w io.Writer) (*os.File, bool) {
+	file, ok := Unwrap(w).(*os.File)
 	return file, ok
 }
