@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/theme"
@@ -61,6 +62,9 @@ func TestNoPartitionIsOKBeforeItsGroupHasAVerdict(t *testing.T) {
 }
 
 func TestAFindingNamesOnlyAKeyThatWorks(t *testing.T) {
+	actions := map[string]diagnose.Action{
+		"v": diagnose.ShowRecords, "e": diagnose.ShowEvents, "enter": diagnose.ShowPartitions, "R": diagnose.ResetOffsets, "D": diagnose.DeleteGroup,
+	}
 	for _, c := range []struct {
 		name, key, presses string
 		options            Options
@@ -70,12 +74,15 @@ func TestAFindingNamesOnlyAKeyThatWorks(t *testing.T) {
 		{"v in the fourth tab", "v", "enter 4", withRecords(), true},
 		{"v without records", "v", "", Options{Consume: Consume{Refusal: "none"}}, false},
 		{"R when read-only", "R", "enter 4", Options{Repair: Repair{Refusal: "read-only"}}, false},
+		{"R", "R", "", withRecordsAndRepair(), true},
+		{"D", "D", "", withRecordsAndRepair(), true},
+		{"e", "e", "", Options{}, true},
 		{"enter on the list", "enter", "", Options{}, true},
 		{"enter in the group", "enter", "enter", Options{}, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			state := story()
-			state.Group("billing").Findings[0].Next = diagnose.Step{Advice: "Look closer.", Key: c.key, Does: "helps"}
+			state.Group("billing").Findings[0].Evidence = parttest.Evidence{Next: diagnose.Step{Advice: "Look closer.", Action: actions[c.key], Does: "helps"}}
 			v := watch(t, c.options, theme.Terminal{}, 80, 24)
 			v.send(state)
 			v.press(strings.Fields(c.presses)...)
@@ -120,9 +127,9 @@ func TestTheStartOfARebalanceIsListedOnlyUntilItEnds(t *testing.T) {
 }
 
 func TestEventsStartOnTheGroupWhoseFindingLeadsThere(t *testing.T) {
-	for key, want := range map[string]string{"e": "first-2", "v": "second-2"} {
+	for step, want := range map[diagnose.Action]string{diagnose.ShowEvents: "first-2", diagnose.ShowRecords: "second-2"} {
 		state := twoRebalances(6)
-		state.Group("first").Findings = []diagnose.Finding{{Kind: diagnose.RebalanceStorm, Next: diagnose.Step{Key: key}}}
+		state.Group("first").Findings = []diagnose.Finding{{Kind: diagnose.RebalanceStorm, Evidence: parttest.Evidence{Next: diagnose.Step{Action: step}}}}
 		v := watch(t, Options{Group: "first"}, theme.Terminal{}, 160, 24)
 		v.send(state)
 		v.press("e")

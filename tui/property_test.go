@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/testkit/parttest"
 	"lagtop/internal/testkit/seeded"
 	"lagtop/model"
 	"lagtop/model/diagnose"
@@ -46,9 +47,9 @@ func hostileState(t *rapid.T) *monitor.State {
 	}
 	state := stateOf(snapshot(noon.Add(-time.Minute), client), snapshot(noon, client, client+"2"))
 	for i := range state.Groups {
-		state.Groups[i].Note = other
+		state.Groups[i].Doubt = parttest.Evidence{Text: other}
 		state.Groups[i].Findings = []diagnose.Finding{{
-			Kind: diagnose.Stalled, Severity: diagnose.Critical, Summary: other, Next: diagnose.Step{Advice: other},
+			Kind: diagnose.Stalled, Severity: diagnose.Critical, Evidence: parttest.Evidence{Text: other, Next: diagnose.Step{Advice: other}},
 			Partitions: []model.TopicPartition{{Topic: topic}},
 		}}
 	}

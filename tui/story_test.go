@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
@@ -146,12 +147,14 @@ func story() *monitor.State {
 	}
 	find("billing", diagnose.HealthCritical, diagnose.Finding{
 		Kind: diagnose.Stalled, Severity: diagnose.Critical, Partitions: []model.TopicPartition{{Topic: "orders", Partition: 3}}, Member: "api-5-id",
-		Summary: "orders/3 has not moved for 4m and 12,395 records wait. Its owner api-5 (10.0.4.5) is alive and its other partitions advance.",
-		Next:    diagnose.Step{Key: "v", Does: "shows the records"},
+		Evidence: parttest.Evidence{
+			Text: "orders/3 has not moved for 4m and 12,395 records wait. Its owner api-5 (10.0.4.5) is alive and its other partitions advance.",
+			Next: diagnose.Step{Action: diagnose.ShowRecords, Does: "shows the records"},
+		},
 	})
-	find("search-indexer", diagnose.HealthCritical, diagnose.Finding{Kind: diagnose.RebalanceStorm, Severity: diagnose.Critical, Summary: "indexer-2 leaves every minute."})
-	find("thumbnails", diagnose.HealthWarning, diagnose.Finding{Kind: diagnose.FallingBehind, Severity: diagnose.Warning, Summary: "It reads 3 a second too few."})
-	find("backfill", diagnose.HealthOK, diagnose.Finding{Kind: diagnose.CatchingUp, Severity: diagnose.Info, Summary: "3m to go."})
+	find("search-indexer", diagnose.HealthCritical, diagnose.Finding{Kind: diagnose.RebalanceStorm, Severity: diagnose.Critical, Evidence: parttest.Evidence{Text: "indexer-2 leaves every minute."}})
+	find("thumbnails", diagnose.HealthWarning, diagnose.Finding{Kind: diagnose.FallingBehind, Severity: diagnose.Warning, Evidence: parttest.Evidence{Text: "It reads 3 a second too few."}})
+	find("backfill", diagnose.HealthOK, diagnose.Finding{Kind: diagnose.CatchingUp, Severity: diagnose.Info, Evidence: parttest.Evidence{Text: "3m to go."}})
 	for _, name := range []string{"ledger", "mailer", "payroll"} {
 		state.Group(name).Health = diagnose.HealthUnknown
 	}

@@ -58,11 +58,11 @@ func Check(w io.Writer, state *monitor.State) error {
 		for _, f := range g.Findings {
 			// Most groups of a whole cluster are leftovers, and would bury the rest.
 			if len(groups) == 1 || g.Noteworthy() {
-				line("%s: %s, %s: %s", g.Name, f.Severity, f.Kind, strings.TrimSpace(f.Summary+" "+f.Next.Advice))
+				line("%s: %s, %s: %s", g.Name, f.Severity, f.Kind, strings.TrimSpace(f.Sentence()+" "+f.Step().Advice))
 			}
 		}
-		if g.Note != "" {
-			line("%s: %s: %s", g.Name, g.Health, g.Note)
+		if explanation := g.Explanation(); explanation != "" {
+			line("%s: %s: %s", g.Name, g.Health, explanation)
 		}
 	}
 	for _, problem := range state.Snapshot.Problems {
@@ -84,10 +84,9 @@ func pluginText(text string) string { return strings.ReplaceAll(printable.Text(t
 func checkSummary(state *monitor.State, worstFirst []*monitor.Group, status CheckStatus) string {
 	var named []string
 	for _, g := range worstFirst {
-		alarming := g.Health == diagnose.HealthCritical || g.Health == diagnose.HealthWarning
 		causesUnknown := status == CheckUnknown && g.Health != diagnose.HealthOK
 		onlyAndOK := status == CheckOK && len(worstFirst) == 1
-		if alarming || causesUnknown || onlyAndOK {
+		if g.Alarming() || causesUnknown || onlyAndOK {
 			named = append(named, g.Name+": "+g.Label())
 		}
 	}
@@ -111,7 +110,7 @@ func performanceData(state *monitor.State) string {
 	var oldest model.Age
 	for i := range state.Groups {
 		g := &state.Groups[i]
-		if g.Muted || g.Has(diagnose.Inactive) {
+		if setAside := g.Muted || g.Has(diagnose.Inactive); setAside && !g.Alarming() {
 			continue
 		}
 		if lag, known := g.Total().Lag.Get(); known {

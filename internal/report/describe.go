@@ -72,11 +72,11 @@ func (p page) group(g *monitor.Group) {
 	}
 	p.line(fmt.Sprintf("%s: %s, %s", g.Name, g.Label(), lagPhrase(g.Group)))
 	p.line("  " + strings.Join(p.facts(g.Group), ", "))
-	if g.Note != "" {
-		p.line("  " + g.Note)
+	if explanation := g.Explanation(); explanation != "" {
+		p.line("  " + explanation)
 	}
 	for _, finding := range g.Findings {
-		p.line(strings.TrimRight(fmt.Sprintf("  %s, %s: %s %s", finding.Severity, finding.Kind.Label(), finding.Summary, finding.Next.Advice), " "))
+		p.line(strings.TrimRight(fmt.Sprintf("  %s, %s: %s %s", finding.Severity, finding.Kind.Label(), finding.Sentence(), finding.Step().Advice), " "))
 	}
 	if len(g.Rows) > 0 {
 		p.table(p.partitions(g))

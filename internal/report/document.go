@@ -43,7 +43,7 @@ func groupFields(j *jsonStream, g *monitor.Group) {
 		j.key("stale_since").time(g.ReadAt)
 	}
 	j.key("health").text(string(g.Health))
-	j.textIfAny("note", g.Note)
+	j.textIfAny("note", g.Explanation())
 	j.flagIfSet("muted", g.Muted)
 	objects(j.key("findings"), g.Findings, func(_ int, f *diagnose.Finding) { findingFields(j, f) })
 }
@@ -111,8 +111,8 @@ func figuresFields(j *jsonStream, f *history.Figures) {
 func findingFields(j *jsonStream, f *diagnose.Finding) {
 	j.key("kind").text(string(f.Kind))
 	j.key("severity").text(f.Severity.String())
-	j.key("summary").text(f.Summary)
-	j.textIfAny("advice", f.Next.Advice)
+	j.key("summary").text(f.Sentence())
+	j.textIfAny("advice", f.Step().Advice)
 	j.textIfAny("member_id", f.Member)
 	if len(f.Partitions) > 0 {
 		partitionsField(j, f.Partitions)

@@ -17,6 +17,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/report"
 	"lagtop/internal/terminal/printable"
+	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
@@ -70,8 +71,11 @@ func incident() *monitor.State {
 	}
 	billing.Trend.Figures, billing.Trend.Rows[0] = stalled, stalled
 	billing.Verdict = diagnose.Verdict{Health: diagnose.HealthCritical, Findings: []diagnose.Finding{{
-		Kind: diagnose.Stalled, Severity: diagnose.Critical, Summary: "orders/3 has not moved for 4m.",
-		Next: diagnose.Step{Advice: "Look at its records.", Key: "v", Does: "shows them"}, Partitions: billing.Members[0].Assigned[:1],
+		Kind: diagnose.Stalled, Severity: diagnose.Critical, Partitions: billing.Members[0].Assigned[:1],
+		Evidence: parttest.Evidence{
+			Text: "orders/3 has not moved for 4m.",
+			Next: diagnose.Step{Advice: "Look at its records.", Action: diagnose.ShowRecords, Does: "shows them"},
+		},
 	}}}
 	return state
 }

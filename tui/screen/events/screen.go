@@ -28,7 +28,7 @@ type Screen struct {
 func New(host part.Host, group string) *Screen {
 	s := &Screen{Timeline: NewTimeline(host, true)}
 	g := host.State().Group(group)
-	if g == nil || !slices.ContainsFunc(g.Findings, func(f diagnose.Finding) bool { return f.Next.Key == "e" }) {
+	if g == nil || !slices.ContainsFunc(g.Findings, func(f diagnose.Finding) bool { return f.Step().Action == diagnose.ShowEvents }) {
 		return s
 	}
 	for _, e := range g.History.Events {

@@ -35,7 +35,7 @@ func (tab *findings) Bindings() []action.Binding {
 	return append(tab.pager.Bindings(), action.On(action.Copy, func() {
 		var lines []string
 		for _, f := range tab.group.Findings {
-			lines = append(lines, printable.Text(strings.TrimSpace(tab.group.Name+": "+f.Summary+" "+f.Next.Advice)))
+			lines = append(lines, printable.Text(strings.TrimSpace(tab.group.Name+": "+f.Sentence()+" "+f.Step().Advice)))
 		}
 		tab.host.Copy("the findings", strings.Join(lines, "\n"))
 	}))
@@ -47,14 +47,18 @@ func (tab *findings) View(width, height int) []string {
 	for i := range g.Findings {
 		lines = slices.Concat(lines, tab.finding(&g.Findings[i], inner), []string{""})
 	}
-	switch {
-	case g.Note != "":
-		lines = append(append(lines, brief.Remark(t, theme.Muted, g.Note, inner)...), "")
+	switch explanation := g.Explanation(); {
+	case explanation != "":
+		lines = append(append(lines, brief.Remark(t, theme.Muted, explanation, inner)...), "")
 	case len(lines) == 0:
 		lines = append(brief.Remark(t, cell.HealthRole(g.Group), "No findings.", inner), "")
 	}
 	if g.Muted {
-		lines = append(append(lines, brief.Remark(t, theme.Muted, "The configuration mutes this group, so its findings are only information.", inner)...), "")
+		muted := "The configuration mutes this group, so its findings are only information."
+		if g.Alarming() {
+			muted = "The configuration mutes this group, but a limit that is set for it still holds."
+		}
+		lines = append(append(lines, brief.Remark(t, theme.Muted, muted, inner)...), "")
 	}
 	lines = append(lines, g.Chart(t, tab.host.State().Snapshot.Time, inner, height-len(lines))...)
 	if lines[len(lines)-1] == "" {
@@ -67,6 +71,6 @@ func (tab *findings) finding(f *diagnose.Finding, width int) []string {
 	t := tab.host.Theme()
 	heading := t.Join(cell.Paint(t, cell.Marked(t, cell.SeverityRole(f.Severity), f.Kind.Label())),
 		t.Paint(theme.Muted, f.Severity.String()), t.Paint(theme.Muted, "since "+cell.Clock(f.Since, tab.host.Now())))
-	body := append(layout.Prose(t, theme.Plain, f.Summary, width-2), brief.Step(tab.host, f.Next, width-2)...)
+	body := append(layout.Prose(t, theme.Plain, f.Sentence(), width-2), brief.Step(tab.host, f.Step(), width-2)...)
 	return append([]string{heading}, layout.Indent(2, body)...)
 }

@@ -3,6 +3,7 @@ package brief
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"lagtop/internal/monitor"
@@ -11,6 +12,7 @@ import (
 	"lagtop/model/format"
 	"lagtop/model/history"
 	"lagtop/theme"
+	"lagtop/tui/action"
 	"lagtop/tui/part"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/chart"
@@ -137,8 +139,8 @@ func (g Group) FindingLines(host part.Host, first *diagnose.Finding, width int) 
 			lines = append(lines, finding(host, f, width)...)
 		}
 	}
-	if g.Note != "" && g.Status == model.GroupOK {
-		lines = append(lines, Remark(host.Theme(), theme.Muted, g.Note, width)...)
+	if explanation := g.Explanation(); explanation != "" && g.Status == model.GroupOK {
+		lines = append(lines, Remark(host.Theme(), theme.Muted, explanation, width)...)
 	}
 	return lines
 }
@@ -167,18 +169,30 @@ func (g Group) Caveats(t *theme.Theme, now time.Time, width int) []string {
 
 // finding is a finding's sentence and its next step.
 func finding(host part.Host, f *diagnose.Finding, width int) []string {
-	return append(Remark(host.Theme(), cell.SeverityRole(f.Severity), f.Summary, width), layout.Indent(2, Step(host, f.Next, width-2))...)
+	return append(Remark(host.Theme(), cell.SeverityRole(f.Severity), f.Sentence(), width), layout.Indent(2, Step(host, f.Step(), width-2))...)
 }
 
 // Step is what to do next. It names its key only where that works, so not R when read-only, nor v in a recording.
 func Step(host part.Host, step diagnose.Step, width int) []string {
-	if step.Key != "" && !host.Offers(step.Key) {
-		step.Key = ""
+	text := step.Advice
+	if id, ok := stepActions[step.Action]; ok {
+		if key := action.On(id, nil).Keys[0]; host.Offers(key) {
+			text = strings.TrimSpace(text + " " + key + " " + step.Does + ".")
+		}
 	}
-	if step.String() == "" {
+	if text == "" {
 		return nil
 	}
-	return layout.Prose(host.Theme(), theme.Info, step.String(), width)
+	return layout.Prose(host.Theme(), theme.Info, text, width)
+}
+
+// stepActions has the key that takes each of a finding's steps.
+var stepActions = map[diagnose.Action]action.ID{
+	diagnose.ShowRecords:    action.Records,
+	diagnose.ShowEvents:     action.Events,
+	diagnose.ShowPartitions: action.Open,
+	diagnose.ResetOffsets:   action.Reset,
+	diagnose.DeleteGroup:    action.Delete,
 }
 
 // Remark is a raw sentence after a mark.
