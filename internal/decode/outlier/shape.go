@@ -14,14 +14,14 @@ import (
 type shape map[string]string
 
 const (
-	// A larger document would take too long to go through between two keys.
-	largestShaped = 16 << 10
-	deepestField  = 3
+	// A larger document would take too long to compare between two key presses.
+	maxShapeBytes = 16 << 10
+	maxShapeDepth = 3
 	missing       = "missing"
 )
 
 func shapeOf(document []byte) shape {
-	if len(document) > largestShaped {
+	if len(document) > maxShapeBytes {
 		return nil
 	}
 	s := shape{}
@@ -42,7 +42,8 @@ func (s shape) add(path string, value any, depth int) {
 	case []any:
 		s[path] = "a list"
 	case map[string]any:
-		if s[path] = "an object"; depth < deepestField {
+		s[path] = "an object"
+		if depth < maxShapeDepth {
 			for name, inner := range value {
 				s.add(path+"."+name, inner, depth+1)
 			}
@@ -52,47 +53,51 @@ func (s shape) add(path string, value any, depth int) {
 
 func (s shape) at(path string) string { return cmp.Or(s[path], missing) }
 
-// oddShape names the first field whose type is not the neighbours'.
-func (t *traits) oddShape(others []*traits) string {
+// shapeDifference names the first field whose type is not the neighbours'.
+func (t *features) shapeDifference(others []*features) string {
 	if t.shape == nil {
 		return ""
 	}
-	var shaped []*traits
+	var shaped []*features
 	alike := 0
 	for _, other := range others {
 		if other.shape == nil {
 			continue
 		}
-		if shaped = append(shaped, other); maps.Equal(other.shape, t.shape) {
-			if alike++; alike > 1 {
-				return ""
-			}
+		shaped = append(shaped, other)
+		if maps.Equal(other.shape, t.shape) {
+			alike++
+		}
+		if alike > 1 {
+			return ""
 		}
 	}
-	if len(shaped) < leastNeighbours {
+	if len(shaped) < minNeighbours {
 		return ""
 	}
-	holders := map[string]int{}
+	recordsWith := map[string]int{}
 	for _, other := range shaped {
 		for path := range other.shape {
-			holders[path]++
+			recordsWith[path]++
 		}
 	}
 	// Where names are data, as in an object keyed by ids, every record has fields of its own.
-	lone := 0
-	for _, count := range holders {
+	uniquePaths := 0
+	for _, count := range recordsWith {
 		if count == 1 {
-			lone++
+			uniquePaths++
 		}
 	}
-	if lone < len(shaped)/2 {
+	namesAreData := uniquePaths >= len(shaped)/2
+	if !namesAreData {
 		for path := range t.shape {
-			holders[path]++
+			recordsWith[path]++
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(holders)) {
+	for _, path := range slices.Sorted(maps.Keys(recordsWith)) {
 		own := t.shape.at(path)
-		if kind, odd := usual(own, shaped, func(o *traits) string { return o.shape.at(path) }); odd && (kind != missing || lone < len(shaped)/2) {
+		kind, differs := usual(own, shaped, func(o *features) string { return o.shape.at(path) })
+		if differs && (kind != missing || !namesAreData) {
 			return fmt.Sprintf(".value%s is %s, and in its neighbours %s", path, own, kind)
 		}
 	}
