@@ -15,8 +15,8 @@ import (
 type destination struct {
 	cluster *conn.Writable
 	topic   model.Topic
-	// MaxBatch is the largest batch that the topic takes, in bytes, or 0 if that is unknown.
-	MaxBatch int
+	// maxBatchBytes is the largest batch that the topic takes, in bytes, or 0 if that is unknown.
+	maxBatchBytes int
 }
 
 func findDestination(ctx context.Context, cluster *conn.Cluster, source *consume.Options, name string) (destination, error) {
@@ -34,7 +34,7 @@ func findDestination(ctx context.Context, cluster *conn.Cluster, source *consume
 	pool := cluster.NewPool(0)
 	defer pool.Close()
 	configs, _ := admin.New(pool).TopicConfigs(ctx, name) // writing needs no right to see the settings
-	return destination{cluster: writable, topic: found[0], MaxBatch: configs[name].MaxMessageBytes}, nil
+	return destination{cluster: writable, topic: found[0], maxBatchBytes: configs[name].MaxMessageBytes}, nil
 }
 
 // refuseLoop is an error if a topic to write to is also read.

@@ -21,121 +21,119 @@ import (
 	"lagtop/model/format"
 )
 
-// Command runs a shell command for each record, which is done when that exits 0.
-type Command struct {
-	Text string
-	// Environment is what the command gets besides the record.
-	Environment []string
-	Group       string
-	Retries     int
-	// Park is nil to stop at a record that keeps failing.
-	Park *Park
+// command runs a shell command for each record, which is done when that exits 0.
+type command struct {
+	group string
+	// park is nil to stop at a record that keeps failing.
+	park *Park
 }
 
 const (
-	firstBackOff, longestBackOff = 200 * time.Millisecond, 30 * time.Second
-	// After a signal a command has finishLimit to end by itself, and killLimit after SIGTERM.
-	finishLimit, killLimit = 3 * time.Second, 2 * time.Second
-	// turn is how long a worker stays with one partition while others may be waiting.
-	turn = time.Second
+	minBackOff, maxBackOff = 200 * time.Millisecond, 30 * time.Second
+	// After a signal a command has finishTimeout to end by itself, and killTimeout after SIGTERM.
+	finishTimeout, killTimeout = 3 * time.Second, 2 * time.Second
+	// timeSlice is how long a worker stays with one partition while others may be waiting.
+	timeSlice = time.Second
 )
 
-func (*Command) grace() time.Duration { return finishLimit + 2*killLimit }
+func (*command) grace() time.Duration { return finishTimeout + 2*killTimeout }
 
 // Any program that the command starts may read the key, so that is decoded too.
-func (*Command) decoder(formats *decode.Formats) *decode.Decoder { return formats.NewVerbatimDecoder() }
+func (*command) decoder(formats *decode.Formats) *decode.Decoder { return formats.NewVerbatimDecoder() }
 
-func (c *Command) work(w *worker, lot *feed.Batch) (failure error) {
+func (c *command) work(w *worker, batch *feed.Batch) (failure error) {
 	began := time.Now()
-	for record := range lot.Records(&w.batches) {
+	for record := range batch.Records(&w.batchDecoder) {
 		if w.pending.Done+w.pending.Failed > 0 {
-			w.count()
-			lot.Deliver(lot.Passed())
-			if time.Since(began) > turn || lot.Recalled() {
+			w.settle()
+			batch.Deliver(batch.Passed())
+			if time.Since(began) > timeSlice || batch.Recalled() {
 				break
 			}
 		}
-		var v verdict
-		if v, failure = w.choose(record); v == take {
-			v, failure = c.process(w, lot, record)
+		next, err := w.choose(record)
+		if next == process {
+			next, err = c.process(w, batch, record)
 		}
-		if v == halt {
+		if next == stopBefore {
+			failure = err
 			break
 		}
 	}
-	if failure == nil && w.taken > w.pending.Done+w.pending.Parked {
-		w.quota.Add(1) // it was taken, and will come again
+	if failure == nil && w.reserved > w.pending.Done+w.pending.Parked {
+		w.remaining.Add(1) // it was counted against the limit, and will come again
 	}
-	w.count()
-	lot.Deliver(lot.Passed())
+	w.settle()
+	batch.Deliver(batch.Passed())
 	return failure
 }
 
-// process passes a record that is done or parked.
-func (c *Command) process(w *worker, lot *feed.Batch, record *model.Record) (verdict, error) {
+// process gives skip for a record that is done or parked.
+func (c *command) process(w *worker, batch *feed.Batch, record *model.Record) (action, error) {
 	decoded, err := w.decode(w.forSink, record)
 	if decoded == nil {
-		return halt, err
+		return stopBefore, err
 	}
 	variables, err := c.variables(decoded)
 	attempts := 0
-	for wait, runnable := firstBackOff, err == nil; runnable; wait = min(2*wait, longestBackOff) {
+	for wait, runnable := minBackOff, err == nil; runnable; wait = min(2*wait, maxBackOff) {
 		attempts++
 		if err = c.run(w, append(variables, "LAGTOP_ATTEMPT="+strconv.Itoa(attempts)), decoded.Value.Data); err == nil {
 			w.done(decoded)
-			return pass, nil
+			return skip, nil
 		}
 		// Neither of these is the record's fault.
-		if w.signal.Err() != nil || w.Console.outputClosed() {
+		if w.signalled.Err() != nil || w.Console.outputClosed() {
 			w.stop()
-			return halt, nil
+			return stopBefore, nil
 		}
-		if !ranAtAll(err) {
+		if !wasStarted(err) {
 			w.pending.Failed++
-			return halt, fmt.Errorf("%s: the command could not be run (%w)", placeOf(record), err)
+			return stopBefore, fmt.Errorf("%s: the command could not be run (%w)", position(record), err)
 		}
-		if err = fmt.Errorf("the command failed (%w)", err); attempts > c.Retries {
+		err = fmt.Errorf("the command failed (%w)", err)
+		if attempts > w.Retries {
 			break
 		}
-		w.Console.Say(fmt.Sprintf("%s: %v; retry %d of %d in %s", placeOf(record), err, attempts, c.Retries, wait))
-		if !backOff(w, lot, wait) {
-			return halt, nil
+		w.Console.Say(fmt.Sprintf("%s: %v; retry %d of %d in %s", position(record), err, attempts, w.Retries, wait))
+		if !backOff(w, batch, wait) {
+			return stopBefore, nil
 		}
 	}
 	if attempts > 1 {
 		err = fmt.Errorf("%w %s", err, format.Count(attempts, "time"))
 	}
 	w.pending.Failed++
-	if c.Park == nil {
-		return halt, fmt.Errorf("%s: %w; it is not committed, and --park TOPIC would set it aside", placeOf(record), err)
+	if c.park == nil {
+		return stopBefore, fmt.Errorf("%s: %w; it is not committed, and --park TOPIC would set it aside", position(record), err)
 	}
-	if parkErr := c.Park.keep(record, err); parkErr != nil {
-		return halt, fmt.Errorf("%s: %w, and it could not be parked: %w", placeOf(record), err, parkErr)
+	if parkErr := c.park.keep(record, err); parkErr != nil {
+		return stopBefore, fmt.Errorf("%s: %w, and it could not be parked: %w", position(record), err, parkErr)
 	}
 	w.pending.Parked++
-	w.Console.Say(fmt.Sprintf("%s: %v; parked in %s", placeOf(record), err, c.Park.topic.Name))
-	return pass, nil
+	w.Console.Say(fmt.Sprintf("%s: %v; parked in %s", position(record), err, c.park.topic.Name))
+	return skip, nil
 }
 
 // backOff reports whether the record is still to be tried after the wait.
-func backOff(w *worker, lot *feed.Batch, wait time.Duration) bool {
-	for ; wait > 0; wait -= firstBackOff {
-		if !w.pause(firstBackOff) || lot.Recalled() {
+func backOff(w *worker, batch *feed.Batch, wait time.Duration) bool {
+	for ; wait > 0; wait -= minBackOff {
+		if !w.pause(minBackOff) || batch.Recalled() {
 			return false
 		}
 	}
 	return true
 }
 
-// ranAtAll is false for the shell's codes for a command that is not executable or not found.
-func ranAtAll(err error) bool {
+// wasStarted is false for the shell's codes for a command that is not executable or not found.
+func wasStarted(err error) bool {
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	return exited && exit.ExitCode() != 126 && exit.ExitCode() != 127
 }
 
-func (c *Command) run(w *worker, variables []string, value []byte) error {
-	cmd := exec.Command("/bin/sh", "-c", c.Text)
-	cmd.Env = slices.Concat(c.Environment, variables)
+func (c *command) run(w *worker, variables []string, value []byte) error {
+	cmd := exec.Command("/bin/sh", "-c", w.Exec)
+	cmd.Env = slices.Concat(w.Environment, variables)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(value), output.Unwrap(w.Console.Output), output.Unwrap(w.Console.Messages)
 	// In a group of its own, ctrl-c does not reach it halfway through a record.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -143,12 +141,12 @@ func (c *Command) run(w *worker, variables []string, value []byte) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	ended, told := make(chan struct{}), make(chan struct{})
+	ended, terminated := make(chan struct{}), make(chan struct{})
 	defer close(ended)
-	defer context.AfterFunc(w.signal, func() { endGroup(cmd.Process.Pid, ended, told) })()
+	defer context.AfterFunc(w.signalled, func() { terminateGroup(cmd.Process.Pid, ended, terminated) })()
 	err := cmd.Wait()
 	select {
-	case <-told: // whatever its exit code, it was cut short
+	case <-terminated: // whatever its exit code, it was cut short
 		return context.Canceled
 	default:
 	}
@@ -158,27 +156,27 @@ func (c *Command) run(w *worker, variables []string, value []byte) error {
 	return err
 }
 
-// endGroup closes told before it signals.
-func endGroup(group int, ended <-chan struct{}, told chan<- struct{}) {
+// terminateGroup closes terminated before it signals.
+func terminateGroup(group int, ended <-chan struct{}, terminated chan<- struct{}) {
 	select {
 	case <-ended:
 		return
-	case <-time.After(finishLimit):
+	case <-time.After(finishTimeout):
 	}
-	close(told)
+	close(terminated)
 	_ = syscall.Kill(-group, syscall.SIGTERM) // it may just have ended
 	select {
 	case <-ended:
-	case <-time.After(killLimit):
+	case <-time.After(killTimeout):
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
 }
 
-// longestVariable is a little under what Linux lets one variable hold.
-const longestVariable = 120 << 10
+// maxVariableBytes is a little under what Linux lets one variable hold.
+const maxVariableBytes = 120 << 10
 
 // variables describe a record. The text of none reaches the shell as a command.
-func (c *Command) variables(r *decode.Record) ([]string, error) {
+func (c *command) variables(r *decode.Record) ([]string, error) {
 	key, keyFormat := string(r.Key.Data), r.Key.Format
 	if !utf8.ValidString(key) || strings.ContainsRune(key, 0) {
 		key, keyFormat = base64.StdEncoding.EncodeToString(r.Key.Data), decode.Base64
@@ -186,11 +184,11 @@ func (c *Command) variables(r *decode.Record) ([]string, error) {
 		keyFormat = decode.Text
 	}
 	headers := decode.AppendHeaders(nil, r.Headers)
-	if max(len(key), len(headers)) > longestVariable {
-		return nil, fmt.Errorf("its key or its headers are over the %d KB that a variable can hold", longestVariable>>10)
+	if max(len(key), len(headers)) > maxVariableBytes {
+		return nil, fmt.Errorf("its key or its headers are over the %d KB that a variable can hold", maxVariableBytes>>10)
 	}
 	variables := []string{
-		"LAGTOP_GROUP=" + c.Group,
+		"LAGTOP_GROUP=" + c.group,
 		"LAGTOP_TOPIC=" + r.Topic,
 		"LAGTOP_PARTITION=" + strconv.Itoa(int(r.Partition)),
 		"LAGTOP_OFFSET=" + strconv.FormatInt(r.Offset, 10),

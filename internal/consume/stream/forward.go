@@ -16,17 +16,17 @@ import (
 	"lagtop/model"
 )
 
-// Forwarder copies records to a topic, in one transaction with their commit. It
+// forwarder copies records to a topic, in one transaction with their commit. It
 // is the sink of a run with one worker, and the [consume.CommitWriter] of its feed.
-type Forwarder struct {
+type forwarder struct {
 	to         destination
 	transactor *write.Transactor
 	timeout    time.Duration
-	// alike has the source topics with as many partitions as the destination.
-	alike map[string]bool
+	// samePartitionCount has the source topics with as many partitions as the destination.
+	samePartitionCount map[string]bool
 
-	// batches are the records of the next commit. The last holds batchSize bytes, and all of them size.
-	batches         [][]model.Record
+	// pending has the records of the next commit, in produce batches. The last holds batchSize bytes, and all of them size.
+	pending         [][]model.Record
 	batchSize, size int
 	failingSince    time.Time
 }
@@ -40,8 +40,8 @@ const (
 	recordOverhead = 32
 )
 
-// OpenForwarder checks the topic and connects. The caller must close it.
-func OpenForwarder(ctx context.Context, cluster *conn.Cluster, source *consume.Options, name string) (*Forwarder, error) {
+// openForwarder checks the topic and connects. The caller must close it.
+func openForwarder(ctx context.Context, cluster *conn.Cluster, source *consume.Options, name string) (*forwarder, error) {
 	to, err := findDestination(ctx, cluster, source, name)
 	if err != nil {
 		return nil, err
@@ -50,42 +50,42 @@ func OpenForwarder(ctx context.Context, cluster *conn.Cluster, source *consume.O
 	if err != nil {
 		return nil, err
 	}
-	alike := map[string]bool{}
+	samePartitionCount := map[string]bool{}
 	for _, topic := range sources {
-		alike[topic.Name] = len(topic.Leaders) == len(to.topic.Leaders)
+		samePartitionCount[topic.Name] = len(topic.Leaders) == len(to.topic.Leaders)
 	}
 	transactor, err := write.NewTransactor(context.WithoutCancel(ctx), to.cluster, source.Group)
-	return &Forwarder{to: to, transactor: transactor, timeout: cluster.Timeout(), alike: alike}, err
+	return &forwarder{to: to, transactor: transactor, timeout: cluster.Timeout(), samePartitionCount: samePartitionCount}, err
 }
 
 // Close closes the connections.
-func (f *Forwarder) Close() { f.transactor.Close() }
+func (f *forwarder) Close() { f.transactor.Close() }
 
-func (*Forwarder) grace() time.Duration { return write.TransactionTimeout }
+func (*forwarder) grace() time.Duration { return write.TransactionTimeout }
 
 // Records are copied as bytes.
-func (*Forwarder) decoder(*decode.Formats) *decode.Decoder { return nil }
+func (*forwarder) decoder(*decode.Formats) *decode.Decoder { return nil }
 
-func (f *Forwarder) work(w *worker, first *feed.Batch) error {
-	f.batches, f.size = nil, 0
-	lots := []*feed.Batch{first}
+func (f *forwarder) work(w *worker, first *feed.Batch) error {
+	f.pending, f.size = nil, 0
+	batches := []*feed.Batch{first}
 	more, failure := f.gather(w, first)
 	for more {
-		lot := w.feed.NextOfMember(first)
-		if lot == nil {
+		batch := w.feed.NextOfMember(first)
+		if batch == nil {
 			break
 		}
-		defer lot.Return()
-		lots = append(lots, lot)
-		more, failure = f.gather(w, lot)
+		defer batch.Return()
+		batches = append(batches, batch)
+		more, failure = f.gather(w, batch)
 	}
-	switch err := w.feed.Transact(lots); {
+	switch err := w.feed.Transact(batches); {
 	case err == nil:
 		f.failingSince = time.Time{}
-		w.count()
+		w.settle()
 	case errors.Is(err, feed.ErrRewound), write.Fenced(err): // the rebalance settles it
-		w.pause(firstBackOff)
-	case write.Hopeless(err), errors.Is(err, write.ErrInDoubt), !f.failingSince.IsZero() && time.Since(f.failingSince) > 3*f.timeout:
+		w.pause(minBackOff)
+	case write.Hopeless(err), errors.Is(err, write.ErrInDoubt), f.keepsFailing():
 		return fmt.Errorf("forwarding to %s: %w; a new run goes on from the commit, and repeats nothing", f.to.topic.Name, err)
 	default:
 		if f.failingSince.IsZero() {
@@ -97,48 +97,52 @@ func (f *Forwarder) work(w *worker, first *feed.Batch) error {
 	return failure
 }
 
-// gather reports whether the transaction may take another lot.
-func (f *Forwarder) gather(w *worker, lot *feed.Batch) (more bool, _ error) {
-	for record := range lot.Records(&w.batches) {
+func (f *forwarder) keepsFailing() bool {
+	return !f.failingSince.IsZero() && time.Since(f.failingSince) > 3*f.timeout
+}
+
+// gather reports whether the transaction may take another batch.
+func (f *forwarder) gather(w *worker, batch *feed.Batch) (more bool, _ error) {
+	for record := range batch.Records(&w.batchDecoder) {
 		if f.size >= transactionBytes {
 			return false, nil
 		}
-		switch v, err := w.choose(record); v {
-		case halt:
+		switch next, err := w.choose(record); next {
+		case stopBefore:
 			return false, err
-		case take:
+		case process:
 			f.add(record)
 			w.pending.Done++
-		case pass:
+		case skip:
 		}
 	}
 	return true, nil
 }
 
-func (f *Forwarder) add(record *model.Record) {
+func (f *forwarder) add(record *model.Record) {
 	copied := record.Clone()
-	copied.TopicPartition = model.TopicPartition{Topic: f.to.topic.Name, Partition: partitionIn(&f.to.topic, record, f.alike[record.Topic])}
+	copied.TopicPartition = model.TopicPartition{Topic: f.to.topic.Name, Partition: partitionIn(&f.to.topic, record, f.samePartitionCount[record.Topic])}
 	limit, size := batchBytes, copied.Size()+recordOverhead*(1+len(copied.Headers))
-	if f.to.MaxBatch > 0 {
-		limit = min(limit, f.to.MaxBatch/2)
+	if f.to.maxBatchBytes > 0 {
+		limit = min(limit, f.to.maxBatchBytes/2)
 	}
-	if len(f.batches) == 0 || f.batchSize+size > limit {
-		f.batches, f.batchSize = append(f.batches, nil), 0
+	if len(f.pending) == 0 || f.batchSize+size > limit {
+		f.pending, f.batchSize = append(f.pending, nil), 0
 	}
-	last := &f.batches[len(f.batches)-1]
+	last := &f.pending[len(f.pending)-1]
 	*last, f.batchSize, f.size = append(*last, copied), f.batchSize+size, f.size+size
 }
 
 // partitionIn sends a parked record back where it came from. Any other keeps its
-// partition if the topics are alike in their number, whatever partitioner chose it; if not, a key goes where Java would put it.
-func partitionIn(to *model.Topic, record *model.Record, alike bool) int32 {
+// partition if the topics have equally many, whatever partitioner chose it; if not, a key goes where Java would put it.
+func partitionIn(to *model.Topic, record *model.Record, samePartitionCount bool) int32 {
 	count := int32(len(to.Leaders))
 	if lastHeader(record, "lagtop.topic") == to.Name {
 		if number, err := strconv.ParseUint(lastHeader(record, "lagtop.partition"), 10, 31); err == nil && int32(number) < count {
 			return int32(number)
 		}
 	}
-	if record.Key != nil && !alike {
+	if record.Key != nil && !samePartitionCount {
 		return write.PartitionOf(record.Key, count)
 	}
 	return record.Partition % count
@@ -154,15 +158,15 @@ func lastHeader(record *model.Record, key string) string {
 }
 
 // Commit makes the transaction.
-func (f *Forwarder) Commit(ctx context.Context, group string, as write.Member, commits model.Commits) (results []model.WriteResult) {
-	err := f.transactor.Transact(ctx, f.batches, group, as, commits)
+func (f *forwarder) Commit(ctx context.Context, group string, as write.Member, commits model.Commits) (results []model.WriteResult) {
+	err := f.transactor.Transact(ctx, f.pending, group, as, commits)
 	for _, p := range commits.Partitions() {
-		results = append(results, model.WriteResult{TopicPartition: p, Err: err})
+		results = append(results, model.WriteResult{TopicPartition: p, Outcome: write.OutcomeOf(err), Err: err})
 	}
 	return results
 }
 
-// CommitOnce is [Forwarder.Commit].
-func (f *Forwarder) CommitOnce(ctx context.Context, group string, as write.Member, commits model.Commits) []model.WriteResult {
+// CommitOnce is [forwarder.Commit].
+func (f *forwarder) CommitOnce(ctx context.Context, group string, as write.Member, commits model.Commits) []model.WriteResult {
 	return f.Commit(ctx, group, as, commits)
 }

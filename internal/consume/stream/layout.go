@@ -122,7 +122,8 @@ func appendHeaders(dst []byte, r *decode.Record) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if dst = append(append(append(dst, header.Key...), '='), header.Value...); header.Value == nil {
+		dst = append(append(append(dst, header.Key...), '='), header.Value...)
+		if header.Value == nil {
 			dst = append(dst, "NULL"...)
 		}
 	}

@@ -38,3 +38,11 @@ func TestEscapesInALayout(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestALayoutNeedsOnlyTheFieldsThatItPrints(t *testing.T) {
+	for text, want := range map[string]decode.Fields{"%o %h k s %%k": 0, "%K": decode.Key, "%R": decode.Value, "%k=%s": decode.KeyAndValue} {
+		if got := must(ParseLayout(text)).fields(); got != want {
+			t.Errorf("%s: got %d, want %d", text, got, want)
+		}
+	}
+}

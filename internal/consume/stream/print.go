@@ -12,63 +12,67 @@ import (
 	"lagtop/internal/terminal/output"
 )
 
-// Printer writes records to the console's output. A record is done when the write has returned.
-type Printer struct {
-	// Layout is nil for JSON.
-	Layout *Layout
+// printer writes records to the console's output. A record is done when the write has returned.
+type printer struct {
+	// layout is nil for JSON.
+	layout *Layout
 }
 
 // writeBytes is how much is gathered for one write, which is what a pipe holds.
 const writeBytes = 64 << 10
 
 // A write to a full pipe cannot be cancelled.
-func (*Printer) grace() time.Duration { return time.Second }
+func (*printer) grace() time.Duration { return time.Second }
 
-func (p *Printer) decoder(formats *decode.Formats) *decode.Decoder {
-	if p.Layout == nil {
+func (p *printer) decoder(formats *decode.Formats) *decode.Decoder {
+	if p.layout == nil {
 		return formats.NewDecoder()
 	}
-	return formats.NewVerbatimDecoder().Only(p.Layout.fields())
+	return formats.NewVerbatimDecoder().Only(p.layout.fields())
 }
 
-func (p *Printer) work(w *worker, lot *feed.Batch) (failure error) {
-	for record := range lot.Records(&w.batches) {
-		if len(w.buffer) >= writeBytes || w.Committing && w.pending.Done >= w.Batch {
+func (p *printer) work(w *worker, batch *feed.Batch) (failure error) {
+	for record := range batch.Records(&w.batchDecoder) {
+		commitIsDue := w.committing && w.pending.Done >= w.maxPollRecords
+		if len(w.buffer) >= writeBytes || commitIsDue {
 			if written, err := p.flush(w); !written {
 				return err
 			}
-			if w.Committing {
-				lot.Deliver(lot.Passed())
+			if w.committing {
+				batch.Deliver(batch.Passed())
 			}
 		}
-		var v verdict
-		if v, failure = w.choose(record); v == pass {
+		next, err := w.choose(record)
+		if next == skip {
 			continue
-		} else if v == halt {
+		}
+		var decoded *decode.Record
+		if next == process {
+			decoded, err = w.decode(w.forSink, record)
+		}
+		if decoded == nil {
+			failure = err
 			break
 		}
-		decoded, err := w.decode(w.forSink, record)
-		if failure = err; decoded == nil {
-			break
-		}
-		if p.Layout == nil {
+		if p.layout == nil {
 			w.buffer = append(decoded.AppendJSON(w.buffer), '\n')
 		} else {
-			w.buffer = p.Layout.append(w.buffer, decoded, w.Console.OutputIsTerminal)
+			w.buffer = p.layout.append(w.buffer, decoded, w.Console.OutputIsTerminal)
 		}
 		w.done(decoded)
 	}
 	written, err := p.flush(w)
 	if written {
-		lot.Deliver(lot.Passed())
+		batch.Deliver(batch.Passed())
 	}
 	return cmp.Or(failure, err)
 }
 
 // flush stops the run without an error if the reader has gone.
-func (p *Printer) flush(w *worker) (written bool, _ error) {
+func (p *printer) flush(w *worker) (written bool, _ error) {
 	err := w.Console.write(w.buffer)
-	if w.buffer = w.buffer[:0]; cap(w.buffer) > 16*writeBytes {
+	w.buffer = w.buffer[:0]
+	if cap(w.buffer) > 16*writeBytes {
 		w.buffer = nil
 	}
 	switch {
@@ -78,6 +82,6 @@ func (p *Printer) flush(w *worker) (written bool, _ error) {
 	case err != nil:
 		return false, fmt.Errorf("writing the records: %w", err)
 	}
-	w.count()
+	w.settle()
 	return true, nil
 }
