@@ -44,6 +44,18 @@ func switchCluster(screen *termtest.Terminal, move string) {
 	screen.Press(move, termtest.Enter)
 }
 
+func TestAnotherToolsConfigIsRefusedBeforeAnyConnection(t *testing.T) {
+	t.Parallel()
+	proxy, u := shop(t, 1).Proxy(t), newUser(t)
+	file := u.writeFile("client.properties", "current-cluster: a\nclusters:\n- name: a\n  SASL:\n    password: hunter2\n")
+	for _, command := range [][]string{{"groups"}, {"doctor"}, {"consume", "orders", "-n", "1"}} {
+		r := u.run(append(command, "-b", proxy.Addr, "--command-config", file)...).exits(1).complains("it is kaf's YAML")
+		if strings.Contains(r.Stdout+r.Stderr, "hunter2") || len(proxy.Counts()) > 0 {
+			t.Errorf("it sent %v: %v", proxy.Counts(), r)
+		}
+	}
+}
+
 func TestProductionLooksDifferentAndCannotBeChanged(t *testing.T) {
 	t.Parallel()
 	staging, prod := shop(t, 111), shop(t, 222)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ var processingScenarios = scenarios{
 	"workers keep each partition's order": workersKeepOrder,
 	"slow work keeps the membership":      slowWorkKeepsMembership,
 	"several members":                     severalMembers,
+	"a full state directory":              fullStateDirectoryRunsNothing,
 }
 
 func TestProcessing(t *testing.T) { processingScenarios.run(t, embedded) }
@@ -62,6 +64,20 @@ func failureStopsTheRun(t *testing.T, k *kafkatest.Cluster) {
 	// A misspelt command is not the records' fault, so none is parked for it.
 	newUser(t).consume(k, append(args, "--park", k.Topic(t, 1), "--exec", "no-such-program")...).exits(1).complains("could not be run")
 	wantOffsets(t, k, group, topic, 3)
+}
+
+func fullStateDirectoryRunsNothing(t *testing.T, k *kafkatest.Cluster) {
+	topic, group := backlog(t, k, 3, 0)
+	u := newUser(t)
+	args := []string{"consume", "-b", k.Addr, "--group", group, "--until", "end", "--exec", "printf ran"}
+	for _, mode := range [][]string{{"--commit", "sync"}, {"--commit", "auto", "--join"}} {
+		// Files can be made, and take no bytes.
+		full := exec.Command("/bin/sh", slices.Concat([]string{"-c", `ulimit -f 0; exec "$@"`, "sh", binary}, args, mode)...)
+		full.Env = u.Env
+		u.startCommand(full).wait().exits(1).printsExactly("").complains("journal")
+		wantOffsets(t, k, group, topic, 0)
+	}
+	u.run(append(args, "--commit", "sync")...).exits(0).printsExactly("ranranran")
 }
 
 func parkAndSendBack(t *testing.T, k *kafkatest.Cluster) {
