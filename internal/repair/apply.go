@@ -3,11 +3,13 @@ package repair
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"lagtop/internal/background/wait"
 	"lagtop/internal/repair/journal"
+	"lagtop/internal/repair/keepfile"
 	"lagtop/kafka/write"
 	"lagtop/model"
 	"lagtop/model/plan"
@@ -23,7 +25,8 @@ import (
 func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, maxWait time.Duration, progress func(string)) (*plan.Outcome, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	return r.apply(ctx, p, startDeadline(ctx, maxWait, r.now), progress)
+	ctx, deadline := startDeadline(ctx, maxWait, r.now)
+	return r.apply(ctx, p, deadline, progress)
 }
 
 func (r *Repairer) apply(ctx context.Context, p *plan.Plan, deadline *deadline, progress func(string)) (*plan.Outcome, error) {
@@ -37,6 +40,15 @@ func (r *Repairer) apply(ctx context.Context, p *plan.Plan, deadline *deadline, 
 	changes, err := r.Journal(ctx)
 	if err != nil {
 		return nil, err
+	}
+	// A disk that cannot be written must not come to light only when the consumers have been stopped.
+	if err := changes.CheckWritable(); err != nil {
+		return nil, err
+	}
+	if skipped, _ := p.Totals(); skipped > 0 && p.Keep.File != "" {
+		if err := keepfile.CheckWritable(p.Keep.File); err != nil {
+			return nil, fmt.Errorf("copying to %s: %w", p.Keep, err)
+		}
 	}
 	a := &attempt{
 		Repairer: r, previewed: p, deadline: deadline, progress: progress,

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func (a *attempt) awaitStop(ctx context.Context) (stoppedGroup, error) {
 	for {
 		began := a.deadline.tick()
 		view, obstacle := a.inspect(ctx)
-		if err := a.deadline.missedWhileSuspended(); err != nil {
+		if err := cmp.Or(context.Cause(ctx), a.deadline.missedWhileSuspended()); err != nil {
 			return stoppedGroup{}, err
 		}
 		stopped := obstacle == nil || errors.Is(obstacle, errStillWatching)
@@ -42,12 +43,9 @@ func (a *attempt) awaitStop(ctx context.Context) (stoppedGroup, error) {
 		case stopped && a.held && a.deadline.passed():
 			return stoppedGroup{}, fmt.Errorf("the wait of %s ran out before the group was seen to stop", format.Duration(a.deadline.limit))
 		case obstacle == nil:
-			validUntil := view.at.Add(a.cluster.Timeout())
-			if end := a.now().Add(a.deadline.remaining()); a.held && end.Before(validUntil) {
-				validUntil = end
-			}
+			result := stoppedGroup{view, began, a.validUntil(view)}
 			a.held = false
-			return stoppedGroup{view, began, validUntil}, nil
+			return result, nil
 		case stopped:
 			a.held = false
 			a.say(obstacle.Error())
@@ -61,6 +59,15 @@ func (a *attempt) awaitStop(ctx context.Context) (stoppedGroup, error) {
 			return stoppedGroup{}, err
 		}
 	}
+}
+
+// validUntil limits a write to a recent look and, if that look ended the wait, to the wait's deadline.
+func (a *attempt) validUntil(view *groupView) time.Time {
+	stale, waitEnds := view.at.Add(a.cluster.Timeout()), a.now().Add(a.deadline.remaining())
+	if a.held && waitEnds.Before(stale) {
+		return waitEnds
+	}
+	return stale
 }
 
 // inspect looks at the group once, and returns what stands in the way of a write. If nothing does, it takes the lock.

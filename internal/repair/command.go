@@ -34,7 +34,7 @@ func (r *Repairer) Run(ctx context.Context, command Command) (Result, error) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	deadline := startDeadline(ctx, command.MaxWait, r.now)
+	applying, deadline := startDeadline(ctx, command.MaxWait, r.now)
 	p, err := r.Preview(ctx, command.Request)
 	if err != nil {
 		return Result{}, err
@@ -47,7 +47,7 @@ func (r *Repairer) Run(ctx context.Context, command Command) (Result, error) {
 	case choice != nil && (command.Execute || choice.Cause == plan.SkipsUnread):
 		result.Failure = choice
 	case command.Execute && !p.WritesNothing():
-		result.Outcome, result.Failure = r.apply(ctx, p, deadline, command.Progress)
+		result.Outcome, result.Failure = r.apply(applying, p, deadline, command.Progress)
 	}
 	if result.Outcome != nil {
 		result.Plan = result.Outcome.Plan

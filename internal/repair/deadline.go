@@ -31,16 +31,20 @@ type deadline struct {
 	suspended, resumed time.Duration
 }
 
-// startDeadline ticks until ctx ends.
-func startDeadline(ctx context.Context, limit time.Duration, now func() time.Time) *deadline {
+// startDeadline ticks until ctx ends. The context that it returns also ends if the deadline is missed while suspended.
+func startDeadline(ctx context.Context, limit time.Duration, now func() time.Time) (context.Context, *deadline) {
+	ctx, giveUp := context.WithCancelCause(ctx)
 	d := &deadline{limit: limit, now: now, lastTick: now()}
 	go func() {
 		defer rescue.Terminal()
+		defer giveUp(nil)
 		for wait.For(ctx, tickInterval) == nil {
-			d.tick()
+			if err := d.missedWhileSuspended(); err != nil {
+				giveUp(err)
+			}
 		}
 	}()
-	return d
+	return ctx, d
 }
 
 // tick returns the time since the start.

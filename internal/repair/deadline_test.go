@@ -23,7 +23,7 @@ func TestADeadlineCountsSuspensionsAndOutlastsOnlyThoseWithinIt(t *testing.T) {
 			ended, cancel := context.WithCancel(t.Context())
 			cancel()
 			now := time.Date(2027, 1, 4, 3, 0, 0, 0, time.UTC) // no monotonic reading, as if that had stood still
-			d := startDeadline(ended, 10*s, func() time.Time { return now })
+			_, d := startDeadline(ended, 10*s, func() time.Time { return now })
 			for _, gap := range tc.gaps {
 				now = now.Add(gap)
 				d.tick()

@@ -156,6 +156,18 @@ func TestACheckFromBeforeASuspensionIsRepeated(t *testing.T) {
 	f.wantOffsets(15)
 }
 
+func TestACopyEndsAtOnceWhenItsChangeIsTooLate(t *testing.T) {
+	f := newFixture(t, 1)
+	p := f.preview(keeping(shift(5), plan.Keep{File: filepath.Join(t.TempDir(), "kept.jsonl")}))
+	f.before(kmsg.Fetch, func() {
+		f.skew.Store(int64(time.Hour))
+		<-t.Context().Done()
+	})
+	_, err := f.applyNow(p)
+	f.wantError(err, "suspended for 60m", "was removed")
+	f.wantOffsets(10)
+}
+
 func TestAWriteIsNotSentOnAnOldCheck(t *testing.T) {
 	f := newFixture(t, 1)
 	f.skew.Store(int64(-time.Hour)) // so that each look is an hour old when the write reaches the socket
@@ -195,6 +207,23 @@ func TestAChangeWaitsForTheOneUnderWay(t *testing.T) {
 	f.execute(shift(1))
 	f.wantError(<-ended, "change 1 moved orders/0")
 	f.wantOffsets(11)
+}
+
+func TestAnUnwritableDiskIsFoundOutBeforeTheWait(t *testing.T) {
+	f := newFixture(t, 1)
+	f.join()
+	dir := filepath.Join(t.TempDir(), "copies")
+	p := f.preview(keeping(shift(1), plan.Keep{File: filepath.Join(dir, "kept.jsonl")}))
+	for _, tc := range []struct{ obstructed, want string }{{filepath.Join(f.options.StateDir, "journal"), "writing the journal"}, {dir, "copying to"}} {
+		if err := os.WriteFile(tc.obstructed, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := f.Apply(t.Context(), p, time.Hour, func(phrase string) { t.Fatalf("got as far as %q", phrase) })
+		f.wantError(err, tc.want)
+		if err := os.Remove(tc.obstructed); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func TestUndoNeverPassesOverAnUnreadableEntry(t *testing.T) {

@@ -36,6 +36,19 @@ type recordID struct {
 	offset, timestamp int64
 }
 
+// CheckWritable makes the directory for a file, and finds out whether files can be made in it.
+func CheckWritable(path string) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, ".lagtop-")
+	if err != nil {
+		return err
+	}
+	return cmp.Or(probe.Close(), os.Remove(probe.Name()))
+}
+
 // Create makes a new file, and its directory. The caller must close the writer.
 func Create(path, group string) (*Writer, error) { return open(path, group, os.O_EXCL) }
 
