@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/config"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"
 )
@@ -21,6 +22,8 @@ type cluster struct {
 	conn     *conn.Cluster
 	// since is how far back its monitors read the offsets topic.
 	since time.Duration
+	// warn, if not nil, writes a line to stderr.
+	warn func(string)
 
 	mu      sync.Mutex
 	closers []func()
@@ -32,7 +35,9 @@ func (a *app) open(cmd *cobra.Command) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCluster(cmd.Context(), settings), nil
+	c := newCluster(cmd.Context(), settings)
+	c.warn = a.warn
+	return c, nil
 }
 
 func newCluster(ctx context.Context, settings config.Settings) *cluster {
@@ -58,8 +63,22 @@ func (c *cluster) Close() {
 }
 
 // newPoller returns a poller that waits that long for a slow broker once another has answered.
-func (c *cluster) newPoller(patience time.Duration) *poll.Poller {
-	poller := poll.New(c.conn, patience)
+func (c *cluster) newPoller(grace time.Duration) *poll.Poller {
+	poller := poll.New(c.conn, grace)
 	c.onClose(poller.Close)
 	return poller
+}
+
+// newAdmin returns a client whose connections close with the cluster.
+func (c *cluster) newAdmin() *admin.Client {
+	pool := c.conn.NewPool(0)
+	c.onClose(pool.Close)
+	return admin.New(pool)
+}
+
+// warnIfThrottled explains why a command was slow, if a quota has held it back.
+func (c *cluster) warnIfThrottled() {
+	if throttle, throttled := c.conn.Throttled(time.Time{}); throttled && c.warn != nil {
+		c.warn(throttle.String())
+	}
 }

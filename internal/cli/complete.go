@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/terminal/printable"
-	"lagtop/model"
+	"lagtop/kafka/admin"
 )
 
 // completionTimeout keeps a cluster that is down from hanging the shell.
@@ -23,15 +23,15 @@ func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc
 
 // completeGroups offers the cluster's group names.
 func (a *app) completeGroups(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(cmd, args, typed, (*model.Snapshot).GroupNames)
+	return a.complete(cmd, args, typed, (*admin.Client).GroupNames)
 }
 
 // completeTopics offers the cluster's topic names.
 func (a *app) completeTopics(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(cmd, args, typed, (*model.Snapshot).TopicNames)
+	return a.complete(cmd, args, typed, (*admin.Client).TopicNames)
 }
 
-func (a *app) complete(cmd *cobra.Command, args []string, typed string, names func(*model.Snapshot) []string) ([]string, cobra.ShellCompDirective) {
+func (a *app) complete(cmd *cobra.Command, args []string, typed string, list func(*admin.Client, context.Context) ([]string, error)) ([]string, cobra.ShellCompDirective) {
 	cluster, err := a.open(cmd)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
@@ -39,11 +39,11 @@ func (a *app) complete(cmd *cobra.Command, args []string, typed string, names fu
 	defer cluster.Close()
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	snapshot, err := cluster.newPoller(completionTimeout/2).Read(ctx, model.Focus{})
+	names, err := list(cluster.newAdmin(), ctx)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return slices.DeleteFunc(names(snapshot), func(name string) bool {
+	return slices.DeleteFunc(names, func(name string) bool {
 		return !strings.HasPrefix(name, typed) || slices.Contains(args, name) || printable.Text(name) != name
 	}), cobra.ShellCompDirectiveNoFileComp
 }

@@ -127,7 +127,8 @@ func (c *cluster) withoutUnknownGroups(state *monitor.State, others []string) *m
 	if !slices.ContainsFunc(state.Groups, unknown) {
 		return state
 	}
-	known := slices.Concat(c.groupNames(), others)
+	names, _ := c.newAdmin().GroupNames(c.ctx) // without them there is just no hint
+	known := slices.Concat(names, others)
 	result, snapshot := *state, *state.Snapshot
 	for _, g := range state.Groups {
 		if unknown(g) {
@@ -137,13 +138,4 @@ func (c *cluster) withoutUnknownGroups(state *monitor.State, others []string) *m
 	}
 	result.Snapshot, result.Groups = &snapshot, slices.DeleteFunc(slices.Clone(state.Groups), unknown)
 	return &result
-}
-
-// groupNames are those of the brokers that answer promptly, for suggestions.
-func (c *cluster) groupNames() []string {
-	snapshot, err := c.newPoller(time.Second).Read(c.ctx, model.Focus{})
-	if err != nil {
-		return nil
-	}
-	return snapshot.GroupNames()
 }

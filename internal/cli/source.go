@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"lagtop/internal/monitor"
+	"lagtop/kafka/poll"
 	"lagtop/kafka/probe"
 	"lagtop/model"
 )
@@ -28,14 +31,32 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 
 // newSource returns a source of whole snapshots: offsets, the first unread records, and the offsets topic.
 func (c *cluster) newSource(pace pace) monitor.Source {
-	patience := c.settings.Interval / 4
+	grace := c.settings.Interval / 4
 	if pace == thorough {
-		patience = c.conn.Timeout()
+		grace = c.conn.Timeout()
 	}
-	poller := c.newPoller(patience)
-	heads := probe.New(poller.Pool(), probe.Options{Patience: patience, Thorough: pace == thorough})
+	poller := c.newPoller(grace)
+	heads := probe.New(poller.Pool(), probe.Options{Patience: grace, Thorough: pace == thorough})
 	c.onClose(heads.Close)
-	return c.withOffsetLog(annotatedSource{poller, heads.Annotate}, pace)
+	if pace == thorough {
+		c.onClose(c.warnIfThrottled)
+		return c.withOffsetLog(annotatedSource{poller, heads.Annotate}, pace)
+	}
+	offsets := poll.NewNamedFirst(poller, max(c.settings.Interval, minSlowRefresh))
+	return annotatedSource{c.withOffsetLog(annotatedSource{offsets, heads.Annotate}, pace), c.reportThrottle}
+}
+
+// minSlowRefresh keeps a short interval from making an ordinary refresh count as slow.
+const minSlowRefresh = 2 * time.Second
+
+// throttleShownFor keeps the report of a throttle from flickering.
+const throttleShownFor = 10 * time.Second
+
+// reportThrottle adds a problem while a quota holds back any of the cluster's connections, a pane's too.
+func (c *cluster) reportThrottle(_ context.Context, snapshot *model.Snapshot, _ model.Focus) {
+	if throttle, throttled := c.conn.Throttled(snapshot.Time.Add(-throttleShownFor)); throttled {
+		snapshot.Problems = append(slices.Clip(snapshot.Problems), model.Problem{Message: throttle.String()})
+	}
 }
 
 // annotatedSource adds to each snapshot what another reader can learn in time. No failure of that reader fails a refresh.

@@ -2,9 +2,7 @@ package admin
 
 import (
 	"context"
-	"math"
 	"time"
-	"unicode/utf16"
 
 	"github.com/IBM/sarama"
 
@@ -87,23 +85,11 @@ func (c *Client) Retry(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// OffsetsPartition is where Apache Kafka keeps a group in an offsets topic of that many partitions:
-// by Java's hash of the name. Other servers, such as Redpanda, place groups differently.
-func OffsetsPartition(group string, partitions int) int32 {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(group)) {
-		hash = 31*hash + int32(unit)
-	}
-	if hash == math.MinInt32 {
-		return 0
-	}
-	return max(hash, -hash) % int32(partitions)
-}
-
-// LikelyCoordinator is the leader of a group's [OffsetsPartition]. It is unknown if there is none, or offsetsTopic is nil.
+// LikelyCoordinator is the leader of a group's [model.OffsetsPartition], which is the coordinator in Apache
+// Kafka but not in every other server. It is unknown if there is none, or offsetsTopic is nil.
 func LikelyCoordinator(group string, offsetsTopic *model.Topic) model.Maybe[int32] {
 	if offsetsTopic == nil {
 		return model.Maybe[int32]{}
 	}
-	return nonNegative(offsetsTopic.Leaders[OffsetsPartition(group, len(offsetsTopic.Leaders))])
+	return nonNegative(offsetsTopic.Leaders[model.OffsetsPartition(group, len(offsetsTopic.Leaders))])
 }

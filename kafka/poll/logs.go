@@ -7,78 +7,81 @@ import (
 	"slices"
 
 	"lagtop/kafka/admin"
+	"lagtop/kafka/jobs"
 	"lagtop/model"
 )
 
-// led is the rows whose partitions one broker leads.
-type led struct {
+// leaderRows is the rows whose partitions one broker leads.
+type leaderRows struct {
 	partitions *admin.PartitionSet
-	rows       []ledRow
+	rows       []leaderRow
 }
 
-type ledRow struct {
+type leaderRow struct {
 	group *model.Group
 	*model.Row
-	slot int
+	// index is that of the partition in its leader's answer.
+	index int
 }
 
-func (r ledRow) key() rowKey { return rowKey{r.group.Name, r.TopicPartition} }
+func (r leaderRow) key() rowKey { return rowKey{r.group.Name, r.TopicPartition} }
 
 // readLogs gives each row of the groups its log, or the reason that it has none.
 func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
 	byLeader := r.groupByLeader(groups)
 	answers, lateRows := map[int32][]admin.Log{}, map[rowKey]*model.Row{}
-	take := func(job *errand[[]admin.Log]) {
-		if !job.began.Before(r.snapshot.Time) {
-			answers[job.broker] = job.answer
+	take := func(job *jobs.Job[[]admin.Log]) {
+		if job.Err != nil {
 			return
 		}
-		for _, row := range r.owed[job.broker] {
-			row.Log = job.answer[row.slot].Log
+		if !job.Late {
+			answers[job.Broker] = job.Result
+			return
+		}
+		for _, row := range r.pendingRows[job.Broker] {
+			row.Log = job.Result[row.index].Log
 			lateRows[row.key()] = row.Row
 		}
-		delete(r.owed, job.broker)
+		delete(r.pendingRows, job.Broker)
 	}
-	r.leaders.arrived(take)
+	r.leaders.Collect(take)
 
 	asked := map[int32]bool{}
 	for broker, rows := range byLeader {
-		asked[broker] = r.leaders.start(r.scope, broker, r.logsQuestion(broker, rows))
+		asked[broker] = r.leaders.Start(r.scope, broker, r.logsJob(broker, rows))
 	}
 	// A broker that has just kept its groups waiting is not waited for twice.
-	r.leaders.await(ctx, r.patience, func(broker int32) bool { return !r.coordinators.troubled(broker) }, take)
-	r.leaders.arrived(take)
-	r.leaders.goOnWithout()
+	r.leaders.WaitWithGrace(ctx, r.grace, func(broker int32) bool { return !r.coordinators.Unhealthy(broker) }, take)
 
 	for _, broker := range slices.Sorted(maps.Keys(byLeader)) {
 		rows := byLeader[broker]
 		if answer, inTime := answers[broker]; inTime {
 			for _, row := range rows.rows {
-				row.Log = answer[row.slot].Log
+				row.Log = answer[row.index].Log
 			}
 			continue
 		}
 		if asked[broker] {
-			r.owed[broker] = rows.copies()
+			r.pendingRows[broker] = rows.copies()
 		}
-		r.makeDoWithout(broker, rows, lateRows)
+		r.keepLastLogs(broker, rows, lateRows)
 	}
 }
 
-func (r *refresh) groupByLeader(groups []*model.Group) map[int32]*led {
+func (r *refresh) groupByLeader(groups []*model.Group) map[int32]*leaderRows {
 	count := 0
 	for _, group := range groups {
 		count += len(group.Rows)
 	}
-	byLeader := map[int32]*led{}
+	byLeader := map[int32]*leaderRows{}
 	for _, broker := range r.snapshot.Brokers {
-		byLeader[broker.ID] = &led{admin.NewPartitionSet(), make([]ledRow, 0, count/len(r.snapshot.Brokers)*9/8)}
+		byLeader[broker.ID] = &leaderRows{admin.NewPartitionSet(), make([]leaderRow, 0, count/len(r.snapshot.Brokers)*9/8)}
 	}
-	leaders := r.leaderFinder()
+	leaderOf := r.leaderFinder()
 	for _, group := range groups {
 		for i := range group.Rows {
 			row := &group.Rows[i]
-			leader, exists := leaders(row.TopicPartition)
+			leader, exists := leaderOf(row.TopicPartition)
 			switch l := byLeader[leader]; {
 			case row.Fault != "":
 			case !exists:
@@ -86,27 +89,27 @@ func (r *refresh) groupByLeader(groups []*model.Group) map[int32]*led {
 			case l == nil:
 				row.Fault = model.StatusNoLeader
 			default:
-				l.rows = append(l.rows, ledRow{group, row, l.partitions.Add(row.TopicPartition)})
+				l.rows = append(l.rows, leaderRow{group, row, l.partitions.Add(row.TopicPartition)})
 			}
 		}
 	}
-	maps.DeleteFunc(byLeader, func(_ int32, l *led) bool { return len(l.rows) == 0 })
+	maps.DeleteFunc(byLeader, func(_ int32, l *leaderRows) bool { return len(l.rows) == 0 })
 	return byLeader
 }
 
 // copies are the rows as they are now, apart from the snapshot that is about to be published.
-func (l *led) copies() []ledRow {
-	copies := make([]ledRow, len(l.rows))
+func (l *leaderRows) copies() []leaderRow {
+	copies := make([]leaderRow, len(l.rows))
 	for i, row := range l.rows {
-		copies[i] = ledRow{row.group, new(*row.Row), row.slot}
+		copies[i] = leaderRow{row.group, new(*row.Row), row.index}
 	}
 	return copies
 }
 
-// logsQuestion asks a leader for each partition once, however many groups read
+// logsJob asks a leader for each partition once, however many groups read
 // it. A commit that newly looks past the end or held by a transaction may be an
 // accident of timing, so its partition is read a second time.
-func (r *refresh) logsQuestion(broker int32, l *led) func(context.Context) ([]admin.Log, error) {
+func (r *refresh) logsJob(broker int32, l *leaderRows) func(context.Context) ([]admin.Log, error) {
 	// If the answer is late, everything in a row but its key may be written meanwhile.
 	commits := make([]model.Maybe[int64], len(l.rows))
 	for i, row := range l.rows {
@@ -121,10 +124,9 @@ func (r *refresh) logsQuestion(broker int32, l *led) func(context.Context) ([]ad
 		var doubtful []model.TopicPartition
 		var row model.Row
 		for i, asked := range l.rows {
-			if row.Committed, row.Log = commits[i], answer[asked.slot].Log; remarkable(&row) {
-				if old := rowIn(previous, asked.key()); old == nil || !remarkable(old) || old.Committed != row.Committed {
-					doubtful = append(doubtful, asked.TopicPartition)
-				}
+			row.Committed, row.Log = commits[i], answer[asked.index].Log
+			if needsConfirming(&row) && !confirmedBefore(rowIn(previous, asked.key()), &row) {
+				doubtful = append(doubtful, asked.TopicPartition)
 			}
 		}
 		if len(doubtful) > 0 {
@@ -134,16 +136,20 @@ func (r *refresh) logsQuestion(broker int32, l *led) func(context.Context) ([]ad
 	}
 }
 
-func remarkable(row *model.Row) bool {
+func needsConfirming(row *model.Row) bool {
 	return row.Status() == model.StatusPastEnd || row.HeldByTransaction()
 }
 
-// makeDoWithout fills the rows of a leader that has not answered. While it is
+// confirmedBefore reports whether the last refresh found the same of this commit. old may be nil.
+func confirmedBefore(old, row *model.Row) bool {
+	return old != nil && needsConfirming(old) && old.Committed == row.Committed
+}
+
+// keepLastLogs fills the rows of a leader that has not answered. While it is
 // only slow they show the last commit and log that belong together.
-func (r *refresh) makeDoWithout(id int32, l *led, lateRows map[rowKey]*model.Row) {
-	broker := r.snapshot.Brokers[slices.IndexFunc(r.snapshot.Brokers, func(b model.Broker) bool { return b.ID == id })]
-	failure := r.leaders.failures[id]
-	r.reportBroker(broker, cmp.Or(r.coordinators.failures[id], failure))
+func (r *refresh) keepLastLogs(id int32, l *leaderRows, lateRows map[rowKey]*model.Row) {
+	failure := r.leaders.Err(id)
+	r.reportBroker(*r.broker(id), cmp.Or(r.coordinators.Err(id), failure))
 	for _, row := range l.rows {
 		last := cmp.Or(lateRows[row.key()], rowIn(r.previous, row.key()))
 		if failure != nil || last == nil || !last.End.Known {

@@ -11,8 +11,8 @@ import (
 	"lagtop/model/format"
 )
 
-// mostNamesInProblem keeps a problem to a line or two.
-const mostNamesInProblem = 3
+// maxNamesInProblem keeps a problem to a line or two.
+const maxNamesInProblem = 3
 
 // report adds a problem to the snapshot, unless it is there already.
 func (r *refresh) report(message string) {
@@ -38,7 +38,7 @@ func (r *refresh) reportNames(sentence, noun string, names []string) {
 	if len(names) > 1 {
 		noun += "s"
 	}
-	r.report(fmt.Sprintf(sentence, noun+" "+format.List(names, mostNamesInProblem)))
+	r.report(fmt.Sprintf(sentence, noun+" "+format.List(names, maxNamesInProblem)))
 }
 
 func (r *refresh) reportGroups(listCodes map[int32]sarama.KError) {
@@ -48,7 +48,7 @@ func (r *refresh) reportGroups(listCodes map[int32]sarama.KError) {
 		switch {
 		case group.Status == model.GroupDenied:
 			denied = append(denied, group.Name)
-		case group.Status == model.GroupUnreachable || group.Status == model.GroupStale && !r.doubted[group.Name]:
+		case group.Status == model.GroupUnreachable || group.Status == model.GroupStale && !r.goneOnce[group.Name]:
 			unanswered = append(unanswered, group.Name)
 		case group.MembersHidden:
 			hidden = append(hidden, group.Name)
@@ -65,8 +65,8 @@ func (r *refresh) reportGroups(listCodes map[int32]sarama.KError) {
 func (r *refresh) reportCoordinators(listCodes map[int32]sarama.KError) {
 	for _, broker := range r.snapshot.Brokers {
 		switch code, answered := listCodes[broker.ID]; {
-		case !answered && r.coordinators.troubled(broker.ID):
-			r.reportBroker(broker, r.coordinators.failures[broker.ID])
+		case !answered && r.coordinators.Unhealthy(broker.ID):
+			r.reportBroker(broker, r.coordinators.Err(broker.ID))
 		case code == sarama.ErrOffsetsLoadInProgress:
 			r.report(fmt.Sprintf("broker %d (%s): still loading its groups", broker.ID, broker.Address))
 		case code != sarama.ErrNoError:

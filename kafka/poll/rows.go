@@ -7,8 +7,8 @@ import (
 	"lagtop/model"
 )
 
-// vanishedRowsStay is how long rows stay after their topic has gone.
-const vanishedRowsStay = time.Hour
+// vanishedRowLifetime is how long rows stay after their topic has gone.
+const vanishedRowLifetime = time.Hour
 
 // rowKey names a row across refreshes.
 type rowKey struct {
@@ -49,7 +49,7 @@ func vanishedRows(group, before *model.Group, snapshot *model.Snapshot) (rows []
 		if i == 0 || old.Topic != before.Rows[i-1].Topic {
 			gone = snapshot.Topic(old.Topic) == nil
 		}
-		if gone && snapshot.Time.Sub(old.ReadAt) < vanishedRowsStay && group.Row(old.TopicPartition) == nil {
+		if gone && snapshot.Time.Sub(old.ReadAt) < vanishedRowLifetime && group.Row(old.TopicPartition) == nil {
 			rows = append(rows, model.Row{TopicPartition: old.TopicPartition, Shared: old.Shared, ReadAt: old.ReadAt})
 		}
 	}

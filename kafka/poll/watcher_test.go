@@ -1,6 +1,7 @@
 package poll_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,10 @@ import (
 type watcher struct {
 	t *testing.T
 	*poll.Poller
+	// source is the poller, unless a test puts something in front of it.
+	source interface {
+		Read(context.Context, model.Focus) (*model.Snapshot, error)
+	}
 	focus model.Focus
 }
 
@@ -27,15 +32,15 @@ func watch(t *testing.T, address string) *watcher {
 	return watchWith(t, address, kafkatest.Patience, kafkatest.Patience)
 }
 
-func watchWith(t *testing.T, address string, patience, timeout time.Duration) *watcher {
-	poller := poll.New(conn.New(conn.Settings{Bootstrap: []string{address}, ClientID: "lagtop", Timeout: timeout}), patience)
+func watchWith(t *testing.T, address string, grace, timeout time.Duration) *watcher {
+	poller := poll.New(conn.New(conn.Settings{Bootstrap: []string{address}, ClientID: "lagtop", Timeout: timeout}), grace)
 	t.Cleanup(poller.Close)
-	return &watcher{t: t, Poller: poller}
+	return &watcher{t: t, Poller: poller, source: poller}
 }
 
 func (w *watcher) read() *model.Snapshot {
 	w.t.Helper()
-	snapshot, err := w.Read(w.t.Context(), w.focus)
+	snapshot, err := w.source.Read(w.t.Context(), w.focus)
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -56,7 +61,7 @@ func (w *watcher) shows(group, want string) *model.Snapshot {
 func (w *watcher) comesToShow(group, want string) (snapshot *model.Snapshot) {
 	w.t.Helper()
 	kafkatest.Eventually(w.t, func() (err error) {
-		if snapshot, err = w.Read(w.t.Context(), w.focus); err != nil {
+		if snapshot, err = w.source.Read(w.t.Context(), w.focus); err != nil {
 			return err
 		}
 		if got := brief(snapshot.Group(group)); got != want {

@@ -151,6 +151,15 @@ func (r Request) Decode() (kmsg.Request, error) {
 	return req, req.ReadFrom(body.Src)
 }
 
+// AsksForEverything reports whether the answer grows with the cluster: ListGroups, or Metadata for all topics.
+func (r Request) AsksForEverything() bool {
+	if r.Key != kmsg.Metadata {
+		return r.Key == kmsg.ListGroups
+	}
+	req, err := r.Decode()
+	return err != nil || req.(*kmsg.MetadataRequest).Topics == nil
+}
+
 func (p *Proxy) portFor(broker string) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
