@@ -54,20 +54,12 @@ func (c *Client) TopicNames(ctx context.Context) ([]string, error) {
 	return (&model.Snapshot{Topics: metadata.Topics}).TopicNames(), nil
 }
 
-// metadataVersion came with Kafka 2.8. An older broker creates the offsets
-// topic when asked about it by name, whatever the request says.
-const metadataVersion = 11
-
 var errNoBrokers = errors.New("the cluster lists no brokers, so it may still be starting")
 
 // metadata asks for all topics if names is nil.
 func (c *Client) metadata(ctx context.Context, names []string) (*Metadata, error) {
 	answer, err := conn.Any(ctx, c.pool, func(broker *conn.Conn) (*sarama.MetadataResponse, error) {
-		request := &sarama.MetadataRequest{Version: metadataVersion, Topics: names}
-		if broker.MaxVersion(kmsg.Metadata) < metadataVersion && !c.hasOffsetsTopic.Load() {
-			request.Topics = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == model.OffsetsTopic })
-		}
-		return broker.GetMetadata(request)
+		return broker.GetMetadata(c.metadataRequest(broker, names))
 	})
 	if err != nil {
 		return nil, err
@@ -91,6 +83,20 @@ func (c *Client) metadata(ctx context.Context, names []string) (*Metadata, error
 		c.topics[topic.Name], c.topicNames[topic.ID] = topic, topic.Name
 	}
 	return metadata, nil
+}
+
+// metadataRequest names no topic that the broker would create: before Kafka 2.8 the offsets topic is
+// created whatever the request says. names is nil for all topics.
+func (c *Client) metadataRequest(broker *conn.Conn, names []string) *sarama.MetadataRequest {
+	const sinceKafka28 = 11
+	request := &sarama.MetadataRequest{Version: sinceKafka28, Topics: names}
+	switch version := broker.MaxVersion(kmsg.Metadata); {
+	case version < 4 && len(names) > 0: // cannot forbid creating any topic, so all are asked for
+		request.Topics = nil
+	case version < sinceKafka28 && !c.hasOffsetsTopic.Load():
+		request.Topics = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == model.OffsetsTopic })
+	}
+	return request
 }
 
 func metadataOf(answer *sarama.MetadataResponse, asked []string) *Metadata {

@@ -86,6 +86,12 @@ func (c *Conn) Versions() Versions { return c.socket.versions }
 // MaxVersion is the newest version of a request that the broker takes, or -1 if it takes none.
 func (c *Conn) MaxVersion(key kmsg.Key) int16 { return c.socket.versions.Max(key) }
 
+// Ping sends the smallest request that needs a login. A broker that wants SASL answers ApiVersions without one.
+func (c *Conn) Ping() error {
+	_, err := c.GetMetadata(&sarama.MetadataRequest{Version: 4, Topics: []string{}})
+	return err
+}
+
 // SendBy makes the rest of the call fail with [ErrDeadline] in place of sending anything at or after the
 // deadline, by either the wall or the monotonic clock. It is checked last, after any throttle and renewed login.
 func (c *Conn) SendBy(deadline time.Time) { c.socket.call.sendBy = deadline }

@@ -10,11 +10,14 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
-	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
+	"lagtop/kafka/poll"
+	"lagtop/model"
 	"lagtop/model/format"
 )
 
@@ -47,16 +50,17 @@ const Everything = "everything"
 // depend on. With groups, rights are checked for those groups and their topics only.
 func Examine(ctx context.Context, cluster *conn.Cluster, groups []string) iter.Seq[Check] {
 	return func(yield func(Check) bool) {
-		e := &examination{ctx: ctx, cluster: cluster, pool: cluster.NewPool(0), named: groups}
-		defer e.pool.Close()
-		for _, stage := range []func() (checks []Check, goOn bool){e.bootstrap, e.brokers, e.rights} {
-			checks, goOn := stage()
+		poller := poll.New(cluster, cluster.Timeout())
+		defer poller.Close()
+		e := &examination{ctx: ctx, cluster: cluster, poller: poller, admin: poller.Admin(), named: groups}
+		for _, stage := range []func() (checks []Check, proceed bool){e.bootstrap, e.brokers, e.rights} {
+			checks, proceed := stage()
 			for _, check := range checks {
 				if ctx.Err() != nil || !yield(check) {
 					return
 				}
 			}
-			if !goOn {
+			if !proceed {
 				return
 			}
 		}
@@ -66,31 +70,28 @@ func Examine(ctx context.Context, cluster *conn.Cluster, groups []string) iter.S
 type examination struct {
 	ctx     context.Context
 	cluster *conn.Cluster
-	pool    *conn.Pool
+	poller  *poll.Poller
+	admin   *admin.Client
 	named   []string
 	// reached is the brokers that answered.
 	reached []int32
 }
 
-// atOnce maps items concurrently, so that those which hang cost one timeout between them.
-func atOnce[T, R any](items []T, f func(T) R) []R {
-	results, done := make([]R, len(items)), make(chan struct{})
+// mapConcurrently makes the items that hang cost one timeout between them.
+func mapConcurrently[T, R any](items []T, f func(T) R) []R {
+	results := make([]R, len(items))
+	var running sync.WaitGroup
 	for i, item := range items {
-		go func() {
-			results[i] = f(item)
-			done <- struct{}{}
-		}()
+		running.Go(func() { results[i] = f(item) })
 	}
-	for range items {
-		<-done
-	}
+	running.Wait()
 	return results
 }
 
-func (e *examination) bootstrap() (checks []Check, goOn bool) {
-	walks := atOnce(e.cluster.Bootstrap(), func(address string) (checks []Check) {
+func (e *examination) bootstrap() (checks []Check, proceed bool) {
+	byAddress := mapConcurrently(e.cluster.Bootstrap(), func(address string) (checks []Check) {
 		section := "Bootstrap " + address
-		passed, fault := e.cluster.Walk(e.ctx, address)
+		passed, fault := e.cluster.CheckSteps(e.ctx, address)
 		for _, p := range passed {
 			check := Check{Section: section, Name: p.Step.String(), Status: OK, Detail: p.Detail}
 			if p.Caveat != "" {
@@ -103,31 +104,29 @@ func (e *examination) bootstrap() (checks []Check, goOn bool) {
 		}
 		return checks
 	})
-	goOn = slices.ContainsFunc(walks, func(walk []Check) bool { return walk[len(walk)-1].Status != Failed })
-	checks = slices.Concat(walks...)
+	proceed = slices.ContainsFunc(byAddress, func(steps []Check) bool { return steps[len(steps)-1].Status != Failed })
+	checks = slices.Concat(byAddress...)
 	for i := range checks {
-		if checks[i].Status == Failed && goOn {
+		if checks[i].Status == Failed && proceed {
 			checks[i].Lost = "nothing, while another bootstrap address answers"
 		} else if checks[i].Status == Failed {
 			checks[i].Lost = Everything
 		}
 	}
-	return checks, goOn
+	return checks, proceed
 }
 
-func (e *examination) brokers() (checks []Check, goOn bool) {
+func (e *examination) brokers() (checks []Check, proceed bool) {
 	const section = "Advertised brokers"
-	metadata, err := e.pool.Metadata(e.ctx)
+	metadata, err := e.admin.Metadata(e.ctx)
 	if err != nil {
 		return []Check{{Section: section, Name: "list", Status: Failed, Detail: err.Error(), Lost: Everything}}, false
 	}
-	brokers := slices.SortedFunc(slices.Values(metadata.Brokers), func(a, b *sarama.Broker) int { return int(a.ID() - b.ID()) })
-	checks = atOnce(brokers, func(broker *sarama.Broker) Check {
-		check := Check{Section: section, Name: fmt.Sprint("broker ", broker.ID()), Status: OK, Detail: broker.Addr()}
-		err := e.pool.Do(e.ctx, broker.ID(), func(c *conn.Conn) error {
+	checks = mapConcurrently(metadata.Brokers, func(broker model.Broker) Check {
+		check := Check{Section: section, Name: fmt.Sprint("broker ", broker.ID), Status: OK, Detail: broker.Address}
+		err := e.admin.Pool().Do(e.ctx, broker.ID, func(c *conn.Conn) error {
 			check.Lost = missingRequests(c)
-			_, err := c.GetMetadata(&sarama.MetadataRequest{Version: 4, Topics: []string{}})
-			return err
+			return c.Ping()
 		})
 		if failure, failed := errors.AsType[*conn.Error](err); failed {
 			check.Status, check.Lost = Failed, "the groups that it coordinates, and the lag of the partitions that it leads"
@@ -139,7 +138,7 @@ func (e *examination) brokers() (checks []Check, goOn bool) {
 	})
 	for i, check := range checks {
 		if check.Status != Failed {
-			e.reached = append(e.reached, brokers[i].ID())
+			e.reached = append(e.reached, metadata.Brokers[i].ID)
 		}
 	}
 	return checks, len(e.reached) > 0

@@ -1,13 +1,12 @@
 package doctor
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/IBM/sarama"
 
-	"lagtop/kafka/poll"
+	"lagtop/kafka/admin"
 	"lagtop/model"
 	"lagtop/model/format"
 )
@@ -30,10 +29,8 @@ const (
 	forTransactions = "consume --forward"
 )
 
-func (e *examination) rights() (checks []Check, goOn bool) {
-	poller := poll.New(e.cluster, e.cluster.Timeout())
-	defer poller.Close()
-	snapshot, err := poller.Read(e.ctx, model.Focus{Named: e.named, Only: len(e.named) > 0})
+func (e *examination) rights() (checks []Check, proceed bool) {
+	snapshot, err := e.poller.Read(e.ctx, model.Focus{Named: e.named, Only: len(e.named) > 0})
 	if err != nil {
 		return []Check{{Section: RightsSection, Name: "refresh", Status: Failed, Detail: err.Error(), Lost: Everything}}, false
 	}
@@ -41,25 +38,25 @@ func (e *examination) rights() (checks []Check, goOn bool) {
 	groups, topics := e.groupGrants(snapshot), e.topicGrants(snapshot)
 	offsetLog := topics.take(model.OffsetsTopic)
 
-	checks = []Check{cluster.check("cluster", kmsg.ACLOperationDescribe, forListing), e.describeGroups(snapshot, groups)}
-	if visible := groups.allowing(kmsg.ACLOperationDescribe); len(visible) > 0 {
+	checks = []Check{cluster.check("cluster", sarama.AclOperationDescribe, forListing), e.describeGroups(snapshot, groups)}
+	if visible := groups.allowing(sarama.AclOperationDescribe); len(visible) > 0 {
 		checks = append(checks,
-			visible.check("group", kmsg.ACLOperationRead, forCommitting),
-			visible.check("group", kmsg.ACLOperationDelete, forDeleting))
+			visible.check("group", sarama.AclOperationRead, forCommitting),
+			visible.check("group", sarama.AclOperationDelete, forDeleting))
 	}
 	checks = append(checks, describeTopics(snapshot, topics, cluster))
-	if visible := topics.allowing(kmsg.ACLOperationDescribe); len(visible) > 0 {
+	if visible := topics.allowing(sarama.AclOperationDescribe); len(visible) > 0 {
 		checks = append(checks,
-			visible.check("topic", kmsg.ACLOperationRead, forReading),
-			visible.check("topic", kmsg.ACLOperationDescribeConfigs, forTopicConfigs),
-			visible.check("topic", kmsg.ACLOperationWrite, forWriting))
+			visible.check("topic", sarama.AclOperationRead, forReading),
+			visible.check("topic", sarama.AclOperationDescribeConfigs, forTopicConfigs),
+			visible.check("topic", sarama.AclOperationWrite, forWriting))
 	}
-	history := offsetLog.check("offsets topic", kmsg.ACLOperationRead, forOffsetLog)
-	return append(checks, history, e.brokerConfigGrants().check("cluster", kmsg.ACLOperationDescribeConfigs, forBrokerConfig), e.transactions()), true
+	history := offsetLog.check("offsets topic", sarama.AclOperationRead, forOffsetLog)
+	return append(checks, history, e.brokerConfigGrants().check("cluster", sarama.AclOperationDescribeConfigs, forBrokerConfig), e.transactions()), true
 }
 
 func (e *examination) describeGroups(snapshot *model.Snapshot, groups grants) Check {
-	check := groups.check("group", kmsg.ACLOperationDescribe, forGroup)
+	check := groups.check("group", sarama.AclOperationDescribe, forGroup)
 	var absent []string
 	for i := range snapshot.Groups {
 		if snapshot.Groups[i].Status == model.GroupNotFound {
@@ -68,7 +65,7 @@ func (e *examination) describeGroups(snapshot *model.Snapshot, groups grants) Ch
 	}
 	switch {
 	case len(absent) > 0:
-		check.Status, check.Detail = Failed, "there is no group "+format.List(absent, mostNames)
+		check.Status, check.Detail = Failed, "there is no group "+format.List(absent, maxNames)
 	case len(groups) == 0:
 		check.Status, check.Detail = Unknown, "no group is listed: there is none, or this user may describe none"
 	case check.Status == Limited && len(e.named) > 0:
@@ -79,7 +76,7 @@ func (e *examination) describeGroups(snapshot *model.Snapshot, groups grants) Ch
 
 // describeTopics can name a hidden topic only if a member is seen to read it.
 func describeTopics(snapshot *model.Snapshot, topics, cluster grants) Check {
-	check := topics.check("topic", kmsg.ACLOperationDescribe, forTopic)
+	check := topics.check("topic", sarama.AclOperationDescribe, forTopic)
 	var hiding []string
 	for i := range snapshot.Groups {
 		if snapshot.Groups[i].MembersHidden {
@@ -89,35 +86,23 @@ func describeTopics(snapshot *model.Snapshot, topics, cluster grants) Check {
 	switch {
 	case len(hiding) > 0:
 		check.Status, check.Lost = Limited, forTopic+"; the members of those groups"
-		check.Detail += "; denied on a topic that is read by " + format.List(hiding, mostNames)
+		check.Detail += "; denied on a topic that is read by " + format.List(hiding, maxNames)
 	case len(topics) == 0:
 		check.Status, check.Detail = Unknown, "no topic is listed: there is none, or this user may describe none"
-	case check.Status == OK && len(cluster.allowing(kmsg.ACLOperationDescribe)) == 0:
+	case check.Status == OK && len(cluster.allowing(sarama.AclOperationDescribe)) == 0:
 		check.Detail += "; Kafka hides any others, and the commits on them"
 	}
 	return check
 }
 
-// operations has a bit for each ACL operation that is allowed. It is unknown where a broker does not say.
-type operations model.Maybe[int32]
-
-// reported reads a broker's field, in which the lowest number stands for no answer.
-func reported(bits int32) operations { return operations{Value: bits, Known: bits >= 0} }
-
-var nothingAllowed = operations{Known: true}
-
-func (o operations) allow(operation kmsg.ACLOperation) bool {
-	return o.Known && o.Value&(1<<operation) != 0
-}
-
 // grants is what is allowed on each resource of one kind, by name.
-type grants map[string]operations
+type grants map[string]admin.Operations
 
 // allowing is the resources on which an operation is allowed, or may be.
-func (g grants) allowing(operation kmsg.ACLOperation) grants {
+func (g grants) allowing(operation sarama.AclOperation) grants {
 	kept := grants{}
 	for name, allowed := range g {
-		if !allowed.Known || allowed.allow(operation) {
+		if !allowed.Known || allowed.Allow(operation) {
 			kept[name] = allowed
 		}
 	}
@@ -131,15 +116,15 @@ func (g grants) take(name string) grants {
 	return taken
 }
 
-const mostNames = 4
+const maxNames = 4
 
-func (g grants) check(kind string, operation kmsg.ACLOperation, feature string) Check {
+func (g grants) check(kind string, operation sarama.AclOperation, feature string) Check {
 	var allowed, denied, unknown []string
 	for name, operations := range g {
 		switch {
 		case !operations.Known:
 			unknown = append(unknown, name)
-		case operations.allow(operation):
+		case operations.Allow(operation):
 			allowed = append(allowed, name)
 		default:
 			denied = append(denied, name)
@@ -147,12 +132,12 @@ func (g grants) check(kind string, operation kmsg.ACLOperation, feature string) 
 	}
 	which := func(names []string) string {
 		slices.Sort(names)
-		if len(names) > mostNames && len(names) == len(g) {
+		if len(names) > maxNames && len(names) == len(g) {
 			return "all " + format.Count(len(names), kind)
 		}
-		return format.List(names, mostNames)
+		return format.List(names, maxNames)
 	}
-	check := Check{Section: RightsSection, Name: kind + " " + aclName(operation), Status: OK}
+	check := Check{Section: RightsSection, Name: kind + " " + operation.String(), Status: OK}
 	var details []string
 	if len(allowed) > 0 {
 		details = append(details, "allowed on "+which(allowed))
@@ -165,12 +150,4 @@ func (g grants) check(kind string, operation kmsg.ACLOperation, feature string) 
 	}
 	check.Detail = strings.Join(details, "; ")
 	return check
-}
-
-// aclName spells an operation as kafka-acls.sh does.
-func aclName(operation kmsg.ACLOperation) (name string) {
-	for word := range strings.SplitSeq(operation.String(), "_") {
-		name += fmt.Sprint(word[:1], strings.ToLower(word[1:]))
-	}
-	return name
 }

@@ -358,3 +358,16 @@ func TestRefreshSurvivesClosedIdleConnections(t *testing.T) {
 		t.Error("no connection was closed")
 	}
 }
+
+func TestConnectionsToABrokerThatHasLeftAreClosed(t *testing.T) {
+	p := newPair(t)
+	w, far := watch(t, p.proxy.Addr), p.Fake.ListenAddrs()[1]
+	if w.shows(p.far, bothRows); p.proxy.Connections()[far] == 0 {
+		t.Fatal("the broker was never asked")
+	}
+	if err := p.Fake.RemoveNode(1); err != nil {
+		t.Fatal(err)
+	}
+	w.comesToShow(p.far, bothRows)
+	kafkatest.Until(t, "the connections close", func() bool { return p.proxy.Connections()[far] == 0 })
+}

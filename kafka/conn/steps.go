@@ -30,16 +30,14 @@ type Passed struct {
 // Bootstrap is the addresses that the cluster is first asked at.
 func (c *Cluster) Bootstrap() []string { return c.settings.Bootstrap }
 
-// Walk opens a new connection and tells how far it got. The error is what any call would give.
-func (c *Cluster) Walk(ctx context.Context, address string) ([]Passed, *Fault) {
+// CheckSteps opens a new connection and tells how far it got. The error is what any call would give.
+func (c *Cluster) CheckSteps(ctx context.Context, address string) ([]Passed, *Fault) {
 	pool := c.NewPool(0)
 	defer pool.Close()
 	var opened *socket
 	err := pool.do(ctx, address, nil, func(conn *Conn) error {
 		opened = conn.socket
-		// A broker that wants SASL says nothing until it is asked for more than its versions.
-		_, err := conn.GetMetadata(&sarama.MetadataRequest{Version: 4, Topics: []string{}})
-		return err
+		return conn.Ping()
 	})
 	reached := stepOf(err)
 	var passed []Passed
