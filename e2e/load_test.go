@@ -82,8 +82,7 @@ func TestTheMonitorShowsANamedGroupBeforeTheRestOfTheCluster(t *testing.T) {
 	k.Commit(t, group, topic, 41)
 	screen.WaitForLine(topic, "41", "100", "59")
 	release()
-	screen.Press(termtest.Esc, "/")
-	screen.Type(other)
+	screen.Press(termtest.Esc, "/", other)
 	screen.WaitForLine(other, "99")
 }
 

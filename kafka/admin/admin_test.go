@@ -166,10 +166,10 @@ func TestTopicConfigs(t *testing.T) {
 
 func TestOneGroupCostsNeitherListsNorFindCoordinator(t *testing.T) {
 	f := start(t)
-	f.SetCommits(t, "billing", map[kafkatest.Partition]kafkatest.Commit{{Topic: f.topic}: {Offset: 7, LeaderEpoch: 1, Metadata: "x"}})
+	f.SetCommits(t, "billing", map[kafkatest.Partition]kafkatest.Commit{{Topic: f.topic}: {Offset: 7, Metadata: "x"}})
 	f.forbid(t, func(r kafkatest.Request) bool { return r.AsksForEverything() || r.Key == kmsg.FindCoordinator })
 
-	want := model.Commits{f.partition(0): {Offset: 7, LeaderEpoch: model.Some[int32](1), Metadata: "x"}}
+	want := model.Commits{f.partition(0): {Offset: 7, Metadata: "x"}}
 	if commits, err := f.admin.Commits(t.Context(), "billing"); err != nil || !cmp.Equal(commits, want) {
 		t.Errorf("got %v, %v", commits, err)
 	}
