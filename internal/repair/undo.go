@@ -68,7 +68,7 @@ func (d *draft) latestEntry() (*journal.Entry, error) {
 	latest := latestChange(d.entries)
 	for _, unreadable := range slices.Backward(d.unreadable) {
 		if latest == nil || unreadable.ID > latest.ID {
-			return nil, fmt.Errorf("%w\nthat may be the last change to this group; to undo an earlier one, find it with lagtop undo --list and name it with --change", unreadable)
+			return nil, fmt.Errorf("%w; it may be the last change to this group, so name the one to undo: lagtop undo --list gives the number for --change", unreadable)
 		}
 	}
 	return latest, nil

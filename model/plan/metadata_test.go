@@ -18,16 +18,16 @@ func TestMetadataAndEpochBelongToTheirOffset(t *testing.T) {
 		given, want model.Maybe[model.Commit]
 		warned      bool
 	}{
-		"to current":                       {Request{Mode: ToCurrent}, commit(none), ours, false},
-		"a file with the same offset":      {Request{Mode: FromFile}, commit(150), ours, false},
-		"the same offset by number":        {Request{Mode: ToOffset, Number: 150}, commit(none), ours, false},
-		"a shift by nothing":               {Request{Mode: ShiftBy}, commit(none), ours, false},
-		"a move":                           {Request{Mode: ToEarliest}, commit(none), commit(100), true},
-		"another group's":                  {Request{Mode: ToGroup}, annotated(120, "theirs"), annotated(120, "theirs"), true},
-		"another group at the same offset": {Request{Mode: ToGroup}, annotated(150, "theirs"), annotated(150, "theirs"), true},
-		"another group with neither":       {Request{Mode: ToGroup}, commit(150), ours, false},
-		"another group's, clamped":         {Request{Mode: ToGroup}, annotated(40, "theirs"), commit(100), true},
-		"an undo":                          {Request{Mode: Undo}, annotated(120, "before"), annotated(120, "before"), false},
+		"to current":                        {Request{Mode: ToCurrent}, commit(none), ours, false},
+		"a file with the same offset":       {Request{Mode: FromFile}, commit(150), ours, false},
+		"the same offset by number":         {Request{Mode: ToOffset, Number: 150}, commit(none), ours, false},
+		"a shift by nothing":                {Request{Mode: ShiftBy}, commit(none), ours, false},
+		"a move":                            {Request{Mode: ToEarliest}, commit(none), commit(100), true},
+		"another group's":                   {Request{Mode: ToGroup}, annotated(120, "theirs"), annotated(120, "theirs"), true},
+		"another group at the same offset":  {Request{Mode: ToGroup}, annotated(150, "theirs"), annotated(150, "theirs"), true},
+		"another group with neither":        {Request{Mode: ToGroup}, commit(150), ours, false},
+		"another group's, clamped":          {Request{Mode: ToGroup}, annotated(40, "theirs"), commit(100), true},
+		"an undo of a group that has moved": {Request{Mode: Undo}, annotated(120, "before"), annotated(120, "before"), true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, err := New(tc.request, []Position{{TopicPartition: orders(0), Old: ours, Given: tc.given, Log: logOf(100, 200)}})
@@ -40,6 +40,14 @@ func TestMetadataAndEpochBelongToTheirOffset(t *testing.T) {
 				t.Errorf("stores %+v, with the warnings %q", got, p.Warnings)
 			}
 		})
+	}
+}
+
+func TestAnUndoLosesNoMetadataThatItsChangeStored(t *testing.T) {
+	copied := annotated(150, "theirs")
+	p, err := New(Request{Mode: Undo}, []Position{{TopicPartition: orders(0), Old: copied, Left: copied, Given: commit(120), Log: logOf(100, 200)}})
+	if err != nil || p.Moves[0].LosesMetadata() {
+		t.Errorf("%v, %+v", err, p)
 	}
 }
 

@@ -182,8 +182,13 @@ func (m *Move) commitAt(offset int64, r *Request) model.Commit {
 }
 
 // LosesMetadata reports whether the commit has metadata that the move drops or replaces.
+// What an undone change stored itself is no loss.
 func (m *Move) LosesMetadata() bool {
-	return m.Old.Value.Metadata != "" && m.New.Known && m.New.Value.Metadata != m.Old.Value.Metadata
+	metadata := m.Old.Value.Metadata
+	if metadata == "" || metadata == m.Left.Value.Metadata {
+		return false
+	}
+	return m.New.Known && m.New.Value.Metadata != metadata
 }
 
 // restore goes back to the very commit that the journal has, even outside the log.

@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	// stuckAfter is how long a partition with a backlog may rest, once consumers are back, before it is called stuck.
+	// stuckAfter is how long a partition with a backlog may stand still, once consumers are back, before it is called stuck.
 	stuckAfter = 30 * time.Second
 	// maxReadRate is more records a second than an application works off on one partition.
 	maxReadRate = 200_000
 )
 
-// RecoveryState is how a group has fared since a change. Later ones are worse.
+// RecoveryState is how a group is doing after a change. Later ones are worse.
 type RecoveryState int
 
 // The states.

@@ -19,7 +19,7 @@ func (p *Plan) Warn(g *model.Group) {
 	if len(unpositioned) > 0 {
 		warn("On %s a consumer will start where its auto.offset.reset says: at the end, by default.", brief(unpositioned))
 	}
-	if lost := p.Partitions((*Move).LosesMetadata); len(lost) > 0 && p.Mode != Undo {
+	if lost := p.Partitions((*Move).LosesMetadata); len(lost) > 0 {
 		warn("This drops the metadata of the commit on %s, where a consumer may keep state, as Kafka Streams does its stream time. Undo puts it back.", brief(lost))
 	}
 	if a := &p.Activity; a.mayStillBeRunning() {

@@ -2,7 +2,7 @@
 //
 // Each key only builds a request. From there all go the same way: the preview,
 // a confirmation, the wait for the group to stop, each partition's answer, and
-// a line above the footer on how the group fares afterwards.
+// a line above the footer on how the group does afterwards.
 package offsets
 
 import (

@@ -91,7 +91,7 @@ func (r result) describe(left bool) confirmed.Outcome {
 	case r.wasCancelled():
 		summary = "Cancelled. No offset was changed."
 	case left:
-		summary = "Not sent, because you left the cluster first. No offset was changed."
+		summary = "Not sent, because lagtop quit or switched cluster first. No offset was changed."
 	default:
 		summary = "No offset was changed. " + sentence(reason.Error())
 	}

@@ -125,7 +125,7 @@ func TestQuittingAtOnceStillTellsTheOutcome(t *testing.T) {
 		sent, failed bool
 		summary      string
 	}{
-		"held": {false, true, "Not sent, because you left the cluster first. No offset was changed. 3 copies stay."},
+		"held": {false, true, "Not sent, because lagtop quit or switched cluster first. No offset was changed. 3 copies stay."},
 		"sent": {true, false, "Written and read back on 1 partition: 0 records skipped, 50 to read again."},
 	} {
 		t.Run(name, func(t *testing.T) {
