@@ -45,7 +45,7 @@ func packings() map[string]packing {
 			return encoder
 		})},
 		"xerial": {codecSnappy, func(plain []byte) []byte {
-			packed := []byte(xerialMagic + "\x00\x00\x00\x01\x00\x00\x00\x01")
+			packed := []byte("\x82SNAPPY\x00" + "\x00\x00\x00\x01\x00\x00\x00\x01")
 			for chunk := range slices.Chunk(plain, 1+len(plain)/3) {
 				block := s2.EncodeSnappy(nil, chunk)
 				packed = append(binary.BigEndian.AppendUint32(packed, uint32(len(block))), block...)
@@ -123,7 +123,7 @@ func TestNoBatchStallsTheReaderOrIsPassedUnawares(t *testing.T) {
 	}
 }
 
-func TestABatchThatInflatesPastTheLimitIsRefused(t *testing.T) {
+func TestABatchThatDecompressesPastTheLimitIsRefused(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compresses 128 MB in every codec")
 	}

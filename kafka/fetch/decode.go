@@ -12,9 +12,9 @@ import (
 
 // Decoder turns batches into records. The zero Decoder is ready, and serves one goroutine.
 type Decoder struct {
-	inflater inflater
-	record   model.Record
-	headers  []model.Header
+	decompressor decompressor
+	record       model.Record
+	headers      []model.Header
 }
 
 // Records yields the batch's records from the wanted offset on. A record and
@@ -44,7 +44,7 @@ func (d *Decoder) decode(b *Batch, yield func(*model.Record) bool) error {
 	if b.Count == 0 {
 		return nil
 	}
-	plain, err := d.inflater.inflate(b.codec, b.raw[recordsAt:])
+	plain, err := d.decompressor.decompress(b.codec, b.raw[recordsAt:])
 	if err != nil {
 		return err
 	}

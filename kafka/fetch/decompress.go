@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy/xerial"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
-	"github.com/twmb/franz-go/pkg/kbin"
 )
 
 // MaxBatchBytes is the most that one batch may decompress to.
@@ -32,8 +30,8 @@ const (
 // keptBufferBytes is the largest buffer that outlives the next batch.
 const keptBufferBytes = 8 << 20
 
-// inflater decompresses into one buffer, with decompressors that it makes on first use.
-type inflater struct {
+// decompressor decompresses into one buffer, with decompressors that it makes on first use.
+type decompressor struct {
 	buffer []byte
 	source bytes.Reader
 	gzip   *gzip.Reader
@@ -41,27 +39,27 @@ type inflater struct {
 	zstd   *zstd.Decoder
 }
 
-// inflate returns bytes that last until its next call.
-func (f *inflater) inflate(codec codec, data []byte) (plain []byte, err error) {
-	if cap(f.buffer) > keptBufferBytes {
-		f.buffer = nil
+// decompress returns bytes that last until its next call.
+func (d *decompressor) decompress(codec codec, data []byte) (plain []byte, err error) {
+	if cap(d.buffer) > keptBufferBytes {
+		d.buffer = nil
 	}
-	f.source.Reset(data)
+	d.source.Reset(data)
 	switch codec {
 	case codecNone:
 		return data, nil
 	case codecGzip:
-		plain, err = f.gunzip()
+		plain, err = d.gunzip()
 	case codecSnappy:
-		plain, err = unsnappy(f.buffer[:0], data)
+		plain, err = unsnappy(d.buffer[:0], data)
 	case codecLZ4:
-		if f.lz4 == nil {
-			f.lz4 = lz4.NewReader(nil)
+		if d.lz4 == nil {
+			d.lz4 = lz4.NewReader(nil)
 		}
-		f.lz4.Reset(&f.source)
-		plain, err = f.drain(f.lz4)
+		d.lz4.Reset(&d.source)
+		plain, err = d.readAll(d.lz4)
 	case codecZstd:
-		plain, err = f.unzstd(data)
+		plain, err = d.unzstd(data)
 	default:
 		return nil, fmt.Errorf("compression type %d is unknown", codec)
 	}
@@ -71,32 +69,32 @@ func (f *inflater) inflate(codec codec, data []byte) (plain []byte, err error) {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
-	f.buffer = plain
+	d.buffer = plain
 	return plain, nil
 }
 
-func (f *inflater) gunzip() ([]byte, error) {
-	if f.gzip == nil {
-		f.gzip = new(gzip.Reader)
+func (d *decompressor) gunzip() ([]byte, error) {
+	if d.gzip == nil {
+		d.gzip = new(gzip.Reader)
 	}
-	if err := f.gzip.Reset(&f.source); err != nil {
+	if err := d.gzip.Reset(&d.source); err != nil {
 		return nil, err
 	}
-	return f.drain(f.gzip)
+	return d.readAll(d.gzip)
 }
 
-func (f *inflater) unzstd(data []byte) (plain []byte, err error) {
-	if f.zstd == nil {
+func (d *decompressor) unzstd(data []byte) (plain []byte, err error) {
+	if d.zstd == nil {
 		// With a concurrency of one the decoder starts no goroutine, and needs no closing.
-		if f.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBatchBytes)); err != nil {
+		if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBatchBytes)); err != nil {
 			return nil, err
 		}
 	}
-	return f.zstd.DecodeAll(data, f.buffer[:0])
+	return d.zstd.DecodeAll(data, d.buffer[:0])
 }
 
-func (f *inflater) drain(from io.Reader) ([]byte, error) {
-	plain := bytes.NewBuffer(f.buffer[:0])
+func (d *decompressor) readAll(from io.Reader) ([]byte, error) {
+	plain := bytes.NewBuffer(d.buffer[:0])
 	size, err := plain.ReadFrom(io.LimitReader(from, MaxBatchBytes+1))
 	if size > MaxBatchBytes {
 		return nil, errTooLarge
@@ -104,31 +102,19 @@ func (f *inflater) drain(from io.Reader) ([]byte, error) {
 	return plain.Bytes(), err
 }
 
-// The Java client frames snappy blocks with this header and two version numbers. Others write one bare block.
-const (
-	xerialMagic      = "\x82SNAPPY\x00"
-	xerialHeaderSize = 16
-)
-
-func unsnappy(plain, data []byte) (_ []byte, err error) {
-	if len(data) < xerialHeaderSize || !bytes.HasPrefix(data, []byte(xerialMagic)) {
-		return appendSnappyBlock(plain, data)
+// unsnappy reads a bare block, or the Java client's xerial frames. Their size is not known in advance, so the buffer grows until it fits.
+func unsnappy(buffer, data []byte) ([]byte, error) {
+	for size := max(cap(buffer), 4*len(data), 1); ; size *= 4 {
+		size = min(size, MaxBatchBytes)
+		if cap(buffer) < size {
+			buffer = make([]byte, 0, size)
+		}
+		plain, err := xerial.DecodeCapped(buffer, data)
+		if !errors.Is(err, xerial.ErrDstTooSmall) {
+			return plain, err
+		}
+		if size == MaxBatchBytes {
+			return nil, errTooLarge
+		}
 	}
-	for blocks := (kbin.Reader{Src: data[xerialHeaderSize:]}); len(blocks.Src) > 0 && err == nil; {
-		plain, err = appendSnappyBlock(plain, blocks.Bytes())
-	}
-	return plain, err
-}
-
-func appendSnappyBlock(plain, block []byte) ([]byte, error) {
-	size, err := s2.DecodedLen(block)
-	if err != nil {
-		return nil, err
-	}
-	if size > MaxBatchBytes-len(plain) {
-		return nil, errTooLarge
-	}
-	plain = slices.Grow(plain, size)[:len(plain)+size]
-	_, err = s2.Decode(plain[len(plain)-size:], block)
-	return plain, err
 }

@@ -3,8 +3,10 @@
 // [From] is a single Fetch to one leader. It answers with a [Part] for each
 // partition, whose [Batch] headers can be read without decompressing anything.
 // A [Decoder] turns a batch into records, in buffers that it reuses. A [Reader]
-// adds what is needed to use them without knowing the cluster: leaders, retries,
-// offsets by time, and ranges.
+// reads many ranges of offsets at once, and finds leaders, retries and sizes the requests.
+//
+// Fetch is encoded by kmsg, and batches are split here, because sarama decodes and
+// decompresses every record at once, and drops the empty batches that tell the next offset.
 //
 // Nothing is hidden here. Markers, aborted records and the empty batches that
 // compaction leaves are all passed on, marked as what they are.
@@ -13,13 +15,12 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/internal/background/wait"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -52,7 +53,8 @@ type Limits struct {
 // Part is one partition's share of an answer.
 type Part struct {
 	Want
-	// Err is Kafka's refusal, a [sarama.KError], or [ErrCorrupt]. See [Moved], [Denied] and [OutOfRange].
+	// Err is Kafka's refusal, a [sarama.KError], or [ErrCorrupt]. See [admin.Explain].
+	// It is [admin.ErrLeftOut] from servers that stop listing partitions once MaxBytes is reached.
 	Err error
 	// Log is the partition's extent at the time. It is unknown if Err is set.
 	Log model.Log
@@ -75,9 +77,6 @@ func (l Limits) Limit(log model.Log) model.Maybe[int64] {
 
 // lastFetchByName is the last version of Fetch that takes topic names instead of ids.
 const lastFetchByName = 12
-
-// errUnanswered is for a partition that the broker left out of its answer.
-var errUnanswered = errors.New("the broker did not answer for this partition")
 
 // From sends one Fetch to a leader that the pool knows, and returns a part for
 // each want, in order. No partition may be wanted twice. The broker serves them
@@ -108,8 +107,8 @@ func From(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limi
 // minThrottledBytes is the least to which throttling shrinks a Fetch.
 const minThrottledBytes = 16 << 10
 
-// send repeats a Fetch until the quota lets it through. It halves the size each
-// time, because the broker refuses a whole answer that would exceed the quota.
+// send repeats a Fetch until the quota lets it through. The connection waits out each delay.
+// The size halves each time, because the broker withholds a whole answer that would exceed the quota.
 func send(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limits Limits) (*answer, error) {
 	for {
 		response := &answer{recycler: limits.Recycler}
@@ -126,9 +125,6 @@ func send(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limi
 		}
 		if throttle <= 0 || len(response.Topics) > 0 {
 			return response, nil
-		}
-		if err := wait.For(ctx, throttle); err != nil {
-			return nil, err
 		}
 		var asked int64
 		for _, want := range wants {
@@ -168,7 +164,7 @@ func newPart(want Want, answer *kmsg.FetchResponseTopicPartition) Part {
 	part := Part{Want: want, Next: want.Offset}
 	switch {
 	case answer == nil:
-		part.Err = errUnanswered
+		part.Err = admin.ErrLeftOut
 	case answer.ErrorCode != 0:
 		part.Err = sarama.KError(answer.ErrorCode)
 	default:
@@ -189,48 +185,4 @@ func known(offset int64) model.Maybe[int64] {
 		return model.Maybe[int64]{}
 	}
 	return model.Some(offset)
-}
-
-// Moved reports whether an error may pass once the leader has been looked up again.
-func Moved(err error) bool {
-	if _, unreachable := errors.AsType[*conn.Error](err); unreachable {
-		return true
-	}
-	code, _ := errors.AsType[sarama.KError](err)
-	switch code {
-	case sarama.ErrNotLeaderForPartition, sarama.ErrLeaderNotAvailable, sarama.ErrUnknownTopicOrPartition,
-		sarama.ErrReplicaNotAvailable, sarama.ErrKafkaStorageError, sarama.ErrFencedLeaderEpoch,
-		sarama.ErrUnknownLeaderEpoch, sarama.ErrOffsetNotAvailable:
-		return true
-	}
-	return false
-}
-
-// LeftOut reports whether the answer did not mention the partition. Some servers do that once MaxBytes is reached.
-func LeftOut(err error) bool { return errors.Is(err, errUnanswered) }
-
-// Denied reports whether this user may not read, or not describe, the topic.
-func Denied(err error) bool { return errors.Is(err, sarama.ErrTopicAuthorizationFailed) }
-
-// Missing reports whether there is no such topic or partition.
-func Missing(err error) bool {
-	return errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrInvalidTopic)
-}
-
-// OutOfRange reports whether the wanted offset lies before the log's start or beyond its end.
-func OutOfRange(err error) bool { return errors.Is(err, sarama.ErrOffsetOutOfRange) }
-
-// Explain says in a few words why a partition could not be read.
-func Explain(err error) string {
-	switch {
-	case Denied(err):
-		return "this user may not read it"
-	case Missing(err):
-		return "it does not exist"
-	case OutOfRange(err):
-		return "the offset is outside the log"
-	case errors.Is(err, sarama.ErrLeaderNotAvailable), errors.Is(err, sarama.ErrNotLeaderForPartition):
-		return "it has no leader"
-	}
-	return err.Error()
 }

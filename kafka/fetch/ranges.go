@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/jobs"
 	"lagtop/model"
 )
@@ -29,8 +30,8 @@ const (
 	defaultPartitionBytes = 1 << 20
 	// maxEmptyAnswers is how many answers in a row may be empty before ErrNoProgress.
 	maxEmptyAnswers = 12
-	// remoteReadWait is the MaxWait after an empty answer. Some releases give a read from tiered storage only that long.
-	remoteReadWait = 500 * time.Millisecond
+	// RemoteReadWait is the MaxWait after an empty answer. Some releases give a read from tiered storage only that long.
+	RemoteReadWait = 500 * time.Millisecond
 )
 
 // Ranges reads many ranges at once, with one Fetch at a time to each leader, sized to what is left to read.
@@ -123,7 +124,7 @@ func (read *rangeRead) startFetches(ctx context.Context) {
 			ready[s.TopicPartition], partitions = s, append(partitions, s.TopicPartition)
 		}
 	}
-	byLeader, leaderless := read.reader.Route(ctx, partitions)
+	byLeader, leaderless := read.reader.admin.Route(ctx, partitions)
 	for p, err := range leaderless {
 		read.fail(ready[p], err)
 	}
@@ -139,10 +140,10 @@ func (read *rangeRead) startFetches(ctx context.Context) {
 			wants[i] = Want{TopicPartition: p, Offset: s.next, MaxBytes: s.sizer.Bytes(s.offsetsToRead(), limits.PartitionBytes, i == 0)}
 		}
 		if ranges[0].emptyAnswers > 0 {
-			limits.MinBytes, limits.MaxWait = 1, remoteReadWait
+			limits.MinBytes, limits.MaxWait = 1, RemoteReadWait
 		}
 		read.fetches.Start(ctx, leader, func(ctx context.Context) (rangeFetch, error) {
-			parts, err := From(ctx, read.reader.pool, leader, wants, limits)
+			parts, err := From(ctx, read.reader.admin.Pool(), leader, wants, limits)
 			return rangeFetch{ranges, parts}, err
 		})
 	}
@@ -183,7 +184,7 @@ func (read *rangeRead) handle(ctx context.Context, fetched rangeFetch, err error
 			continue
 		}
 		part := &fetched.parts[i]
-		if part.Err != nil && !LeftOut(part.Err) {
+		if part.Err != nil && !errors.Is(part.Err, admin.ErrLeftOut) {
 			read.fail(s, part.Err)
 			continue
 		}
@@ -237,7 +238,7 @@ func (read *rangeRead) retryEmpty(s *rangeState) {
 }
 
 func (read *rangeRead) fail(s *rangeState, err error) {
-	if !read.reader.worthRetrying(s.TopicPartition, err, s.failures) {
+	if !read.reader.admin.RetryLeader(s.TopicPartition, err, s.failures) {
 		s.done, read.errs[s.index] = true, err
 		return
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/testkit/kafkatest"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -146,7 +147,7 @@ func onAnyCluster(t *testing.T, k *kafkatest.Cluster, brokers int) {
 		f := newFixture(t, k, 2)
 		f.fill(2, 2, 10)
 		got, errs := f.offsets(Limits{}, f.span(0, 50, 60), f.span(1, 0, 2))
-		if fmt.Sprint(got) != "[[] [0 1]]" || !OutOfRange(errs[0]) || errs[1] != nil {
+		if fmt.Sprint(got) != "[[] [0 1]]" || !admin.OutOfRange(errs[0]) || errs[1] != nil {
 			t.Errorf("got %v and %v", got, errs)
 		}
 	})

@@ -11,7 +11,7 @@ import (
 // garbage collection. The zero Recycler is ready, and is safe for concurrent use.
 type Recycler struct{ buffers sync.Pool }
 
-const leastRecycled = 256 << 10
+const minRecycledBytes = 256 << 10
 
 // answer is a response that brings its own buffer to the connection.
 type answer struct {
@@ -24,7 +24,7 @@ type answer struct {
 
 // Buffer implements [conn.Buffered].
 func (a *answer) Buffer(size int) []byte {
-	if a.buffer = nil; a.recycler == nil || size < leastRecycled {
+	if a.buffer = nil; a.recycler == nil || size < minRecycledBytes {
 		return make([]byte, size)
 	}
 	a.buffer, _ = a.recycler.buffers.Get().(*[]byte)

@@ -1,110 +1,133 @@
 package probe
 
 import (
+	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
-	"lagtop/internal/background/rescue"
 	"lagtop/model"
 )
 
-// budget is what one broker may be asked.
+// What one broker may be asked in a refresh.
+const (
+	minBytesPerRefresh, maxBytesPerRefresh = 17 << 10, 1 << 20
+	// Unused requests are saved up to a limit, which lets the first refresh, and so a command, finish a small cluster.
+	fetchesPerRefresh, maxSavedFetches         = 2, 8
+	listOffsetsPerRefresh, maxSavedListOffsets = 1, 12
+	// lookupsPerRefresh counts the partitions in all ListOffsets requests.
+	lookupsPerRefresh = 600
+	// slowFetch is how long a fetch may take before the byte budget shrinks to what the link carries in that time.
+	slowFetch = time.Second
+)
+
+// budget is what one broker may still be asked. bytes is negative after a large batch, until that is paid off.
 type budget struct {
-	bytes, fetches int
-	// A listing asks for offsets by time, and has a lookup for each partition in it.
-	listings, lookups int
+	bytes, fetches, listOffsets, lookups int
+	bytesPerRefresh                      int
 }
 
-// refill adds one refresh's allowance. Unused requests are saved up, which lets the first refresh,
-// and so a command, finish a small cluster. A batch beyond the bytes is paid off before the next is read.
+func fullBudget() budget {
+	return budget{
+		bytes: maxBytesPerRefresh, fetches: maxSavedFetches, listOffsets: maxSavedListOffsets, lookups: lookupsPerRefresh,
+		bytesPerRefresh: maxBytesPerRefresh,
+	}
+}
+
 func (b *budget) refill() {
-	full := fullBudget()
-	b.bytes = min(b.bytes+full.bytes, full.bytes)
-	b.fetches = min(max(b.fetches, 0)+2, full.fetches)
-	b.listings = min(max(b.listings, 0)+1, full.listings)
-	b.lookups = full.lookups
+	b.bytes = min(b.bytes+b.bytesPerRefresh, b.bytesPerRefresh)
+	b.fetches = min(max(b.fetches, 0)+fetchesPerRefresh, maxSavedFetches)
+	b.listOffsets = min(max(b.listOffsets, 0)+listOffsetsPerRefresh, maxSavedListOffsets)
+	b.lookups = lookupsPerRefresh
 }
 
-func fullBudget() budget { return budget{bytes: 1 << 20, fetches: 8, listings: 12, lookups: 600} }
+func (b *budget) canFetch() bool { return b.fetches > 0 && b.bytes >= minBytesPerRefresh }
 
-// A command and the first screen wait for the first refresh. With more than crowded searches on a broker, the whole
-// budget would date only a few, so that refresh reads just the most pressing partitions, and estimates only for named groups.
-const crowded, crowdedPartitions = 1000, 20
+// spend pays for a fetch, and fits the budget to a slow link or a quota, so that polling keeps its share of it.
+func (b *budget) spend(bytes int, took time.Duration) {
+	b.bytes -= bytes
+	if took <= slowFetch {
+		b.bytesPerRefresh = min(b.bytesPerRefresh+bytes, maxBytesPerRefresh)
+		return
+	}
+	carried := int(float64(bytes) * slowFetch.Seconds() / took.Seconds())
+	b.bytesPerRefresh = min(max(carried, minBytesPerRefresh), maxBytesPerRefresh)
+}
 
 type broker struct {
 	id int32
 	budget
-	busy bool
-	// slow means that its last round failed or outlasted our patience, so the next is not waited for.
+	// slow means that its last fetches failed or outlasted our patience, so the next are not waited for.
 	slow bool
 }
 
-// askBrokers starts a round on each broker that has none under way. The channels close when it is no longer worth waiting.
-func (p *Probe) askBrokers(s *model.Snapshot, queues map[int32][]*head) (awaited []<-chan struct{}) {
+// A command and the first screen wait for the first refresh. With more than manySearches on a broker, the whole budget
+// would date only a few, so that refresh reads just the most urgent partitions, and estimates only for named groups.
+const manySearches, firstRefreshPartitions = 1000, 20
+
+func (p *Probe) busy(broker int32) bool { return p.fetches.Busy(broker) || p.estimates.Busy(broker) }
+
+// startJobs starts reading on each idle broker. It returns those that are worth waiting for.
+func (p *Probe) startJobs(s *model.Snapshot, queues map[int32][]*search) (awaited map[int32]bool) {
 	maps.DeleteFunc(p.brokers, func(id int32, b *broker) bool {
 		b.refill()
-		return !b.busy && !slices.ContainsFunc(s.Brokers, func(listed model.Broker) bool { return listed.ID == id })
+		return !p.busy(id) && !slices.ContainsFunc(s.Brokers, func(listed model.Broker) bool { return listed.ID == id })
 	})
+	awaited = map[int32]bool{}
 	for id, queue := range queues {
-		b := p.brokers[id]
-		if b == nil {
-			b = &broker{id: id, budget: fullBudget()}
-			p.brokers[id] = b
+		if p.brokers[id] == nil {
+			p.brokers[id] = &broker{id: id, budget: fullBudget()}
 		}
-		if b.busy {
+		if p.busy(id) {
 			continue
 		}
-		b.busy = true
-		done := make(chan struct{})
-		if !b.slow {
-			awaited = append(awaited, done)
-		}
-		now, estimated := s.Time, queue
-		if p.refresh == 1 && len(queue) > crowded {
+		b, estimated := p.brokers[id], queue
+		if p.refresh == 1 && len(queue) > manySearches {
 			b.fetches = 1
-			queue, estimated = glance(queue)
+			queue, estimated = mostUrgent(queue)
 		}
-		p.running.Go(func() { p.round(b, queue, estimated, now, sync.OnceFunc(func() { close(done) })) })
+		awaited[id] = !b.slow
+		p.startBroker(b, queue, estimated, s.Time)
 	}
 	return awaited
 }
 
-// glance picks the searches of a crowded first refresh. A lag that may be only markers goes first, since it is wrong until it is read.
-func glance(queue []*head) (read, named []*head) {
-	var markers, others []*head
+// startBroker reads what the budget allows, and then estimates the rest. They are two jobs because a live refresh waits only for the first.
+func (p *Probe) startBroker(b *broker, toFetch, toEstimate []*search, now time.Time) {
+	fetched := make(chan error, 1)
+	p.fetches.Start(p.scope, b.id, func(ctx context.Context) (struct{}, error) {
+		began := time.Now()
+		err := p.fetchAll(ctx, b, toFetch)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		b.slow = err != nil || time.Since(began) > p.options.Patience
+		fetched <- err
+		return struct{}{}, err
+	})
+	p.estimates.Start(p.scope, b.id, func(ctx context.Context) (struct{}, error) {
+		if <-fetched == nil {
+			p.estimate(ctx, b, toEstimate, now)
+		}
+		return struct{}{}, nil
+	})
+}
+
+// mostUrgent picks the searches of a large first refresh. A lag that may be only markers goes first, since it is wrong until it is read.
+func mostUrgent(queue []*search) (read, named []*search) {
+	var markers, others []*search
 	chosen := map[*partition]bool{}
-	for _, h := range queue {
+	for _, s := range queue {
 		switch {
-		case h.rank == rankNamed:
-			named = append(named, h)
-		case h.partition.end-h.next <= markerLag:
-			markers = append(markers, h)
-		case len(chosen) < crowdedPartitions:
-			chosen[h.partition], others = true, append(others, h)
+		case s.priority == priorityNamed:
+			named = append(named, s)
+		case s.partition.end-s.next <= markerLag:
+			markers = append(markers, s)
+		case len(chosen) < firstRefreshPartitions:
+			chosen[s.partition], others = true, append(others, s)
 		}
 	}
 	return slices.Concat(named, markers, others), named
 }
 
-// round reads what the budget allows, and then estimates the rest.
-func (p *Probe) round(b *broker, queue, estimated []*head, now time.Time, release func()) {
-	defer rescue.Terminal()
-	defer release()
-	began := time.Now()
-	err := p.read(b, queue)
-	slow := err != nil || time.Since(began) > p.options.Patience
-	if !p.options.Thorough {
-		release()
-	}
-	if err == nil {
-		p.estimate(b, estimated, now)
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	b.busy, b.slow = false, slow
-}
-
 // unlimited reports whether a search goes on whatever the budget.
-func (p *Probe) unlimited(h *head) bool { return p.options.Thorough && h.rank == rankNamed }
+func (p *Probe) unlimited(s *search) bool { return p.options.Thorough && s.priority == priorityNamed }

@@ -1,6 +1,6 @@
 // Package probe dates each row's first unread record, and sees when there is none.
 //
-// It is polite. An answer is kept by partition and offset, so groups share it and
+// An answer is kept by partition and offset, so groups share it and
 // nothing is asked again while a commit stands still. Each broker has a budget
 // for every refresh, which goes to the rows that matter most. What the budget or
 // our rights leave unread is estimated by asking for offsets by time.
@@ -10,11 +10,13 @@ package probe
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
+	"lagtop/kafka/fetch"
+	"lagtop/kafka/jobs"
 	"lagtop/model"
 )
 
@@ -28,11 +30,15 @@ type Options struct {
 
 // Probe annotates the snapshots of one cluster.
 type Probe struct {
-	pool    *conn.Pool
+	admin   *admin.Client
 	options Options
 	scope   context.Context
 	end     context.CancelFunc
-	running sync.WaitGroup
+	// scan is a field so that a test can hold it up.
+	scan func([]cursor, *fetch.Part, *fetch.Decoder)
+
+	// The jobs leave their results under mu, so that a refresh gets those that are ready while the rest are read.
+	fetches, estimates, configs jobs.Scheduler[struct{}]
 
 	// mu guards the rest, and all that it leads to.
 	mu         sync.Mutex
@@ -40,25 +46,19 @@ type Probe struct {
 	partitions map[model.TopicPartition]*partition
 	brokers    map[int32]*broker
 	topics     map[string]*topic
-	describing bool
 }
 
-// New returns a probe that the caller must close. The pool must know the brokers of each snapshot, as its poller's does.
+// New returns a probe that the caller must close. The pool stays the caller's.
 func New(pool *conn.Pool, options Options) *Probe {
 	scope, end := context.WithCancel(context.Background())
 	return &Probe{
-		pool: pool, options: options, scope: scope, end: end,
+		admin: admin.New(pool), scan: scan, options: options, scope: scope, end: end,
 		partitions: map[model.TopicPartition]*partition{}, brokers: map[int32]*broker{}, topics: map[string]*topic{},
 	}
 }
 
 // Close ends the requests under way.
-func (p *Probe) Close() {
-	p.mu.Lock()
-	p.end()
-	p.mu.Unlock()
-	p.running.Wait()
-}
+func (p *Probe) Close() { p.end() }
 
 // firstPatience is the most that the first screen waits.
 const firstPatience = 60 * time.Millisecond
@@ -66,32 +66,39 @@ const firstPatience = 60 * time.Millisecond
 // Annotate sets the Head of the snapshot's rows and the Retention of its topics,
 // as far as they are known in time. Calls must not overlap.
 func (p *Probe) Annotate(ctx context.Context, s *model.Snapshot, focus model.Focus) {
+	ignore := func(*jobs.Job[struct{}]) {}
+	p.fetches.Collect(ignore)
+	p.estimates.Collect(ignore)
+	p.configs.Collect(ignore)
+
 	p.mu.Lock()
 	p.refresh++
-	rows, queues := p.survey(s, focus)
-	var awaited []<-chan struct{}
-	if p.scope.Err() == nil {
-		awaited = slices.Concat(p.askBrokers(s, queues), p.askRetention(s))
-	}
-	patience := p.options.Patience
-	if p.refresh == 1 && !p.options.Thorough {
-		patience = min(patience, firstPatience)
-	}
+	first := p.refresh == 1
+	rows, queues := p.buildQueues(s, focus)
+	awaited := p.startJobs(s, queues)
+	p.startConfigs(s.Time)
 	p.mu.Unlock()
 
+	patience := p.options.Patience
+	if first && !p.options.Thorough {
+		patience = min(patience, firstPatience)
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for _, done := range awaited {
-		select {
-		case <-done:
-		case <-ctx.Done():
-		}
+	defer context.AfterFunc(p.scope, cancel)()
+	needed := func(broker int32) bool { return awaited[broker] }
+	p.fetches.Wait(ctx, needed, ignore)
+	if p.options.Thorough {
+		p.estimates.Wait(ctx, needed, ignore)
+	}
+	if p.options.Thorough && first {
+		p.configs.Wait(ctx, nil, ignore)
 	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, r := range rows {
-		r.Head = r.head.of(r.Row)
+		r.Head = r.search.head(r.Row)
 	}
 	for i := range s.Topics {
 		if known := p.topics[s.Topics[i].Name]; known != nil {

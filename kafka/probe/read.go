@@ -1,152 +1,163 @@
 package probe
 
 import (
-	"cmp"
+	"context"
 	"math"
-	"slices"
 	"time"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/fetch"
-	"lagtop/model"
 )
 
-// partitionBytes is how much is asked of one partition at first, and after its batch
-// did not fit. The first holds a full batch of a Java producer with default settings.
-func partitionBytes() [lastSize + 1]int { return [...]int{17 << 10, 128 << 10, 1 << 20} }
+// fetchSize is how much is asked of one partition. It starts small, and grows when a batch does not fit.
+type fetchSize uint8
+
+const largestSize fetchSize = 3
+
+// bytes has as its second size a full batch of a Java producer with default settings.
+func (s fetchSize) bytes() int { return [largestSize + 1]int{2 << 10, 17 << 10, 128 << 10, 1 << 20}[s] }
+
+func (s fetchSize) larger() fetchSize { return min(s+1, largestSize) }
+
+func sizeToFit(batchBytes int) (s fetchSize) {
+	for s < largestSize && s.bytes() < batchBytes {
+		s++
+	}
+	return s
+}
 
 const (
-	lastSize = 2
-	// mostWants is the most partitions in one fetch.
-	mostWants = 400
-	// retryAfter is how many refreshes a search rests after a failure, and deniedFor a topic that we may not read.
-	retryAfter = 5
-	deniedFor  = 150
+	maxPartitionsPerFetch = 400
+	// unlimitedFetchBytes is the MaxBytes of a fetch that the budget does not limit.
+	unlimitedFetchBytes = 4 << 20
+	// A search pauses for retryRefreshes after a failure, and a topic for deniedRefreshes if we may not read it.
+	retryRefreshes, deniedRefreshes = 5, 150
 )
 
-// read fetches until the queue is answered or the budget spent.
-func (p *Probe) read(b *broker, queue []*head) error {
+// fetchPlan is one Fetch, with a want for each search.
+type fetchPlan struct {
+	searches []*search
+	wants    []fetch.Want
+	limits   fetch.Limits
+}
+
+// fetchAll fetches until the queue is answered or the budget spent.
+func (p *Probe) fetchAll(ctx context.Context, b *broker, queue []*search) error {
 	var decoder fetch.Decoder
 	for {
-		p.mu.Lock()
-		asked, wants, limits := p.nextFetch(b, queue)
-		p.mu.Unlock()
-		if len(asked) == 0 {
+		plan := p.planFetch(b, queue)
+		if len(plan.searches) == 0 {
 			return nil
 		}
-		parts, err := fetch.From(p.scope, p.pool, b.id, wants, limits)
+		began := time.Now()
+		parts, err := fetch.From(ctx, p.admin.Pool(), b.id, plan.wants, plan.limits)
 		if err != nil {
 			return err
 		}
-		received := 0
-		for i := range parts {
-			room := received+int(limits.PartitionBytes) <= int(limits.MaxBytes)
-			p.take(asked[i], &parts[i], &decoder, received == 0, room, !limits.ReadCommitted)
+		took, received := time.Since(began), 0
+		for i, s := range plan.searches {
+			if part := &parts[i]; len(part.Batches) > 0 {
+				p.takeBatches(s, part, &decoder, !plan.limits.ReadCommitted)
+			} else {
+				p.takeEmpty(s, part, plan.limits, received)
+			}
 			received += parts[i].Bytes
 		}
 		p.mu.Lock()
-		b.bytes -= received
-		if p.unlimited(asked[0]) {
+		b.spend(received, took)
+		if p.unlimited(plan.searches[0]) {
 			b.bytes = max(b.bytes, 0)
 		}
 		p.mu.Unlock()
 	}
 }
 
-// nextFetch takes the most pressing search, and those that can share its request.
-func (p *Probe) nextFetch(b *broker, queue []*head) (asked []*head, wants []fetch.Want, limits fetch.Limits) {
-	affordable := b.fetches > 0 && b.bytes >= partitionBytes()[0]
+// planFetch takes the most urgent search, and those that can share its request.
+func (p *Probe) planFetch(b *broker, queue []*search) (plan fetchPlan) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	taken := map[*partition]bool{}
-	for _, h := range queue {
-		switch {
-		case !h.unread() || h.retryAt > p.refresh || h.partition.topic.deniedUntil > p.refresh || taken[h.partition]:
-		case !affordable && !p.unlimited(h) || len(asked) == mostWants:
-		case len(asked) == 0 || h.size == asked[0].size && h.open == asked[0].open:
-			taken[h.partition] = true
-			asked, wants = append(asked, h), append(wants, fetch.Want{TopicPartition: h.partition.TopicPartition, Offset: h.next})
+	for _, s := range queue {
+		if len(plan.searches) == maxPartitionsPerFetch {
+			break
 		}
+		allowed := b.canFetch() || p.unlimited(s)
+		if !allowed || !s.due(p.refresh) || taken[s.partition] {
+			continue
+		}
+		if len(plan.searches) > 0 && s.uncommitted != plan.searches[0].uncommitted {
+			continue // the isolation level is the request's
+		}
+		want := fetch.Want{TopicPartition: s.partition.TopicPartition, Offset: s.next, MaxBytes: int32(s.size.bytes())}
+		if len(plan.searches) > 0 { // the first gets a whole batch in any case
+			want.MaxBytes = int32(max(s.size, s.partition.topic.batchSize).bytes())
+		}
+		taken[s.partition] = true
+		plan.searches, plan.wants = append(plan.searches, s), append(plan.wants, want)
 	}
-	if len(asked) == 0 {
-		return nil, nil, limits
+	if len(plan.searches) == 0 {
+		return plan
 	}
 	b.fetches--
-	limits = fetch.Limits{MaxBytes: int32(b.bytes), PartitionBytes: int32(partitionBytes()[asked[0].size]), ReadCommitted: !asked[0].open}
-	if p.unlimited(asked[0]) {
-		limits.MaxBytes = 4 << 20
+	first := plan.searches[0]
+	plan.limits = fetch.Limits{MaxBytes: int32(b.bytes), ReadCommitted: !first.uncommitted}
+	if p.unlimited(first) {
+		plan.limits.MaxBytes = unlimitedFetchBytes
 	}
-	return asked, wants, limits
+	if first.emptyAnswers > 0 {
+		plan.limits.MinBytes, plan.limits.MaxWait = 1, fetch.RemoteReadWait
+	}
+	return plan
 }
 
-// take records one partition's answer. first means that Kafka would have sent its batch
-// whatever the size, and room that the other partitions left it its full share.
-func (p *Probe) take(asked *head, part *fetch.Part, decoder *fetch.Decoder, first, room, open bool) {
+// takeEmpty handles a part with no batches. before is how many bytes the answer had for earlier partitions.
+func (p *Probe) takeEmpty(s *search, part *fetch.Part, limits fetch.Limits, before int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case fetch.Denied(part.Err):
-		asked.partition.topic.deniedUntil = p.refresh + deniedFor
-	case part.Err != nil && first:
-		asked.retryAt = p.refresh + retryAfter
+	case admin.Denied(part.Err):
+		s.partition.topic.deniedUntil = p.refresh + deniedRefreshes
+	case part.Err != nil && before == 0:
+		s.retryAt = p.refresh + retryRefreshes
 	case part.Err != nil: // some brokers leave out what did not fit
-	case len(part.Batches) > 0:
-		asked.partition.answer(part, decoder, open)
-		if asked.unread() {
-			asked.open = part.Log.Stable.Known && asked.next >= part.Log.Stable.Value
-			asked.size = min(asked.size+1, lastSize) // a long aborted transaction, perhaps
-		}
-	case !open && part.Log.Stable.Known && asked.next >= part.Log.Stable.Value:
-		asked.open = true
-	case first:
-		asked.retryAt = p.refresh + deniedFor // compaction left nothing there to fetch
-	case room:
-		asked.size = min(asked.size+1, lastSize)
+	case limits.ReadCommitted && s.isUnstable(part.Log):
+		s.uncommitted = true
+	case before == 0:
+		// Size was no obstacle. Tiered storage may be slow, or compaction has left nothing there. The first retry is immediate.
+		s.retryAt = p.refresh + min(1<<min(s.emptyAnswers, 8)-1, deniedRefreshes)
+		s.emptyAnswers++
+	case before+int(part.MaxBytes) <= int(limits.MaxBytes):
+		s.size = sizeToFit(int(part.MaxBytes)).larger()
 	}
 }
 
-// answer moves on every search that the batches cover, not only the one that asked.
-func (part *partition) answer(got *fetch.Part, decoder *fetch.Decoder, open bool) {
-	var searches []*head
-	for _, h := range part.heads {
-		if h.found == nil && got.Offset <= h.next && h.next < got.Next {
-			searches = append(searches, h)
+// takeBatches advances every search that the batches cover, not only the one that asked.
+// It decompresses them without the lock, which each refresh needs.
+func (p *Probe) takeBatches(asked *search, part *fetch.Part, decoder *fetch.Decoder, uncommitted bool) {
+	p.mu.Lock()
+	cursors := asked.partition.cursorsIn(part.Offset, part.Next)
+	p.mu.Unlock()
+
+	p.scan(cursors, part, decoder)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range cursors {
+		s := c.search
+		if s.found != nil || s.next > c.next { // a new leader has answered meanwhile
+			continue
+		}
+		s.next, s.found, s.emptyAnswers = c.next, c.found, 0
+		if c.found != nil {
+			c.found.provisional = uncommitted
+		}
+		if c.unreadable {
+			s.retryAt = math.MaxInt
 		}
 	}
-	slices.SortFunc(searches, func(a, b *head) int { return cmp.Compare(a.next, b.next) })
-	var bytes, offsets float32
-	for i := range got.Batches {
-		bytes, offsets = bytes+float32(got.Batches[i].Size()), offsets+float32(got.Batches[i].Last-got.Batches[i].First+1)
-	}
-	found := func(offset int64, at model.Maybe[time.Time]) {
-		for ; len(searches) > 0 && searches[0].next <= offset; searches = searches[1:] {
-			searches[0].found = &record{offset: offset, time: at, afterGap: offset > searches[0].next, provisional: open, offsetBytes: bytes / offsets}
-		}
-	}
-	for i := 0; i < len(got.Batches) && len(searches) > 0; i++ {
-		batch := &got.Batches[i]
-		switch {
-		case searches[0].next > batch.Last || batch.Count == 0 && batch.Kind == model.KindData:
-		case batch.Kind.Skipped():
-			for _, h := range searches {
-				h.next = max(h.next, batch.Last+1)
-			}
-		case batch.Whole() && (batch.LogAppendTime || batch.FirstTimestamp == batch.MaxTimestamp):
-			at := (&model.Record{Timestamp: batch.MaxTimestamp}).Time()
-			for len(searches) > 0 && searches[0].next <= batch.Last {
-				found(max(batch.First, searches[0].next), at)
-			}
-		default:
-			for r := range decoder.Records(batch) {
-				if r.Kind == model.KindUnreadable {
-					for ; len(searches) > 0 && searches[0].next <= batch.Last; searches = searches[1:] {
-						searches[0].retryAt = math.MaxInt
-					}
-				}
-				if found(r.Offset, r.Time()); len(searches) == 0 || searches[0].next > batch.Last {
-					break
-				}
-			}
-		}
-	}
-	for _, h := range searches {
-		h.next = got.Next
+	asked.partition.topic.batchSize = sizeToFit(part.Batches[0].Size())
+	if asked.unread() {
+		asked.uncommitted = asked.isUnstable(part.Log)
+		asked.size = asked.size.larger() // a long aborted transaction, perhaps
 	}
 }

@@ -12,30 +12,31 @@ type partition struct {
 	topic *topic
 	// firstEnd is where the log ended when it was first seen. Watching the end dates what lies beyond.
 	firstEnd, end int64
-	heads         map[int64]*head // by commit
-	used          int             // the latest refresh with a lag here
+	searches      map[int64]*search // by commit
+	lastRefresh   int               // the latest refresh with a lag here
 }
 
-// head is the search for the first record at or after a commit.
-type head struct {
+// search looks for the first record at or after a commit.
+type search struct {
 	partition *partition
 	commit    int64
-	// since is when the commit was first seen, and used the latest refresh in which it was.
-	since time.Time
-	used  int
-	rank  rank
+	// since is when the commit was first seen, and lastRefresh the latest refresh in which it was.
+	since       time.Time
+	lastRefresh int
+	priority    priority
 
 	// next is where reading goes on: there is nothing to consume before it.
 	next int64
-	// open means that next lies in or behind an open transaction.
-	open bool
-	// size indexes partitionBytes, and grows while the batch at next does not fit.
-	size int
+	// uncommitted means that next lies in or behind an open transaction, so only read_uncommitted gets it.
+	uncommitted bool
+	size        fetchSize
+	// emptyAnswers counts the answers in a row that had no batch for no known reason.
+	emptyAnswers int
 	// retryAt is the refresh until which it is left alone after a failure.
 	retryAt int
 
-	found   *record
-	bracket bracket
+	found  *record
+	bounds timeBounds
 }
 
 // record is the first that a consumer would get.
@@ -49,18 +50,30 @@ type record struct {
 	offsetBytes float32
 }
 
-// of is what the search says about a row with this commit.
-func (h *head) of(r *model.Row) model.Head {
+// head is what the search says about a row with this commit.
+func (s *search) head(r *model.Row) model.Head {
 	switch {
-	case h.found != nil && h.found.offset < r.End.Value:
+	case s.found != nil && s.found.offset < r.End.Value:
 		return model.Head{
-			Time: h.found.time, Undated: !h.found.time.Known, AtLeast: h.found.afterGap || r.Lost() > 0, OffsetBytes: h.found.offsetBytes,
-			InTransaction: r.Stable.Known && h.found.offset >= r.Stable.Value,
+			Time: s.found.time, Undated: !s.found.time.Known, AtLeast: s.found.afterGap || r.Lost() > 0, OffsetBytes: s.found.offsetBytes,
+			InTransaction: r.Stable.Known && s.found.offset >= r.Stable.Value,
 		}
-	case h.found != nil || h.next >= r.End.Value:
+	case s.found != nil || s.next >= r.End.Value:
 		return model.Head{NothingToRead: true}
 	}
-	estimate := h.bracket.head()
+	estimate := s.bounds.head()
 	estimate.AtLeast = estimate.Time.Known && (estimate.AtLeast || r.Lost() > 0)
 	return estimate
+}
+
+func (s *search) unread() bool { return s.found == nil && s.next < s.partition.end }
+
+// due reports whether the search has more to read, and may in this refresh.
+func (s *search) due(refresh int) bool {
+	return s.unread() && s.retryAt <= refresh && s.partition.topic.deniedUntil <= refresh
+}
+
+// isUnstable reports whether the search has reached a log's last stable offset.
+func (s *search) isUnstable(log model.Log) bool {
+	return log.Stable.Known && s.next >= log.Stable.Value
 }

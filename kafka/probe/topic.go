@@ -1,21 +1,18 @@
 package probe
 
 import (
-	"strconv"
-	"strings"
+	"context"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"lagtop/internal/background/rescue"
-	"lagtop/kafka/conn"
 	"lagtop/model"
 )
 
 // topic is what is known of a topic on which some group lags.
 type topic struct {
-	id   [16]byte
-	used int
+	id          [16]byte
+	lastRefresh int
+	// batchSize fits the last batch that was read from it.
+	batchSize fetchSize
 	// deniedUntil is the refresh until which its records are not asked for.
 	deniedUntil int
 	retention   model.Retention
@@ -33,78 +30,36 @@ func (p *Probe) topic(t *model.Topic) *topic {
 
 const (
 	// retentionLife is short enough that a user who raises a retention sees the finding go.
-	retentionLife = time.Minute
-	mostDescribed = 200
+	retentionLife      = time.Minute
+	maxDescribedTopics = 200
+	// anyBroker keys the job that reads settings, which no particular broker gets.
+	anyBroker = -1
 )
 
-// askRetention describes, in the background, the topics whose settings are due.
-func (p *Probe) askRetention(s *model.Snapshot) []<-chan struct{} {
-	if p.describing {
-		return nil
+// startConfigs reads, in the background, the settings of the topics for which they are due.
+func (p *Probe) startConfigs(now time.Time) {
+	if p.configs.Busy(anyBroker) {
+		return
 	}
 	var names []string
 	for name, t := range p.topics {
-		if t.used == p.refresh && s.Time.Sub(t.describedAt) > retentionLife && len(names) < mostDescribed {
-			names, t.describedAt = append(names, name), s.Time
+		due := t.lastRefresh == p.refresh && now.Sub(t.describedAt) > retentionLife
+		if due && len(names) < maxDescribedTopics {
+			names, t.describedAt = append(names, name), now
 		}
 	}
 	if len(names) == 0 {
-		return nil
+		return
 	}
-	p.describing = true
-	done := make(chan struct{})
-	p.running.Go(func() {
-		defer rescue.Terminal()
-		defer close(done)
-		response, err := conn.Any(p.scope, p.pool, func(c *conn.Conn) (*kmsg.DescribeConfigsResponse, error) {
-			response := kmsg.NewPtrDescribeConfigsResponse()
-			return response, c.Request(retentionRequest(names), response)
-		})
+	p.configs.Start(p.scope, anyBroker, func(ctx context.Context) (struct{}, error) {
+		configs, err := p.admin.TopicConfigs(ctx, names...)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.describing = false
-		if err != nil {
-			return
-		}
-		for _, resource := range response.Resources {
-			if t := p.topics[resource.ResourceName]; t != nil && resource.ErrorCode == 0 {
-				t.retention = retentionOf(resource.Configs)
+		for name, config := range configs {
+			if t := p.topics[name]; t != nil && config.Err == nil {
+				t.retention = config.Retention
 			}
 		}
+		return struct{}{}, err
 	})
-	if p.options.Thorough && p.refresh == 1 {
-		return []<-chan struct{}{done}
-	}
-	return nil
-}
-
-func retentionRequest(topics []string) *kmsg.DescribeConfigsRequest {
-	request := kmsg.NewPtrDescribeConfigsRequest()
-	for _, name := range topics {
-		request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{
-			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name,
-			ConfigNames: []string{"cleanup.policy", "retention.ms", "retention.bytes"},
-		})
-	}
-	return request
-}
-
-func retentionOf(configs []kmsg.DescribeConfigsResponseResourceConfig) model.Retention {
-	const forever = 100 * 365 * 24 * time.Hour
-	var retention model.Retention
-	for _, config := range configs {
-		if config.Value == nil {
-			continue
-		}
-		limit, _ := strconv.ParseInt(*config.Value, 10, 64) // -1 is no limit, and so is anything else
-		switch {
-		case config.Name == "cleanup.policy" && !strings.Contains(*config.Value, "delete"):
-			return model.Retention{}
-		case config.Name == "retention.ms" && limit > 0 && limit < forever.Milliseconds():
-			retention.Time = time.Duration(limit) * time.Millisecond
-		case config.Name == "retention.bytes" && limit > 0:
-			retention.Bytes = limit
-		}
-	}
-	return retention
 }

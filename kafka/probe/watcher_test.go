@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/testkit/kafkatest"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"
 	"lagtop/kafka/probe"
@@ -37,7 +38,7 @@ func newWatcher(t *testing.T, k *kafkatest.Cluster) *watcher {
 	w.poller = poll.New(connect(k.Addr), kafkatest.Patience)
 	pool := connect(w.proxy.Addr).NewPool(0)
 	t.Cleanup(pool.Close)
-	if _, err := pool.Metadata(t.Context()); err != nil {
+	if _, err := admin.New(pool).Metadata(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	w.probe = probe.New(pool, probe.Options{Patience: kafkatest.Patience, Thorough: true})
