@@ -1,11 +1,9 @@
 package model
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf16"
 )
 
 // OffsetLog is what the offsets topic adds to one refresh. The zero OffsetLog means that nobody looked.
@@ -15,6 +13,8 @@ type OffsetLog struct {
 	Closed string
 	// Horizon is how far back the user wants the timeline to go.
 	Horizon time.Time
+	// Placement says which partition holds a group's records.
+	Placement Placement
 	// Coverage has an entry for each partition of the topic.
 	Coverage []Coverage
 	// Records are those about membership that were read since the snapshot
@@ -31,14 +31,21 @@ type OffsetLog struct {
 // Coverage says how much of one partition of the offsets topic has been read.
 type Coverage struct {
 	// Stretch is the offset from which records have been read without a break.
-	// Compaction makes breaks, and so does skipping ahead to stay within the byte budget.
+	// Compaction makes breaks, and so does the byte budget, which the newest records get first.
 	Stretch int64
 	// Since is when the stretch begins, and is zero if it begins with the first record ever written.
 	Since time.Time
 	// ReadAt is the latest moment, by our clock, up to which every record of the
 	// stretch has been handed over. It is zero while the past is being read.
 	ReadAt time.Time
+	// TimedOut means that the stretch would begin earlier, had there been time to read more.
+	TimedOut bool
+	// Failure says why the partition cannot be read at present, or is empty.
+	Failure string
 }
+
+// Pending reports whether the partition's past is still being read.
+func (c Coverage) Pending() bool { return c.ReadAt.IsZero() && c.Failure == "" }
 
 // GroupCommits is what a group's commit records show.
 type GroupCommits struct {
@@ -106,7 +113,7 @@ func (l *OffsetLog) Covers(group string) Coverage {
 	if len(l.Coverage) == 0 {
 		return Coverage{}
 	}
-	return l.Coverage[OffsetsPartition(group, len(l.Coverage))]
+	return l.Coverage[l.Placement.Partition(group, len(l.Coverage))]
 }
 
 // Expiry is when the first offsets of a group without members become due for removal. A classic
@@ -132,22 +139,6 @@ func (l *OffsetLog) Expiry(g *Group) Maybe[time.Time] {
 		return from
 	}
 	return Some(from.Value.Add(l.Retention.Value))
-}
-
-// OffsetsPartition is the partition of the offsets topic that holds a group's
-// records. Kafka chooses it by Java's hash of the name.
-func OffsetsPartition(group string, partitions int) int32 {
-	var hash int32
-	for _, r := range group {
-		if high, low := utf16.EncodeRune(r); r > math.MaxUint16 {
-			hash, r = 31*hash+high, low
-		}
-		hash = 31*hash + r
-	}
-	if hash == math.MinInt32 {
-		return 0
-	}
-	return max(hash, -hash) % int32(partitions)
 }
 
 // GroupRecordKind says which part of a group a [GroupRecord] holds.

@@ -24,7 +24,7 @@ import (
 
 const (
 	signature = "lagtop recording "
-	version   = 1
+	version   = 2
 )
 
 // Limits, far above what a real cluster gives. A million rows take about 350 MB in memory.

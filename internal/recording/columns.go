@@ -4,8 +4,8 @@ package recording
 type column uint8
 
 // The columns of the format. A number is never changed or used again. A new
-// field gets the next one, and needs no new version: in an older recording its
-// column is absent, so it reads as its guess.
+// field gets the next one, and a new version, so that an older lagtop refuses the
+// file at once. In an older recording its column is absent, so it reads as its guess.
 const (
 	// colSpelling is the bytes of the block's texts, one after the other.
 	colSpelling         column = 0
@@ -113,5 +113,10 @@ const (
 	colPreviousEpoch    column = 102
 	colReconciling      column = 103
 
-	columnCount = 104
+	// Version 2.
+	colPlacement        column = 104
+	colCoverageTimedOut column = 105
+	colCoverageFailure  column = 106
+
+	columnCount = 107
 )

@@ -111,7 +111,7 @@ func TestWhatCannotBePlayedSaysWhy(t *testing.T) {
 		{"empty", "", "the file is empty"},
 		{"JSON", `{"groups": []}`, "not a lagtop recording"},
 		{"no lines", strings.Repeat("\x00", 1<<16), "not a lagtop recording"},
-		{"newer", strings.Replace(good, " 1\n", " 2\n", 1), "version 2 and this lagtop knows version 1"},
+		{"newer", strings.Replace(good, " 2\n", " 3\n", 1), "version 3 and this lagtop knows version 2"},
 		{"copied as text", strings.ReplaceAll(good, "\n", "\r\n"), "copied as text"},
 		{"only a header", string(encode(t, Header{}, nil)), "cut short, before its first whole refresh"},
 		{"a column to come", string(withBody(t, []byte{0xff, 1, 0})), "newer lagtop"},

@@ -15,10 +15,13 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 	if known(c, colOffsetsRetention, &l.Retention, was.Retention.Known) {
 		c.duration(colOffsetsRetention, &l.Retention.Value, was.Retention.Value)
 	}
+	number(c, colPlacement, &l.Placement, was.Placement)
 	list(c, colCoverage, &l.Coverage, was.Coverage, nil, func(v, was *model.Coverage) {
 		number(c, colCoverageStretch, &v.Stretch, was.Stretch)
 		c.time(colCoverageSince, &v.Since, was.Since)
 		c.time(colCoverageReadAt, &v.ReadAt, was.ReadAt)
+		c.flag(colCoverageTimedOut, &v.TimedOut, was.TimedOut)
+		text(c, colCoverageFailure, &v.Failure, was.Failure)
 	})
 	list(c, colRecords, &l.Records, nil, nil, c.groupRecord)
 	list(c, colCommits, &l.Commits, was.Commits, func(a, b *model.GroupCommits) int { return strings.Compare(a.Group, b.Group) }, func(v, was *model.GroupCommits) {

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/kafka/wire"
+	"lagtop/kafka/admin"
 	"lagtop/model"
 )
 
@@ -51,7 +52,8 @@ func (k *key) isCommit() bool { return k.kind == typeOldCommit || k.kind == type
 func decodeKey(encoded []byte) (k key, err error) {
 	r := kbin.Reader{Src: encoded}
 	text := func() []byte { return r.Span(int(r.Int16())) }
-	switch k.kind = r.Int16(); {
+	k.kind = r.Int16()
+	switch {
 	case k.isCommit():
 		k.group, k.name, k.partition = text(), text(), r.Int32()
 	case k.kind == typeClassic, k.kind == typeEpoch, k.kind == typeTargetEpoch:
@@ -121,73 +123,38 @@ func decodeClassic(value []byte, record *model.GroupRecord) error {
 	if version := (&kbin.Reader{Src: value}).Int16(); version < 0 || version > newestClassicVersion {
 		return errUnknown
 	}
-	r := classicReader{Reader: kbin.Reader{Src: value}}
-	version := r.Int16()
-	r.flexible = version >= 4
-	protocolType := r.text().Value
-	record.Epoch, record.Assignor, record.Leader = r.Int32(), r.text().Value, r.text().Value
-	if version >= 2 {
-		if at := r.Int64(); at > 0 {
-			record.StateAt = time.UnixMilli(at)
-		}
+	var group kmsg.GroupMetadataValue
+	if err := group.ReadFrom(value); err != nil {
+		return err
 	}
-	for n := r.count(); n > 0 && r.Ok(); n-- {
-		var m model.LoggedMember
-		if m.ID = r.text().Value; version >= 3 {
-			m.InstanceID = r.text()
+	record.Epoch, record.Assignor, record.Leader = group.Generation, admin.NullableString(group.Protocol).Value, admin.NullableString(group.Leader).Value
+	if group.CurrentStateTimestamp > 0 {
+		record.StateAt = time.UnixMilli(group.CurrentStateTimestamp)
+	}
+	for _, m := range group.Members {
+		member := model.LoggedMember{
+			Member:         model.Member{ID: m.MemberID, InstanceID: admin.NullableString(m.InstanceID), ClientID: m.ClientID, Host: admin.Host(m.ClientHost)},
+			SessionTimeout: milliseconds(m.SessionTimeoutMillis), RebalanceTimeout: milliseconds(m.RebalanceTimeoutMillis),
 		}
-		if m.ClientID, m.Host = r.text().Value, wire.Host(r.text().Value); version >= 1 {
-			m.RebalanceTimeout = milliseconds(r.Int32())
+		if group.ProtocolType == model.ProtocolConsumer {
+			admin.DecodeConsumer(&member.Member, m.Subscription, m.Assignment)
 		}
-		m.SessionTimeout = milliseconds(r.Int32())
-		if subscription, assignment := r.bytes(), r.bytes(); protocolType == model.ProtocolConsumer {
-			wire.DecodeConsumer(&m.Member, subscription, assignment)
-		}
-		if r.flexible {
-			skipTags(&r.Reader)
-		}
-		record.Members = append(record.Members, m)
+		record.Members = append(record.Members, member)
 	}
 	slices.SortFunc(record.Members, func(a, b model.LoggedMember) int { return strings.Compare(a.ID, b.ID) })
-	return r.Complete()
+	return nil
 }
 
-// classicReader reads either of the encodings that a classic group's record has had.
-type classicReader struct {
-	kbin.Reader
-	flexible bool
-}
-
-func (r *classicReader) text() model.Maybe[string] {
-	if r.flexible {
-		return wire.Maybe(r.CompactNullableString())
-	}
-	return wire.Maybe(r.NullableString())
-}
-
-func (r *classicReader) bytes() []byte {
-	if r.flexible {
-		return r.CompactBytes()
-	}
-	return r.Bytes()
-}
-
-func (r *classicReader) count() int32 {
-	if r.flexible {
-		return r.CompactArrayLen()
-	}
-	return r.ArrayLen()
-}
-
+// decodeMember reads a KIP-848 member's record. kmsg has no types for that protocol's records.
 func decodeMember(r *kbin.Reader, m *model.LoggedMember) {
-	m.InstanceID = wire.Maybe(r.CompactNullableString())
+	m.InstanceID = admin.NullableString(r.CompactNullableString())
 	r.CompactNullableString() // the rack
-	m.ClientID, m.Host = r.CompactString(), wire.Host(r.CompactString())
+	m.ClientID, m.Host = r.CompactString(), admin.Host(r.CompactString())
 	for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
 		m.Topics = append(m.Topics, r.CompactString())
 	}
 	slices.Sort(m.Topics)
-	m.Pattern, m.RebalanceTimeout = wire.Maybe(r.CompactNullableString()).Value, milliseconds(r.Int32())
+	m.Pattern, m.RebalanceTimeout = admin.NullableString(r.CompactNullableString()).Value, milliseconds(r.Int32())
 	r.CompactNullableString() // the assignor that it would like
 	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
 		const classicMemberTag, present = 0, 1
@@ -204,17 +171,9 @@ func decodePartitions(r *kbin.Reader) (partitions []model.TopicPartition) {
 		for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
 			partitions = append(partitions, model.TopicPartition{Topic: id, Partition: r.Int32()})
 		}
-		skipTags(r)
+		kmsg.SkipTags(r)
 	}
 	return partitions
-}
-
-// skipTags stops at the first fault, where kmsg would count through billions of tags that are not there.
-func skipTags(r *kbin.Reader) {
-	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
-		r.Uvarint()
-		r.Span(int(r.Uvarint()))
-	}
 }
 
 func milliseconds(ms int32) time.Duration { return time.Duration(max(0, ms)) * time.Millisecond }

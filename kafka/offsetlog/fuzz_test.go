@@ -21,15 +21,15 @@ func FuzzRecords(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, firstKey, firstValue, secondKey, secondValue []byte) {
 		var p partition
-		var d delivery
-		p.seek(0, noon)
-		for i, record := range []model.Record{{Key: firstKey, Value: firstValue}, {Key: secondKey, Value: secondValue}} {
+		var d update
+		p.restartAt(0, noon)
+		for i, record := range []model.Record{{Key: firstKey, Value: firstValue, Timestamp: noon.UnixMilli()}, {Key: secondKey, Value: secondValue, Timestamp: noon.UnixMilli()}} {
 			if record.Offset = int64(i); len(record.Value) == 0 {
 				record.Value = nil
 			}
 			before := len(d.records)
-			if err := p.read(&record, noon, filter{}, &d, new(0)); err != nil && len(d.records) > before {
-				t.Fatalf("a record was kept in spite of %v", err)
+			if e, err := p.parser.parseRecord(&record, filter{}); err == nil {
+				p.apply(&e, &d, filter{}, noon)
 			}
 			for _, kept := range d.records[before:] {
 				if len(kept.Members) > 1+len(record.Value) || len(partitionsByID(&kept)) > len(record.Value)/4 {

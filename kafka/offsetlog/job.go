@@ -5,195 +5,237 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
-	"github.com/IBM/sarama"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"lagtop/internal/background/rescue"
-	"lagtop/kafka/conn"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 )
 
-// fetchBytes is the most that one fetch asks for, and so what a broker sends in a refresh unless somebody waits for more.
-const fetchBytes = 1 << 20
+const (
+	// maxFetchBytes is the most that one fetch asks for, and about what a broker sends in a refresh for partitions that are not urgent.
+	maxFetchBytes = 1 << 20
+	// maxBackfillTime is how long a job reads the past before it hands over what it has.
+	maxBackfillTime = 30 * time.Second
+	// maxEmptyAnswers is how many answers without progress end a job.
+	maxEmptyAnswers = 4
+	// retryFailed is how long a partition is left alone after an unexpected error.
+	retryFailed = 30 * time.Second
+)
 
-// errand is one refresh's reading from one broker, in a goroutine of its own.
-type errand struct {
-	pool   *conn.Pool
-	inbox  *inbox
+// job is one refresh's reading from one broker.
+type job struct {
+	admin  *admin.Client
 	broker int32
-	// partitions are in the order in which to serve them. The first urgent ones are read to their end.
-	partitions []*partition
-	urgent     int
-	wanted     filter
-	// introduce means that the pool may not know the broker's address, and askRetention that nobody has asked yet.
-	introduce, askRetention bool
+	// now is the time of the snapshot that started it.
+	now time.Time
+	// urgent partitions are read to their end, and the others as far as maxFetchBytes goes.
+	urgent, others []*partition
+	wanted         filter
+	askRetention   bool
+	onThrottle     func(time.Duration)
 
-	decoder  fetch.Decoder
-	sessions map[string]time.Duration
+	decoder fetch.Decoder
+	entries []entry
+
+	// The results, which hold even if the job fails.
+	updates   []update
+	retention model.Maybe[time.Duration]
+	// retentionAnswered is also set by a refusal, which would only be repeated.
+	retentionAnswered bool
 }
 
-func (e *errand) run(ctx context.Context) error {
-	defer rescue.Terminal()
-	if e.introduce {
-		if _, err := e.pool.Metadata(ctx, model.OffsetsTopic); err != nil {
-			return err
+// run reads until it is done or ctx ends. It fails only for what concerns the whole broker or the whole topic.
+func (j *job) run(ctx context.Context) error {
+	err := j.read(ctx)
+	for _, p := range j.urgent {
+		if err == nil || ctx.Err() != nil {
+			j.cutBackfillShort(p)
 		}
 	}
-	if err := e.place(ctx); err != nil {
-		return err
-	}
-	if e.askRetention {
-		minutes := e.settings(ctx, kmsg.ConfigResourceTypeBroker, []string{strconv.Itoa(int(e.broker))}, "offsets.retention.minutes")
-		for _, minutes := range minutes {
-			e.inbox.setRetention(time.Duration(minutes) * time.Minute)
-		}
-	}
-	// Urgent partitions go first and alone, so that nothing else delays them.
-	for urgent := slices.Clone(e.partitions[:e.urgent]); len(urgent) > 0 && e.urgent < len(e.partitions) && urgent[0].coverage.ReadAt.IsZero(); {
-		var err error
-		if urgent, err = e.fetch(ctx, urgent); err != nil {
-			return err
-		}
-	}
-	behind, err := e.fetch(ctx, e.partitions)
-	for err == nil {
-		behind = slices.DeleteFunc(behind, func(p *partition) bool { return !slices.Contains(e.partitions[:e.urgent], p) })
-		if len(behind) == 0 {
-			break
-		}
-		behind, err = e.fetch(ctx, behind)
-	}
+	j.addSessionTimeouts(ctx)
 	return err
 }
 
-// place finds where to start in the partitions that have no position.
-func (e *errand) place(ctx context.Context) error {
-	unplaced := slices.DeleteFunc(slices.Clone(e.partitions), func(p *partition) bool { return p.next.Known })
-	if len(unplaced) == 0 {
-		return nil
+func (j *job) cutBackfillShort(p *partition) {
+	if p.backfill != nil && p.backfill.hasRead() {
+		j.updates = append(j.updates, p.finishBackfill(j.wanted, true))
 	}
-	asked := time.Now()
-	var answers [3]map[model.TopicPartition]fetch.Listed
-	for i, query := range []fetch.Query{fetch.Start(), fetch.At(e.wanted.horizon), fetch.End()} {
-		queries := map[model.TopicPartition]fetch.Query{}
-		for _, p := range unplaced {
-			queries[p.name()] = query
+}
+
+func (j *job) read(ctx context.Context) error {
+	began := time.Now()
+	pending := slices.Concat(j.urgent, j.others)
+	if err := j.locate(ctx, pending); err != nil {
+		return err
+	}
+	if j.askRetention {
+		retention, err := j.admin.OffsetsRetention(ctx, j.broker)
+		j.retention = model.Maybe[time.Duration]{Value: retention, Known: retention > 0}
+		j.retentionAnswered = !admin.Unreachable(err)
+	}
+	pending = slices.DeleteFunc(pending, func(p *partition) bool { return !p.positioned() })
+	othersBytes, emptyAnswers := 0, 0
+	for len(pending) > 0 && time.Since(began) < maxBackfillTime {
+		// Urgent partitions read their past first and alone, so that nothing else delays it.
+		asked := slices.DeleteFunc(slices.Clone(pending), func(p *partition) bool { return p.backfill == nil || !j.isUrgent(p) })
+		if len(asked) == 0 {
+			asked = pending
 		}
-		answers[i] = fetch.OffsetsFrom(ctx, e.pool, e.broker, queries)
-		if err := answers[i][unplaced[0].name()].Err; isTransport(err) {
+		result, err := j.fetch(ctx, asked)
+		if err != nil {
 			return err
 		}
-	}
-	for _, p := range unplaced {
-		start, recent, end := answers[0][p.name()], answers[1][p.name()], answers[2][p.name()]
-		if err := cmp.Or(start.Err, recent.Err, end.Err); fetch.Moved(err) {
+		othersBytes += result.othersBytes
+		pending = slices.DeleteFunc(pending, func(p *partition) bool {
+			return result.finished[p] || othersBytes >= maxFetchBytes/2 && !j.isUrgent(p)
+		})
+		if result.progressed {
+			emptyAnswers = 0
 			continue
-		} else if err != nil {
-			return err
 		}
-		if !recent.Offset.Known {
-			recent = end
+		if emptyAnswers == maxEmptyAnswers || !admin.BackOff(ctx, emptyAnswers) {
+			return fetch.ErrNoProgress
 		}
-		p.place(start.Offset.Value, recent.Offset.Value, end.Offset.Value, asked)
+		emptyAnswers++
 	}
 	return nil
 }
 
-// fetch reads once, and returns the partitions that it brought nearer to their end but not to it.
-func (e *errand) fetch(ctx context.Context, partitions []*partition) (behind []*partition, err error) {
-	partitions = slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool { return !p.next.Known })
+func (j *job) isUrgent(p *partition) bool { return slices.Contains(j.urgent, p) }
+
+// locate finds the range of the past in the partitions that have no position.
+func (j *job) locate(ctx context.Context, partitions []*partition) error {
+	partitions = slices.DeleteFunc(slices.Clone(partitions), (*partition).positioned)
 	if len(partitions) == 0 {
-		return nil, nil
-	}
-	wants := make([]fetch.Want, len(partitions))
-	for i, p := range partitions {
-		wants[i] = fetch.Want{TopicPartition: p.name(), Offset: p.next.Value}
+		return nil
 	}
 	asked := time.Now()
-	parts, err := fetch.From(ctx, e.pool, e.broker, wants, fetch.Limits{MaxBytes: fetchBytes, PartitionBytes: fetchBytes})
-	if err != nil {
-		return nil, err
-	}
-	progress := false
-	for i, p := range partitions {
-		switch part := &parts[i]; {
-		case fetch.OutOfRange(part.Err):
-			p.next = model.Maybe[int64]{}
-		case fetch.Moved(part.Err):
-		case part.Err != nil:
-			return nil, part.Err
-		default:
-			d := p.take(part, &e.decoder, e.wanted, asked)
-			e.addSessionTimeouts(ctx, d.records)
-			d.at = time.Now()
-			e.inbox.put(d)
-			if progress = progress || len(part.Batches) > 0; !p.coverage.ReadAt.Equal(asked) {
-				behind = append(behind, p)
-			}
+	var answers [3]map[model.TopicPartition]admin.Listed
+	for i, query := range []admin.Query{admin.Start(), admin.At(j.wanted.horizon), admin.End()} {
+		queries := map[model.TopicPartition]admin.Query{}
+		for _, p := range partitions {
+			queries[p.name()] = query
+		}
+		answers[i] = j.admin.ListOffsetsAt(ctx, j.broker, queries)
+		if err := answers[i][partitions[0].name()].Err; admin.Unreachable(err) {
+			return err
 		}
 	}
-	if !progress { // as under a quota
-		return nil, nil
+	for _, p := range partitions {
+		start, recent, end := answers[0][p.name()], answers[1][p.name()], answers[2][p.name()]
+		if err := cmp.Or(start.Err, recent.Err, end.Err); admin.Denied(err) {
+			return err
+		} else if err != nil {
+			j.fail(p, err)
+			continue
+		}
+		if !recent.Offset.Known {
+			recent = end
+		}
+		p.start(start.Offset.Value, recent.Offset.Value, end.Offset.Value, asked)
+		j.updates = append(j.updates, p.complete(update{}, false))
 	}
-	return behind, nil
+	return nil
+}
+
+// fetchResult says what one fetch achieved.
+type fetchResult struct {
+	// finished has the partitions with which this job is done.
+	finished    map[*partition]bool
+	progressed  bool
+	othersBytes int
+}
+
+func (j *job) fetch(ctx context.Context, partitions []*partition) (fetchResult, error) {
+	wants := make([]fetch.Want, len(partitions))
+	for i, p := range partitions {
+		wants[i] = p.want()
+	}
+	asked, result := time.Now(), fetchResult{finished: map[*partition]bool{}}
+	limits := fetch.Limits{MaxBytes: maxFetchBytes, PartitionBytes: maxFetchBytes, OnThrottle: j.onThrottle}
+	parts, err := fetch.From(ctx, j.admin.Pool(), j.broker, wants, limits)
+	if admin.Unreachable(err) {
+		return result, err
+	}
+	for i, p := range partitions {
+		part := &fetch.Part{Err: err}
+		if err == nil {
+			part = &parts[i]
+		}
+		if admin.Denied(part.Err) {
+			return result, part.Err
+		}
+		result.finished[p] = j.take(p, part, asked)
+		result.progressed = result.progressed || result.finished[p] || len(part.Batches) > 0
+		if !j.isUrgent(p) {
+			result.othersBytes += part.Bytes
+		}
+	}
+	return result, nil
+}
+
+// take reports whether the job is done with the partition. An answer with no records never ends it short of the log's end.
+func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bool) {
+	switch {
+	case errors.Is(part.Err, admin.ErrLeftOut):
+		return false
+	case admin.OutOfRange(part.Err):
+		p.forgetPosition()
+		return true
+	case part.Err != nil:
+		j.fail(p, part.Err)
+		return true
+	}
+	p.coverage.Failure = ""
+	if p.backfill == nil {
+		j.entries = p.parser.parse(j.entries[:0], &chunk{part.Offset, part.Next, part.Batches}, &j.decoder, j.wanted)
+		j.updates = append(j.updates, p.follow(part, j.entries, j.wanted, asked))
+		return p.coverage.ReadAt.Equal(asked)
+	}
+	if len(part.Batches) == 0 {
+		return false
+	}
+	withinBudget := true
+	for _, c := range p.backfill.take(*part) {
+		if withinBudget {
+			j.entries = p.parser.parse(j.entries[:0], &c, &j.decoder, j.wanted)
+			withinBudget = p.backfill.add(&c, j.entries, j.wanted)
+		}
+	}
+	if withinBudget && !p.backfill.done() {
+		return false
+	}
+	j.updates = append(j.updates, p.finishBackfill(j.wanted, false))
+	return true
+}
+
+// fail sets one partition aside. A leader that has moved is simply looked up in the next snapshot.
+func (j *job) fail(p *partition, err error) {
+	if admin.Moved(err) {
+		return
+	}
+	p.coverage.Failure, p.retryAt = admin.Explain(err), j.now.Add(retryFailed)
+	j.updates = append(j.updates, p.complete(update{}, false))
 }
 
 // addSessionTimeouts gives the tombstones of KIP-848 members their group's session timeout, which no record has.
-func (e *errand) addSessionTimeouts(ctx context.Context, records []model.GroupRecord) {
+func (j *job) addSessionTimeouts(ctx context.Context) {
 	var tombstones []*model.GroupRecord
-	var unknown []string
-	for i := range records {
-		if record := &records[i]; record.Kind == model.RecordMember && len(record.Trails) > 0 {
-			tombstones = append(tombstones, record)
-			if _, asked := e.sessions[record.Group]; !asked {
-				e.sessions[record.Group], unknown = 0, append(unknown, record.Group)
+	var groups []string
+	for _, u := range j.updates {
+		for i := range u.records {
+			if record := &u.records[i]; record.Kind == model.RecordMember && len(record.Trails) > 0 {
+				tombstones, groups = append(tombstones, record), append(groups, record.Group)
 			}
 		}
 	}
-	if len(unknown) > 0 {
-		for group, ms := range e.settings(ctx, kmsg.ConfigResourceTypeGroupConfig, unknown, "consumer.session.timeout.ms") {
-			e.sessions[group] = time.Duration(ms) * time.Millisecond
-		}
+	if len(tombstones) == 0 {
+		return
 	}
+	slices.Sort(groups)
+	timeouts, _ := j.admin.SessionTimeouts(ctx, j.broker, slices.Compact(groups)) // they stay unknown
 	for _, record := range tombstones {
-		record.Members[0].SessionTimeout = e.sessions[record.Group]
+		record.Members[0].SessionTimeout = timeouts[record.Group]
 	}
-}
-
-// settings reads one numeric setting of each resource. It leaves out what it cannot read, which is then unknown.
-func (e *errand) settings(ctx context.Context, kind kmsg.ConfigResourceType, resources []string, setting string) map[string]int64 {
-	var request kmsg.DescribeConfigsRequest
-	for _, name := range resources {
-		request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name, ConfigNames: []string{setting}})
-	}
-	var answer kmsg.DescribeConfigsResponse
-	if e.pool.Do(ctx, e.broker, func(c *conn.Conn) error { return c.Request(&request, &answer) }) != nil {
-		return nil
-	}
-	values := map[string]int64{}
-	for _, resource := range answer.Resources {
-		for _, config := range resource.Configs {
-			if config.Name == setting && config.Value != nil {
-				if value, err := strconv.ParseInt(*config.Value, 10, 32); err == nil {
-					values[resource.ResourceName] = value
-				}
-			}
-		}
-	}
-	return values
-}
-
-func isTransport(err error) bool {
-	_, is := errors.AsType[*conn.Error](err)
-	return is
-}
-
-// isRefusal tells an answer that will be the same next time from a failure that may pass.
-func isRefusal(err error) bool {
-	code, answered := errors.AsType[sarama.KError](err)
-	return answered && !fetch.Moved(err) && code != sarama.ErrRequestTimedOut
 }

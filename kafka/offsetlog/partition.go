@@ -1,212 +1,200 @@
 package offsetlog
 
 import (
-	"errors"
+	"slices"
 	"time"
 
 	"lagtop/kafka/fetch"
 	"lagtop/model"
 )
 
-const (
-	// usualRecordBytes is the guess at a record's size until some have been read.
-	usualRecordBytes = 100
-	// leadIn is how many offsets before the horizon are read, budget allowing,
-	// to learn how groups stood before their first rebalance after it.
-	leadIn = 50_000
-	// mostEvidence bounds the trails that go with the records of one fetch.
-	mostEvidence = 20_000
-	// Records about membership are kept until the next snapshot, so the budget pays for their memory too.
-	keptRecordBytes, keptPerByte, keptTrailBytes = 400, 3, 112
-)
+// leadInOffsets is how many offsets before the horizon are read, budget allowing,
+// to learn how groups stood before their first rebalance after it.
+const leadInOffsets = 50_000
 
-// partition is the reading of one partition of the offsets topic. It belongs to
-// the errand that has it, or else to the reader.
+// partition is how far one partition of the offsets topic has been read. It belongs to
+// the job that has it, or else to the reader.
 type partition struct {
 	number int32
-	// busy means that an errand has it, and deep that it was read on a named group's budget.
-	busy, deep bool
-	// next is the offset to fetch, if one has been chosen.
-	next model.Maybe[int64]
-	// budget is what it may read to get to the end, and left what remains of that.
-	budget, left int64
-	coverage     model.Coverage
+	// inJob means that a job has it, and named that it has had a named group's budget.
+	inJob, named bool
+	// budget is the bytes that it may spend on getting to the log's end, and bytesLeft what remains of that.
+	budget, bytesLeft int64
+	// retryAt is when it is read again after a failure.
+	retryAt time.Time
+
+	// While backfill is set the past is being read. Otherwise next is the offset to fetch, if there is one yet.
+	backfill *backfill
+	next     model.Maybe[int64]
+	// cutShort means that the last backfill stopped before its floor.
+	cutShort bool
+	parser   parser
+
+	coverage model.Coverage
 	// dated means that coverage.Since is final: the stretch has a record, or starts the log.
 	dated  bool
 	groups map[string]*trails
-	// touched has the groups whose trails have changed since they were last delivered.
-	touched map[string]*trails
-	// dropped means that the trails delivered so far are void.
-	dropped bool
+	// changed has the groups whose trails have changed since they were last handed over.
+	changed map[string]*trails
+	// restarted means that the trails handed over so far are void.
+	restarted bool
 }
 
-// delivery is what one fetch adds to a snapshot.
-type delivery struct {
+// update is what one partition adds to a snapshot.
+type update struct {
 	partition int32
 	at        time.Time
 	coverage  model.Coverage
 	records   []model.GroupRecord
 	skipped   int64
-	// kept is roughly the bytes that records take up.
-	kept int64
+	// sampledGroups have records in the partition.
+	sampledGroups []string
 	// commits replace those of the same groups or, if replace is set, all of the partition's.
 	commits []model.GroupCommits
 	replace bool
+	// memoryBytes is roughly what records take up.
+	memoryBytes int64
 }
 
 func (p *partition) name() model.TopicPartition {
 	return model.TopicPartition{Topic: model.OffsetsTopic, Partition: p.number}
 }
 
-// place chooses where to start. recent is the first offset after the horizon, or the end.
-func (p *partition) place(start, recent, end int64, now time.Time) {
-	p.left = p.budget
-	p.seek(max(start, recent-leadIn, end-p.budget/usualRecordBytes), now)
-}
+func (p *partition) positioned() bool { return p.backfill != nil || p.next.Known }
 
-// deepen gives the partition a named group's budget and, the first time, has it read again if that may reach further back.
-func (p *partition) deepen(budget int64, horizon time.Time) {
-	if p.budget = budget; !p.deep && p.coverage.Stretch > 0 && p.coverage.Since.After(horizon) {
-		p.next = model.Maybe[int64]{}
+// forgetPosition has the past read again.
+func (p *partition) forgetPosition() { p.backfill, p.next = nil, model.Maybe[int64]{} }
+
+// giveNamedBudget also has the past read again, the first time, if the smaller budget did not reach the horizon.
+func (p *partition) giveNamedBudget(budget int64, horizon time.Time) {
+	if !p.named && (p.backfill != nil || p.cutShort && p.coverage.Since.After(horizon)) {
+		p.forgetPosition()
 	}
-	p.deep, p.left = true, max(p.left, budget/2)
+	p.named, p.budget, p.bytesLeft = true, budget, max(p.bytesLeft, budget/2)
 }
 
-// seek starts a new stretch, and forgets what a commit in between could make wrong.
-func (p *partition) seek(offset int64, now time.Time) {
-	p.next, p.groups, p.touched, p.dropped = model.Some(offset), map[string]*trails{}, map[string]*trails{}, true
+// start begins to read the past. recent is the first offset after the horizon, or the end.
+func (p *partition) start(start, recent, end int64, endAt time.Time) {
+	p.restartAt(end, endAt)
+	p.next, p.bytesLeft, p.cutShort = model.Some(end), p.budget, false
+	if floor := max(start, recent-leadInOffsets); floor < end {
+		p.backfill = newBackfill(floor, end, endAt, p.budget)
+	}
+}
+
+// restartAt starts a new stretch, and forgets the trails, which a commit that was not read could make wrong.
+func (p *partition) restartAt(offset int64, now time.Time) {
+	p.groups, p.changed, p.restarted = map[string]*trails{}, map[string]*trails{}, true
 	p.coverage, p.dated = model.Coverage{Stretch: offset}, offset == 0
 	if !p.dated {
 		p.coverage.Since = now
 	}
 }
 
-// filter says which records are worth handing over.
-type filter struct {
-	horizon time.Time
-	// only has the groups that matter, or is nil if all do.
-	only map[string]bool
+func (p *partition) want() fetch.Want {
+	want := fetch.Want{TopicPartition: p.name(), Offset: p.next.Value}
+	if p.backfill != nil {
+		want.Offset, want.MaxBytes = p.backfill.next()
+	}
+	return want
 }
 
-// take reads one answer to a fetch that was sent at asked.
-func (p *partition) take(part *fetch.Part, decoder *fetch.Decoder, wanted filter, asked time.Time) delivery {
-	d := delivery{partition: p.number}
-	evidence := 0
-	for i := range part.Batches {
-		batch := &part.Batches[i]
-		for record := range decoder.Records(batch) {
-			at := time.UnixMilli(record.Timestamp)
-			if record.Offset != p.next.Value { // compaction has been here
-				p.coverage, p.dated = model.Coverage{Stretch: record.Offset, Since: asked}, false
-			}
-			if p.next.Value = record.Offset + 1; !p.dated && record.Timestamp > 0 {
-				p.coverage.Since, p.dated = at, true
-			}
-			switch {
-			case record.Kind == model.KindUnreadable:
-				d.skipped += max(1, int64(batch.Count))
-			case record.Kind != model.KindData:
-			default:
-				if err := p.read(record, at, wanted, &d, &evidence); err != nil && !errors.Is(err, errUnused) {
-					d.skipped++
-				}
-			}
-		}
+// follow applies the entries of a fetch from next, which was sent at asked. If the partition has fallen
+// further behind than its budget pays for, it turns to the newest records.
+func (p *partition) follow(part *fetch.Part, entries []entry, wanted filter, asked time.Time) update {
+	var u update
+	for i := range entries {
+		p.apply(&entries[i], &u, wanted, asked)
 	}
-	if p.next.Value != part.Next { // the last batches were left empty
-		p.next.Value, p.coverage, p.dated = part.Next, model.Coverage{Stretch: part.Next, Since: asked}, false
+	p.next = model.Some(part.Next)
+	p.bytesLeft -= int64(part.Bytes) + u.memoryBytes
+	switch end := part.Log.End.Value; {
+	case part.Next >= end:
+		p.coverage.ReadAt, p.bytesLeft = asked, p.budget
+	case p.bytesLeft <= 0:
+		p.backfill = newBackfill(part.Next, end, asked, p.budget)
+		p.backfill.continues = true
 	}
-	p.account(part, d.kept, asked)
-	if d.coverage = p.coverage; p.coverage.ReadAt.Equal(asked) || p.dropped && p.coverage.ReadAt.IsZero() {
-		p.deliverCommits(&d)
-	}
-	return d
+	return p.complete(u, p.coverage.ReadAt.Equal(asked))
 }
 
-func (p *partition) read(record *model.Record, at time.Time, wanted filter, d *delivery, evidence *int) error {
-	k, err := decodeKey(record.Key)
-	if err != nil || wanted.only != nil && !wanted.only[string(k.group)] {
-		return err
+// finishBackfill applies what the backfill has read, oldest first, and goes on from the end at which it began.
+func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
+	b := p.backfill
+	if !b.continues || !b.done() {
+		p.restartAt(b.until, b.endAt)
 	}
-	if k.isCommit() && record.Value == nil {
-		p.touch(k.group).remove(&k)
-		return nil
+	var u update
+	for i := range slices.Backward(b.kept) {
+		p.apply(&b.kept[i], &u, wanted, b.endAt)
 	}
-	if k.isCommit() {
-		offset, err := decodeCommit(record.Value)
-		if err == nil {
-			p.touch(k.group).commit(&k, offset, at, p.coverage.Stretch)
-		}
-		return err
-	}
-
-	decoded, err := decodeGroup(k, record.Value)
-	if err != nil {
-		return err
-	}
-	decoded.Stretch, decoded.Offset, decoded.Time = p.coverage.Stretch, record.Offset, at
-	if decoded.Kind == model.RecordClassic {
-		if decoded.StateAt.IsZero() {
-			decoded.StateAt = at
-		}
-		p.touch(k.group).emptySince = model.Maybe[time.Time]{Value: decoded.StateAt, Known: !decoded.Deleted && len(decoded.Members) == 0}
-	}
-	departure := decoded.Kind == model.RecordClassic && !decoded.Deleted || decoded.Kind == model.RecordMember && decoded.Deleted
-	if commits := p.groups[decoded.Group]; departure && commits != nil && !at.Before(wanted.horizon) && *evidence < mostEvidence {
-		decoded.Trails = commits.within(p.coverage.Stretch)
-		*evidence += len(decoded.Trails)
-	}
-	d.records = append(d.records, decoded)
-	d.kept += int64(keptRecordBytes*max(1, len(decoded.Members)) + keptPerByte*len(record.Value) + keptTrailBytes*len(decoded.Trails))
-	return nil
+	p.backfill, p.next, p.bytesLeft, p.cutShort = nil, model.Some(b.end), p.budget, !b.done()
+	p.coverage.ReadAt, p.coverage.TimedOut = b.endAt, timedOut
+	return p.complete(u, true)
 }
 
-func (p *partition) touch(group []byte) *trails {
-	if t := p.touched[string(group)]; t != nil {
+func (p *partition) apply(e *entry, u *update, wanted filter, asked time.Time) {
+	if e.kind == entryGap {
+		p.coverage, p.dated = model.Coverage{Stretch: e.offset, Since: asked}, false
+	}
+	if !p.dated && e.timestamp > 0 {
+		p.coverage.Since, p.dated = e.time(), true
+	}
+	switch e.kind {
+	case entryCommit:
+		p.change(e.key.group).commit(e.key.TopicPartition, e.committed, e.time(), p.coverage.Stretch)
+	case entryCommitDeleted:
+		p.change(e.key.group).remove(e.key.TopicPartition)
+		delete(p.parser.keys, e.key.encoded)
+	case entryGroup:
+		p.applyGroup(e, u, wanted)
+	case entryTime, entryGap:
+	}
+}
+
+func (p *partition) applyGroup(e *entry, u *update, wanted filter) {
+	record := *e.group
+	record.Stretch, record.Offset, record.Time = p.coverage.Stretch, e.offset, e.time()
+	if record.Kind == model.RecordClassic {
+		if record.StateAt.IsZero() {
+			record.StateAt = record.Time
+		}
+		p.change(record.Group).emptySince = model.Maybe[time.Time]{Value: record.StateAt, Known: !record.Deleted && len(record.Members) == 0}
+	}
+	affordable := u.memoryBytes < 2*max(p.budget, maxFetchBytes)
+	if commits := p.groups[record.Group]; commits != nil && affordable && wanted.needsTrails(e) {
+		record.Trails = commits.within(p.coverage.Stretch)
+	}
+	u.records = append(u.records, record)
+	u.memoryBytes += e.memoryBytes() + int64(trailBytes*len(record.Trails))
+}
+
+func (p *partition) change(group string) *trails {
+	if t := p.changed[group]; t != nil {
 		return t
 	}
-	name := string(group)
-	if p.groups[name] == nil {
-		p.groups[name] = &trails{}
+	if p.groups[group] == nil {
+		p.groups[group] = &trails{}
 	}
-	p.touched[name] = p.groups[name]
-	return p.groups[name]
+	p.changed[group] = p.groups[group]
+	return p.groups[group]
 }
 
-// account notes that the end was reached, or else skips ahead if the rest would not fit the budget.
-func (p *partition) account(part *fetch.Part, kept int64, asked time.Time) {
-	behind := part.Log.End.Value - p.next.Value
-	if behind <= 0 {
-		p.coverage.ReadAt, p.left = asked, p.budget
-		return
+// complete fills in the rest of an update. Trails are handed over only at the log's end, where they are the latest.
+func (p *partition) complete(u update, atEnd bool) update {
+	u.partition, u.at, u.coverage = p.number, time.Now(), p.coverage
+	u.skipped, p.parser.skipped = p.parser.skipped, 0
+	u.sampledGroups, p.parser.newlySampled = p.parser.newlySampled, nil
+	u.replace, p.restarted = p.restarted, false
+	if !atEnd {
+		return u
 	}
-	read := kept
-	for i := range part.Batches {
-		read += int64(part.Batches[i].Size())
-	}
-	if p.left -= int64(part.Bytes) + kept; read == 0 {
-		return
-	}
-	perOffset := float64(read) / float64(part.Next-part.Offset)
-	if affordable := int64(float64(max(0, p.left)) / perOffset); behind > affordable+affordable/4 {
-		p.seek(part.Log.End.Value-affordable*3/4, asked)
-		if affordable == 0 {
-			p.left = p.budget
-		}
-	}
-}
-
-// deliverCommits hands over trails only at the log's end, where they are the latest.
-func (p *partition) deliverCommits(d *delivery) {
-	d.replace, p.dropped = p.dropped, false
-	if p.coverage.ReadAt.IsZero() {
-		return
-	}
-	for name, t := range p.touched {
-		d.commits = append(d.commits, model.GroupCommits{Group: name, Trails: t.share(), EmptySince: t.emptySince})
+	for name, t := range p.changed {
+		u.commits = append(u.commits, model.GroupCommits{Group: name, Trails: t.share(), EmptySince: t.emptySince})
 		if len(t.all) == 0 && !t.emptySince.Known {
 			delete(p.groups, name)
 		}
 	}
-	clear(p.touched)
+	clear(p.changed)
+	return u
 }

@@ -1,11 +1,13 @@
 // Package offsetlog reads __consumer_offsets, where coordinators record every
 // commit and every change of membership, and adds what it finds to snapshots.
 //
-// Reading happens in the background, in one errand a broker for each refresh, and
-// a snapshot gets whatever has arrived; so no lag figure ever waits for it. The
-// topic can be huge. Each partition has a byte budget for getting to its end,
-// and skips ahead when that will not do; its [model.Coverage] says from when on
-// nothing is missing. Commits are boiled down to a trail for each partition.
+// Reading happens in the background, in one job a broker for each refresh, and
+// a snapshot gets whatever has arrived; so no lag figure ever waits for it.
+//
+// The topic can be huge. Each partition's past is read newest first, within a byte
+// budget (backfill.go), and then its end is followed (partition.go). Its
+// [model.Coverage] says from when on nothing is missing. Either way a parser turns
+// any range of offsets into entries (parse.go), and commits become a trail for each partition.
 package offsetlog
 
 import (
@@ -14,13 +16,14 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
-	"lagtop/kafka/fetch"
+	"lagtop/kafka/jobs"
 	"lagtop/model"
 )
 
-// retryClosed is how long a refusal stands. Brokers log each one.
-const retryClosed = 10 * time.Minute
+// retryDenied is how long a denial stands. Brokers log each one.
+const retryDenied = 10 * time.Minute
 
 // Options say how much to read, and whether to wait for it.
 type Options struct {
@@ -28,55 +31,35 @@ type Options struct {
 	Since time.Duration
 	// Budget is the bytes to spend on the past of a named group's partition, and on all others together.
 	Budget int64
-	// Wait is how long the first snapshot may wait for the past: that of the named
-	// groups, or with All of every group. With neither, nothing is read before the second.
+	// Wait is how long the first snapshot may wait for the past: that of the named groups, or with
+	// All of every group. With neither, nothing is read before the second. What has been read by then is used.
 	Wait time.Duration
 	All  bool
+	// OnThrottle, if set, is called on any goroutine when a quota delays the reading. Such delays then add to Wait.
+	OnThrottle func()
 }
 
 // Reader follows the offsets topic of one cluster. Its calls must not overlap.
 type Reader struct {
-	pool    *conn.Pool
+	admin   *admin.Client
 	options Options
 	scope   context.Context
 	end     context.CancelFunc
-	*progress
-}
-
-// progress is how far the reading of one topic has got.
-type progress struct {
-	topicID    [16]byte
-	horizon    time.Time
-	previous   time.Time
-	partitions []*partition
-	inbox      inbox
-	ledger     ledger
-	// away has the errand that each broker is on, and reached those whose last one succeeded.
-	away    map[int32]*errand
-	reached map[int32]bool
-	back    chan outcome
-	turn    int
-	closed  string
-	// closedAt is when the topic was refused, and askedRetention whether that setting was looked up.
-	closedAt       time.Time
-	askedRetention bool
-}
-
-type outcome struct {
-	*errand
-	err error
+	jobs    jobs.Scheduler[*job]
+	// topicState is nil until a snapshot has shown the topic.
+	*topicState
 }
 
 // New returns a reader that the caller must close. It connects only once there is something to read.
 func New(cluster *conn.Cluster, options Options) *Reader {
 	scope, end := context.WithCancel(context.Background())
-	return &Reader{pool: cluster.NewPool(0), options: options, scope: scope, end: end}
+	return &Reader{admin: admin.New(cluster.NewPool(0)), options: options, scope: scope, end: end}
 }
 
 // Close ends the reading and closes the connections.
 func (r *Reader) Close() {
 	r.end()
-	r.pool.Close()
+	r.admin.Pool().Close()
 }
 
 // Annotate fills in a snapshot's OffsetLog and its rows' CommittedAt with what
@@ -89,129 +72,129 @@ func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus m
 		}
 		return
 	}
-	first := r.progress == nil
+	first := r.topicState == nil
 	if first || r.topicID != topic.ID || len(r.partitions) != len(topic.Leaders) {
-		r.progress = newProgress(topic, snapshot.Time.Add(-r.options.Since))
+		r.jobs.Cancel()
+		r.topicState = newTopicState(topic, snapshot.Time.Add(-r.options.Since))
 	}
-	r.collect(snapshot.Time)
+	r.jobs.Collect(r.finishJob)
 	waits := first && r.options.Wait > 0
 	switch {
 	case waits && !r.options.All && len(focus.Named) == 0:
 		return
 	case waits:
-		r.dispatch(topic, focus, r.options.All)
-		r.await(ctx, snapshot.Time)
+		r.readPast(ctx, snapshot, focus)
 	default:
-		defer r.dispatch(topic, focus, false)
+		r.startJobs(snapshot, focus, nil)
 	}
-
-	deliveries, retention := r.inbox.empty()
-	records := r.ledger.take(deliveries, snapshot, !waits)
-	snapshot.OffsetLog = model.OffsetLog{Closed: r.closed, Horizon: r.horizon}
-	if r.closed == "" {
-		snapshot.OffsetLog = model.OffsetLog{
-			Horizon: r.horizon, Coverage: r.ledger.coverage, Records: records,
-			Skipped: r.ledger.skipped, Commits: r.ledger.sorted, Retention: retention,
-		}
-	}
+	snapshot.OffsetLog = r.offsetLog(snapshot, !waits)
 	dateCommits(snapshot, r.previous)
 	r.previous = snapshot.Time
 }
 
-func newProgress(topic *model.Topic, horizon time.Time) *progress {
-	p := &progress{
-		topicID: topic.ID, horizon: horizon, away: map[int32]*errand{}, reached: map[int32]bool{},
-		back:   make(chan outcome, len(topic.Leaders)),
-		ledger: ledger{coverage: make([]model.Coverage, len(topic.Leaders)), commits: map[string]model.GroupCommits{}},
+// readPast runs jobs until they are done, or the wait is over and they have handed over what they have.
+func (r *Reader) readPast(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.scope, cancel)()
+	limit := newDeadline(ctx, r.options.Wait)
+	defer limit.cancel()
+	// The first round may show that the named groups' records are in other partitions.
+	for read := map[int32]bool(nil); limit.ctx.Err() == nil; {
+		wanted := r.partitionsOf(focus.Named, snapshot.ClusterID)
+		if read != nil && !hasNew(wanted, read) {
+			return
+		}
+		r.startJobs(snapshot, focus, limit)
+		r.jobs.Wait(ctx, nil, r.finishJob)
+		if read == nil {
+			read = map[int32]bool{}
+		}
+		maps.Copy(read, wanted)
 	}
-	for number := range topic.Leaders {
-		p.partitions = append(p.partitions, &partition{number: int32(number)})
-	}
-	return p
 }
 
-// dispatch sends an errand to each broker that is not on one. With hurry, every partition is read to its end.
-func (r *Reader) dispatch(topic *model.Topic, focus model.Focus, hurry bool) {
-	if r.closed != "" && time.Since(r.closedAt) < retryClosed {
+func hasNew(set, old map[int32]bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(set)), func(p int32) bool { return !old[p] })
+}
+
+// startJobs starts one on each idle broker. limit is nil unless a snapshot waits for them.
+func (r *Reader) startJobs(snapshot *model.Snapshot, focus model.Focus, limit *deadline) {
+	if r.denied != "" && snapshot.Time.Sub(r.deniedAt) < retryDenied {
 		return
 	}
-	wanted := filter{horizon: r.horizon}
-	named := map[int32]bool{}
-	for _, group := range focus.Named {
-		named[model.OffsetsPartition(group, len(r.partitions))] = true
+	byBroker := r.planJobs(snapshot, focus, limit != nil && r.options.All)
+	for _, broker := range slices.Sorted(maps.Keys(byBroker)) {
+		j := byBroker[broker]
+		j.askRetention, r.askedRetention = !r.askedRetention, true
+		if notify := r.options.OnThrottle; notify != nil {
+			j.onThrottle = func(delay time.Duration) {
+				limit.extend(delay)
+				notify()
+			}
+		}
+		r.jobs.Start(r.scope, broker, func(ctx context.Context) (*job, error) {
+			if limit != nil {
+				ctx = limit.ctx
+			}
+			return j, j.run(ctx)
+		})
 	}
+}
+
+// planJobs shares the partitions that are due among their leaders.
+func (r *Reader) planJobs(snapshot *model.Snapshot, focus model.Focus, allUrgent bool) map[int32]*job {
+	wanted := filter{horizon: r.horizon}
 	if focus.Only {
 		wanted.only = map[string]bool{}
 		for _, group := range focus.Named {
 			wanted.only[group] = true
 		}
 	}
-
-	errands := map[int32]*errand{}
-	r.turn++ // a fetch serves partitions in order, so each takes its turn at the front
+	leaders, named := snapshot.Topic(model.OffsetsTopic).Leaders, r.partitionsOf(focus.Named, snapshot.ClusterID)
+	byBroker := map[int32]*job{}
+	r.rotation++ // a fetch serves partitions in order, so each takes its turn at the front
 	for i := range r.partitions {
-		p := r.partitions[(i+r.turn)%len(r.partitions)]
-		leader := topic.Leaders[p.number]
-		if p.busy || leader == model.NoLeader || r.away[leader] != nil || focus.Only && !named[p.number] {
+		p := r.partitions[(i+r.rotation)%len(r.partitions)]
+		leader := leaders[p.number]
+		leaderIdle := leader != model.NoLeader && !r.jobs.Busy(leader)
+		due := !p.inJob && !snapshot.Time.Before(p.retryAt)
+		if inFocus := named[p.number] || !focus.Only; !leaderIdle || !due || !inFocus {
 			continue
 		}
-		e := errands[leader]
-		if e == nil {
-			e = &errand{pool: r.pool, inbox: &r.inbox, broker: leader, wanted: wanted, introduce: !r.reached[leader], sessions: map[string]time.Duration{}}
-			errands[leader] = e
+		if byBroker[leader] == nil {
+			byBroker[leader] = &job{admin: r.admin, broker: leader, now: snapshot.Time, wanted: wanted}
 		}
-		if p.busy, p.budget = true, r.options.Budget/int64(len(r.partitions)); named[p.number] {
-			p.deepen(r.options.Budget, r.horizon)
-		}
-		if named[p.number] || hurry {
-			e.partitions, e.urgent = slices.Insert(e.partitions, 0, p), e.urgent+1
-		} else {
-			e.partitions = append(e.partitions, p)
-		}
-	}
-	for _, broker := range slices.Sorted(maps.Keys(errands)) {
-		e := errands[broker]
-		e.askRetention, r.askedRetention, r.away[broker] = !r.askedRetention, true, e
-		go func(back chan<- outcome) { back <- outcome{e, e.run(r.scope)} }(r.back)
-	}
-}
-
-// collect takes back the errands that have ended.
-func (r *Reader) collect(now time.Time) {
-	for {
-		select {
-		case o := <-r.back:
-			r.settle(o, now)
+		j := byBroker[leader]
+		p.inJob, p.budget = true, r.options.Budget/int64(len(r.partitions))
+		switch {
+		case named[p.number]:
+			p.giveNamedBudget(r.options.Budget, r.horizon)
+			j.urgent = slices.Insert(j.urgent, 0, p)
+		case allUrgent:
+			j.urgent = append(j.urgent, p)
 		default:
-			return
+			j.others = append(j.others, p)
 		}
 	}
+	return byBroker
 }
 
-func (r *Reader) await(ctx context.Context, now time.Time) {
-	ctx, cancel := context.WithTimeout(ctx, r.options.Wait)
-	defer cancel()
-	for len(r.away) > 0 {
-		select {
-		case o := <-r.back:
-			r.settle(o, now)
-		case <-ctx.Done():
-			return
-		}
+func (r *Reader) finishJob(done *jobs.Job[*job]) {
+	j := done.Result
+	for _, p := range slices.Concat(j.urgent, j.others) {
+		p.inJob = false
 	}
-}
-
-func (r *Reader) settle(o outcome, now time.Time) {
-	delete(r.away, o.broker)
-	for _, p := range o.partitions {
-		p.busy = false
+	for _, u := range j.updates {
+		r.receive(u)
 	}
-	switch r.reached[o.broker] = o.err == nil; {
-	case o.err == nil:
-		r.closed = ""
-	case isRefusal(o.err):
-		r.closed, r.closedAt = fetch.Explain(o.err), now
-	case o.askRetention:
-		r.askedRetention = false
+	if j.askRetention {
+		r.retention, r.askedRetention = j.retention, j.retentionAnswered
+	}
+	switch {
+	case done.Err == nil:
+		r.denied = ""
+	case admin.Denied(done.Err):
+		r.denied, r.deniedAt = admin.Explain(done.Err), j.now
 	}
 }

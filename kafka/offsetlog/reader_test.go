@@ -1,6 +1,7 @@
 package offsetlog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -18,37 +19,53 @@ import (
 // rig is an embedded cluster with an ordinary topic of the offsets topic's name, which the test writes to.
 type rig struct {
 	*testing.T
-	k       *kafkatest.Cluster
-	network *kafkatest.Proxy
-	reader  *Reader
-	focus   model.Focus
-	records []model.GroupRecord
+	k        *kafkatest.Cluster
+	network  *kafkatest.Proxy
+	reader   *Reader
+	focus    model.Focus
+	producer *kgo.Client
+	// partition is the one that write adds to.
+	partition int32
+	clusterID string
+	records   []model.GroupRecord
 }
 
 const rigPartitions = 12
 
 func newRig(t *testing.T, options Options) *rig {
 	t.Parallel()
-	r := &rig{T: t, k: kafkatest.Embedded(t)}
+	r := &rig{T: t, k: kafkatest.Embedded(t), partition: model.OffsetsPartition("billing", rigPartitions)}
 	r.k.CreateTopic(t, model.OffsetsTopic, rigPartitions)
-	r.network = r.k.Proxy(t)
-	options.Since = time.Hour
-	r.reader = New(conn.New(conn.Settings{Bootstrap: []string{r.network.Addr}, ClientID: "lagtop", Timeout: kafkatest.Patience}), options)
-	t.Cleanup(r.reader.Close)
+	r.producer = r.k.Client(t, kgo.ProducerLinger(time.Millisecond), kgo.ProducerBatchMaxBytes(16<<10))
+	r.open(options)
 	return r
 }
 
-// write adds records to the partition of the group billing.
+// open starts a new reader.
+func (r *rig) open(options Options) {
+	t := r.T
+	r.network, r.records = r.k.Proxy(t), nil
+	options.Since = time.Hour
+	r.reader = New(conn.New(conn.Settings{Bootstrap: []string{r.network.Addr}, ClientID: "lagtop", Timeout: kafkatest.Patience}), options)
+	t.Cleanup(r.reader.Close)
+	if _, err := r.reader.admin.Metadata(t.Context()); err != nil { // as the poller has
+		t.Fatal(err)
+	}
+}
+
+// write adds records, by default to the partition of the group billing. One that has a time keeps it.
 func (r *rig) write(at time.Time, records ...*kgo.Record) {
 	for _, record := range records {
-		record.Topic, record.Partition, record.Timestamp = model.OffsetsTopic, model.OffsetsPartition("billing", rigPartitions), at
+		record.Topic, record.Partition, record.Timestamp = model.OffsetsTopic, r.partition, cmp.Or(record.Timestamp, at)
 	}
-	r.k.ProduceWith(r.T, []kgo.Opt{kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(16 << 10)}, records...)
+	if err := r.producer.ProduceSync(r.Context(), records...).FirstErr(); err != nil {
+		r.Fatal(err)
+	}
 }
 
 func (r *rig) refresh() *model.Snapshot {
 	s := &model.Snapshot{
-		Time:   time.Now(),
+		Time: time.Now(), ClusterID: r.clusterID,
 		Topics: []model.Topic{{Name: model.OffsetsTopic, Leaders: make([]int32, rigPartitions)}, {Name: "orders", ID: [16]byte([]byte(topicID))}},
 		Groups: []model.Group{{Name: "billing", Status: model.GroupOK, Rows: []model.Row{{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.Some[int64](100)}}}},
 	}
@@ -143,7 +160,7 @@ func TestRecordsAboutMembersCannotOutgrowTheBudget(t *testing.T) {
 	}
 	r.write(time.Now(), records...)
 	covered := r.refresh().OffsetLog.Covers("billing")
-	if n := len(r.records); n*keptRecordBytes > 8<<20 || n < 5000 || r.records[n-1].Epoch != written || covered.Since.IsZero() {
+	if n := len(r.records); n*memberBytes > 8<<20 || n < 5000 || r.records[n-1].Epoch != written || covered.Since.IsZero() {
 		t.Errorf("kept %d records, complete since %v", n, covered.Since)
 	}
 }
@@ -160,7 +177,7 @@ func TestARefusalIsNotAskedForAgain(t *testing.T) {
 		return answer, nil, true
 	})
 	kafkatest.Until(t, "the refusal", func() bool { return r.refresh().OffsetLog.Closed != "" })
-	if r.refresh(); len(r.reader.away) > 0 || r.network.Counts()[kmsg.Fetch] != 1 {
+	if r.refresh(); r.reader.jobs.Busy(0) || r.network.Counts()[kmsg.Fetch] != 1 {
 		t.Errorf("requests: %v", r.network.Counts())
 	}
 }

@@ -1,84 +1,113 @@
 package offsetlog
 
 import (
-	"encoding/base64"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"lagtop/model"
 )
 
-// inbox is where errands leave what they have read until the next snapshot.
-type inbox struct {
-	mu         sync.Mutex
-	deliveries []delivery
-	retention  model.Maybe[time.Duration]
-}
+// topicState is what is known of one offsets topic. It adds the jobs' updates up into what a snapshot shows.
+type topicState struct {
+	topicID [16]byte
+	// previous is the time of the last snapshot.
+	horizon, previous time.Time
+	partitions        []*partition
+	rotation          int
+	placements        placements
+	// readOnce has the partitions that have been read to their end.
+	readOnce map[int32]bool
+	// denied is why the topic was refused at deniedAt, or is empty.
+	denied         string
+	deniedAt       time.Time
+	retention      model.Maybe[time.Duration]
+	askedRetention bool
 
-func (in *inbox) put(d delivery) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.deliveries = append(in.deliveries, d)
-}
-
-func (in *inbox) setRetention(retention time.Duration) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.retention = model.Some(retention)
-}
-
-func (in *inbox) empty() ([]delivery, model.Maybe[time.Duration]) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	deliveries := in.deliveries
-	in.deliveries = nil
-	return deliveries, in.retention
-}
-
-// ledger adds deliveries up into what a snapshot shows.
-type ledger struct {
+	// pending are the updates that no snapshot has had yet.
+	pending  []update
 	coverage []model.Coverage
-	commits  map[string]model.GroupCommits
-	sorted   []model.GroupCommits
-	skipped  int64
-	// held are deliveries that name a topic which is newer than the last snapshot.
-	held []delivery
+	// commits is by partition and group, and sorted has them all by group.
+	commits []map[string]model.GroupCommits
+	sorted  []model.GroupCommits
+	skipped int64
 }
 
-// take returns the deliveries' records, with topics named as in the snapshot.
-func (l *ledger) take(deliveries []delivery, snapshot *model.Snapshot, mayHold bool) (records []model.GroupRecord) {
-	deliveries, l.held = append(l.held, deliveries...), nil
-	names := topicNames{snapshot: snapshot}
-	l.coverage = slices.Clone(l.coverage)
-	changed := false
-	for _, d := range deliveries {
-		waiting := slices.ContainsFunc(l.held, func(held delivery) bool { return held.partition == d.partition })
-		if waiting || mayHold && d.at.After(snapshot.Time) && !names.knowsAll(d.records) {
-			l.held = append(l.held, d)
+func newTopicState(topic *model.Topic, horizon time.Time) *topicState {
+	s := &topicState{topicID: topic.ID, horizon: horizon, readOnce: map[int32]bool{}, coverage: make([]model.Coverage, len(topic.Leaders))}
+	for number := range topic.Leaders {
+		s.partitions = append(s.partitions, &partition{number: int32(number)})
+		s.commits = append(s.commits, map[string]model.GroupCommits{})
+	}
+	return s
+}
+
+func (s *topicState) receive(u update) {
+	for _, group := range u.sampledGroups {
+		s.placements.observe(group, u.partition, len(s.partitions))
+	}
+	if !u.coverage.ReadAt.IsZero() {
+		s.readOnce[u.partition] = true
+	}
+	s.pending = append(s.pending, u)
+}
+
+// offsetLog hands the pending updates to a snapshot. With mayHold, one that names a topic
+// that is newer than the snapshot waits for the next, as do its partition's later ones.
+func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool) model.OffsetLog {
+	updates, names, held := s.pending, topicNames{snapshot: snapshot}, map[int32]bool{}
+	s.pending, s.coverage = nil, slices.Clone(s.coverage)
+	var records []model.GroupRecord
+	commitsChanged := false
+	for _, u := range updates {
+		namesNewTopic := mayHold && u.at.After(snapshot.Time) && !names.knowsAll(u.records)
+		if held[u.partition] || namesNewTopic {
+			held[u.partition], s.pending = true, append(s.pending, u)
 			continue
 		}
-		names.resolve(d.records)
-		records = append(records, d.records...)
-		l.coverage[d.partition], l.skipped = d.coverage, l.skipped+d.skipped
-		if d.replace {
-			maps.DeleteFunc(l.commits, func(group string, _ model.GroupCommits) bool {
-				return model.OffsetsPartition(group, len(l.coverage)) == d.partition
-			})
-		}
-		for _, commits := range d.commits {
-			if l.commits[commits.Group] = commits; len(commits.Trails) == 0 && !commits.EmptySince.Known {
-				delete(l.commits, commits.Group)
-			}
-		}
-		changed = changed || d.replace || len(d.commits) > 0
+		names.resolve(u.records)
+		records = append(records, u.records...)
+		s.coverage[u.partition], s.skipped = u.coverage, s.skipped+u.skipped
+		s.applyCommits(u)
+		commitsChanged = commitsChanged || u.replace || len(u.commits) > 0
 	}
-	if changed {
-		l.sorted = slices.SortedFunc(maps.Values(l.commits), func(a, b model.GroupCommits) int { return strings.Compare(a.Group, b.Group) })
+	if commitsChanged {
+		s.sortCommits()
 	}
-	return records
+	switch {
+	case s.denied != "":
+		return model.OffsetLog{Horizon: s.horizon, Closed: s.denied}
+	case s.placements.unknown():
+		return model.OffsetLog{Horizon: s.horizon, Closed: "the cluster places groups in it by a rule that lagtop does not know"}
+	}
+	return model.OffsetLog{
+		Horizon: s.horizon, Placement: s.placements.likeliest(snapshot.ClusterID), Coverage: s.coverage,
+		Records: records, Skipped: s.skipped, Commits: s.sorted, Retention: s.retention,
+	}
+}
+
+func (s *topicState) applyCommits(u update) {
+	byGroup := s.commits[u.partition]
+	if u.replace {
+		clear(byGroup)
+	}
+	for _, commits := range u.commits {
+		if len(commits.Trails) > 0 || commits.EmptySince.Known {
+			byGroup[commits.Group] = commits
+		} else {
+			delete(byGroup, commits.Group)
+		}
+	}
+}
+
+func (s *topicState) sortCommits() {
+	all := make([]model.GroupCommits, 0, len(s.sorted))
+	for _, byGroup := range s.commits {
+		all = slices.AppendSeq(all, maps.Values(byGroup))
+	}
+	slices.SortStableFunc(all, func(a, b model.GroupCommits) int { return strings.Compare(a.Group, b.Group) })
+	s.sorted = slices.CompactFunc(all, func(a, b model.GroupCommits) bool { return a.Group == b.Group })
 }
 
 // dateCommits fills in the time of each row's last commit. A commit that has
@@ -92,62 +121,13 @@ func dateCommits(snapshot *model.Snapshot, fresh time.Time) {
 		for j := range group.Rows {
 			row := &group.Rows[j]
 			row.CommittedAt = model.Maybe[time.Time]{}
-			if trail := commits.Trail(row.TopicPartition); trail != nil && row.Committed.Known && (current || trail.Offset == row.Committed.Value) {
+			trail := commits.Trail(row.TopicPartition)
+			if trail == nil || !row.Committed.Known {
+				continue
+			}
+			if current || trail.Offset == row.Committed.Value {
 				row.CommittedAt = model.Some(trail.At)
 			}
 		}
 	}
-}
-
-// topicNames turns the topic ids of KIP-848 records into names.
-type topicNames struct {
-	snapshot *model.Snapshot
-	byID     map[string]string
-}
-
-func (t *topicNames) lookUp(id string) (name string, known bool) {
-	if t.byID == nil {
-		t.byID = make(map[string]string, len(t.snapshot.Topics))
-		for i := range t.snapshot.Topics {
-			t.byID[string(t.snapshot.Topics[i].ID[:])] = t.snapshot.Topics[i].Name
-		}
-	}
-	name, known = t.byID[id]
-	return name, known
-}
-
-func (t *topicNames) knowsAll(records []model.GroupRecord) bool {
-	for i := range records {
-		for _, p := range partitionsByID(&records[i]) {
-			if _, known := t.lookUp(p.Topic); !known {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// resolve calls a topic that is deleted, or hidden from us, by its id as Kafka prints it.
-func (t *topicNames) resolve(records []model.GroupRecord) {
-	for i := range records {
-		partitions := partitionsByID(&records[i])
-		for j, p := range partitions {
-			name, known := t.lookUp(p.Topic)
-			if !known {
-				name = "<" + base64.RawURLEncoding.EncodeToString([]byte(p.Topic)) + ">"
-			}
-			partitions[j].Topic = name
-		}
-		slices.SortFunc(partitions, model.TopicPartition.Compare)
-	}
-}
-
-func partitionsByID(record *model.GroupRecord) []model.TopicPartition {
-	switch record.Kind {
-	case model.RecordTarget:
-		return record.Members[0].Target
-	case model.RecordAssignment:
-		return record.Members[0].Assigned
-	}
-	return nil
 }

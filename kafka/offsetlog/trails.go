@@ -19,18 +19,17 @@ type trails struct {
 	next int
 }
 
-func (t *trails) find(k *key) (int, bool) {
-	if t.next < len(t.all) && t.all[t.next].Partition == k.partition && t.all[t.next].Topic == string(k.name) {
+func (t *trails) find(p model.TopicPartition) (int, bool) {
+	if t.next < len(t.all) && t.all[t.next].TopicPartition == p {
 		return t.next, true
 	}
-	wanted := model.TopicPartition{Topic: string(k.name), Partition: k.partition}
-	return slices.BinarySearchFunc(t.all, wanted, func(trail model.CommitTrail, p model.TopicPartition) int { return trail.Compare(p) })
+	return slices.BinarySearchFunc(t.all, p, model.CommitTrail.Compare)
 }
 
-func (t *trails) commit(k *key, offset int64, at time.Time, stretch int64) {
-	i, found := t.find(k)
+func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stretch int64) {
+	i, found := t.find(p)
 	if !found {
-		t.all = slices.Insert(t.all, i, model.CommitTrail{TopicPartition: model.TopicPartition{Topic: string(k.name), Partition: k.partition}})
+		t.all = slices.Insert(t.all, i, model.CommitTrail{TopicPartition: p})
 		t.stretches = slices.Insert(t.stretches, i, -1)
 	}
 	trail := &t.all[i]
@@ -48,8 +47,8 @@ func (t *trails) commit(k *key, offset int64, at time.Time, stretch int64) {
 	t.stretches[i], t.frozen, t.next = stretch, nil, (i+1)%len(t.all)
 }
 
-func (t *trails) remove(k *key) {
-	if i, found := t.find(k); found {
+func (t *trails) remove(p model.TopicPartition) {
+	if i, found := t.find(p); found {
 		t.all, t.stretches, t.frozen = slices.Delete(t.all, i, i+1), slices.Delete(t.stretches, i, i+1), nil
 	}
 }

@@ -1,0 +1,165 @@
+package offsetlog
+
+import (
+	"errors"
+	"time"
+
+	"lagtop/kafka/fetch"
+	"lagtop/model"
+)
+
+// chunk is the batches that cover a partition's offsets from one up to another.
+type chunk struct {
+	from, until int64
+	batches     []fetch.Batch
+}
+
+func (c *chunk) bytes() (total int64) {
+	for i := range c.batches {
+		total += int64(c.batches[i].Size())
+	}
+	return total
+}
+
+type entryKind uint8
+
+const (
+	// entryTime only dates its offset. A chunk's first record gives one.
+	entryTime entryKind = iota
+	// entryGap means that the offsets just before this one were removed by compaction.
+	entryGap
+	entryCommit
+	entryCommitDeleted
+	entryGroup
+)
+
+// entry is one thing that the offsets topic says.
+type entry struct {
+	kind entryKind
+	// timestamp is in milliseconds, and not positive if unknown.
+	offset, timestamp int64
+	// key is set for commits. Those of one group on one partition share the pointer.
+	key       *commitKey
+	committed int64
+	group     *model.GroupRecord
+	// valueBytes is the encoded size of group.
+	valueBytes int32
+}
+
+func (e *entry) time() time.Time { return time.UnixMilli(e.timestamp) }
+
+// commitKey says whose commit a record is.
+type commitKey struct {
+	group string
+	model.TopicPartition
+	encoded string
+}
+
+// filter says which records are worth handing over.
+type filter struct {
+	horizon time.Time
+	// only has the groups that matter, or is nil if all do.
+	only map[string]bool
+}
+
+// needsTrails reports whether an entry can show that a member left, so that the commits before it are evidence.
+func (f filter) needsTrails(e *entry) bool {
+	r := e.group
+	mayShowDeparture := r.Kind == model.RecordClassic && !r.Deleted || r.Kind == model.RecordMember && r.Deleted
+	return mayShowDeparture && !e.time().Before(f.horizon)
+}
+
+// maxSampledGroups is how many groups' names are enough to tell how a partition's groups were placed.
+const maxSampledGroups = 16
+
+// parser turns one partition's chunks into entries. Chunks may come in any order. The zero parser is ready.
+type parser struct {
+	keys map[string]*commitKey
+	// sampled has some of the groups that have records here, and newlySampled those not yet handed over.
+	sampled      map[string]bool
+	newlySampled []string
+	// skipped counts the records that were not understood, since it was last reset.
+	skipped int64
+}
+
+// parse appends a chunk's entries, in the order of the log.
+func (p *parser) parse(entries []entry, c *chunk, decoder *fetch.Decoder, wanted filter) []entry {
+	next := c.from
+	for i := range c.batches {
+		batch := &c.batches[i]
+		batch.Offset = c.from
+		for record := range decoder.Records(batch) {
+			if record.Offset != next {
+				entries = append(entries, entry{kind: entryGap, offset: record.Offset, timestamp: record.Timestamp})
+			} else if next == c.from {
+				entries = append(entries, entry{kind: entryTime, offset: record.Offset, timestamp: record.Timestamp})
+			}
+			next = record.Offset + 1
+			switch record.Kind {
+			case model.KindUnreadable:
+				p.skipped += max(1, int64(batch.Count))
+			case model.KindData:
+				if e, err := p.parseRecord(record, wanted); err == nil {
+					entries = append(entries, e)
+				} else if !errors.Is(err, errUnused) {
+					p.skipped++
+				}
+			}
+		}
+	}
+	if next != c.until {
+		entries = append(entries, entry{kind: entryGap, offset: c.until})
+	}
+	return entries
+}
+
+// parseRecord returns errUnused for a record that is not wanted.
+func (p *parser) parseRecord(record *model.Record, wanted filter) (entry, error) {
+	e := entry{offset: record.Offset, timestamp: record.Timestamp}
+	k, err := decodeKey(record.Key)
+	if err != nil {
+		return e, err
+	}
+	named := wanted.only[string(k.group)]
+	if named || len(p.sampled) < maxSampledGroups {
+		p.sample(k.group)
+	}
+	switch {
+	case wanted.only != nil && !named:
+		return e, errUnused
+	case k.isCommit() && record.Value == nil:
+		e.kind, e.key = entryCommitDeleted, p.intern(record.Key, &k)
+	case k.isCommit():
+		e.kind, e.key = entryCommit, p.intern(record.Key, &k)
+		e.committed, err = decodeCommit(record.Value)
+	default:
+		var group model.GroupRecord
+		group, err = decodeGroup(k, record.Value)
+		e.kind, e.group, e.valueBytes = entryGroup, &group, int32(len(record.Value))
+	}
+	return e, err
+}
+
+func (p *parser) sample(group []byte) {
+	if p.sampled[string(group)] {
+		return
+	}
+	if p.sampled == nil {
+		p.sampled = map[string]bool{}
+	}
+	p.sampled[string(group)] = true
+	p.newlySampled = append(p.newlySampled, string(group))
+}
+
+// intern allocates only for a new key, since nearly every record repeats one.
+func (p *parser) intern(encoded []byte, k *key) *commitKey {
+	if known := p.keys[string(encoded)]; known != nil {
+		return known
+	}
+	if p.keys == nil {
+		p.keys = map[string]*commitKey{}
+	}
+	interned := &commitKey{string(k.group), model.TopicPartition{Topic: string(k.name), Partition: k.partition}, string(encoded)}
+	p.keys[interned.encoded] = interned
+	return interned
+}
