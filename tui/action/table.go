@@ -63,7 +63,7 @@ var table = []Section{
 		{Events, []string{"e"}, "events", "rebalances and other events of all groups"},
 		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
 		{Owners, []string{"o"}, "owners", "a group's ownership chart, in full"},
-		{Records, []string{"v"}, "records", "the records that the group has not read yet, or browse a topic"},
+		{Records, []string{"v"}, "records", "a group's unread records, or browse a topic"},
 		{Clusters, []string{"x"}, "clusters", "switch to another cluster"},
 		{Pause, []string{"p"}, "pause", "hold the screen still, or let it go on"},
 		{Refresh, []string{"r"}, "refresh", "refresh now"},
