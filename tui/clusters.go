@@ -31,6 +31,14 @@ type ClusterChoice struct {
 	ReadOnly bool
 }
 
+func (c *Clusters) names() []string {
+	all := make([]string, len(c.Choices))
+	for i, choice := range c.Choices {
+		all[i] = choice.Name
+	}
+	return all
+}
+
 func (c *Clusters) bindings(at place) []action.Binding {
 	if len(c.Choices) < 2 {
 		return []action.Binding{action.On(action.Clusters, nil).Quiet().Unless("There is no other cluster; add contexts to config.yaml")}

@@ -25,6 +25,7 @@ var _ part.Host = (*root)(nil)
 
 func (r *root) Theme() *theme.Theme   { return r.theme }
 func (r *root) State() *monitor.State { return r.shown }
+func (r *root) Names() part.Names     { return r.names }
 func (r *root) Now() time.Time        { return r.now() }
 
 func (r *root) Covered() bool { return r.dialog() != nil || r.notice != nil || r.tooSmall() }

@@ -21,6 +21,7 @@ import (
 	"lagtop/tui/action"
 	"lagtop/tui/part"
 	"lagtop/tui/widget/frame"
+	"lagtop/tui/widget/names"
 )
 
 // Monitor is where states come from. Its methods must not wait.
@@ -76,11 +77,14 @@ type root struct {
 	timer     func(time.Duration, func(time.Time) tea.Msg) tea.Cmd
 	clipboard func(text string)
 	features  []feature
+	// clusterNames are those that the header's could be mistaken for.
+	clusterNames *names.Set
 
 	width, height int
 	// shown is the state on screen, which falls behind latest while paused.
 	shown, latest *monitor.State
 	counts        frame.Counts
+	names         part.Names
 	paused        bool
 
 	screens        []part.Screen
@@ -102,6 +106,7 @@ type call func()
 func newRoot(options Options, t *theme.Theme, now func() time.Time, clipboard func(string)) *root {
 	r := &root{options: options, theme: t, now: now, timer: tea.Tick, clipboard: clipboard, shown: &monitor.State{}}
 	r.latest = r.shown
+	r.names, r.clusterNames = part.NewNames(t), names.NewSet(t, options.Clusters.names()...)
 	r.features = []feature{&r.options.Playback, &r.options.Consume, &r.options.Repair, &r.options.Clusters, &r.options.Past}
 	return r
 }
@@ -151,6 +156,9 @@ func (r *root) receive(state *monitor.State) {
 
 func (r *root) show() {
 	r.shown, r.counts = r.latest, frame.Count(r.latest)
+	if r.shown.Snapshot != nil {
+		r.names.Update(r.shown.Snapshot)
+	}
 	r.showScreen()
 }
 

@@ -113,6 +113,9 @@ func (r *root) overlay(height int) []string {
 }
 
 func (r *root) header() []string {
-	status := frame.Status{Cluster: r.options.Cluster, State: r.shown, Counts: r.counts, Now: r.now(), Paused: r.paused, Partial: r.screen() == nil}
+	status := frame.Status{
+		Cluster: r.options.Cluster, ClusterNames: r.clusterNames, State: r.shown, Counts: r.counts,
+		Now: r.now(), Paused: r.paused, Partial: r.screen() == nil,
+	}
 	return frame.Header(r.theme, status, r.width)
 }

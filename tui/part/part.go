@@ -22,6 +22,8 @@ type Host interface {
 	Theme() *theme.Theme
 	// State is what the screen shows. It is never nil, but its Snapshot is until the cluster answers.
 	State() *monitor.State
+	// Names are those of the state.
+	Names() Names
 	// Now is the time, in the zone that the screen uses.
 	Now() time.Time
 	// Offers reports whether the key does something on the screen on top, once that has the keyboard.

@@ -34,6 +34,7 @@ type Host struct {
 
 	t       testing.TB
 	theme   *theme.Theme
+	names   part.Names
 	results chan func()
 	timers  []timer
 }
@@ -45,14 +46,16 @@ type timer struct {
 
 // New returns a host of 80x24 with an empty state.
 func New(t testing.TB) *Host {
+	look := theme.New(theme.Terminal{Colour: true, Unicode: true})
 	return &Host{
 		Width: 80, Height: 24, Clock: time.Date(2027, 1, 4, 3, 12, 9, 0, time.UTC), Current: &monitor.State{},
-		t: t, theme: theme.New(theme.Terminal{Colour: true, Unicode: true}), results: make(chan func()),
+		t: t, theme: look, names: part.NewNames(look), results: make(chan func()),
 	}
 }
 
 func (h *Host) Theme() *theme.Theme             { return h.theme }
 func (h *Host) State() *monitor.State           { return h.Current }
+func (h *Host) Names() part.Names               { return h.names }
 func (h *Host) Now() time.Time                  { return h.Clock }
 func (*Host) Offers(string) bool                { return true }
 func (h *Host) Flash(_ theme.Role, text string) { h.Notice = text }
@@ -70,6 +73,13 @@ func (h *Host) Covered() bool {
 func (h *Host) ShowPane(pane part.Pane) {
 	h.Main = pane
 	pane.Resize(h.Width, h.Height)
+}
+
+// Show gives a screen a state, as the root does, and makes it the main part.
+func (h *Host) Show(screen part.Screen, state *monitor.State) {
+	h.Main, h.Current = screen, state
+	h.names.Update(state.Snapshot)
+	screen.Show(state)
 }
 
 // Go keeps the result until [Host.Until] takes it.

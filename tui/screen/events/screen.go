@@ -6,11 +6,11 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/model"
 	"lagtop/model/diagnose"
-	"lagtop/model/format"
 	"lagtop/model/rebalance"
 	"lagtop/theme"
 	"lagtop/tui/part"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 )
 
 // minPreviewHeight is the height from which the selected event is described below the timeline.
@@ -70,7 +70,7 @@ func (s *Screen) View(width, height int) []string {
 	t := s.host.Theme()
 	var ongoing string
 	if len(s.rebalancing) > 0 {
-		ongoing = t.Say(theme.Warning, "rebalancing now: "+format.List(s.rebalancing, 2))
+		ongoing = t.Paint(theme.Warning, "rebalancing now: "+s.host.Names().Groups.FitList(names.Items(s.rebalancing), width*2/5))
 	}
 	zone, _ := s.host.Now().Zone()
 	lines := []string{layout.Rule(t, t.Join(t.Paint(theme.Strong, "Events"), ongoing), t.Say(theme.Muted, "times in "+zone), width)}

@@ -35,7 +35,7 @@ func NewTimeline(host part.Host, severalGroups bool) *Timeline {
 	}
 	columns := []table.Column[event]{
 		{Title: "TIME", Cell: func(e event) table.Cell { return cell.Muted(cell.Clock(e.Time, host.Now())) }},
-		{Title: "GROUP", Name: true, Shrink: 16, Max: 40, Cell: func(e event) table.Cell { return table.Text(e.Group) }},
+		{Title: "GROUP", Name: true, Shrink: 16, Max: 40, Cell: func(e event) table.Cell { return cell.Name(host.Names().Groups, e.Group) }},
 		{Title: "GEN", Right: true, Optional: true, Drop: 2, Cell: generation},
 		{Title: "WHAT HAPPENED", Shrink: summaryWidth, Cell: summary},
 		{Title: "CAUSE", Optional: true, Drop: 1, Cell: func(e event) table.Cell { return table.Cell{Text: e.Why(), Role: causeRole(e)} }},
@@ -121,10 +121,10 @@ func copyBinding(host part.Host, e event) action.Binding {
 func (l *Timeline) Preview(e event, width, height int) []string {
 	t := l.host.Theme()
 	lines := layout.Clip(t, explanation(t, e, width-2), width-2, height-1)
-	if changes := changes(t, e, width-2, height); len(lines)+len(changes) < height {
+	if changes := changes(l.host, e, width-2, height); len(lines)+len(changes) < height {
 		lines = append(lines, changes...)
 	}
-	return append([]string{layout.Rule(t, title(t, e, l.host.Now(), width), l.Position(), width)}, layout.Indent(1, lines)...)
+	return append([]string{layout.Rule(t, title(l.host, e, width), l.Position(), width)}, layout.Indent(1, lines)...)
 }
 
 // Latest has one line for each of the last few events, the latest first. Mere changes of state are left out.

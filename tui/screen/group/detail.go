@@ -11,6 +11,9 @@ import (
 	"lagtop/tui/widget/layout"
 )
 
+// ruleMargin is the cells of a rule that its title cannot have.
+const ruleMargin = 4
+
 // rows is a list as the layout of a tab needs it.
 type rows interface {
 	part.Part

@@ -17,6 +17,7 @@ import (
 	"lagtop/tui/widget/brief"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 )
 
 // minDetailHeight is the height from which the screen spends lines on more than its table.
@@ -36,6 +37,8 @@ type Screen struct {
 	name    string
 	tabs    [4]tab
 	current int
+	// members shortens the names of the group's members, in every tab.
+	members *names.Set
 	// group is nil while the state has none of that name. hint then offers the nearest names.
 	group      *brief.Group
 	hint       string
@@ -47,7 +50,10 @@ type Screen struct {
 
 // New returns the screen, on its first tab.
 func New(host part.Host, name string) *Screen {
-	return &Screen{host: host, name: name, tabs: [...]tab{newPartitions(host), newMembers(host), newRebalances(host), newFindings(host)}}
+	members := names.NewSet(host.Theme())
+	return &Screen{host: host, name: name, members: members, tabs: [...]tab{
+		newPartitions(host, members), newMembers(host, members), newRebalances(host), newFindings(host),
+	}}
 }
 
 // Name is the group's.
@@ -65,6 +71,7 @@ func (s *Screen) Show(state *monitor.State) {
 		return
 	}
 	s.group = &brief.Group{Group: g}
+	s.members.Update(cell.MemberNames(g.Group))
 	s.summing.Run(s.host, len(g.Rows), func() func() {
 		summed := brief.Of(g)
 		return func() { s.summed = summed }
@@ -118,7 +125,7 @@ func (s *Screen) View(width, height int) []string {
 
 func (s *Screen) heading(width, height int) []string {
 	t, g := s.host.Theme(), s.group
-	title := t.Paint(theme.Strong, layout.CutMiddle(t, t.Text(g.Name), width-len(" X open transaction")-1)) + "  " + cell.Paint(t, cell.Status(t, g.Group, s.host.Now()))
+	title := t.Paint(theme.Strong, s.host.Names().Groups.Fit(g.Name, width-len(" X open transaction")-1)) + "  " + cell.Paint(t, cell.Status(t, g.Group, s.host.Now()))
 	var figures []string
 	if s.summing.Ready() {
 		figures = s.summed.Figures(t)

@@ -15,6 +15,7 @@ import (
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/layout"
 	"lagtop/tui/widget/list"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/table"
 )
 
@@ -31,21 +32,24 @@ type member struct {
 
 type members struct {
 	host  part.Host
+	names *names.Set
 	group brief.Group
 	list  *list.List[member, string]
 }
 
-func newMembers(host part.Host) *members {
+func newMembers(host part.Host, memberNames *names.Set) *members {
 	type column = table.Column[member]
 	figures := func(m member) *history.Figures { return m.figures }
-	return &members{host: host, list: list.New(host, list.Spec[member, string]{
+	return &members{host: host, names: memberNames, list: list.New(host, list.Spec[member, string]{
 		Noun: "member",
 		Key:  func(m member) string { return m.ID },
 		Columns: slices.Concat([]column{
-			{Title: "CLIENT", Name: true, Shrink: 20, Max: 60, Cell: func(m member) table.Cell { return table.Text(m.Name()) }},
+			{Title: "CLIENT", Name: true, Shrink: 20, Max: 60, Cell: func(m member) table.Cell { return cell.Name(memberNames, m.Name()) }},
 			{Title: "HOST", Name: true, Shrink: 15, Drop: 2, Cell: func(m member) table.Cell { return table.Text(m.Host) }},
 			{Title: "INSTANCE", Name: true, Shrink: 12, Optional: true, Drop: 4, Cell: func(m member) table.Cell { return table.Text(m.InstanceID.Value) }},
-			{Title: "SUBSCRIPTION", Shrink: 16, Max: 40, Drop: 7, Cell: func(m member) table.Cell { return cell.Muted(m.subscription()) }},
+			{Title: "SUBSCRIPTION", Shrink: 16, Max: 40, Drop: 7, Cell: func(m member) table.Cell {
+				return cell.Topics(host.Names().Topics, theme.Muted, m.subscription(), names.Items(m.subscribed()))
+			}},
 			{Title: "ASSIGNMENT", Shrink: 18, Max: 60, Drop: 1, Cell: func(m member) table.Cell { return m.assignment }},
 			{Title: "LAG", Right: true, Width: 6, Cell: func(m member) table.Cell {
 				if m.figures == nil {
@@ -66,12 +70,15 @@ func newMembers(host part.Host) *members {
 	})}
 }
 
-func (m member) subscription() string {
+// subscribed are the topics, and any pattern between slashes.
+func (m member) subscribed() []string {
 	if m.Pattern == "" {
-		return strings.Join(m.Topics, ", ")
+		return m.Topics
 	}
-	return strings.Join(append(slices.Clone(m.Topics), "/"+m.Pattern+"/"), ", ")
+	return append(slices.Clone(m.Topics), "/"+m.Pattern+"/")
 }
+
+func (m member) subscription() string { return strings.Join(m.subscribed(), ", ") }
 
 // partitionsText stops at more than a line can show, since the whole is slow to measure for every frame.
 func partitionsText(sorted []model.TopicPartition) string {
@@ -80,12 +87,12 @@ func partitionsText(sorted []model.TopicPartition) string {
 	return text[:min(len(text), maxBytes)]
 }
 
-func assignment(t *theme.Theme, g *model.Group, m *model.Member) table.Cell {
+func assignment(t *theme.Theme, topics *names.Set, g *model.Group, m *model.Member) table.Cell {
 	switch {
 	case m.Unreadable:
 		return cell.Marked(t, theme.Warning, "unreadable")
 	case len(m.Assigned) > 0:
-		return table.Text(partitionsText(m.Assigned))
+		return cell.Topics(topics, theme.Plain, partitionsText(m.Assigned), names.Partitions(m.Assigned...))
 	case !g.Consumes():
 		return cell.None()
 	case g.State.Rebalancing():
@@ -95,7 +102,7 @@ func assignment(t *theme.Theme, g *model.Group, m *model.Member) table.Cell {
 }
 
 func (tab *members) show(g brief.Group) {
-	t := tab.host.Theme()
+	t, topics := tab.host.Theme(), tab.host.Names().Topics
 	tab.group = g
 	if named := g.Selection().Member; named != "" {
 		tab.list.StartOn(named)
@@ -104,7 +111,7 @@ func (tab *members) show(g brief.Group) {
 		rows := make([]member, len(g.Members))
 		for i := range rows {
 			m := &g.Members[i]
-			rows[i] = member{Member: m, lag: g.MemberTotal(m), assignment: assignment(t, g.Group.Group, m)}
+			rows[i] = member{Member: m, lag: g.MemberTotal(m), assignment: assignment(t, topics, g.Group.Group, m)}
 			if m.Target != nil && !slices.Equal(m.Target, m.Assigned) {
 				rows[i].target = partitionsText(m.Target)
 			}
@@ -157,7 +164,9 @@ func (tab *members) detail(m member, width int) detail {
 	}
 	ownership = append(ownership, labelled(t, "is to own", m.target))
 	identity := []string{labelled(t, "member id", m.ID), labelled(t, "instance id", m.InstanceID.Value)}
-	d := detail{title: t.Join(t.Say(theme.Strong, m.Name()), t.Text(m.Host)), lines: layout.FlowSets(t, width, ownership, figures, identity)}
+	host := t.Text(m.Host)
+	name := tab.names.Fit(m.Name(), width-ruleMargin-layout.Width(host)-1)
+	d := detail{title: t.Join(t.Paint(theme.Strong, name), host), lines: layout.FlowSets(t, width, ownership, figures, identity)}
 	if i := slices.IndexFunc(tab.group.Findings, func(f diagnose.Finding) bool { return f.Member == m.ID }); i >= 0 {
 		d.finding = &tab.group.Findings[i]
 	}

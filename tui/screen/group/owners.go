@@ -57,7 +57,7 @@ func (s *ownersScreen) View(width, height int) []string {
 	if s.group != nil {
 		drawn = s.owners.draw(s.group, width-2)
 	}
-	title := layout.Rule(t, t.Paint(theme.Muted, layout.CutMiddle(t, t.Text(s.name), width/2)+" "+t.Crumb+" ")+t.Paint(theme.Strong, "Owners"), "", width)
+	title := layout.Rule(t, t.Paint(theme.Muted, s.owners.host.Names().Groups.Fit(s.name, width/2)+" "+t.Crumb+" ")+t.Paint(theme.Strong, "Owners"), "", width)
 	switch {
 	case s.group != nil && len(s.group.Rows) > chart.MaxOwnersPartitions:
 		return append([]string{title}, layout.Message(t, theme.Plain, "The chart is drawn for up to "+format.Count(chart.MaxOwnersPartitions, "partition")+".", "", width)...)

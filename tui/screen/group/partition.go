@@ -58,14 +58,13 @@ func (p partition) status(t *theme.Theme, now time.Time) table.Cell {
 	return cell.Muted("  ok")
 }
 
-func (p partition) detail(t *theme.Theme, now time.Time, width int) detail {
+func (p partition) detail(t *theme.Theme, now time.Time, width int) []string {
 	offset := func(label string, value model.Maybe[int64]) string {
 		if !value.Known {
 			return ""
 		}
 		return labelled(t, label, format.Number(value.Value))
 	}
-	owner := p.owner()
 	phrases := []string{offset("start", p.Start), offset("committed", p.Committed), offset("end", p.End)}
 	if p.Stable != p.End {
 		phrases = append(phrases, offset("last stable", p.Stable))
@@ -79,7 +78,7 @@ func (p partition) detail(t *theme.Theme, now time.Time, width int) detail {
 	if remark := p.explain(now); remark != "" {
 		lines = append(lines, brief.Remark(t, theme.Muted, remark, width)...)
 	}
-	return detail{t.Join(t.Say(theme.Strong, p.String()), t.Text(owner.Name()), t.Text(owner.Host)), lines, p.finding}
+	return lines
 }
 
 // explain says why the row's lag is not simply its end minus its commit.

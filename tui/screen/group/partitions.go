@@ -13,24 +13,28 @@ import (
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/layout"
 	"lagtop/tui/widget/list"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/table"
 )
 
 type partitions struct {
-	host  part.Host
-	group brief.Group
-	list  *list.List[partition, model.TopicPartition]
+	host    part.Host
+	members *names.Set
+	group   brief.Group
+	list    *list.List[partition, model.TopicPartition]
 }
 
-func newPartitions(host part.Host) *partitions {
+func newPartitions(host part.Host, members *names.Set) *partitions {
 	type column = table.Column[partition]
 	figures := func(p partition) *history.Figures { return p.figures }
-	return &partitions{host: host, list: list.New(host, list.Spec[partition, model.TopicPartition]{
+	return &partitions{host: host, members: members, list: list.New(host, list.Spec[partition, model.TopicPartition]{
 		Noun: "partition",
 		Key:  func(p partition) model.TopicPartition { return p.TopicPartition },
 		Columns: slices.Concat([]column{
-			{Title: "PARTITION", Name: true, Shrink: 22, Max: 60, Cell: func(p partition) table.Cell { return table.Text(p.String()) }},
-			{Title: "OWNER", Name: true, Shrink: 12, Max: 48, Drop: 1, Cell: func(p partition) table.Cell { return cell.Owner(p.group, p.Row) }},
+			{Title: "PARTITION", Name: true, Shrink: 22, Max: 60, Cell: func(p partition) table.Cell {
+				return cell.Partition(host.Names().Topics, p.TopicPartition)
+			}},
+			{Title: "OWNER", Name: true, Shrink: 12, Max: 48, Drop: 1, Cell: func(p partition) table.Cell { return cell.Owner(members, p.group, p.Row) }},
 			{Title: "HOST", Name: true, Max: 30, Optional: true, Drop: 10, Cell: func(p partition) table.Cell { return cell.Muted(p.owner().Host) }},
 			{Title: "COMMITTED", Right: true, Drop: 3, Cell: committed},
 			{Title: "END", Right: true, Drop: 4, Cell: func(p partition) table.Cell { return cell.Number(p.End) }},
@@ -114,7 +118,16 @@ func (tab *partitions) View(width, height int) []string {
 	}
 	var selected detail
 	if p, ok := tab.list.Selected(); ok {
-		selected = p.detail(t, tab.host.Now(), width-2)
+		selected = detail{tab.title(p, width), p.detail(t, tab.host.Now(), width-2), p.finding}
 	}
 	return withDetail(tab.host, tab.group, tab.list, selected, width, height)
+}
+
+// title shortens the partition to leave its owner a third of the rule, and the owner to what is then left.
+func (tab *partitions) title(p partition, width int) string {
+	t, owner := tab.host.Theme(), p.owner()
+	host := t.Text(owner.Host)
+	room := width - ruleMargin - layout.Width(host) - 2*len(" . ")
+	name := tab.host.Names().Topics.FitPartition(p.TopicPartition, room-min(room/3, layout.Width(t.Text(owner.Name()))))
+	return t.Join(t.Paint(theme.Strong, name), tab.members.Fit(owner.Name(), room-layout.Width(name)), host)
 }

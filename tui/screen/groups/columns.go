@@ -14,6 +14,7 @@ import (
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/chart"
 	"lagtop/tui/widget/list"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/table"
 )
 
@@ -25,7 +26,7 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 		Noun: "group",
 		Key:  name,
 		Columns: slices.Concat([]column{
-			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g brief.Group) table.Cell { return table.Text(g.Name) }},
+			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g brief.Group) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
 			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g brief.Group) table.Cell { return cell.Status(t, g.Group, host.Now()) }},
 			{Title: "STATE", Width: 6, Shrink: 6, Drop: 5, Core: true, Cell: state},
 			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 6, Core: true, Cell: func(g brief.Group) table.Cell { return cell.Muted(g.Kind()) }},
@@ -40,7 +41,9 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g brief.Group, width int) table.Cell {
 				return trend(t, g, host.State(), width)
 			}},
-			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: func(g brief.Group) table.Cell { return cell.Muted(format.List(g.Reads, 3)) }},
+			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: func(g brief.Group) table.Cell {
+				return cell.Topics(host.Names().Topics, theme.Muted, format.List(g.Reads, 3), names.Items(g.Reads))
+			}},
 		}),
 		Orders: slices.Concat([]list.Order[brief.Group]{
 			{Column: "STATUS", Descending: true, Compare: func(a, b brief.Group) int { return monitor.WorstFirst(a.Group, b.Group) }},

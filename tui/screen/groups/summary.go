@@ -13,6 +13,7 @@ import (
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/chart"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/table"
 )
 
@@ -30,12 +31,14 @@ type summary struct {
 	// large one they are picked off the event loop, so of may be older than asked.
 	behind    []int
 	of, asked *monitor.Group
-	picking   part.Job
+	// members are the names of that group's members.
+	members *names.Set
+	picking part.Job
 }
 
 func (s *summary) view(g brief.Group, position string, width, height int) []string {
 	t, inner := s.host.Theme(), width-2
-	title := t.Join(append([]string{t.Paint(theme.Strong, layout.CutMiddle(t, t.Text(g.Name), width/2))}, g.Facts(t)...)...)
+	title := t.Join(append([]string{t.Paint(theme.Strong, s.host.Names().Groups.Fit(g.Name, width/2))}, g.Facts(t)...)...)
 	lines := slices.Concat(layout.Flow(t, inner, g.Figures(t)...), g.Verdict(s.host, inner))
 	lines = layout.Clip(t, lines, inner, height-1)
 
@@ -68,8 +71,10 @@ func (s *summary) side(g brief.Group, width, height int) []string {
 		return latest
 	}
 	behind := table.New(t, func(i int) int { return i },
-		table.Column[int]{Title: "FURTHEST BEHIND", Name: true, Shrink: 20, Cell: func(i int) table.Cell { return table.Text(of.Rows[i].String()) }},
-		table.Column[int]{Title: "OWNER", Name: true, Shrink: 12, Cell: func(i int) table.Cell { return cell.Owner(of.Group, &of.Rows[i]) }},
+		table.Column[int]{Title: "FURTHEST BEHIND", Name: true, Shrink: 20, Cell: func(i int) table.Cell {
+			return cell.Partition(s.host.Names().Topics, of.Rows[i].TopicPartition)
+		}},
+		table.Column[int]{Title: "OWNER", Name: true, Shrink: 12, Cell: func(i int) table.Cell { return cell.Owner(s.members, of.Group, &of.Rows[i]) }},
 		table.Column[int]{Title: "LAG", Right: true, Width: 7, Cell: func(i int) table.Cell { return cell.Lag(&of.Rows[i]) }},
 		table.Column[int]{Title: "AGE", Right: true, Width: 4, Drop: 1, Cell: func(i int) table.Cell { return table.Text(of.Trend.Rows[i].Age.String()) }},
 	)
@@ -84,8 +89,14 @@ func (s *summary) pick(g *monitor.Group) {
 	}
 	s.asked = g
 	s.picking.Run(s.host, len(g.Rows), func() func() {
-		behind := furthestBehind(g.Rows)
-		return func() { s.of, s.behind = g, behind }
+		behind, members := furthestBehind(g.Rows), cell.MemberNames(g.Group)
+		return func() {
+			if s.of == nil || s.of.Name != g.Name {
+				s.members = names.NewSet(s.host.Theme())
+			}
+			s.members.Update(members)
+			s.of, s.behind = g, behind
+		}
 	})
 }
 

@@ -51,9 +51,9 @@ func New(host part.Host) *Screen {
 		Noun: "row",
 		Key:  topicRow.selection,
 		Columns: append([]table.Column[topicRow]{
-			{Title: "TOPIC", Name: true, Shrink: 22, Max: 60, Cell: func(r topicRow) table.Cell { return table.Text(r.topic) }},
+			{Title: "TOPIC", Name: true, Shrink: 22, Max: 60, Cell: func(r topicRow) table.Cell { return cell.Name(host.Names().Topics, r.topic) }},
 			{Title: "PARTITIONS", Right: true, Drop: 4, Cell: func(r topicRow) table.Cell { return cell.Number(r.partitions) }},
-			{Title: "GROUP", Name: true, Shrink: 22, Max: 60, Cell: groupName},
+			{Title: "GROUP", Name: true, Shrink: 22, Max: 60, Cell: s.groupName},
 			{Title: "STATUS", Drop: 2, Cell: s.status},
 			{Title: "LAG", Right: true, Width: 6, Cell: s.lag},
 		}, cell.FigureColumns(cell.Drops{Age: 1, Rates: 5, ETA: 3}, figures)...),
@@ -77,11 +77,11 @@ func byTopic(a, b topicRow) int {
 	return cmp.Or(unread(a)-unread(b), strings.Compare(a.topic, b.topic))
 }
 
-func groupName(r topicRow) table.Cell {
+func (s *Screen) groupName(r topicRow) table.Cell {
 	if r.group == nil {
 		return cell.Muted("no group")
 	}
-	return table.Text(r.group.Name)
+	return cell.Name(s.host.Names().Groups, r.group.Name)
 }
 
 func (s *Screen) status(r topicRow) table.Cell {

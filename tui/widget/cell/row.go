@@ -2,14 +2,24 @@ package cell
 
 import (
 	"lagtop/model"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/table"
 )
 
+// MemberNames are the names of a group's members.
+func MemberNames(g *model.Group) []string {
+	all := make([]string, len(g.Members))
+	for i := range g.Members {
+		all[i] = g.Members[i].Name()
+	}
+	return all
+}
+
 // Owner is the name of the member that is assigned a row.
-func Owner(g *model.Group, row *model.Row) table.Cell {
+func Owner(members *names.Set, g *model.Group, row *model.Row) table.Cell {
 	switch member := g.Member(row.Owner); {
 	case member != nil:
-		return table.Text(member.Name())
+		return Name(members, member.Name())
 	case !g.MembersKnown():
 		return Unknown()
 	}

@@ -10,13 +10,14 @@ import (
 	"lagtop/model/rebalance"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 )
 
 const (
 	// letters name the owners. Any beyond them share the last.
-	letters       = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+"
-	nobodyMark    = "."
-	maxLabelWidth = 22
+	letters         = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+"
+	nobodyMark      = "."
+	usualLabelWidth = 22
 	// MaxOwnersPartitions is the size of the largest group whose owners are charted.
 	MaxOwnersPartitions = 5000
 )
@@ -64,6 +65,12 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 		return Owners{}
 	}
 
+	var topics []string
+	for _, row := range chart.Rows {
+		topics = append(topics, row.Topic)
+	}
+	topicNames := names.NewSet(t, slices.Compact(topics)...)
+
 	var drawn Owners
 	for rows := chart.Rows; len(rows) > 0; {
 		var run []model.TopicPartition
@@ -73,7 +80,7 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 			}
 			run = append(run, row.TopicPartition)
 		}
-		label := layout.Pad(layout.CutMiddle(t, t.Text(model.FormatPartitions(run)), room), room+1)
+		label := layout.Pad(topicNames.FitList(names.Partitions(run...), room), room+1)
 		drawn.moves = append(drawn.moves, len(slices.Compact(slices.Clone(rows[0].Cells)))-1)
 		drawn.Rows, rows = append(drawn.Rows, label+band(t, rows[0].Cells)), rows[len(run):]
 	}
@@ -101,7 +108,7 @@ func labelWidthOf(h *rebalance.History, width int) int {
 	if len(h.Events) > 0 {
 		measure(h.Events[len(h.Events)-1].Before)
 	}
-	return min(max(longest, 8)+len("/10-11"), maxLabelWidth, width/3)
+	return min(max(longest, 8)+len("/10-11"), max(usualLabelWidth, width/4), width/3)
 }
 
 func band(t *theme.Theme, cells []int) string {
@@ -127,9 +134,13 @@ func band(t *theme.Theme, cells []int) string {
 func letter(owner int) string { return string(letters[min(owner, len(letters)-1)]) }
 
 func legend(t *theme.Theme, chart rebalance.Chart, width int) []string {
-	var entries []string
+	var owners, entries []string
+	for _, owner := range chart.Owners {
+		owners = append(owners, owner.Name)
+	}
+	ownerNames := names.NewSet(t, owners...)
 	for i, owner := range chart.Owners {
-		entry := t.Series(i, letter(i)) + " " + layout.CutMiddle(t, t.Text(owner.Name), width/2)
+		entry := t.Series(i, letter(i)) + " " + ownerNames.Fit(owner.Name, width/2-len("A  . "))
 		if owner.Departures > 0 {
 			entry += t.Paint(theme.Warning, " left "+format.Count(owner.Departures, "time"))
 		}

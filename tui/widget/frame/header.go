@@ -10,6 +10,7 @@ import (
 	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 )
 
 // Cluster is how the header describes the cluster.
@@ -28,10 +29,12 @@ type Cluster struct {
 // Status is what the header tells.
 type Status struct {
 	Cluster
-	State  *monitor.State
-	Counts Counts
-	Now    time.Time
-	Paused bool
+	// ClusterNames shortens its name.
+	ClusterNames *names.Set
+	State        *monitor.State
+	Counts       Counts
+	Now          time.Time
+	Paused       bool
 	// Partial means that only some groups are read, so counting them would mislead.
 	Partial bool
 }
@@ -49,7 +52,7 @@ func Count(state *monitor.State) Counts {
 
 // Header is one line about the cluster, and below it whatever is wrong with the connection.
 func Header(t *theme.Theme, s Status, width int) []string {
-	name := layout.CutMiddle(t, t.Text(s.Name), max(width/3, 8))
+	name := s.ClusterNames.Fit(s.Name, max(width/3, 8))
 	if s.Colour != "" {
 		name = t.Badge(s.Colour, name)
 	}

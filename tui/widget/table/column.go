@@ -16,6 +16,8 @@ type Cell struct {
 	Role theme.Role
 	// Short, if set, is one of lagtop's own words that stands in where Text does not fit.
 	Short string
+	// Shorten, if set, makes safe text for a width in which Text does not fit.
+	Shorten func(width int) string
 	// Safe marks text that needs no escaping: the theme's glyphs, or what has been through it.
 	Safe bool
 }
@@ -42,7 +44,9 @@ type Column[R any] struct {
 	Width int
 	// These are as in [grid.Column].
 	Max, Shrink, Drop int
-	Core, Right, Name bool
+	Core, Right       bool
+	// Name shortens the cells that have no Shorten as names, against the others that the table has drawn.
+	Name bool
 	// Optional hides the column until one of its cells has text.
 	Optional bool
 }
@@ -55,10 +59,17 @@ func (c Column[R]) rules() grid.Column {
 	}
 }
 
-// fit cuts and pads text for column c, or its short form if it has one and does not fit.
-func fit(columns grid.Layout, c int, text, short string) string {
-	if short != "" && grid.Width(text) > columns.Widths[c] {
-		text = short
+// fit cuts and pads a safe cell for column c.
+func (t *Table[R, K]) fit(columns grid.Layout, c int, cell Cell) string {
+	text, width := cell.Text, columns.Widths[c]
+	switch {
+	case grid.Width(text) <= width:
+	case cell.Short != "":
+		text = cell.Short
+	case cell.Shorten != nil:
+		text = cell.Shorten(width)
+	case t.columns[c].Name:
+		text = t.drawnNames[c].Fit(text, width)
 	}
 	return columns.Cell(c, text)
 }

@@ -4,6 +4,7 @@
 package table
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 )
 
 // Table shows rows of type R, each identified by a K.
@@ -25,8 +27,10 @@ type Table[R any, K comparable] struct {
 	columns []Column[R]
 	// widest is the widest cell that each column has drawn. It only grows, so columns hold still.
 	widest []int
-	rows   []R
-	cursor int
+	// drawnNames has the names that each column has drawn, if it is of names.
+	drawnNames []*names.Set
+	rows       []R
+	cursor     int
 	// chosen is false until a row is chosen. Until then the cursor stays on the first row, whichever that is.
 	chosen bool
 	// top and page are the first row and the number of rows that were last drawn.
@@ -37,7 +41,13 @@ type Table[R any, K comparable] struct {
 
 // New returns an empty table.
 func New[R any, K comparable](t *theme.Theme, key func(R) K, columns ...Column[R]) *Table[R, K] {
-	return &Table[R, K]{theme: t, key: key, columns: columns, widest: make([]int, len(columns)), page: 1}
+	drawnNames := make([]*names.Set, len(columns))
+	for c, column := range columns {
+		if column.Name {
+			drawnNames[c] = names.NewSet(t)
+		}
+	}
+	return &Table[R, K]{theme: t, key: key, columns: columns, widest: make([]int, len(columns)), drawnNames: drawnNames, page: 1}
 }
 
 // SetRows replaces the rows, which must not change afterwards. The cursor stays
@@ -145,12 +155,19 @@ func (t *Table[R, K]) measure(rows []R) [][]Cell {
 		if column.Cell == nil {
 			continue
 		}
+		var drawn []string
 		for i, row := range rows {
 			cell := column.Cell(row).safe(t.theme)
+			if column.Name && cell.Shorten == nil {
+				drawn = append(drawn, cell.Text)
+			}
 			cells[i][c] = cell
 			if cell.Text != "" {
 				t.widest[c] = max(t.widest[c], column.Width, layout.Width(cell.Text), layout.Width(t.title(column)))
 			}
+		}
+		if column.Name {
+			t.drawnNames[c].Update(drawn)
 		}
 	}
 	return cells
@@ -170,7 +187,7 @@ func (t *Table[R, K]) header(columns grid.Layout) string {
 	var titles []string
 	for c, column := range t.columns {
 		if columns.Widths[c] > 0 {
-			titles = append(titles, fit(columns, c, t.title(column), column.ShortTitle))
+			titles = append(titles, t.fit(columns, c, Cell{Text: t.title(column), Short: cmp.Or(column.ShortTitle, t.title(column))}))
 		}
 	}
 	return layout.Repeat(" ", indent) + t.theme.Paint(theme.Muted, strings.Join(titles, columns.Gap))
@@ -194,7 +211,7 @@ func (t *Table[R, K]) line(row R, cells []Cell, columns grid.Layout, selected bo
 		if highlight && len(texts) == 0 {
 			cell.Role = theme.Selected
 		}
-		texts = append(texts, t.theme.Paint(cell.Role, fit(columns, c, cell.Text, cell.Short)))
+		texts = append(texts, t.theme.Paint(cell.Role, t.fit(columns, c, cell)))
 	}
 	cursor := " "
 	switch {
