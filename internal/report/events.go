@@ -107,7 +107,7 @@ func eventColumns(events []*rebalance.Event, groups []string) *grid.Layout {
 	for _, group := range slices.Concat(groups, each(events, func(e **rebalance.Event) string { return (*e).Group })) {
 		groupWidth = max(groupWidth, grid.Width(printable.Text(group)))
 	}
-	return new(grid.Uncut([]grid.Column{{}, {Max: widestPadded / 2}, {}, {Right: true}, {}, {}}, []int{25, groupWidth, 17, 4, 29, 1}))
+	return new(grid.Uncut([]grid.Column{{}, {Max: maxPaddedWidth}, {}, {Right: true}, {}, {}}, []int{25, groupWidth, 17, 4, 29, 1}))
 }
 
 func eventDetails(e *rebalance.Event) []string {

@@ -56,13 +56,13 @@ func NewTable(header ...string) *Table { return &Table{header: header} }
 // Add appends a row, which has a cell for each column.
 func (t *Table) Add(cells ...Cell) { t.rows = append(t.rows, cells) }
 
-// widestPadded keeps one very long name from pushing every other row's columns off the screen.
-const widestPadded = 60
+// maxPaddedWidth is wider than any window. Without it, one name of 30,000 characters would make every row as long.
+const maxPaddedWidth = 1000
 
-// WriteText aligns the columns, figures to the right. An empty cell is a dash,
-// so every row has every field.
+// WriteText aligns the columns, figures to the right, and cuts nothing. An empty
+// cell is a dash, so every row has every field.
 func (t *Table) WriteText(w io.Writer) error {
-	columns := slices.Repeat([]grid.Column{{Max: widestPadded}}, len(t.header))
+	columns := slices.Repeat([]grid.Column{{Max: maxPaddedWidth}}, len(t.header))
 	rows := [][]string{t.header}
 	for _, cells := range t.rows {
 		row := make([]string, len(cells))
