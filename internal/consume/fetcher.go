@@ -78,7 +78,7 @@ func (l *Loop) nextJob(p *Partition, now time.Time) (kind jobKind, due bool) {
 	if !p.Assigned || p.busy || now.Before(p.retryAt) {
 		return 0, false
 	}
-	_, positioned := l.Ledger.Claim(p.TopicPartition)
+	_, positioned := l.Ledger.FetchPosition(p.TopicPartition)
 	switch {
 	case p.seek != nil:
 		return locating, true
@@ -157,12 +157,12 @@ func (l *Loop) fetch(at slot, partitions []*Partition) {
 	partitions = slices.Concat(partitions[first:], partitions[:first])
 
 	wants := make([]fetch.Want, len(partitions))
-	claims := make([]ledger.Claim, len(partitions))
+	positions := make([]ledger.FetchPosition, len(partitions))
 	decoders := make([]DecodeFunc, len(partitions))
 	var wantedBytes, batchBytes int
 	for i, p := range partitions {
-		claims[i], _ = l.Ledger.Claim(p.TopicPartition)
-		wants[i] = fetch.Want{TopicPartition: p.TopicPartition, Offset: claims[i].Offset}
+		positions[i], _ = l.Ledger.FetchPosition(p.TopicPartition)
+		wants[i] = fetch.Want{TopicPartition: p.TopicPartition, Offset: positions[i].Offset}
 		decoders[i] = l.output.Decoder(p)
 		wantedBytes, batchBytes = max(wantedBytes, l.output.FetchBytes(p)), max(batchBytes, p.minFetchBytes)
 	}
@@ -195,7 +195,7 @@ func (l *Loop) fetch(at slot, partitions []*Partition) {
 			hadRoom := received > 0 && received+int(limits.PartitionBytes) <= int(limits.MaxBytes)
 			for _, i := range wanted {
 				p := partitions[i]
-				l.fetched(p, claims[i], &parts[i], decoded[i])
+				l.fetched(p, positions[i], &parts[i], decoded[i])
 				// Kafka sends nothing of a partition whose next batch is over the limit, unless it is the first to have any.
 				if leftOut := decoded[i].Accept == nil && at.kind == catchingUp; leftOut && hadRoom {
 					p.minFetchBytes = 2 * int(limits.PartitionBytes)
@@ -205,18 +205,18 @@ func (l *Loop) fetch(at slot, partitions []*Partition) {
 	})
 }
 
-func (l *Loop) fetched(p *Partition, claim ledger.Claim, part *fetch.Part, decoded Decoded) {
+func (l *Loop) fetched(p *Partition, position ledger.FetchPosition, part *fetch.Part, decoded Decoded) {
 	switch {
-	case !l.Ledger.Holds(claim):
+	case !l.Ledger.IsCurrent(position):
 	case admin.OutOfRange(part.Err):
 		// The output keeps what was read, since it may be all that is left of those records.
-		p.seek = &target{Start: consumer.Start{Kind: consumer.AtOffset, N: claim.Offset}, outOfRange: true}
+		p.seek = &target{Start: consumer.Start{Kind: consumer.AtOffset, N: position.Offset}, outOfRange: true}
 		l.retryAfter(p, idlePause)
 	case part.Err != nil:
 		l.fail(p, part.Err)
 	default:
 		p.Log, p.Problem, p.AnsweredAt = part.Log, nil, time.Now()
-		if decoded.Accept != nil && l.Ledger.Fetched(claim, decoded.Offsets, decoded.Next) {
+		if decoded.Accept != nil && l.Ledger.Fetched(position, decoded.Offsets, decoded.Next) {
 			decoded.Accept()
 		}
 	}

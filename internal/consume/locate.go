@@ -60,7 +60,7 @@ func (l *Loop) locate(at slot, partitions []*Partition) {
 	targets := map[model.TopicPartition]target{}
 	committed := map[model.TopicPartition]model.Maybe[int64]{}
 	for _, p := range partitions {
-		targets[p.TopicPartition], committed[p.TopicPartition] = *p.seek, l.Ledger.Standing(p.TopicPartition).Committed
+		targets[p.TopicPartition], committed[p.TopicPartition] = *p.seek, l.Ledger.Positions(p.TopicPartition).Committed
 	}
 	l.runIn(at, partitions, func(ctx context.Context, _ *fetch.Decoder) func([]int) {
 		positions := l.client.findPositions(ctx, targets, committed)

@@ -123,7 +123,7 @@ func (l *Loop) State() *consumer.State {
 	}
 	for i, p := range l.partitions {
 		state.Partitions[i] = consumer.Partition{
-			TopicPartition: p.TopicPartition, Standing: l.Ledger.Standing(p.TopicPartition),
+			TopicPartition: p.TopicPartition, Positions: l.Ledger.Positions(p.TopicPartition),
 			Log: p.Log, Limit: l.Limit(p), Paused: p.Paused,
 		}
 		state.Partitions[i].Owned = p.Granted

@@ -185,7 +185,7 @@ func (l *Loop) Limit(p *Partition) model.Maybe[int64] { return l.options.Setting
 
 // CaughtUp reports whether a partition has been fetched as far as it is known to go.
 func (l *Loop) CaughtUp(p *Partition) bool {
-	claim, positioned := l.Ledger.Claim(p.TopicPartition)
+	position, positioned := l.Ledger.FetchPosition(p.TopicPartition)
 	limit, known := l.Limit(p).Get()
-	return positioned && known && claim.Offset >= limit
+	return positioned && known && position.Offset >= limit
 }

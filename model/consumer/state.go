@@ -83,8 +83,8 @@ type Membership struct {
 // Partition is where a session stands in one partition.
 type Partition struct {
 	model.TopicPartition
-	// Standing's Position is the offset after the records that were taken into the buffer.
-	ledger.Standing
+	// Position is the offset after the records that were taken into the buffer.
+	ledger.Positions
 	model.Log
 	// Limit is the offset at which the records run out for now.
 	Limit  model.Maybe[int64]
@@ -100,7 +100,7 @@ func (p *Partition) CaughtUp() bool {
 	return p.Position.Known && p.Limit.Known && p.Position.Value >= p.Limit.Value
 }
 
-// Partition returns the session's standing in p, or nil.
+// Partition returns nil for one that the session has never read.
 func (s *State) Partition(p model.TopicPartition) *Partition {
 	i, found := slices.BinarySearchFunc(s.Partitions, p, func(in Partition, p model.TopicPartition) int { return in.Compare(p) })
 	if !found {

@@ -80,7 +80,7 @@ func (l *Ledger) Propose(through ...*model.Record) (Proposal, error) {
 	}
 	proposal := Proposal{generation: l.generation}
 	for _, record := range through {
-		a := l.accounts[record.TopicPartition]
+		a := l.partitions[record.TopicPartition]
 		if a == nil || !a.owned {
 			return Proposal{}, NotOwnedError{record.TopicPartition}
 		}
@@ -98,12 +98,12 @@ func (l *Ledger) Due() Proposal {
 	if !l.settled {
 		return proposal
 	}
-	for p, a := range l.accounts {
+	for p, a := range l.partitions {
 		base, known := a.base().Get()
 		if !a.owned || !known {
 			continue
 		}
-		if next := a.done.firstMissing(base); next > base && next >= a.doubt.Value {
+		if next := a.done.firstMissing(base); next > base && next >= a.inDoubt.Value {
 			proposal.Moves = append(proposal.Moves, a.move(p, next))
 		}
 	}
@@ -115,14 +115,14 @@ func (p Proposal) sorted() Proposal {
 	return p
 }
 
-func (a *account) move(p model.TopicPartition, to int64) Move {
+func (a *partition) move(p model.TopicPartition, to int64) Move {
 	move := Move{TopicPartition: p, Old: a.committed, New: to, LeaderEpoch: -1, assignedAt: a.assignedAt}
 	from := a.base().Value
 	if !a.committed.Known && to <= from {
 		from = to - 1 // the group would have started after this record
 	}
 	low, high := min(from, to), max(from, to)
-	records := high - low - a.void.count(low, high)
+	records := high - low - a.empty.count(low, high)
 	move.Exact = a.fetched.count(low, high) == high-low
 	if move.Back() {
 		move.Repeated = records
@@ -136,7 +136,7 @@ func (a *account) move(p model.TopicPartition, to int64) Move {
 // go one at a time, so that none overtakes another: [Ledger.Settle] must follow.
 func (l *Ledger) Send(proposal Proposal) error {
 	for _, move := range proposal.Moves {
-		if a := l.accounts[move.TopicPartition]; a == nil || !a.owned {
+		if a := l.partitions[move.TopicPartition]; a == nil || !a.owned {
 			return NotOwnedError{move.TopicPartition}
 		}
 	}
@@ -147,7 +147,7 @@ func (l *Ledger) Send(proposal Proposal) error {
 		return ErrBusy
 	}
 	for _, move := range proposal.Moves {
-		switch a := l.accounts[move.TopicPartition]; {
+		switch a := l.partitions[move.TopicPartition]; {
 		case a.assignedAt != move.assignedAt:
 			return ErrPastGeneration
 		case a.committed != move.Old:
@@ -174,16 +174,16 @@ const (
 func (l *Ledger) Settle(proposal Proposal, outcomes []Outcome) {
 	l.committing, l.lastCommit = false, l.tick()
 	for i, move := range proposal.Moves {
-		a := l.accounts[move.TopicPartition]
+		a := l.partitions[move.TopicPartition]
 		switch {
 		case a == nil || outcomes[i] == Refused:
 		case outcomes[i] == Stored && a.assignedAt == move.assignedAt:
 			a.committed = model.Some(move.New)
 			if move.Back() {
-				a.doubt = model.Maybe[int64]{}
+				a.inDoubt = model.Maybe[int64]{}
 			}
 		default: // also a late answer, of which the next read will tell
-			a.doubt = model.Some(max(a.doubt.Value, move.New))
+			a.inDoubt = model.Some(max(a.inDoubt.Value, move.New))
 		}
 	}
 }
@@ -197,11 +197,11 @@ func (l *Ledger) Mark() Mark { return Mark(l.tick()) }
 // Observe takes in a stored commit, unless a commit or an assignment has
 // overtaken the read. It reports whether somebody else has moved the commit.
 func (l *Ledger) Observe(mark Mark, p model.TopicPartition, committed model.Maybe[int64]) (foreign bool) {
-	a := l.accounts[p]
+	a := l.partitions[p]
 	if a == nil || !a.owned || l.committing || uint64(mark) < max(l.lastCommit, a.assignedAt, a.observedAt) {
 		return false
 	}
-	foreign = committed != a.committed && (!committed.Known || committed != a.doubt)
+	foreign = committed != a.committed && (!committed.Known || committed != a.inDoubt)
 	a.committed, a.observedAt = committed, uint64(mark)
 	return foreign
 }

@@ -29,7 +29,7 @@ type world struct {
 	generation int
 
 	buffer  []*model.Record
-	fetches []Claim
+	fetches []FetchPosition
 	reads   []read
 	dialogs []commit
 	sent    *commit
@@ -136,28 +136,28 @@ func (w *world) store(t *rapid.T, c *commit, move Move) {
 func (w *world) actions() map[string]func(*rapid.T) {
 	return map[string]func(*rapid.T){
 		"fetch": func(t *rapid.T) {
-			if claim, ok := w.ledger.Claim(w.partition(t)); ok {
-				w.fetches = append(w.fetches, claim)
+			if position, ok := w.ledger.FetchPosition(w.partition(t)); ok {
+				w.fetches = append(w.fetches, position)
 			}
 		},
 		"a fetch is answered": func(t *rapid.T) {
-			claim := take(t, &w.fetches)
-			next := min(logLength, claim.Offset+rapid.Int64Range(0, 6).Draw(t, "offsets"))
+			position := take(t, &w.fetches)
+			next := min(logLength, position.Offset+rapid.Int64Range(0, 6).Draw(t, "offsets"))
 			var offsets []int64
-			for offset := claim.Offset; offset < next; offset++ {
-				if w.holds[claim.TopicPartition][offset] {
+			for offset := position.Offset; offset < next; offset++ {
+				if w.holds[position.TopicPartition][offset] {
 					offsets = append(offsets, offset)
 				}
 			}
-			before := w.ledger.Standing(claim.TopicPartition)
-			if !w.ledger.Fetched(claim, offsets, next) {
+			before := w.ledger.Positions(position.TopicPartition)
+			if !w.ledger.Fetched(position, offsets, next) {
 				return
 			}
-			if !before.Owned || before.Position != model.Some(claim.Offset) {
-				t.Fatalf("a late answer from %d moved the position %v", claim.Offset, before.Position)
+			if !before.Owned || before.Position != model.Some(position.Offset) {
+				t.Fatalf("a late answer from %d moved the position %v", position.Offset, before.Position)
 			}
 			for _, offset := range offsets {
-				w.buffer = append(w.buffer, &model.Record{TopicPartition: claim.TopicPartition, Offset: offset})
+				w.buffer = append(w.buffer, &model.Record{TopicPartition: position.TopicPartition, Offset: offset})
 			}
 		},
 		"deliver": func(t *rapid.T) {

@@ -90,9 +90,9 @@ func (o *output) FetchBytes(p *consume.Partition) int {
 }
 
 func (o *output) fetchedToBound(q *queue) bool {
-	claim, positioned := o.loop.Ledger.Claim(q.TopicPartition)
+	position, positioned := o.loop.Ledger.FetchPosition(q.TopicPartition)
 	end, bounded := o.bounds.end(q.TopicPartition).Get()
-	return positioned && bounded && claim.Offset >= end
+	return positioned && bounded && position.Offset >= end
 }
 
 // Decoder leaves all decoding to the workers. So it tells the ledger nothing
@@ -143,19 +143,19 @@ func (o *output) Step() {
 // begin takes up a partition whose position has been found.
 func (o *output) begin(q *queue) {
 	p, ledger := q.TopicPartition, o.loop.Ledger
-	standing := ledger.Standing(p)
-	start, found := standing.Position.Get()
+	positions := ledger.Positions(p)
+	start, found := positions.Position.Get()
 	switch {
-	case !found || !standing.Owned:
+	case !found || !positions.Owned:
 		return
-	case !standing.Committed.Known: // then the group starts wherever reading does
+	case !positions.Committed.Known: // then the group starts wherever reading does
 		ledger.Forget(p)
-		ledger.Assign(p, standing.Committed)
+		ledger.Assign(p, positions.Committed)
 		ledger.Origin(p, start)
 		ledger.Seek(p, start)
-	case o.options.Commit.Automatic() && start > standing.Undelivered.Value:
+	case o.options.Commit.Automatic() && start > positions.Undelivered.Value:
 		o.feed.end(fmt.Errorf("%s: --from is %s past the commit, and committing would skip them; move the commit with lagtop reset, or leave out --commit",
-			p, format.Count(start-standing.Undelivered.Value, "offset")))
+			p, format.Count(start-positions.Undelivered.Value, "offset")))
 		return
 	}
 	q.next = model.Some(start)
@@ -213,7 +213,7 @@ func (o *output) countCommitted(q *queue) {
 	if len(q.uncommitted) == 0 {
 		return
 	}
-	committed, known := o.loop.Ledger.Standing(q.TopicPartition).Committed.Get()
+	committed, known := o.loop.Ledger.Positions(q.TopicPartition).Committed.Get()
 	for known && len(q.uncommitted) > 0 && q.uncommitted[0].next <= committed {
 		o.committed += q.uncommitted[0].count
 		q.uncommitted = q.uncommitted[1:]

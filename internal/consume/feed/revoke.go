@@ -61,7 +61,7 @@ func (o *output) recall(q *queue) {
 		o.drop(b)
 	}
 	q.batches = nil
-	if q.next.Known && o.loop.Ledger.Standing(q.TopicPartition).Position.Known {
+	if q.next.Known && o.loop.Ledger.Positions(q.TopicPartition).Position.Known {
 		o.loop.Ledger.Seek(q.TopicPartition, q.next.Value)
 	}
 	if b := q.offered; b != nil {

@@ -75,13 +75,13 @@ func (w *Window) next(p *consume.Partition) model.Maybe[int64] {
 	if q := w.queue(p); len(q.entries) > 0 {
 		return model.Some(q.entries[0].Offset)
 	}
-	return w.loop.Ledger.Standing(p.TopicPartition).Position
+	return w.loop.Ledger.Positions(p.TopicPartition).Position
 }
 
 // rewind empties a partition's queue, and has it fetched again from an offset.
 func (w *Window) rewind(p *consume.Partition, to model.Maybe[int64]) {
 	w.emptyQueue(p)
-	if to.Known && w.loop.Ledger.Standing(p.TopicPartition).Position.Known {
+	if to.Known && w.loop.Ledger.Positions(p.TopicPartition).Position.Known {
 		w.loop.Ledger.Seek(p.TopicPartition, to.Value)
 	}
 }

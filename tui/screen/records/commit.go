@@ -22,7 +22,7 @@ func (p *Pane) prepare(verb string, work func() (then func(), err error)) {
 	if p.planning {
 		return
 	}
-	p.hold()
+	p.stopMoving()
 	p.planning = true
 	p.host.Go(func() func() {
 		then, err := work()

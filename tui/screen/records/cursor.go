@@ -24,17 +24,17 @@ func (p *Pane) visible() []*consumer.Entry {
 	return p.state.Entries[first:min(first+p.rows(), len(p.state.Entries))]
 }
 
-// paced reports whether following goes a screen at a time. An automatic commit
+// followsByPage reports whether following goes a screen at a time. An automatic commit
 // stops at the first record that was never drawn, so none may be passed by.
-func (p *Pane) paced() bool { return p.following && p.state.Commit != consumer.Manual }
+func (p *Pane) followsByPage() bool { return p.following && p.state.Commit != consumer.Manual }
 
-// settle brings the cursor on screen, and tells the session where the user is.
-func (p *Pane) settle() {
+// syncView brings the cursor on screen, and tells the session where the user is.
+func (p *Pane) syncView() {
 	entries, rows := p.state.Entries, p.rows()
 	if len(entries) > 0 {
 		cursor := p.index(p.cursor)
 		switch {
-		case p.paced():
+		case p.followsByPage():
 			cursor = min(len(entries), consumer.Find(entries, p.drawn.Load()+1)+rows) - 1
 		case p.following:
 			cursor = len(entries) - 1
@@ -42,25 +42,25 @@ func (p *Pane) settle() {
 		first := max(0, min(p.index(p.first), cursor), cursor-rows+1)
 		p.first, p.cursor = entries[first].Seq, entries[cursor].Seq
 	}
-	view := consumer.View{Loads: p.state.Loads, First: p.first, Cursor: p.cursor, Rows: rows, Following: p.following && !p.paced()}
-	if view != p.told {
-		p.told = view
+	view := consumer.View{Loads: p.state.Loads, First: p.first, Cursor: p.cursor, Rows: rows, Following: p.following && !p.followsByPage()}
+	if view != p.sentView {
+		p.sentView = view
 		p.session.Look(view)
 	}
 }
 
-// hold keeps the cursor on its record.
-func (p *Pane) hold() {
-	p.following, p.climb = false, 0
+// stopMoving ends following and searching, so that the cursor stays on its record.
+func (p *Pane) stopMoving() {
+	p.following, p.pendingUp = false, 0
 	if p.state.Search.Running {
 		p.session.StopSearch()
 	}
-	p.settle()
+	p.syncView()
 }
 
 // move asks for earlier records when it runs into the top of the list.
 func (p *Pane) move(by int) {
-	p.hold()
+	p.stopMoving()
 	to := p.index(p.cursor) + by
 	p.moveTo(to)
 	switch {
@@ -68,7 +68,7 @@ func (p *Pane) move(by int) {
 	case p.filtering():
 		p.host.Flash(theme.Muted, "The filter looks from here on; o goes further back.")
 	default:
-		p.climb = -to
+		p.pendingUp = -to
 		p.session.Earlier()
 	}
 }
@@ -77,7 +77,7 @@ func (p *Pane) moveTo(index int) {
 	if entries := p.state.Entries; len(entries) > 0 {
 		p.cursor = entries[max(0, min(index, len(entries)-1))].Seq
 	}
-	p.settle()
+	p.syncView()
 }
 
 // turnPage scrolls by a whole screen, so that paging down shows every record once.
@@ -86,13 +86,13 @@ func (p *Pane) turnPage(direction int) {
 	cursor := p.index(p.cursor)
 	if first := p.index(p.first) + by; first >= 0 && first < len(entries) {
 		p.first, p.cursor = entries[first].Seq, entries[max(0, min(cursor+by, len(entries)-1))].Seq
-		p.hold()
+		p.stopMoving()
 		return
 	}
 	p.move(by)
 }
 
-func (p *Pane) finishClimb(before *consumer.State) {
+func (p *Pane) finishMoveUp(before *consumer.State) {
 	from := len(p.state.Entries)
 	if len(before.Entries) > 0 {
 		from = consumer.Find(p.state.Entries, before.Entries[0].Seq)
@@ -101,14 +101,14 @@ func (p *Pane) finishClimb(before *consumer.State) {
 		p.host.Flash(theme.Muted, "There are no earlier records.")
 	} else {
 		p.first = p.state.Entries[max(0, len(p.state.Entries)-p.rows())].Seq // fills a list that was short
-		p.moveTo(from - p.climb)
+		p.moveTo(from - p.pendingUp)
 	}
-	p.climb = 0
+	p.pendingUp = 0
 }
 
 func (p *Pane) follow() {
-	p.hold()
+	p.stopMoving()
 	p.following = true
 	p.session.Tail()
-	p.settle()
+	p.syncView()
 }

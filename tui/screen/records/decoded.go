@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// quickBytes is the most that is decoded between two keys. A larger record is decoded on the side.
-	quickBytes = 64 << 10
-	// keptRecords and keptBytes bound the decoded records that are remembered.
-	keptRecords, keptBytes = 1024, 8 << 20
+	// maxInlineBytes is the most that is decoded between two keys. A larger record is decoded in the background.
+	maxInlineBytes = 64 << 10
+	// maxCachedRecords and maxCachedBytes bound the decoded records that are remembered.
+	maxCachedRecords, maxCachedBytes = 1024, 8 << 20
 	// retryDecode is the time before a large record asks again for a schema that has not arrived.
 	retryDecode = 250 * time.Millisecond
 )
@@ -29,74 +29,74 @@ type decoded struct {
 
 func (d *decoded) postponed() bool { return d.key.Postponed() || d.value.Postponed() }
 
-// fields is the one way from a record to its text. It never waits.
-type fields struct {
+// decodeCache is the one way from a record to its text. It never waits.
+type decodeCache struct {
 	host    part.Host
 	formats *decode.Formats
 	decoder *decode.Decoder
-	kept    map[*consumer.Entry]*decoded
+	records map[*consumer.Entry]*decoded
 	bytes   int
 	// busy is set while a large record is being decoded.
 	busy bool
 }
 
-func newFields(host part.Host, formats *decode.Formats) *fields {
-	return &fields{host: host, formats: formats, decoder: formats.NewDecoder(), kept: map[*consumer.Entry]*decoded{}}
+func newDecodeCache(host part.Host, formats *decode.Formats) *decodeCache {
+	return &decodeCache{host: host, formats: formats, decoder: formats.NewDecoder(), records: map[*consumer.Entry]*decoded{}}
 }
 
 // of returns the same pointer for as long as there is nothing new to show.
-func (f *fields) of(e *consumer.Entry) *decoded {
-	d := f.kept[e]
+func (c *decodeCache) of(e *consumer.Entry) *decoded {
+	d := c.records[e]
 	switch {
 	case d != nil && !d.provisional && !d.postponed():
 		return d
-	case e.Size() <= quickBytes:
-		d = peek(f.decoder, e)
+	case e.Size() <= maxInlineBytes:
+		d = peek(c.decoder, e)
 	case d == nil:
 		d = &decoded{key: undecoded(e.Key), value: undecoded(e.Value), provisional: true}
 		fallthrough
 	default:
-		f.decodeAside(e)
+		c.decodeInBackground(e)
 	}
-	f.keep(e, d)
+	c.store(e, d)
 	return d
 }
 
-func (f *fields) keep(e *consumer.Entry, d *decoded) {
-	if f.kept[e] == nil {
-		f.bytes += e.Size()
+func (c *decodeCache) store(e *consumer.Entry, d *decoded) {
+	if c.records[e] == nil {
+		c.bytes += e.Size()
 	}
-	f.kept[e] = d
+	c.records[e] = d
 }
 
 // prune forgets all but the records on screen, once there are too many.
-func (f *fields) prune(visible []*consumer.Entry) {
-	if len(f.kept) <= keptRecords && f.bytes <= keptBytes {
+func (c *decodeCache) prune(visible []*consumer.Entry) {
+	if len(c.records) <= maxCachedRecords && c.bytes <= maxCachedBytes {
 		return
 	}
-	all := f.kept
-	f.kept, f.bytes = map[*consumer.Entry]*decoded{}, 0
+	all := c.records
+	c.records, c.bytes = map[*consumer.Entry]*decoded{}, 0
 	for _, e := range visible {
 		if d := all[e]; d != nil {
-			f.keep(e, d)
+			c.store(e, d)
 		}
 	}
 }
 
-func (f *fields) decodeAside(e *consumer.Entry) {
-	if f.busy {
+func (c *decodeCache) decodeInBackground(e *consumer.Entry) {
+	if c.busy {
 		return
 	}
-	f.busy = true
-	decoder := f.formats.NewDecoder()
-	f.host.Go(func() func() {
+	c.busy = true
+	decoder := c.formats.NewDecoder()
+	c.host.Go(func() func() {
 		d := peek(decoder, e)
 		return func() {
-			f.keep(e, d)
+			c.store(e, d)
 			if d.postponed() {
-				f.host.After(retryDecode, func() { f.busy = false })
+				c.host.After(retryDecode, func() { c.busy = false })
 			} else {
-				f.busy = false
+				c.busy = false
 			}
 		}
 	})
@@ -104,18 +104,18 @@ func (f *fields) decodeAside(e *consumer.Entry) {
 
 func peek(decoder *decode.Decoder, e *consumer.Entry) *decoded {
 	record := decoder.Peek(&e.Record)
-	return &decoded{key: owned(record.Key), value: owned(record.Value)}
+	return &decoded{key: cloneField(record.Key), value: cloneField(record.Value)}
 }
 
-// owned is a field that outlives its decoder's next call.
-func owned(field *decode.Field) decode.Field {
-	kept := *field
-	if bytes.Equal(kept.Data, kept.Raw) {
-		kept.Data = kept.Raw
+// cloneField returns a field that outlives its decoder's next call.
+func cloneField(field *decode.Field) decode.Field {
+	clone := *field
+	if bytes.Equal(clone.Data, clone.Raw) {
+		clone.Data = clone.Raw
 	} else {
-		kept.Data = bytes.Clone(kept.Data)
+		clone.Data = bytes.Clone(clone.Data)
 	}
-	return kept
+	return clone
 }
 
 func undecoded(raw []byte) decode.Field {
@@ -125,8 +125,8 @@ func undecoded(raw []byte) decode.Field {
 	return decode.Field{Format: decode.Text, Data: raw, Raw: raw}
 }
 
-// unmistakable puts quotes round text that would pass for a placeholder, or for nothing.
-func unmistakable(text []byte) []byte {
+// quoteAmbiguous puts quotes round text that would pass for a placeholder, or for nothing.
+func quoteAmbiguous(text []byte) []byte {
 	if string(text) == consumer.Placeholder(nil) || string(text) == consumer.Placeholder([]byte{}) || len(bytes.Trim(text, " ")) == 0 {
 		return fmt.Appendf(nil, `"%s"`, text)
 	}

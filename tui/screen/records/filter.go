@@ -6,7 +6,6 @@ import (
 	"lagtop/internal/decode/filter"
 	"lagtop/model/consumer"
 	"lagtop/model/format"
-	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/widget/prompt"
 )
@@ -22,7 +21,7 @@ func (p *Pane) filterBindings() []action.Binding {
 }
 
 func (p *Pane) askFilter() {
-	p.hold()
+	p.stopMoving()
 	prompt.Ask(p.host, prompt.Question{
 		Label: "Filter:", Initial: p.state.Filter.Expression,
 		Hint: `A jq expression over .key, .value, .offset, .time and header("name"), such as .value.total > 100. Empty shows all.`,
@@ -39,14 +38,14 @@ func (p *Pane) askFilter() {
 	})
 }
 
-// sifting is the filter's progress: "scanning: 3 of 120,000 match".
-func (p *Pane) sifting() string {
+// filterProgress is the filter's progress: "scanning: 3 of 120,000 match".
+func (p *Pane) filterProgress() string {
 	f := p.state.Filter
-	tally := format.Number(f.Matched) + " of " + format.Number(f.Scanned) + " match"
+	progress := format.Number(f.Matched) + " of " + format.Number(f.Scanned) + " match"
 	if f.Scanning && p.countPartitions(behind) > 0 {
-		tally = "scanning: " + tally
+		progress = "scanning: " + progress
 	}
-	return p.theme.Paint(theme.Info, tally)
+	return progress
 }
 
 // behind reports whether a partition is being read and has more.

@@ -49,12 +49,12 @@ func joinQuestion(t *theme.Theme, plan consumer.JoinPlan, yes func()) confirm.Qu
 }
 
 func describeJoin(t *theme.Theme, plan consumer.JoinPlan, width int) []string {
-	const mostNamed = 6
+	const maxNamed = 6
 	var warnings []string
 	leaves := "It leaves as soon as an application joins, and on L."
 	if len(plan.Members) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The group has %s: %s. It will rebalance, and lagtop will take partitions from them, whose records the application then does not get.",
-			format.Count(len(plan.Members), "live member"), consumer.ListMembers(plan.Members, mostNamed)))
+			format.Count(len(plan.Members), "live member"), consumer.ListMembers(plan.Members, maxNamed)))
 	}
 	if plan.Applications > 0 {
 		leaves = fmt.Sprintf("It leaves on L, or after %s with no key pressed.", format.Duration(plan.IdleLimit))

@@ -34,7 +34,7 @@ func (p *Pane) show(panel panel) {
 	if e := p.selected(); e != nil && panel == partitionsPanel {
 		p.partitions.Select(e.TopicPartition)
 	}
-	p.hold()
+	p.stopMoving()
 }
 
 func (p *Pane) open() {

@@ -15,11 +15,11 @@ import (
 	"lagtop/tui/widget/table"
 )
 
-const widestKey = 36
+const maxKeyWidth = 36
 
 func (p *Pane) newList() *table.Table[*consumer.Entry, int64] {
 	type column = table.Column[*consumer.Entry]
-	// A record that is none of the group's business any more is faint.
+	// A record that is committed, or whose partition was revoked, is faint.
 	faint := func(of func(*consumer.Entry) table.Cell) func(*consumer.Entry) table.Cell {
 		return func(e *consumer.Entry) table.Cell { return p.fade(e, of(e)) }
 	}
@@ -27,13 +27,13 @@ func (p *Pane) newList() *table.Table[*consumer.Entry, int64] {
 		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *consumer.Entry) table.Cell { return table.Text(e.String()) })},
 		column{Title: "OFFSET", Right: true, Cell: faint(func(e *consumer.Entry) table.Cell { return table.Text(format.Number(e.Offset)) })},
 		column{Optional: true, Cell: p.commitMark},
-		column{Optional: true, Cell: p.oddMark},
+		column{Optional: true, Cell: p.outlierMark},
 		column{Title: "TIME", Drop: 2, Cell: p.timeCell},
-		column{Title: "KEY", Drop: 1, Shrink: 12, Max: widestKey, Cell: faint(func(e *consumer.Entry) table.Cell {
+		column{Title: "KEY", Drop: 1, Shrink: 12, Max: maxKeyWidth, Cell: faint(func(e *consumer.Entry) table.Cell {
 			if e.Kind != model.KindData && e.Kind != model.KindAborted {
 				return cell.None()
 			}
-			return glimpse(&p.fields.of(e).key, widestKey)
+			return previewCell(&p.cache.of(e).key, maxKeyWidth)
 		})},
 		column{Title: "VALUE", Width: 16, Draw: func(e *consumer.Entry, width int) table.Cell { return p.fade(e, p.valueCell(e, width)) }},
 	)
@@ -86,9 +86,9 @@ func (p *Pane) timeCell(e *consumer.Entry) table.Cell {
 func (p *Pane) valueCell(e *consumer.Entry, width int) table.Cell {
 	switch e.Kind {
 	case model.KindData:
-		return glimpse(&p.fields.of(e).value, width)
+		return previewCell(&p.cache.of(e).value, width)
 	case model.KindAborted:
-		return table.Cell{Text: "(aborted) " + glimpse(&p.fields.of(e).value, width).Text, Role: theme.Warning}
+		return table.Cell{Text: "(aborted) " + previewCell(&p.cache.of(e).value, width).Text, Role: theme.Warning}
 	case model.KindUnreadable:
 		return table.Cell{Text: "(" + e.Kind.String() + ") " + string(e.Value), Role: theme.Critical}
 	default:
@@ -96,13 +96,13 @@ func (p *Pane) valueCell(e *consumer.Entry, width int) table.Cell {
 	}
 }
 
-// glimpse is the start of a field, on one line.
-func glimpse(field *decode.Field, width int) table.Cell {
+// previewCell is the start of a field, on one line.
+func previewCell(field *decode.Field, width int) table.Cell {
 	if text := consumer.Placeholder(field.Raw); text != "" {
 		return cell.Muted(text)
 	}
 	if field.Format != decode.Bytes {
-		return table.Text(string(unmistakable(content.Prefix(field.Data, width))))
+		return table.Text(string(quoteAmbiguous(content.Prefix(field.Data, width))))
 	}
 	c := table.Text(fmt.Sprintf("(%s) % x", byteCount(len(field.Raw)), field.Raw[:min(len(field.Raw), width)]))
 	if field.Malformed() {

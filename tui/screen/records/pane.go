@@ -67,26 +67,26 @@ type Pane struct {
 	session  Session
 	writes   *confirmed.Writes
 	state    *consumer.State
-	fields   *fields
+	cache    *decodeCache
 	outliers *outlier.Detector
 
 	width, height int
 	// first and cursor are the Seq of the top row and of the selected one.
 	first, cursor int64
 	following     bool
-	// told is the view that the session has.
-	told consumer.View
-	// climb is how far up the cursor goes once earlier records have arrived.
-	climb int
+	// sentView is the view that the session has.
+	sentView consumer.View
+	// pendingUp is how far up the cursor goes once earlier records have arrived.
+	pendingUp int
 	// drawn is the Seq of the lowest record that has reached the terminal.
 	drawn atomic.Int64
 
 	panel panel
 	// opened gives the whole pane to the selected record.
-	opened  bool
-	display display
-	sheet   sheet
-	pager   pager.Pager
+	opened   bool
+	display  display
+	rendered rendered
+	pager    pager.Pager
 
 	list       *table.Table[*consumer.Entry, int64]
 	partitions *table.Table[consumer.Partition, model.TopicPartition]
@@ -103,10 +103,10 @@ const top = math.MinInt64
 func New(host part.Host, session Session, formats *decode.Formats, writes *confirmed.Writes) *Pane {
 	p := &Pane{
 		host: host, theme: host.Theme(), session: session, writes: writes, state: &consumer.State{},
-		fields: newFields(host, formats), outliers: outlier.NewDetector(formats, quickBytes),
+		cache: newDecodeCache(host, formats), outliers: outlier.NewDetector(formats, maxInlineBytes),
 	}
 	p.list, p.partitions = p.newList(), p.newPartitions()
-	p.take(session.State())
+	p.setState(session.State())
 	p.watch()
 	return p
 }
@@ -123,24 +123,24 @@ func (p *Pane) watch() {
 		}
 		return func() {
 			if !p.closed {
-				p.take(session.State())
+				p.setState(session.State())
 				p.watch()
 			}
 		}
 	})
 }
 
-// take moves on to a later state.
-func (p *Pane) take(state *consumer.State) {
+// setState moves on to a later state.
+func (p *Pane) setState(state *consumer.State) {
 	before := p.state
 	p.state = state
 	p.partitions.SetRows(state.Partitions)
 	if state.Loads != before.Loads {
-		p.first, p.cursor, p.climb = top, top, 0
+		p.first, p.cursor, p.pendingUp = top, top, 0
 		p.drawn.Store(top)
 	}
-	if state.Prepends != before.Prepends && p.climb > 0 {
-		p.finishClimb(before)
+	if state.Prepends != before.Prepends && p.pendingUp > 0 {
+		p.finishMoveUp(before)
 	}
 	if state.Search.Hits != before.Search.Hits {
 		p.cursor = state.Search.Found
@@ -148,13 +148,13 @@ func (p *Pane) take(state *consumer.State) {
 	if state.Role != before.Role && before.Group != "" || state.Membership.Generation != before.Membership.Generation {
 		p.host.Refresh()
 	}
-	p.settle()
+	p.syncView()
 }
 
 // Resize implements [part.Pane].
 func (p *Pane) Resize(width, height int) {
 	p.width, p.height = width, height
-	p.settle()
+	p.syncView()
 }
 
 // Pressed is called for every key, whichever part has the keyboard.

@@ -38,6 +38,8 @@ func (p *Pane) partitionStatus(in consumer.Partition) table.Cell {
 		return cell.Marked(p.theme, theme.Critical, p.theme.Text(in.Problem))
 	case in.Paused:
 		return table.Cell{Text: "paused", Role: theme.Warning}
+	case in.Slow:
+		return table.Cell{Text: "slow", Role: theme.Warning}
 	case in.CaughtUp() && in.Limit.Value < in.End.Value:
 		return table.Cell{Text: "open transaction", Role: theme.Warning}
 	}
@@ -87,7 +89,7 @@ func (p *Pane) figures(width int) string {
 		return ""
 	}
 	figure := func(name string, c table.Cell) string { return t.Paint(theme.Muted, name) + " " + cell.Paint(t, c) }
-	const shortestName = 8
+	const minNameWidth = 8
 	var line string
 	for _, consumed := range []string{"last consumed", "consumed", ""} {
 		figures := []string{figure(consumed, orNone(in.Consumed)), figure("position", cell.Number(in.Position)), figure("committed", orNone(in.Committed)), figure("end", cell.Number(in.End))}
@@ -97,11 +99,12 @@ func (p *Pane) figures(width int) string {
 		if consumed == "" {
 			figures[0] = ""
 		}
-		if line = t.Join(figures...); layout.Width(line)+shortestName+4 <= width {
+		line = t.Join(figures...)
+		if layout.Width(line)+minNameWidth+4 <= width {
 			break
 		}
 	}
-	return " " + layout.CutMiddle(t, t.Text(in.String()), max(shortestName, width-layout.Width(line)-4)) + "  " + line
+	return " " + layout.CutMiddle(t, t.Text(in.String()), max(minNameWidth, width-layout.Width(line)-4)) + "  " + line
 }
 
 // unread counts the offsets below the cursor, listed or not. It is an upper bound on the records.

@@ -27,13 +27,13 @@ func (d display) next() display  { return (d + 1) % displays }
 func (d display) String() string { return [...]string{"decoded", "hex", "text"}[d] }
 
 const (
-	// longestSheet is the most lines of a value that an opened record shows.
-	longestSheet = 2000
-	labelWidth   = len("headers ")
+	// maxOpenedLines is the most lines of a value that an opened record shows.
+	maxOpenedLines = 2000
+	labelWidth     = len("headers ")
 )
 
-// sheet is an opened record, drawn once.
-type sheet struct {
+// rendered is an opened record, drawn once.
+type rendered struct {
 	entry   *consumer.Entry
 	fields  *decoded
 	display display
@@ -43,15 +43,15 @@ type sheet struct {
 
 // openedView gives the whole height to the selected record, which scrolls.
 func (p *Pane) openedView(e *consumer.Entry, width, height int) []string {
-	d := p.fields.of(e)
-	if s := &p.sheet; s.entry != e || s.fields != d || s.display != p.display || s.width != width {
+	d := p.cache.of(e)
+	if s := &p.rendered; s.entry != e || s.fields != d || s.display != p.display || s.width != width {
 		if s.entry != e || s.display != p.display {
 			p.pager = pager.Pager{}
 		}
-		*s = sheet{e, d, p.display, width, p.describe(e, width-2, longestSheet, false)}
+		*s = rendered{e, d, p.display, width, p.describe(e, width-2, maxOpenedLines, false)}
 	}
 	heading := layout.Flow(p.theme, width-2, p.facts(e)...)
-	lines := slices.Concat(heading, p.pager.View(p.theme, p.sheet.lines, height-len(heading)))
+	lines := slices.Concat(heading, p.pager.View(p.theme, p.rendered.lines, height-len(heading)))
 	return layout.Indent(1, lines)
 }
 
@@ -88,9 +88,9 @@ func (p *Pane) facts(e *consumer.Entry) []string {
 	return append(facts, "no time")
 }
 
-// nature says what the value is: "json · 120 bytes".
-func (p *Pane) nature(e *consumer.Entry) string {
-	d := p.fields.of(e)
+// valueSummary says what the value is: "json · 120 bytes".
+func (p *Pane) valueSummary(e *consumer.Entry) string {
+	d := p.cache.of(e)
 	format := string(d.value.Format)
 	switch {
 	case e.Value == nil:
@@ -105,7 +105,7 @@ func (p *Pane) nature(e *consumer.Entry) string {
 
 // describe draws key, headers and value in height lines. If brief, the value has the most of them.
 func (p *Pane) describe(e *consumer.Entry, width, height int, brief bool) (lines []string) {
-	d := p.fields.of(e)
+	d := p.cache.of(e)
 	box := func(height int) content.Box {
 		return content.Box{Theme: p.theme, Width: width - labelWidth, Height: height}
 	}
@@ -115,7 +115,7 @@ func (p *Pane) describe(e *consumer.Entry, width, height int, brief bool) (lines
 	if e.Kind == model.KindUnreadable {
 		return layout.Paragraph(p.theme, theme.Critical, string(e.Value), width)
 	}
-	if why := p.oddity(e); why != "" && height >= 3 {
+	if why := p.outlierReason(e); why != "" && height >= 3 {
 		line := p.theme.Paint(theme.Warning, p.theme.Warn+" ") + p.theme.Say(theme.Warning, why)
 		lines = append(lines, layout.Cut(p.theme, line, width))
 	}
@@ -154,7 +154,7 @@ func (p *Pane) field(field *decode.Field, box content.Box, brief bool) []string 
 			lines, whole = box.PackedJSON(field.Data)
 		}
 	default:
-		lines, whole = box.Text(unmistakable(field.Data))
+		lines, whole = box.Text(quoteAmbiguous(field.Data))
 	}
 	return append(reason, p.markCut(lines, whole, box, brief)...)
 }
@@ -179,7 +179,7 @@ func (p *Pane) headers(headers []model.Header, box content.Box, brief bool) (lin
 		case text != "":
 			phrases = append(phrases, name+t.Paint(theme.Muted, text))
 		case brief:
-			phrases = append(phrases, name+t.Text(string(unmistakable(content.Prefix(header.Value, box.Width)))))
+			phrases = append(phrases, name+t.Text(string(quoteAmbiguous(content.Prefix(header.Value, box.Width)))))
 		default:
 			room := content.Box{Theme: t, Width: max(box.Width/2, box.Width-layout.Width(name)), Height: max(1, box.Height-len(phrases))}
 			draw := room.Text

@@ -17,12 +17,12 @@ import (
 	"lagtop/tui/widget/prompt"
 )
 
-// longestCopy is about what terminals take in one OSC 52 sequence.
-const longestCopy = 256 << 10
+// maxCopyBytes is about what terminals take in one OSC 52 sequence.
+const maxCopyBytes = 256 << 10
 
 // copy takes the value as it is displayed.
 func (p *Pane) copy() {
-	value := p.fields.of(p.selected()).value
+	value := p.cache.of(p.selected()).value
 	asBytes := p.display == asHex || value.Format == decode.Bytes
 	text := value.Data
 	if asBytes || p.display == asText {
@@ -31,7 +31,7 @@ func (p *Pane) copy() {
 	switch {
 	case len(text) == 0:
 		p.host.Flash(theme.Warning, "There is nothing to copy: the value is "+consumer.Placeholder(value.Raw)+".")
-	case len(text) > longestCopy:
+	case len(text) > maxCopyBytes:
 		p.host.Flash(theme.Warning, byteCount(len(text))+" is too much for a terminal's clipboard; w saves the value to a file.")
 	case asBytes:
 		p.host.Copy("the value, as hex", hex.EncodeToString(text))
@@ -50,15 +50,15 @@ func (p *Pane) copy() {
 }
 
 func (p *Pane) askSave() {
-	p.hold()
+	p.stopMoving()
 	e := p.selected()
 	if e.Value == nil {
 		p.host.Flash(theme.Warning, "There is nothing to save: the value is null.")
 		return
 	}
-	const longestTopic = 200 // inside any file system's limit on a name
+	const maxTopicLength = 200 // inside any file system's limit on a name
 	prompt.Ask(p.host, prompt.Question{
-		Label: "Save to:", Initial: fmt.Sprintf("%.*s-%d-%d.bin", longestTopic, filepath.Base(e.Topic), e.Partition, e.Offset),
+		Label: "Save to:", Initial: fmt.Sprintf("%.*s-%d-%d.bin", maxTopicLength, filepath.Base(e.Topic), e.Partition, e.Offset),
 		Hint: "The value's exact bytes, " + byteCount(len(e.Value)) + ", in a new file that only you can read.",
 		Submit: func(name string) error {
 			if name == "" {

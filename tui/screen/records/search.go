@@ -11,7 +11,7 @@ import (
 )
 
 func (p *Pane) askSeek(initial string) {
-	p.hold()
+	p.stopMoving()
 	prompt.Ask(p.host, prompt.Question{
 		Label: "Go to:", Initial: initial,
 		Hint: consumer.Places + `. For one partition, put it first: "` + p.examplePartition() + ` 1200".`,
@@ -54,7 +54,7 @@ func (p *Pane) searchBindings() []action.Binding {
 	search := p.state.Search
 	again := func(id action.ID, by int64) action.Binding {
 		binding := action.On(id, func() {
-			p.hold()
+			p.stopMoving()
 			p.session.Search(consumer.Query{Text: search.Text, From: max(p.cursor, top+2) + by, Up: by < 0, Hex: p.display == asHex})
 		})
 		if search.Text == "" {
@@ -66,7 +66,7 @@ func (p *Pane) searchBindings() []action.Binding {
 		again(action.NextMatch, 1), again(action.PreviousMatch, -1).Quiet(),
 		action.On(action.Search, p.askSearch),
 		action.On(action.NextOdd, func() {
-			p.hold()
+			p.stopMoving()
 			p.session.SearchOdd(max(p.cursor, top+2) + 1)
 		}),
 	}
@@ -77,7 +77,7 @@ func (p *Pane) searchBindings() []action.Binding {
 }
 
 func (p *Pane) askSearch() {
-	p.hold()
+	p.stopMoving()
 	prompt.Ask(p.host, prompt.Question{
 		Label: "Search:", Hint: "Keys, values and headers as shown, from the cursor to the end. Small letters match capitals too.",
 		Submit: func(text string) error {

@@ -3,156 +3,166 @@ package records
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"lagtop/model/consumer"
 	"lagtop/model/format"
 	"lagtop/theme"
-	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/layout"
 )
 
-// Title implements [part.Pane]. It begins with the way of reading, which is never cut.
+// phrase is styled text in a line that may have no room for it.
+type phrase struct {
+	text string
+	// shorter are other wordings, each shorter than the last. An empty one leaves the phrase out.
+	shorter []string
+	// rank orders the phrases by how much they matter, the most first.
+	rank int
+}
+
+// fit shortens phrases, those that matter least first, until they fit in width.
+func fit(t *theme.Theme, width int, phrases []phrase) []string {
+	texts := make([]string, len(phrases))
+	for i := range phrases {
+		texts[i] = phrases[i].text
+	}
+	for layout.Width(t.Join(texts...)) > width {
+		least := -1
+		for i, each := range phrases {
+			if len(each.shorter) > 0 && (least < 0 || each.rank >= phrases[least].rank) {
+				least = i
+			}
+		}
+		if least < 0 {
+			break
+		}
+		texts[least], phrases[least].shorter = phrases[least].shorter[0], phrases[least].shorter[1:]
+	}
+	return texts
+}
+
+// optional is a phrase that is left out where there is no room.
+func optional(rank int, text string) phrase { return phrase{text, []string{""}, rank} }
+
+// titleMargin is what the rule round the title takes, with the mark of the keyboard's focus.
+const titleMargin = 6
+
+// Title implements [part.Pane]. The way of reading is never cut, and the group's name only as a last resort.
 func (p *Pane) Title() string {
-	t, s, m := p.theme, p.state, p.state.Membership
-	group := layout.CutMiddle(t, t.Text(s.Group), max(8, p.width/3))
-	topics := t.Text(format.List(s.Topics, 3))
+	t, s, width := p.theme, p.state, p.width-titleMargin
+	way := func(groupWidth int) string {
+		group := layout.CutMiddle(t, t.Text(s.Group), max(8, groupWidth))
+		return t.Paint(theme.Strong, [...]string{
+			consumer.Browsing: "Browsing", consumer.Outside: "As group " + group + ", not joined", consumer.Member: "Member of " + group,
+		}[s.Role])
+	}
+	phrases := []phrase{{text: way(width), shorter: []string{way(width * 2 / 3), way(width / 2), way(width / 3)}}}
+	if s.Role == consumer.Member {
+		phrases = append(phrases, p.membershipPhrases()...)
+	}
+	// The rows name the topics too, but while browsing they are all that the title has to say.
+	topics := phrase{text: t.Text(format.List(s.Topics, 3)), rank: 3}
+	if len(s.Topics) > 1 {
+		topics.shorter = []string{t.Text(format.List(s.Topics, 1)), format.Count(len(s.Topics), "topic")}
+	} else {
+		topics.shorter = []string{layout.CutMiddle(t, topics.text, max(8, width-len("Browsing - ")))}
+	}
+	if s.Role != consumer.Browsing || p.filtering() {
+		topics.shorter = append(topics.shorter, "")
+	}
+	phrases = append(phrases, topics)
 	if p.filtering() {
-		topics = t.Join(topics, t.Say(theme.Accent, "where "+s.Filter.Expression))
+		where := t.Say(theme.Accent, "where "+s.Filter.Expression)
+		phrases = append(phrases, phrase{where, []string{layout.Cut(t, where, width/2), layout.Cut(t, where, width/4), t.Paint(theme.Accent, "filtered")}, 1})
 	}
-	if s.Role == consumer.Browsing {
-		return t.Join(t.Paint(theme.Strong, "Browsing"), topics)
-	}
-	if s.Role == consumer.Outside {
-		return t.Join(t.Paint(theme.Strong, "As group "+group+", not joined"), topics)
-	}
-	member := t.Paint(theme.Strong, "Member of "+group)
+	return t.Join(fit(t, width, phrases)...)
+}
+
+func (p *Pane) membershipPhrases() []phrase {
+	t, m := p.theme, p.state.Membership
 	switch {
 	case m.Leaving:
-		return t.Join(member, t.Paint(theme.Warning, "leaving"), topics)
+		return []phrase{{text: t.Paint(theme.Warning, "leaving")}}
 	case !m.Settled && m.Assignor == "":
-		return t.Join(member, t.Paint(theme.Warning, "joining"), topics)
+		return []phrase{{text: t.Paint(theme.Warning, "joining")}}
 	case !m.Settled:
-		return t.Join(member, t.Paint(theme.Warning, "rebalancing"), topics)
+		return []phrase{{text: t.Paint(theme.Warning, "rebalancing")}}
 	}
-	place := "follower"
+	role := "follower"
 	if m.Leader {
-		place = "leader"
+		role = "leader"
 	}
-	return t.Join(member, t.Text(m.Assignor), place, fmt.Sprint("generation ", m.Generation), topics)
+	return []phrase{optional(2, t.Text(m.Assignor)), optional(1, role), optional(2, fmt.Sprint("generation ", m.Generation))}
 }
 
 // statusLine has what a crash would cost at its left, and what the list is doing at its right.
 func (p *Pane) statusLine(width int) string {
+	t, left := p.theme, p.commitPhrases()
+	texts := fit(t, width-2, slices.Concat(left, p.listPhrases()))
+	return " " + layout.Spread(t, t.Join(texts[:len(left)]...), t.Join(texts[len(left):]...), width-2)
+}
+
+func (p *Pane) commitPhrases() []phrase {
 	t, s := p.theme, p.state
-	var left, right []string
-	if s.Role != consumer.Browsing {
-		left = append(left, p.commitMode())
-		if n := s.Uncommitted(); n > 0 {
-			left = append(left, t.Paint(theme.Muted, format.Count(n, "record")+" would be read again after a crash"))
+	muted := func(text string) string { return t.Paint(theme.Muted, text) }
+	var mode string
+	switch {
+	case s.Role == consumer.Browsing:
+		return []phrase{{muted("no group, so nothing is committed"), []string{muted("no group"), ""}, 4}}
+	case s.ReadOnly != "":
+		mode = muted("read-only")
+	case s.Commit == consumer.Manual:
+		mode = muted("manual commit")
+	default:
+		mode = t.Paint(theme.Warning, string(s.Commit)+" commit")
+	}
+	n := s.Uncommitted()
+	if n == 0 {
+		return []phrase{{text: mode}}
+	}
+	again := format.Count(n, "record") + " would be read again"
+	return []phrase{{text: mode}, {muted(again + " after a crash"), []string{muted(again), muted(format.Number(n) + " uncommitted"), ""}, 4}}
+}
+
+func (p *Pane) listPhrases() (phrases []phrase) {
+	t, s := p.theme, p.state
+	warn := func(text string, shorter ...string) {
+		for i := range shorter {
+			shorter[i] = t.Paint(theme.Warning, shorter[i])
 		}
-	} else {
-		left = append(left, t.Paint(theme.Muted, "no group, so nothing is committed"))
+		phrases = append(phrases, phrase{t.Paint(theme.Warning, text), shorter, 1})
 	}
 	if at := s.Membership.LeavesAt; !at.IsZero() {
-		right = append(right, t.Paint(theme.Warning, "leaves in "+format.Duration(at.Sub(p.host.Now()))+" if idle"))
+		leaves := "leaves in " + format.Duration(at.Sub(p.host.Now()))
+		warn(leaves+" if idle", leaves)
+	}
+	if s.OutOfOrder {
+		warn("out of time order", "unordered")
 	}
 	if paused := p.countPartitions(func(in *consumer.Partition) bool { return in.Paused }); paused > 0 {
-		right = append(right, t.Paint(theme.Warning, format.Number(paused)+" paused"))
+		warn(format.Number(paused) + " paused")
 	}
-	switch {
-	case p.planning:
-		right = append(right, t.Paint(theme.Info, "asking the cluster"))
-	case s.Search.Running:
-		right = append(right, t.Paint(theme.Info, "searching: "+format.Count(s.Search.Scanned, "record")))
-	case p.filtering():
-		right = append(right, p.sifting())
-	case p.following:
-		right = append(right, t.Paint(theme.Info, "following"))
+	if activity := p.activity(); activity != "" {
+		phrases = append(phrases, optional(2, t.Paint(theme.Info, activity)))
 	}
 	if e := p.selected(); e != nil && p.opened {
-		right = append(right, p.nature(e))
-	} else if !p.filtering() {
-		right = append(right, t.Paint(theme.Muted, p.unread()))
+		return append(phrases, optional(3, p.valueSummary(e)))
 	}
-	return " " + layout.Spread(t, t.Join(left...), t.Join(right...), width-2)
+	if unread := p.unread(); unread != "" && !p.filtering() {
+		return append(phrases, optional(3, t.Paint(theme.Muted, unread)))
+	}
+	return phrases
 }
 
-func (p *Pane) commitMode() string {
-	switch mode := p.state.Commit; {
-	case p.state.ReadOnly != "":
-		return p.theme.Paint(theme.Muted, "read-only")
-	case mode == consumer.Manual:
-		return p.theme.Paint(theme.Muted, "manual commit")
-	default:
-		return p.theme.Paint(theme.Warning, string(mode)+" commit")
+func (p *Pane) activity() string {
+	switch {
+	case p.planning:
+		return "asking the cluster"
+	case p.state.Search.Running:
+		return "searching: " + format.Count(p.state.Search.Scanned, "record")
+	case p.filtering():
+		return p.filterProgress()
+	case p.following:
+		return "following"
 	}
-}
-
-const (
-	// newsLife is how long a note stays in sight outside the log.
-	newsLife = 10 * time.Second
-	// briefNews is how many lines news may keep once the user has moved on.
-	briefNews = 2
-)
-
-// news is what has just happened, and what is wrong now, in at most height lines.
-func (p *Pane) news(width, height int) (lines []string) {
-	notes := p.state.Notes
-	for i := len(notes) - 1; i >= 0 && p.panel != logPanel && p.host.Now().Sub(notes[i].Time) < newsLife; i-- {
-		note := p.noteLines(notes[i].Severity, notes[i].Text, width)
-		room := height
-		if notes[i].Time.Before(p.pressedAt) {
-			if room = min(height, briefNews); notes[i].Severity < consumer.Warning {
-				continue
-			}
-		}
-		if len(lines)+len(note) > room {
-			if len(lines) == 0 {
-				lines = layout.Clip(p.theme, note, width, room)
-			} else if room == height && len(lines) > briefNews {
-				lines[0] = p.theme.Paint(theme.Muted, "   3 shows more")
-			}
-			break
-		}
-		lines = append(note, lines...)
-	}
-	if trouble := p.trouble(); trouble != "" && len(lines) < height {
-		lines = append(layout.Clip(p.theme, p.noteLines(consumer.Failure, trouble, width), width, min(briefNews, height-len(lines))), lines...)
-	}
-	return lines
-}
-
-func (p *Pane) trouble() string {
-	broken := func(in *consumer.Partition) bool { return in.Owned && in.Problem != "" }
-	first := slices.IndexFunc(p.state.Partitions, func(in consumer.Partition) bool { return broken(&in) })
-	if p.state.Trouble != "" || first < 0 {
-		return p.state.Trouble
-	}
-	name := p.state.Partitions[first].String()
-	if more := p.countPartitions(broken) - 1; more > 0 {
-		name += " and " + format.Number(more) + " more"
-	}
-	return name + " cannot be read: " + p.state.Partitions[first].Problem
-}
-
-func (p *Pane) noteLines(severity consumer.Severity, text string, width int) []string {
-	t := p.theme
-	role := [...]theme.Role{consumer.Info: theme.Info, consumer.Success: theme.Good, consumer.Warning: theme.Warning, consumer.Failure: theme.Critical}[severity]
-	return layout.Hang(" "+t.Paint(role, cell.Mark(t, role))+" ", layout.Prose(t, role, strings.TrimSpace(text), width-4))
-}
-
-// logView lists the notes, the latest first.
-func (p *Pane) logView(width, height int) []string {
-	t := p.theme
-	if len(p.state.Notes) == 0 {
-		return []string{t.Paint(theme.Muted, " Commits, assignments and failures are listed here.")}
-	}
-	var lines []string
-	for _, note := range slices.Backward(p.state.Notes) {
-		clock := " " + t.Paint(theme.Muted, cell.Clock(note.Time, p.host.Now()))
-		lines = append(lines, layout.Hang(clock, p.noteLines(note.Severity, note.Text, width-layout.Width(clock)))...)
-	}
-	return p.pager.View(t, lines, height)
+	return ""
 }

@@ -13,7 +13,7 @@ const (
 	// wideWidth is where the partitions stay in sight beside the record.
 	wideWidth = 140
 	// The panel needs this many lines, with its rule, to be worth those that it takes from the list.
-	leastPanel, mostPanel = 4, 24
+	minPanel, maxPanel = 4, 24
 )
 
 // heights is how the pane's lines are shared out. The list's and the panel's include their first line, a header or a rule.
@@ -25,8 +25,8 @@ func (p *Pane) heights() heights {
 	if p.width < wideWidth && rest >= 8 {
 		h.figures, rest = 1, rest-1
 	}
-	if rest >= 2*leastPanel {
-		h.panel = min(rest/2, mostPanel)
+	if rest >= 2*minPanel {
+		h.panel = min(rest/2, maxPanel)
 	}
 	h.list = max(0, rest-h.panel)
 	return h
@@ -37,7 +37,7 @@ func (p *Pane) rows() int { return max(1, p.heights().list-1) }
 
 // View implements [part.Part].
 func (p *Pane) View(width, height int) []string {
-	p.fields.prune(p.visible())
+	p.cache.prune(p.visible())
 	t, h := p.theme, p.heights()
 	var body []string
 	room := h.list + h.panel
@@ -56,15 +56,15 @@ func (p *Pane) View(width, height int) []string {
 	}
 	foot = append(foot, p.statusLine(width))
 
-	// News covers the bottom of the panel, so that the list holds still, and every row of it shows.
-	newsHeight := max(1, h.panel-1)
+	// Notes cover the bottom of the panel, so that the list holds still, and every row of it shows.
+	notesHeight := max(1, h.panel-1)
 	if p.panel == partitionsPanel {
-		newsHeight = min(newsHeight, briefNews)
+		notesHeight = min(notesHeight, briefNoteLines)
 	}
-	if news := p.news(width, newsHeight); h.panel > 0 || p.opened {
-		copy(body[max(0, len(body)-len(news)):], news)
-	} else if len(news) > 0 {
-		foot[len(foot)-1] = news[0]
+	if notes := p.recentNotes(width, notesHeight); h.panel > 0 || p.opened {
+		copy(body[max(0, len(body)-len(notes)):], notes)
+	} else if len(notes) > 0 {
+		foot[len(foot)-1] = notes[0]
 	}
 	return layout.Fit(t, slices.Concat(body, foot), width, height)
 }
@@ -105,7 +105,7 @@ func (p *Pane) panelRule(width int, offered ...panel) string {
 		labels += " "
 	}
 	if e := p.selected(); e != nil && offered[0] == recordPanel && !slices.Contains(offered[1:], p.panel) {
-		note = p.nature(e)
+		note = p.valueSummary(e)
 	}
 	return layout.Rule(t, labels[:len(labels)-1], note, width)
 }
