@@ -14,8 +14,9 @@ import (
 	"lagtop/internal/testkit/termtest"
 )
 
-func TestThePaneOnKafka(t *testing.T)  { paneScenarios.run(t, sharedKafka) }
-func TestSettingsOnKafka(t *testing.T) { settingScenarios.run(t, sharedKafka) }
+func TestThePaneOnKafka(t *testing.T)         { paneScenarios.run(t, sharedKafka) }
+func TestConsumeOutcomesOnKafka(t *testing.T) { outcomeScenarios.run(t, sharedKafka) }
+func TestSettingsOnKafka(t *testing.T)        { settingScenarios.run(t, sharedKafka) }
 
 const quickBeat = "-Xheartbeat.interval.ms=200"
 
@@ -287,4 +288,24 @@ func TestAGroupThatReadsAHiddenTopicIsNotJoined(t *testing.T) {
 	u := newUser(t)
 	kafkatest.Until(t, "the ACL holds", func() bool { return u.consume(k, hidden, "--until", "end").Code == 1 })
 	u.consume(k, open, "--group", "billing", "--join", "--share").exits(1).complains(hidden + ", which this user may not describe")
+}
+
+func TestThePaneGoesOnUnderAQuotaAndSaysSo(t *testing.T) {
+	t.Parallel()
+	k, client := sharedKafka(t), kafkatest.Name("limited")
+	topic := k.Topic(t, 2)
+	fillEvenly(t, k, topic, 2, 700, 10_000)
+	k.Request(t, &kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{{
+		Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "client-id", Name: &client}},
+		Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: "consumer_byte_rate", Value: 1 << 20}},
+	}}})
+	tm := newUser(t).pane(k, topic, "-Xclient.id="+client, "--timeout", "3s")
+	tm.WaitFor("key-0")
+	tm.Press("G")
+	tm.WaitFor("throttled by a client quota")
+	tm.WaitForLine(">", "key-699")
+	tm.Press("3")
+	if screen := tm.WaitFor("Log (1)"); strings.Contains(screen, "out of time order") {
+		t.Errorf("throttling has cost the order:\n%s", screen)
+	}
 }

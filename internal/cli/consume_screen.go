@@ -76,7 +76,10 @@ func (a *app) runPane(c *cluster, options consume.Options, join bool, flags *str
 			host.ShowPane(pane())
 		})
 	}
-	if err = errors.Join(tui.Run(c.ctx, a.stdout, screen), windows.Close()); err == nil && mustAsk {
+	err = tui.Run(c.ctx, a.stdout, screen)
+	c.Close() // which says so if it waits for a commit
+	err = errors.Join(err, windows.Close())
+	if err == nil && mustAsk {
 		return fmt.Errorf("did not join %s", options.Group)
 	}
 	return err

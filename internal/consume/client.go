@@ -3,6 +3,7 @@ package consume
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lagtop/internal/repair/journal"
@@ -18,15 +19,19 @@ import (
 type Client struct {
 	options Options
 	cluster *conn.Cluster
-	// writable and writer are nil for a read-only cluster, and readOnly says so.
-	writable *conn.Writable
+	// writer and members are nil for a read-only cluster, and readOnly says so.
 	writer   *write.Writer
+	members  *member.Pools
 	readOnly error
 
 	// A leader may hold a fetch for fetch.max.wait.ms, so leaders has a pool with a longer timeout than admin's.
 	admin, leaders *admin.Client
 	reader         *fetch.Reader
 	described      describedGroup
+	// listed is the watcher's latest listing of the topics, and firstListed closes when it has tried once.
+	listed          atomic.Pointer[listing]
+	firstListed     chan struct{}
+	endFirstListing func()
 
 	loops    []*Loop
 	ctx      context.Context
@@ -44,11 +49,15 @@ func NewClient(cluster *conn.Cluster, options Options) *Client {
 		admin: admin.New(cluster.NewPool(0)), leaders: admin.New(cluster.NewPool(options.Settings.Fetch.MaxWait)),
 	}
 	c.reader = fetch.NewReader(c.leaders.Pool())
+	c.firstListed = make(chan struct{})
+	c.endFirstListing = sync.OnceFunc(func() { close(c.firstListed) })
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	c.writable, c.readOnly = cluster.Writable()
-	if c.readOnly == nil {
-		c.writer = write.New(c.writable)
+	writable, err := cluster.Writable()
+	if err != nil {
+		c.readOnly = err
+		return c
 	}
+	c.writer, c.members = write.NewWriter(writable, c.admin), member.NewPools(writable, options.Settings.MaxPollInterval)
 	return c
 }
 
@@ -75,13 +84,16 @@ func (c *Client) Close() {
 	c.watchers.Wait()
 	c.admin.Pool().Close()
 	c.leaders.Pool().Close()
-	if c.writer != nil {
-		c.writer.Close()
+	if c.members != nil {
+		c.members.Close()
 	}
 }
 
 // Timeout is the longest that one broker may keep a request waiting.
 func (c *Client) Timeout() time.Duration { return c.cluster.Timeout() }
+
+// Throttled returns a broker's demand to slow down, if one was in force at or after since.
+func (c *Client) Throttled(since time.Time) (conn.Throttle, bool) { return c.cluster.Throttled(since) }
 
 // Reader reads records on the sessions' connections.
 func (c *Client) Reader() *fetch.Reader { return c.reader }
@@ -106,12 +118,12 @@ func (c *Client) openJournal(ctx context.Context) (*journal.Journal, error) {
 func (c *Client) newMember(plan consumer.JoinPlan, listener member.Listener) *member.Member {
 	settings := &c.options.Settings
 	config := member.Config{
-		Group: plan.Group, InstanceID: settings.InstanceID, Topics: c.options.namedTopics(), Include: c.options.Include,
+		Group: plan.Group, InstanceID: settings.InstanceID, Subscription: c.subscription,
 		SessionTimeout: settings.SessionTimeout, HeartbeatInterval: settings.HeartbeatInterval,
 		RebalanceTimeout: settings.MaxPollInterval, TopicInterval: c.options.Interval,
 	}
 	for _, name := range plan.Assignors {
 		config.Assignors = append(config.Assignors, member.Assignor(name))
 	}
-	return member.New(c.writable, config, listener)
+	return member.Join(c.members, config, listener)
 }

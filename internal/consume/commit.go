@@ -31,7 +31,8 @@ type commits struct {
 	// onIdle, if set, is called once no commit is in flight.
 	onIdle func()
 	// failure is why the latest commit that the mode called for is not known to be stored.
-	failure error
+	failure  error
+	failedAs model.WriteOutcome
 	// foreignAt is when somebody else was last seen to commit.
 	foreignAt time.Time
 }
@@ -49,8 +50,12 @@ func (c *commits) idle() bool { return !c.inFlight && c.holds == 0 }
 // close follows the end of the loop.
 func (c *commits) close() error {
 	var last error
-	if c.failure != nil {
-		last = fmt.Errorf("the last commit was not stored: %w", c.failure)
+	switch {
+	case c.failure == nil:
+	case c.failedAs == model.WriteUnknown:
+		last = fmt.Errorf("it is unknown whether the last commit was stored: %w", c.failure)
+	default:
+		last = fmt.Errorf("the last commit was %s: %w", c.failedAs, c.failure)
 	}
 	return errors.Join(last, c.committer.endRun())
 }
@@ -131,36 +136,41 @@ func (l *Loop) commitDue(kind commitKind, waiter *flush) {
 func (l *Loop) settleDue(results []model.WriteResult, err error) {
 	var missing []*Partition
 	var missingErr error
+	outcome := model.WriteNotSent
 	for _, result := range results {
 		switch p := l.Partition(result.TopicPartition); {
 		case result.Err == nil || p == nil:
 		case admin.Missing(result.Err):
 			missing, missingErr = append(missing, p), result.Err
 		case err == nil:
-			err = fmt.Errorf("%s: %w", p, result.Err)
+			outcome, err = result.Outcome, fmt.Errorf("%s: %w", p, result.Err)
 		}
 	}
 	l.commits.failure = nil
 	if err != nil {
-		l.commitFailed(err)
+		l.commitFailed(outcome, err)
 	}
 	if len(missing) > 0 {
 		l.UnlessDeleted(missing, func(others []*Partition) {
 			if len(others) > 0 {
-				l.commitFailed(fmt.Errorf("%s: %w", others[0], missingErr))
+				l.commitFailed(model.WriteRefused, fmt.Errorf("%s: %w", others[0], missingErr))
 			}
 		})
 	}
 }
 
-func (l *Loop) commitFailed(err error) {
+func (l *Loop) commitFailed(outcome model.WriteOutcome, err error) {
 	c := &l.commits
-	c.failure = err
-	l.Note(consumer.Failure, "commit failed: "+err.Error())
+	c.failure, c.failedAs = err, outcome
+	if outcome == model.WriteUnknown {
+		l.Note(consumer.Failure, "commit failed, or may yet be stored: "+err.Error())
+	} else {
+		l.Note(consumer.Failure, "commit failed: "+err.Error())
+	}
 	switch {
 	case errors.Is(err, errCoordinatorLate): // the session is ending
 	case write.Fenced(err) && l.membership != nil: // the rebalance settles it
-	case !write.Retriable(err):
+	case !admin.Retriable(err):
 		l.SwitchToManual(err)
 	case c.mode == consumer.Sync:
 		c.due, c.backingOff = true, true

@@ -67,9 +67,27 @@ func newCommitter(client *Client) *committer {
 	return &committer{client: client, writer: client.writer}
 }
 
-// prepare checks that the stored offsets, which it returns, are the moves' old ones, and journals them.
-func (c *committer) prepare(ctx context.Context, r commitRequest) (model.Commits, *journal.Entry, error) {
-	stored, err := c.client.admin.Commits(ctx, r.group)
+// commit returns the offsets that it found stored, and a result for each move. With
+// an error it has sent nothing. The end of preparing counts only until the request is sent.
+func (c *committer) commit(ctx, preparing context.Context, r commitRequest) (stored model.Commits, results []model.WriteResult, err error) {
+	if c.journal == nil {
+		c.journal, err = c.client.openJournal(preparing)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	// A reset could come between the check and the write. None can while lagtop is a member.
+	if r.kind == confirmed && r.as.ID == "" {
+		unlock, err := c.journal.TryLock(r.group)
+		if errors.Is(err, journal.ErrLocked) {
+			return nil, nil, err
+		}
+		if err != nil {
+			return nil, nil, journalError(err)
+		}
+		defer unlock()
+	}
+	stored, err = c.client.admin.Commits(preparing, r.group)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,8 +96,11 @@ func (c *committer) prepare(ctx context.Context, r commitRequest) (model.Commits
 			return stored, nil, ledger.MovedError{TopicPartition: move.TopicPartition}
 		}
 	}
-	entry, err := c.record(ctx, r, stored)
-	return stored, entry, journalError(err)
+	entry, err := c.record(r, stored)
+	if err != nil {
+		return nil, nil, journalError(err)
+	}
+	return stored, c.write(ctx, r, entry), nil
 }
 
 func journalError(err error) error {
@@ -89,7 +110,6 @@ func journalError(err error) error {
 	return fmt.Errorf("nothing is committed unless the old offsets are in the journal: %w", err)
 }
 
-// write follows prepare, and returns a result for each move.
 func (c *committer) write(ctx context.Context, r commitRequest, entry *journal.Entry) []model.WriteResult {
 	commit := c.writer.Commit
 	if r.kind == once {
@@ -104,15 +124,11 @@ func (c *committer) write(ctx context.Context, r commitRequest, entry *journal.E
 }
 
 // record returns once the journal has the old offset of every partition that moves.
-func (c *committer) record(ctx context.Context, r commitRequest, stored model.Commits) (_ *journal.Entry, err error) {
-	if c.journal == nil {
-		c.journal, err = c.client.openJournal(ctx)
-	}
-	if err == nil && r.kind == confirmed {
-		err = c.endRun()
-	}
-	if err != nil {
-		return nil, err
+func (c *committer) record(r commitRequest, stored model.Commits) (*journal.Entry, error) {
+	if r.kind == confirmed {
+		if err := c.endRun(); err != nil {
+			return nil, err
+		}
 	}
 	entry := c.run
 	switch {

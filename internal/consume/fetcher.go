@@ -2,6 +2,7 @@ package consume
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -156,17 +157,23 @@ func (l *Loop) fetch(at slot, partitions []*Partition) {
 	first := l.fetcher.rotation % len(partitions)
 	partitions = slices.Concat(partitions[first:], partitions[:first])
 
+	wantedBytes := 0
+	for _, p := range partitions {
+		wantedBytes = max(wantedBytes, l.output.FetchBytes(p))
+	}
+	userLimits := l.options.Settings.Fetch
+	limits := l.fetcher.size.limit(userLimits, len(partitions), wantedBytes)
+	limits.OnThrottle = func(time.Duration) { l.StepAfter(0) }
+
 	wants := make([]fetch.Want, len(partitions))
 	positions := make([]ledger.FetchPosition, len(partitions))
 	decoders := make([]DecodeFunc, len(partitions))
-	var wantedBytes, batchBytes int
 	for i, p := range partitions {
 		positions[i], _ = l.Ledger.FetchPosition(p.TopicPartition)
-		wants[i] = fetch.Want{TopicPartition: p.TopicPartition, Offset: positions[i].Offset}
+		maxBytes := min(max(int(limits.PartitionBytes), p.minFetchBytes), int(userLimits.PartitionBytes))
+		wants[i] = fetch.Want{TopicPartition: p.TopicPartition, Offset: positions[i].Offset, MaxBytes: int32(maxBytes)}
 		decoders[i] = l.output.Decoder(p)
-		wantedBytes, batchBytes = max(wantedBytes, l.output.FetchBytes(p)), max(batchBytes, p.minFetchBytes)
 	}
-	limits := l.fetcher.size.limit(l.options.Settings.Fetch, len(partitions), wantedBytes, batchBytes)
 
 	l.runIn(at, partitions, func(ctx context.Context, decoder *fetch.Decoder) func([]int) {
 		began := time.Now()
@@ -192,13 +199,14 @@ func (l *Loop) fetch(at slot, partitions []*Partition) {
 		}
 		return func(wanted []int) {
 			l.fetcher.size.adapt(received, took, limits.MaxWait)
-			hadRoom := received > 0 && received+int(limits.PartitionBytes) <= int(limits.MaxBytes)
 			for _, i := range wanted {
 				p := partitions[i]
 				l.fetched(p, positions[i], &parts[i], decoded[i])
 				// Kafka sends nothing of a partition whose next batch is over the limit, unless it is the first to have any.
-				if leftOut := decoded[i].Accept == nil && at.kind == catchingUp; leftOut && hadRoom {
-					p.minFetchBytes = 2 * int(limits.PartitionBytes)
+				gotNothing := decoded[i].Accept == nil && at.kind == catchingUp
+				hadRoom := received > 0 && received+int(wants[i].MaxBytes) <= int(limits.MaxBytes)
+				if gotNothing && hadRoom {
+					p.minFetchBytes = 2 * int(wants[i].MaxBytes)
 				}
 			}
 		}
@@ -212,6 +220,8 @@ func (l *Loop) fetched(p *Partition, position ledger.FetchPosition, part *fetch.
 		// The output keeps what was read, since it may be all that is left of those records.
 		p.seek = &target{Start: consumer.Start{Kind: consumer.AtOffset, N: position.Offset}, outOfRange: true}
 		l.retryAfter(p, idlePause)
+	case errors.Is(part.Err, admin.ErrLeftOut):
+		p.AnsweredAt = time.Now()
 	case part.Err != nil:
 		l.fail(p, part.Err)
 	default:

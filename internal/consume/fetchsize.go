@@ -36,14 +36,13 @@ func (s *fetchSize) adapt(bytes int, took, maxWait time.Duration) {
 	}
 }
 
-// limit lowers the user's limits for one fetch of some partitions. The output wants
-// wantedBytes of each, and batchBytes are needed to get anything of some.
-func (s fetchSize) limit(limits fetch.Limits, partitions, wantedBytes, batchBytes int) fetch.Limits {
+// limit lowers the user's limits for one fetch of some partitions, of each of which the output wants wantedBytes.
+func (s fetchSize) limit(limits fetch.Limits, partitions, wantedBytes int) fetch.Limits {
 	if size := max(int32(s), limits.MinBytes); size < limits.MaxBytes {
 		limits.MaxBytes = size
 		// A small answer is shared out, since an output may need some of every partition before it can use any.
 		wantedBytes = min(wantedBytes, max(MinPartitionBytes, int(size)/partitions))
 	}
-	limits.PartitionBytes = int32(min(int(limits.PartitionBytes), max(wantedBytes, batchBytes)))
+	limits.PartitionBytes = int32(min(int(limits.PartitionBytes), wantedBytes))
 	return limits
 }

@@ -1,11 +1,11 @@
 package consume
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
 
+	"lagtop/model"
 	"lagtop/model/consumer"
 )
 
@@ -57,8 +57,8 @@ func (l *Loop) finishCommits(then func()) {
 	c := &l.commits
 	c.cancelUnsent(errCoordinatorLate)
 	c.onIdle = func() {
-		if c.lastFlushExpired && slices.ContainsFunc(l.partitions, l.hasDueCommit) {
-			c.failure = cmp.Or(c.failure, errCoordinatorLate)
+		if c.failure == nil && c.lastFlushExpired && slices.ContainsFunc(l.partitions, l.hasDueCommit) {
+			c.failure, c.failedAs = errCoordinatorLate, model.WriteNotSent
 		}
 		then()
 	}

@@ -104,18 +104,8 @@ func (l *Loop) located(p *Partition, at Position) {
 // findPositions answers for every partition that has a target.
 func (c *Client) findPositions(ctx context.Context, targets map[model.TopicPartition]target, committed map[model.TopicPartition]model.Maybe[int64]) map[model.TopicPartition]Position {
 	settings := &c.options.Settings
-	logs, failed := c.leaders.Logs(ctx, slices.Collect(maps.Keys(targets)))
-	// Times are asked after the ends, so that "no record that late" holds for all before the end.
-	timed := map[admin.Query][]model.TopicPartition{}
-	for p := range logs {
-		if to := targets[p]; to.Kind == consumer.AtTime {
-			timed[admin.At(to.Time)] = append(timed[admin.At(to.Time)], p)
-		}
-	}
-	listed := map[model.TopicPartition]admin.Listed{}
-	for query, partitions := range timed {
-		maps.Copy(listed, c.leaders.ListOffsets(ctx, partitions, query))
-	}
+	logs, failed := c.admin.Logs(ctx, slices.Collect(maps.Keys(targets)))
+	searched := c.searchLogs(ctx, targets, logs)
 	positions := make(map[model.TopicPartition]Position, len(targets))
 	for p, to := range targets {
 		at := Position{Log: logs[p], Err: failed[p]}
@@ -133,16 +123,41 @@ func (c *Client) findPositions(ctx context.Context, targets map[model.TopicParti
 			if at.Offset != to.N {
 				at.remark = fmt.Sprintf("offset %d is outside the log, which runs from %d to %d, so reading starts at %d", to.N, start, end, at.Offset)
 			}
-		case to.Kind == consumer.AtLast:
-			at.Offset, at.Err = c.reader.Back(ctx, fetch.Want{TopicPartition: p, Offset: limit}, start, to.N, settings.Fetch)
-		case to.Kind == consumer.AtTime && (listed[p].Offset.Known || listed[p].Err != nil):
-			at.Offset, at.Err = listed[p].Offset.Value, listed[p].Err
+		case searched[p].Offset.Known || searched[p].Err != nil:
+			at.Offset, at.Err = searched[p].Offset.Value, searched[p].Err
 		default: // the end, or a time after the last record
 			at.Offset = limit
 		}
 		positions[p] = at
 	}
 	return positions
+}
+
+// searchLogs answers for the targets that are a time or the last records, with requests by broker.
+// It follows the logs' ends, so that "no record that late" holds for all before the end.
+func (c *Client) searchLogs(ctx context.Context, targets map[model.TopicPartition]target, logs map[model.TopicPartition]model.Log) map[model.TopicPartition]admin.Listed {
+	limits := c.options.Settings.Fetch
+	byTime, byCount := map[admin.Query][]model.TopicPartition{}, map[int64][]fetch.Range{}
+	for _, p := range slices.SortedFunc(maps.Keys(logs), model.TopicPartition.Compare) {
+		switch to := targets[p]; to.Kind {
+		case consumer.AtTime:
+			byTime[admin.At(to.Time)] = append(byTime[admin.At(to.Time)], p)
+		case consumer.AtLast:
+			byCount[to.N] = append(byCount[to.N], fetch.Range{TopicPartition: p, From: logs[p].Start.Value, Until: limits.Limit(logs[p]).Value})
+		default:
+		}
+	}
+	found := map[model.TopicPartition]admin.Listed{}
+	for query, partitions := range byTime {
+		maps.Copy(found, c.admin.ListOffsets(ctx, partitions, query))
+	}
+	for n, ranges := range byCount {
+		offsets, errs := c.reader.Last(ctx, ranges, n, limits)
+		for i, r := range ranges {
+			found[r.TopicPartition] = admin.Listed{Offset: model.Some(offsets[i]), Err: errs[i]}
+		}
+	}
+	return found
 }
 
 // ErrNoReset is the problem of a partition that has no offset to start from.

@@ -106,6 +106,28 @@ func (c *Client) listTopics(ctx context.Context) (listing, error) {
 	return list, nil
 }
 
+// subscription is the sorted topics that a member subscribes to. A pattern's come from the watcher.
+func (c *Client) subscription(ctx context.Context) ([]string, error) {
+	names := c.options.namedTopics()
+	if c.options.Include == nil {
+		return names, nil
+	}
+	select {
+	case <-c.firstListed:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	list := c.listed.Load()
+	if list == nil {
+		return nil, errors.New("the topics could not be listed")
+	}
+	for _, topic := range list.topics {
+		names = append(names, topic.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
 // deletedTopics returns those of some topics that no longer exist, and those
 // that exist under another id. A topic that cannot be looked up counts as unchanged.
 func (c *Client) deletedTopics(ctx context.Context, ids map[string][16]byte) (deleted []string, recreated []model.Topic) {

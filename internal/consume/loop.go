@@ -40,6 +40,10 @@ type Loop struct {
 
 	fetcher fetcher
 	commits commits
+	// reportsThrottle is set for the first session of a client, which speaks for all.
+	reportsThrottle bool
+	// throttledAt is when a quota was last seen to hold lagtop back.
+	throttledAt time.Time
 	// The failures that are being retried.
 	topicsErr, groupErr, memberErr error
 }
@@ -47,7 +51,7 @@ type Loop struct {
 func newLoop(client *Client, output Output) *Loop {
 	return &Loop{
 		events: newEvents(), Ledger: ledger.New(), client: client, options: &client.options, output: output,
-		group: client.options.Group, fetcher: newFetcher(), commits: newCommits(client),
+		group: client.options.Group, fetcher: newFetcher(), commits: newCommits(client), reportsThrottle: len(client.loops) == 0,
 	}
 }
 
@@ -65,11 +69,31 @@ func (l *Loop) start() {
 
 // step starts whatever the latest events have made due.
 func (l *Loop) step() {
+	if l.reportsThrottle {
+		l.noteThrottle()
+	}
 	l.stepCommits()
 	l.stepAssignments()
 	l.output.Step()
 	l.stepFetches()
 	l.output.Publish()
+}
+
+const (
+	// throttleShown is how long a session counts as throttled after the last delay, since delays come and go.
+	throttleShown = 5 * time.Second
+	// throttleQuiet is the time without a delay after which the next is worth another note.
+	throttleQuiet = 5 * time.Minute
+)
+
+func (l *Loop) noteThrottle() {
+	now := time.Now()
+	if throttle, throttled := l.client.Throttled(now.Add(-throttleShown)); throttled {
+		if now.Sub(l.throttledAt) > throttleQuiet {
+			l.Note(consumer.Warning, throttle.String())
+		}
+		l.throttledAt = now
+	}
 }
 
 // shutDown makes the last commit and leaves the group. A commit whose answer is
@@ -115,6 +139,7 @@ func (l *Loop) State() *consumer.State {
 		Role: l.role(), Group: l.group, Topics: l.options.describeTopics(l.membership != nil), Others: l.others,
 		Membership: l.Membership(), Commit: l.commits.mode, Partitions: make([]consumer.Partition, len(l.partitions)),
 	}
+	_, state.Throttled = l.client.Throttled(time.Now().Add(-throttleShown))
 	if l.client.readOnly != nil {
 		state.ReadOnly = l.client.readOnly.Error()
 	}

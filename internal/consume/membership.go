@@ -56,7 +56,6 @@ func (l *Loop) join(plan consumer.JoinPlan, share bool) {
 
 	joined := l.client.newMember(plan, listener{l, m, plan.Group})
 	l.Go(func(ctx context.Context) func() {
-		defer joined.Close()
 		stopped := joined.Run(running)
 		var err error
 		if !errors.Is(stopped, errStayInGroup) {

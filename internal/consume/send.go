@@ -1,6 +1,7 @@
 package consume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -35,12 +36,9 @@ func (l *Loop) send(proposal ledger.Proposal, kind commitKind, done func([]model
 	revokes := l.revokes
 	l.Go(func(ctx context.Context) func() {
 		defer cancel(nil)
-		var results []model.WriteResult
-		before, entry, err := c.committer.prepare(preparing, request)
-		if err == nil {
-			results = c.committer.write(ctx, request, entry)
-		} else if cause := context.Cause(preparing); cause != nil {
-			err = cause
+		before, results, err := c.committer.commit(ctx, preparing, request)
+		if err != nil {
+			err = cmp.Or(context.Cause(preparing), err)
 		}
 		return func() {
 			c.inFlight = false
@@ -67,16 +65,11 @@ func (l *Loop) observeAfterSend(before model.Commits, results []model.WriteResul
 	}
 }
 
-func outcomes(proposal ledger.Proposal, results []model.WriteResult) []ledger.Outcome {
-	outcomes := slices.Repeat([]ledger.Outcome{ledger.Refused}, len(proposal.Moves))
+// outcomes has one for each move. No results mean that nothing was sent.
+func outcomes(proposal ledger.Proposal, results []model.WriteResult) []model.WriteOutcome {
+	outcomes := slices.Repeat([]model.WriteOutcome{model.WriteNotSent}, len(proposal.Moves))
 	for i, result := range results {
-		_, refused := errors.AsType[*write.Refusal](result.Err)
-		switch {
-		case result.Err == nil:
-			outcomes[i] = ledger.Stored
-		case !refused || write.Retriable(result.Err):
-			outcomes[i] = ledger.InDoubt
-		}
+		outcomes[i] = cmp.Or(result.Outcome, write.OutcomeOf(result.Err))
 	}
 	return outcomes
 }

@@ -30,8 +30,13 @@ func (t *topics) wasDeleted(name string) bool {
 	return existed && count == 0
 }
 
-// TopicsListed reports whether the session has looked up its topics yet.
-func (l *Loop) TopicsListed() bool { return l.topics.atStart != nil }
+// KnowsPartitions is false until the topics have been listed or, for a member, while the group rebalances.
+func (l *Loop) KnowsPartitions() bool {
+	if l.membership != nil {
+		return l.membership.Settled
+	}
+	return l.topics.atStart != nil
+}
 
 // expectTopics is called before the topics are listed, and returns what takes in the answer.
 func (l *Loop) expectTopics() func(listing, error) {
@@ -50,7 +55,7 @@ func (l *Loop) expectTopics() func(listing, error) {
 }
 
 func (l *Loop) takeListing(list listing) {
-	if !l.TopicsListed() {
+	if l.topics.atStart == nil {
 		l.topics.known, l.topics.atStart = map[string]model.Topic{}, map[string]int{}
 		for _, topic := range list.topics {
 			l.topics.known[topic.Name], l.topics.atStart[topic.Name] = topic, len(topic.Leaders)

@@ -41,6 +41,10 @@ func expect[T any](c *Client, before func(*Loop) T) map[*Loop]T {
 func (c *Client) watchTopics(ctx context.Context) {
 	receivers := expect(c, (*Loop).expectTopics)
 	list, err := c.listTopics(ctx)
+	if err == nil {
+		c.listed.Store(&list)
+	}
+	c.endFirstListing()
 	for l, receive := range receivers {
 		l.Post(func() { receive(list, err) })
 	}
@@ -54,7 +58,7 @@ func (c *Client) watchLogs(ctx context.Context) {
 		wanted = append(wanted, names...)
 		return receive
 	})
-	logs, _ := c.leaders.Logs(ctx, wanted) // a fetch will tell what is wrong
+	logs, _ := c.admin.Logs(ctx, wanted) // a fetch will tell what is wrong
 	for l, receive := range receivers {
 		l.Post(func() { receive(logs) })
 	}

@@ -18,8 +18,11 @@ type CommitReport struct {
 
 // Notes has a sentence for each move, or one for a commit that was not sent.
 func (r CommitReport) Notes() (notes []Note) {
-	if r.NotSent != nil {
+	switch {
+	case ledger.Outdated(r.NotSent):
 		return []Note{{Severity: Failure, Text: "commit refused: " + r.NotSent.Error()}}
+	case r.NotSent != nil:
+		return []Note{{Severity: Failure, Text: "commit not sent: " + r.NotSent.Error()}}
 	}
 	for i, result := range r.Results {
 		severity, text := describeResult(r.Moves[i], result)
@@ -28,7 +31,7 @@ func (r CommitReport) Notes() (notes []Note) {
 	return notes
 }
 
-// describeResult says what the broker answered to a move, and what it held afterwards.
+// describeResult says what became of a move, and what the broker held afterwards.
 func describeResult(move ledger.Move, result model.WriteResult) (Severity, string) {
 	at, held := format.Number(move.New), "it could not be read back"
 	switch {
@@ -37,16 +40,17 @@ func describeResult(move ledger.Move, result model.WriteResult) (Severity, strin
 	case result.ReadBack:
 		held = "the broker holds no commit"
 	}
-	stored := result.ReadBack && result.Stored.Known && result.Stored.Value.Offset == move.New
-	switch {
-	case result.Err == nil && stored:
-		return Success, fmt.Sprintf("committed %s at %s, and read it back", move.TopicPartition, at)
-	case result.Err == nil:
+	switch result.Outcome {
+	case model.WriteRefused:
+		return Failure, fmt.Sprintf("commit refused for %s at %s: %v; %s", move.TopicPartition, at, result.Err, held)
+	case model.WriteNotSent:
+		return Failure, fmt.Sprintf("commit not sent for %s at %s: %v; %s", move.TopicPartition, at, result.Err, held)
+	case model.WriteStored:
+		if result.ReadBack && result.Stored.Known && result.Stored.Value.Offset == move.New {
+			return Success, fmt.Sprintf("committed %s at %s, and read it back", move.TopicPartition, at)
+		}
 		return Warning, fmt.Sprintf("the commit of %s at %s was accepted, but %s", move.TopicPartition, at, held)
-	case stored:
-		return Warning, fmt.Sprintf("the commit of %s at %s met an error (%v), but %s", move.TopicPartition, at, result.Err, held)
-	case !result.ReadBack:
-		return Failure, fmt.Sprintf("the commit of %s at %s failed: %v; %s", move.TopicPartition, at, result.Err, held)
+	default:
+		return Failure, fmt.Sprintf("it is unknown whether the commit of %s at %s is stored: %v; %s, and it may still arrive", move.TopicPartition, at, result.Err, held)
 	}
-	return Failure, fmt.Sprintf("commit refused for %s at %s: %v; %s", move.TopicPartition, at, result.Err, held)
 }

@@ -56,6 +56,8 @@ type State struct {
 	ReadOnly string
 	// Trouble is a failure that is being retried.
 	Trouble string
+	// Throttled means that a broker has lately held lagtop back, under a client quota.
+	Throttled bool
 
 	Partitions []Partition // sorted
 	Entries    []*Entry

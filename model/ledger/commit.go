@@ -158,26 +158,14 @@ func (l *Ledger) Send(proposal Proposal) error {
 	return nil
 }
 
-// Outcome is what became of one move.
-type Outcome uint8
-
-const (
-	// InDoubt is a move that got no answer. It may have been stored, or may still be.
-	InDoubt Outcome = iota
-	// Stored is a move that the broker accepted.
-	Stored
-	// Refused is a move that was certainly not stored.
-	Refused
-)
-
 // Settle ends the commit under way, with an outcome for each of its moves.
-func (l *Ledger) Settle(proposal Proposal, outcomes []Outcome) {
+func (l *Ledger) Settle(proposal Proposal, outcomes []model.WriteOutcome) {
 	l.committing, l.lastCommit = false, l.tick()
 	for i, move := range proposal.Moves {
 		a := l.partitions[move.TopicPartition]
 		switch {
-		case a == nil || outcomes[i] == Refused:
-		case outcomes[i] == Stored && a.assignedAt == move.assignedAt:
+		case a == nil || outcomes[i] == model.WriteRefused || outcomes[i] == model.WriteNotSent:
+		case outcomes[i] == model.WriteStored && a.assignedAt == move.assignedAt:
 			a.committed = model.Some(move.New)
 			if move.Back() {
 				a.inDoubt = model.Maybe[int64]{}

@@ -45,7 +45,7 @@ type commit struct {
 	Proposal
 	confirmed  bool
 	generation int
-	outcomes   []Outcome // nil until the broker has seen it
+	outcomes   []model.WriteOutcome // nil until the broker has seen it
 }
 
 func newWorld(t *rapid.T) *world {
@@ -173,7 +173,7 @@ func (w *world) actions() map[string]func(*rapid.T) {
 			w.owned[p] = false
 			w.ledger.Revoke(p)
 			if w.sent != nil && w.sent.outcomes == nil { // the broker fences it
-				w.sent.outcomes = slices.Repeat([]Outcome{Refused}, len(w.sent.Moves))
+				w.sent.outcomes = slices.Repeat([]model.WriteOutcome{model.WriteRefused}, len(w.sent.Moves))
 			}
 			if rapid.Bool().Draw(t, "another member commits") {
 				w.stored[p] = model.Some(rapid.Int64Range(0, logLength).Draw(t, "commit"))
@@ -195,12 +195,12 @@ func (w *world) actions() map[string]func(*rapid.T) {
 				t.Skip()
 			}
 			for _, move := range w.sent.Moves {
-				outcome := rapid.SampledFrom([]Outcome{Stored, Stored, Refused, InDoubt}).Draw(t, "outcome")
+				outcome := rapid.SampledFrom([]model.WriteOutcome{model.WriteStored, model.WriteStored, model.WriteRefused, model.WriteUnknown}).Draw(t, "outcome")
 				// Like the session, the broker's side first checks the old offset.
 				if move.Old != w.stored[move.TopicPartition] && w.sent.confirmed {
-					outcome = Refused
+					outcome = model.WriteRefused
 				}
-				if outcome == Stored || outcome == InDoubt && !move.Back() && rapid.Bool().Draw(t, "stored all the same") {
+				if outcome == model.WriteStored || outcome == model.WriteUnknown && !move.Back() && rapid.Bool().Draw(t, "stored all the same") {
 					w.store(t, w.sent, move)
 				}
 				w.sent.outcomes = append(w.sent.outcomes, outcome)

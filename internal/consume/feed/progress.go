@@ -46,7 +46,7 @@ type status struct {
 }
 
 func (o *output) Publish() {
-	s := status{settled: o.loop.TopicsListed(), bounds: o.bounds, committed: o.committed}
+	s := status{settled: o.loop.KnowsPartitions(), bounds: o.bounds, committed: o.committed}
 	if o.options.Join != nil {
 		m := o.loop.Membership()
 		s.settled, s.generation = m.Settled, m.Generation

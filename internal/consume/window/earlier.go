@@ -92,17 +92,17 @@ type earlierRead struct {
 // run goes back further and further in each range until it finds a record.
 func (read earlierRead) run(ctx context.Context, ranges []*earlierRange) {
 	for step := read.step; len(ranges) > 0; step *= 4 {
-		errs := make([]error, len(ranges))
+		steps := make([]fetch.Range, len(ranges))
 		for i, r := range ranges {
-			until := r.from
-			r.from = max(r.logStart, until-step)
-			for record, err := range read.reader.Range(ctx, fetch.Want{TopicPartition: r.name, Offset: r.from}, until, read.limits) {
-				errs[i] = err
-				if err == nil && (read.markers || !record.Kind.Skipped()) && record.Offset < until {
-					r.add(record, read.share)
-				}
-			}
+			steps[i] = fetch.Range{TopicPartition: r.name, From: max(r.logStart, r.from-step), Until: r.from}
+			r.from = steps[i].From
 		}
+		errs := read.reader.Ranges(ctx, steps, read.limits, func(i int, record *model.Record) bool {
+			if listed := read.markers || !record.Kind.Skipped(); listed && record.Offset < steps[i].Until {
+				ranges[i].add(record, read.share)
+			}
+			return true
+		})
 		var empty []*earlierRange
 		for i, r := range ranges {
 			r.err = errs[i]

@@ -125,6 +125,9 @@ func (w *Window) slowAt(p *consume.Partition) time.Time {
 	if p.AnsweredAt.After(silentSince) {
 		silentSince = p.AnsweredAt
 	}
+	if throttle, throttled := w.client.Throttled(silentSince); throttled { // the broker has said how long it will be silent
+		silentSince = throttle.At.Add(throttle.Wait)
+	}
 	return silentSince.Add(w.client.Timeout() / 2)
 }
 

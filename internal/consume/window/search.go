@@ -128,6 +128,9 @@ func (w *Window) found(e *consumer.Entry) {
 
 // endSearchAtEnd ends a search at the bottom of the list, unless a partition has more to list.
 func (w *Window) endSearchAtEnd() {
+	if !w.loop.KnowsPartitions() {
+		return
+	}
 	unread := 0
 	for _, p := range w.loop.Partitions() {
 		switch {

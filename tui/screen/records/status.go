@@ -135,6 +135,9 @@ func (p *Pane) listPhrases() (phrases []phrase) {
 		leaves := "leaves in " + format.Duration(at.Sub(p.host.Now()))
 		warn(leaves+" if idle", leaves)
 	}
+	if s.Throttled {
+		warn("throttled")
+	}
 	if s.OutOfOrder {
 		warn("out of time order", "unordered")
 	}
