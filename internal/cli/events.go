@@ -1,15 +1,14 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
 	"lagtop/internal/report"
-	"lagtop/kafka/offsetlog"
 	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/model/rebalance"
@@ -52,18 +51,18 @@ type eventPrinter struct {
 	// names are the groups wanted; none means all.
 	names []string
 	out   *report.Events
-	// said has the last refresh's warnings, which are not repeated while they hold.
-	said []string
-	// noticed means that the timeline's notice has been shown.
-	noticed bool
+	// warned has the last refresh's warnings, which are not repeated while they hold.
+	warned []string
+	// noticeShown means that the timeline's notice has been shown.
+	noticeShown bool
 }
 
 func (p *eventPrinter) run(since time.Duration, follow bool) error {
-	c, patience := p.cluster, p.cluster.conn.Timeout()
+	c, pace := p.cluster, thorough
 	if follow {
-		patience = c.settings.Interval / 4
+		pace = live
 	}
-	source := c.newLoggedSource(c.newPoller(patience), offsetlog.Options{Since: since, Budget: eventsBudget, Wait: c.conn.Timeout(), All: true})
+	source := c.newEventsSource(pace, since, sync.OnceFunc(c.warnIfThrottled))
 	focus := model.Focus{Named: p.names, Only: len(p.names) > 0}
 	first := true
 	for state := range monitor.New(source, focus, monitor.Options{Interval: c.settings.Interval}).Watch(c.ctx) {
@@ -74,28 +73,20 @@ func (p *eventPrinter) run(since time.Duration, follow bool) error {
 			p.warnOnce([]string{state.Err.Error()})
 			continue
 		}
-		view := state.Timeline
-		if err := p.out.Write(view.Fresh, p.names); err != nil {
+		if err := p.print(state, first); err != nil {
 			return err
 		}
-		problems := problemMessages(state.Snapshot)
 		if first {
-			problems = p.unknownAndOtherProblems(state, view)
-		}
-		p.warnOnce(problems)
-		if view.Notice != "" && !p.noticed {
-			p.noticed = true
-			p.warn(view.Notice)
-		}
-		if first {
-			whole := p.summarise(state.Snapshot, view)
-			if !follow && (len(problems) > 0 || !whole) {
+			p.warnOfRebalancing(state)
+			pastRead := p.summarise(state)
+			if failed := len(p.warned) > 0 || !pastRead; failed && !follow {
 				return exitCode(exitFailure)
 			}
 		}
-		if first = false; !follow {
+		if !follow {
 			return nil
 		}
+		first = false
 	}
 	if follow { // being interrupted is how following ends
 		return nil
@@ -103,11 +94,32 @@ func (p *eventPrinter) run(since time.Duration, follow bool) error {
 	return c.ctx.Err()
 }
 
+// print writes a refresh's new events, and warns of its new problems.
+func (p *eventPrinter) print(state *monitor.State, first bool) error {
+	view, names := state.Timeline, p.names
+	if len(names) == 0 {
+		names = state.Snapshot.GroupNames()
+	}
+	if err := p.out.Write(view.Fresh, names); err != nil {
+		return err
+	}
+	if first {
+		p.warnOnce(p.unknownAndOtherProblems(state, view))
+	} else {
+		p.warnOnce(problemMessages(state.Snapshot))
+	}
+	if view.Notice != "" && !p.noticeShown {
+		p.noticeShown = true
+		p.warn(view.Notice)
+	}
+	return nil
+}
+
 // unknownAndOtherProblems does not call a group unknown that was deleted and has left a past.
 func (p *eventPrinter) unknownAndOtherProblems(state *monitor.State, view *rebalance.View) []string {
-	pastless := *state
-	pastless.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool { return len(view.Group(g.Name).Events) > 0 })
-	return problemMessages(p.cluster.withoutUnknownGroups(&pastless, nil).Snapshot)
+	withoutEvents := *state
+	withoutEvents.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool { return len(view.Group(g.Name).Events) > 0 })
+	return problemMessages(p.cluster.withoutUnknownGroups(&withoutEvents, nil).Snapshot)
 }
 
 func problemMessages(snapshot *model.Snapshot) (messages []string) {
@@ -119,66 +131,46 @@ func problemMessages(snapshot *model.Snapshot) (messages []string) {
 
 func (p *eventPrinter) warnOnce(messages []string) {
 	for _, message := range messages {
-		if !slices.Contains(p.said, message) {
+		if !slices.Contains(p.warned, message) {
 			p.warn(message)
 		}
 	}
-	p.said = messages
+	p.warned = messages
 }
 
-// summarise says how much of the past the events cover, what is under way and what storms.
-// It reports whether the past could be read, as far as the budget goes.
-func (p *eventPrinter) summarise(snapshot *model.Snapshot, view *rebalance.View) bool {
-	log := &snapshot.OffsetLog
-	complete := log.Horizon
-	var unread, unlogged []string
-	described := false
-	for i := range snapshot.Groups {
-		g := &snapshot.Groups[i]
-		history := view.Group(g.Name)
+func (p *eventPrinter) warnOfRebalancing(state *monitor.State) {
+	now := state.Snapshot.Time
+	for _, g := range state.Groups {
+		history := state.Timeline.Group(g.Name)
 		if history.Ongoing != nil {
-			p.warn(g.Name + ": " + history.Ongoing.Sentence(snapshot.Time))
+			p.warn(g.Name + ": " + history.Ongoing.Sentence(now))
 		}
-		if storm := rebalance.FindStorm(history, snapshot.Time); storm != nil {
+		if storm := rebalance.FindStorm(history, now); storm != nil {
 			p.warn(g.Name + ": rebalance storm. " + storm.Sentence() + " " + storm.Advice())
 		}
-		switch coverage := log.Covers(g.Name); {
-		case !g.Described():
-			continue
-		case g.Type == model.TypeShare || g.Type == model.TypeStreams:
-			unlogged = append(unlogged, g.Name)
-		case coverage.ReadAt.IsZero():
-			unread = append(unread, g.Name)
-		case coverage.Since.After(complete):
-			complete = coverage.Since
-		}
-		described = true
 	}
-	if log.Closed != "" || !described {
-		return log.Closed == ""
-	}
+}
 
-	count := rebalance.Count{LowerBound: len(unread)+len(unlogged) > 0 || complete.After(log.Horizon)}
-	for _, e := range view.Fresh {
-		if e.Kind == rebalance.KindRebalance {
-			count.N++
-		}
+// summarise says how much of the past the events cover. It reports whether the past could be read, as far as the budget goes.
+func (p *eventPrinter) summarise(state *monitor.State) bool {
+	past := state.Timeline.Past(state.Snapshot)
+	if past == nil {
+		return state.Snapshot.OffsetLog.Closed == ""
 	}
-	summary := fmt.Sprintf("%s in the last %s", count, format.Duration(snapshot.Time.Sub(log.Horizon)))
-	if complete.After(log.Horizon) {
-		summary += fmt.Sprintf("; complete only for the last %s, since older records are compacted or beyond the byte budget", format.Duration(snapshot.Time.Sub(complete)))
-		if len(p.names) == 0 {
-			summary += " (a named group is read further back)"
-		}
+	switch {
+	case past.Partial() && len(p.names) == 0:
+		p.warn(past.Sentence() + " (a named group is read further back)")
+	case past.Span > 0:
+		p.warn(past.Sentence())
 	}
-	if snapshot.Time.After(log.Horizon) {
-		p.warn(summary)
+	if len(past.PolledOnly) > 0 {
+		p.warn("the past of share and streams groups is not read: " + format.List(past.PolledOnly, 3))
 	}
-	if len(unlogged) > 0 {
-		p.warn("the past of share and streams groups is not read: " + format.List(unlogged, 3))
+	if len(past.Unread) > 0 {
+		p.warn("the past of " + format.List(past.Unread, 3) + " was not read within --timeout")
 	}
-	if len(unread) > 0 {
-		p.warn(fmt.Sprintf("the past of %s was not read within --timeout", format.List(unread, 3)))
+	if len(past.Failed) > 0 {
+		p.warn("the past of " + format.List(past.Failed, 3) + " could not be read")
 	}
-	return len(unread) == 0
+	return len(past.Unread)+len(past.Failed) == 0
 }

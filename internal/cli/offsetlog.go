@@ -11,13 +11,13 @@ import (
 
 // The bytes to spend on the past of the offsets topic: beside lag figures that somebody waits for, in the background, and for its own sake.
 const (
-	glanceBudget = 4 << 20
-	watchBudget  = 32 << 20
-	eventsBudget = 256 << 20
+	commandBudget = 4 << 20
+	monitorBudget = 32 << 20
+	eventsBudget  = 256 << 20
 )
 
-// glanceWait is how long a command's single answer waits for its named groups' past.
-const glanceWait = time.Second
+// commandWait is how long a command's single answer waits for its named groups' past.
+const commandWait = time.Second
 
 const defaultSince = time.Hour
 
@@ -27,9 +27,9 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 
 // withOffsetLog adds what the offsets topic tells to a source's snapshots.
 func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source {
-	options := offsetlog.Options{Since: c.since, Budget: watchBudget}
+	options := offsetlog.Options{Since: c.since, Budget: monitorBudget}
 	if pace == thorough {
-		options.Budget, options.Wait = glanceBudget, glanceWait
+		options.Budget, options.Wait = commandBudget, commandWait
 	}
 	return c.newLoggedSource(source, options)
 }
@@ -38,4 +38,18 @@ func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Optio
 	log := offsetlog.New(c.conn, options)
 	c.onClose(log.Close)
 	return annotatedSource{source, log.Annotate}
+}
+
+// newEventsSource waits for the past of every group in focus, and does not read the first unread records.
+func (c *cluster) newEventsSource(pace pace, since time.Duration, onThrottle func()) monitor.Source {
+	options := offsetlog.Options{Since: since, Budget: eventsBudget, Wait: c.conn.Timeout(), All: true, OnThrottle: onThrottle}
+	return c.newLoggedSource(c.newPoller(c.grace(pace)), options)
+}
+
+// grace is how long a refresh waits for slow brokers, once one has answered.
+func (c *cluster) grace(pace pace) time.Duration {
+	if pace == thorough {
+		return c.conn.Timeout()
+	}
+	return c.settings.Interval / 4
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,6 @@ import (
 	"lagtop/internal/report"
 	"lagtop/model"
 	"lagtop/model/format"
-	"lagtop/model/suggest"
 	"lagtop/tui"
 )
 
@@ -79,7 +77,7 @@ func refreshTime(tape *playback.Tape, index int) string {
 	return format.LocalAndUTC(tape.Time(index).Truncate(time.Second), time.Local)
 }
 
-// noMonitor takes the screens' wishes, which a recording cannot meet.
+// noMonitor ignores the screens' requests, which mean nothing to a recording.
 type noMonitor struct{}
 
 func (noMonitor) SetFocus(model.Focus) {}
@@ -91,24 +89,8 @@ func (a *app) printRecorded(ctx context.Context, tape *playback.Tape, index int,
 	if err != nil {
 		return err
 	}
-	state, snapshot := *recorded, *recorded.Snapshot
-	state.Snapshot = &snapshot
-	problem := func(format string, args ...any) {
-		snapshot.Problems = append(slices.Clip(snapshot.Problems), model.Problem{Message: fmt.Sprintf(format, args...)})
-	}
-	if state.Err != nil {
-		problem("the connection was lost then, so this is as of %s: %v", format.Time(snapshot.Time.Truncate(time.Second), time.UTC), state.Err)
-	}
-	known := snapshot.GroupNames()
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			problem("the recording has no group named %q at that time%s", name, suggest.Hint(name, known))
-		}
-	}
-	state.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool {
-		return g.Status == model.GroupNotFound || len(names) > 0 && !slices.Contains(names, g.Name)
-	})
-	if err := a.printState(&state, listing{format: as, write: report.Describe}); err != nil {
+	state := playback.Select(recorded, names)
+	if err := a.printState(state, listing{format: as, write: report.Describe}); err != nil {
 		return err
 	}
 	if len(state.Groups) == 0 {

@@ -13,7 +13,7 @@ import (
 	"lagtop/internal/config/home"
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording"
-	"lagtop/internal/recording/playback"
+	"lagtop/internal/recording/recorder"
 	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/tui"
@@ -72,80 +72,27 @@ func needsFile(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// record adds refreshes until one that began span after the first, or with no span until it is interrupted.
 func (a *app) record(c *cluster, file *recording.Writer, names []string, span time.Duration) error {
+	started := func(state *monitor.State) {
+		a.warn(fmt.Sprintf("recording %s of %s every %s; ctrl-c stops", format.Count(len(state.Snapshot.GroupNames()), "group"), c.settings.Name, c.settings.Interval))
+		for _, problem := range c.withoutUnknownGroups(state, nil).Snapshot.Problems {
+			a.warn(problem.Message)
+		}
+	}
 	watcher := c.newMonitor(live, model.Focus{Named: names, Only: len(names) > 0})
-	var start time.Time
-	before := &monitor.State{}
-	for state := range watcher.Watch(c.ctx) {
-		if state.Snapshot == nil {
-			return state.Err
-		}
-		refresh := refreshOf(state)
-		if err := file.Add(refresh); err != nil {
-			return err
-		}
-		if start.IsZero() {
-			start = refresh.Time
-			a.warn(fmt.Sprintf("recording %s of %s every %s; ctrl-c stops", format.Count(len(state.Snapshot.GroupNames()), "group"), c.settings.Name, c.settings.Interval))
-			for _, problem := range c.withoutUnknownGroups(state, nil).Snapshot.Problems {
-				a.warn(problem.Message)
-			}
-			if span > 0 {
-				defer time.AfterFunc(time.Until(start.Add(span)), watcher.Refresh).Stop()
-			}
-		}
-		for _, line := range news(before, state, start) {
-			a.warn(refresh.Time.UTC().Format(time.RFC3339) + " " + line)
-		}
-		if before = state; span > 0 && refresh.Time.Sub(start) >= span {
-			break
-		}
-	}
-	if start.IsZero() {
-		return c.ctx.Err()
-	}
-	return nil
-}
-
-// news is what a refresh brought, for someone who reads the log of a recording.
-func news(before, after *monitor.State, start time.Time) (lines []string) {
-	switch {
-	case after.Err != nil && before.Err == nil:
-		lines = append(lines, "connection lost, retrying: "+after.Err.Error())
-	case after.Err == nil && before.Err != nil:
-		lines = append(lines, "the cluster answers again")
-	}
-	for _, mark := range playback.Marks(before, after, start) {
-		lines = append(lines, mark.Group+": "+mark.Text)
-	}
-	return lines
+	return recorder.Run(c.ctx, watcher, file, recorder.Options{Span: span, Started: started, Log: a.warn})
 }
 
 func (c *cluster) recordingHeader() recording.Header {
 	return recording.Header{Cluster: c.settings.Name, Interval: c.settings.Interval, Policy: c.settings.Policy}
 }
 
-// refreshOf is the refresh that has just led to a state.
-func refreshOf(state *monitor.State) recording.Refresh {
-	if state.Err != nil {
-		return recording.Refresh{Time: time.Now(), Err: state.Err}
-	}
-	return recording.Refresh{Time: state.Snapshot.Time, Snapshot: state.Snapshot}
-}
-
 var notForFileNames = regexp.MustCompile(`[^A-Za-z0-9_.]+`)
 
 // keepPast has the screens keep the refreshes that they show, for the key that saves them.
 func (c *cluster) keepPast(options *tui.Options) {
-	recent, states := recording.NewRecent(c.recordingHeader()), options.States
-	options.States = func(yield func(*monitor.State) bool) {
-		for state := range states {
-			if recent.Add(refreshOf(state)); !yield(state) {
-				return
-			}
-		}
-	}
+	recent := recording.NewRecent(c.recordingHeader())
+	options.States = recorder.Tee(options.States, recent)
 	options.Past = tui.Past{
 		Name: func(now time.Time) string {
 			return fmt.Sprintf("lagtop-%.32s-%s.rec", notForFileNames.ReplaceAllString(c.settings.Name, "-"), now.Format("20060102-150405"))

@@ -29,9 +29,9 @@ const (
 
 // Limits, far above what a real cluster gives. A million rows take about 350 MB in memory.
 const (
-	mostBlockBytes  = 64 << 20
-	mostMemoryBytes = 512 << 20
-	mostRefreshes   = 4_000_000
+	maxBlockBytes  = 64 << 20
+	maxMemoryBytes = 512 << 20
+	maxRefreshes   = 4_000_000
 )
 
 // kind says what a block holds.
@@ -86,11 +86,11 @@ func (e *encoder) refresh(r Refresh) ([]byte, error) {
 	return block, err
 }
 
-// ownCodeBytes is the size from which a column pays for a Huffman code of its own.
-const ownCodeBytes = 200
+// minHuffmanBytes is the size from which a column pays for a Huffman code of its own.
+const minHuffmanBytes = 200
 
 func (e *encoder) block(kind kind, at time.Time, describe func(*coder)) ([]byte, error) {
-	c := &coder{known: map[string]int{}, room: mostMemoryBytes}
+	c := &coder{known: map[string]int{}, memoryLeft: maxMemoryBytes}
 	describe(c)
 	out := bytes.NewBuffer(make([]byte, prefixBytes))
 	if e.deflater == nil {
@@ -104,20 +104,21 @@ func (e *encoder) block(kind kind, at time.Time, describe func(*coder)) ([]byte,
 			head := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(col)), uint64(len(data)))
 			_, _ = e.deflater.Write(head)
 			_, _ = e.deflater.Write(data)
-			if size += len(head) + len(data); len(data) >= ownCodeBytes {
+			size += len(head) + len(data)
+			if len(data) >= minHuffmanBytes {
 				_ = e.deflater.Flush()
 			}
 		}
 	}
 	_ = e.deflater.Close()
-	if max(size, out.Len()) > mostBlockBytes {
+	if max(size, out.Len()) > maxBlockBytes {
 		c.fail(errTooLarge)
 	}
-	return seal(out.Bytes(), kind, at), c.err
+	return fillPrefix(out.Bytes(), kind, at), c.err
 }
 
-// seal fills in a block's prefix.
-func seal(block []byte, kind kind, at time.Time) []byte {
+// fillPrefix fills in a block's prefix.
+func fillPrefix(block []byte, kind kind, at time.Time) []byte {
 	binary.BigEndian.PutUint32(block, uint32(len(block)-prefixBytes))
 	block[kindAt] = byte(kind)
 	binary.BigEndian.PutUint64(block[timeAt:], uint64(at.UnixNano()))
@@ -127,13 +128,13 @@ func seal(block []byte, kind kind, at time.Time) []byte {
 
 var errNewer = errors.New("it was recorded by a newer lagtop; upgrade to play it")
 
-// decode reads a block's body into values that take at most room bytes.
-func decode(body io.Reader, room int, describe func(*coder)) error {
-	data, err := io.ReadAll(io.LimitReader(flate.NewReader(body), mostBlockBytes+1))
+// decode reads a block's body into values that take at most memoryLimit bytes.
+func decode(body io.Reader, memoryLimit int, describe func(*coder)) error {
+	data, err := io.ReadAll(io.LimitReader(flate.NewReader(body), maxBlockBytes+1))
 	switch {
 	case err != nil:
 		return err
-	case len(data) > mostBlockBytes:
+	case len(data) > maxBlockBytes:
 		return errTooLarge
 	}
 	var columns [columnCount][]byte
@@ -148,9 +149,9 @@ func decode(body io.Reader, room int, describe func(*coder)) error {
 		}
 		columns[col] = rest.Next(int(length))
 	}
-	c := &coder{reading: true, room: room}
+	c := &coder{reading: true, memoryLeft: memoryLimit}
 	for col, data := range columns {
-		if column(col) == colSpelling {
+		if column(col) == colStrings {
 			c.columns[col].data = data
 		} else {
 			c.load(column(col), data)

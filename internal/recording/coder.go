@@ -19,12 +19,12 @@ import (
 type coder struct {
 	reading bool
 	columns [columnCount]stream
-	// texts are those spelt out in this block, and known has their places while writing.
+	// texts are those stored in full in this block, and known has their places while writing.
 	texts []string
 	known map[string]int
-	// room is how many more bytes the values of this block may take in memory.
-	room int
-	err  error
+	// memoryLeft is how many more bytes the values of this block may take in memory.
+	memoryLeft int
+	err        error
 }
 
 // stream is one column: pairs of a count of right guesses and the difference that ended them.
@@ -45,15 +45,15 @@ func (c *coder) fail(err error) {
 	}
 }
 
-// spend accounts for n values of that size, before they are allocated.
-func (c *coder) spend(n int64, size uintptr) bool {
+// reserve accounts for n values of that size, before they are allocated.
+func (c *coder) reserve(n int64, size uintptr) bool {
 	if n < 0 {
 		c.fail(errMalformed)
-	} else if n > int64(c.room)/int64(size) {
+	} else if n > int64(c.memoryLeft)/int64(size) {
 		c.fail(errTooLarge)
 	}
 	if c.err == nil {
-		c.room -= int(n) * int(size)
+		c.memoryLeft -= int(n) * int(size)
 	}
 	return c.err == nil
 }
@@ -131,22 +131,23 @@ func (c *coder) time(col column, v *time.Time, guess time.Time) {
 	number(c, col, &whole, guess.UnixMilli())
 	number(c, col, &rest, int64(guess.Nanosecond()%million))
 	if c.reading {
-		if *v = time.UnixMilli(whole).Add(time.Duration(rest)); v.IsZero() {
+		*v = time.UnixMilli(whole).Add(time.Duration(rest))
+		if v.IsZero() {
 			*v = time.Time{}
 		}
 	}
 }
 
-// text stores 0 for the guess, -n for the nth last text that the block spelt out, or 1 + the length of a new one.
+// text stores 0 for the guess, -n for the nth last text that the block stored in full, or 1 + the length of a new one.
 func text[S ~string](c *coder, col column, v *S, guess S) {
-	spelling := &c.columns[colSpelling].data
+	stringBytes := &c.columns[colStrings].data
 	if !c.reading {
 		var code int
 		if s := string(*v); *v != guess {
 			if place, seen := c.known[s]; seen {
 				code = place - len(c.known)
 			} else {
-				code, c.known[s], *spelling = 1+len(s), len(c.known), append(*spelling, s...)
+				code, c.known[s], *stringBytes = 1+len(s), len(c.known), append(*stringBytes, s...)
 			}
 		}
 		c.difference(col, int64(code))
@@ -155,13 +156,13 @@ func text[S ~string](c *coder, col column, v *S, guess S) {
 	switch code := c.difference(col, 0); {
 	case code == 0:
 		*v = guess
-	case code < -int64(len(c.texts)) || code > 1+int64(len(*spelling)):
+	case code < -int64(len(c.texts)) || code > 1+int64(len(*stringBytes)):
 		c.fail(errMalformed)
 	case code < 0:
 		*v = S(c.texts[len(c.texts)+int(code)])
 	default:
-		s := string((*spelling)[:code-1])
-		*v, *spelling, c.texts = S(s), (*spelling)[code-1:], append(c.texts, s)
+		s := string((*stringBytes)[:code-1])
+		*v, *stringBytes, c.texts = S(s), (*stringBytes)[code-1:], append(c.texts, s)
 	}
 }
 
@@ -189,7 +190,7 @@ func (c *coder) maybeTime(col column, v *model.Maybe[time.Time], guess model.May
 func list[T any](c *coder, col column, items *[]T, was []T, order func(a, b *T) int, code func(item, was *T)) {
 	length := int64(len(*items))
 	number(c, col, &length, int64(len(was)))
-	if length == 0 || !c.spend(length, reflect.TypeFor[T]().Size()) {
+	if length == 0 || !c.reserve(length, reflect.TypeFor[T]().Size()) {
 		return
 	}
 	if c.reading {
@@ -212,7 +213,8 @@ func list[T any](c *coder, col column, items *[]T, was []T, order func(a, b *T) 
 		if base == nil {
 			base = new(T)
 		}
-		if code(item, base); c.err != nil {
+		code(item, base)
+		if c.err != nil {
 			return
 		}
 		base = item

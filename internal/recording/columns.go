@@ -7,8 +7,8 @@ type column uint8
 // field gets the next one, and a new version, so that an older lagtop refuses the
 // file at once. In an older recording its column is absent, so it reads as its guess.
 const (
-	// colSpelling is the bytes of the block's texts, one after the other.
-	colSpelling         column = 0
+	// colStrings is the bytes of the block's texts, one after the other.
+	colStrings          column = 0
 	colFailure          column = 1
 	colCluster          column = 2
 	colInterval         column = 3

@@ -26,8 +26,8 @@ type File struct {
 	data   io.ReaderAt
 	closer io.Closer
 	blocks []block
-	// room is the memory that one refresh may take.
-	room int
+	// memoryLimit is the memory that one refresh may take.
+	memoryLimit int
 }
 
 // block is where a block's body lies.
@@ -46,7 +46,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{data: file, closer: file, room: mostMemoryBytes}
+	f := &File{data: file, closer: file, memoryLimit: maxMemoryBytes}
 	if err := f.index(bufio.NewReader(file)); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -76,8 +76,8 @@ func (f *File) index(r *bufio.Reader) error {
 		if b, err = readBlock(r, offset); err == nil {
 			blocks, offset = append(blocks, b), b.offset+int64(b.length)
 		}
-		if len(blocks) > 1+mostRefreshes {
-			return fmt.Errorf("it has more than the %d refreshes that a recording may hold", mostRefreshes)
+		if len(blocks) > 1+maxRefreshes {
+			return fmt.Errorf("it has more than the %d refreshes that a recording may hold", maxRefreshes)
 		}
 	}
 	switch {
@@ -128,7 +128,7 @@ func readBlock(r io.Reader, offset int64) (block, error) {
 		offset: offset + prefixBytes, length: binary.BigEndian.Uint32(prefix[:]),
 		kind: kind(prefix[kindAt]), nanos: int64(binary.BigEndian.Uint64(prefix[timeAt:])),
 	}
-	if b.length > mostBlockBytes {
+	if b.length > maxBlockBytes {
 		return block{}, errDamaged
 	}
 	sum := crc32.NewIEEE()
@@ -145,7 +145,7 @@ func readBlock(r io.Reader, offset int64) (block, error) {
 }
 
 func (f *File) decode(b block, describe func(*coder)) error {
-	return decode(io.NewSectionReader(f.data, b.offset, int64(b.length)), f.room, describe)
+	return decode(io.NewSectionReader(f.data, b.offset, int64(b.length)), f.memoryLimit, describe)
 }
 
 // Reader reads a file's refreshes in order.
@@ -161,7 +161,7 @@ func (f *File) NewReader() *Reader { return &Reader{file: f} }
 // Next returns the next refresh, or io.EOF after the last.
 func (r *Reader) Next() (Refresh, error) {
 	refresh, err := r.decodeNext()
-	if refresh.Snapshot != nil && !sound(refresh.Snapshot) {
+	if refresh.Snapshot != nil && !isSorted(refresh.Snapshot) {
 		return Refresh{}, fmt.Errorf("reading refresh %d of the recording: %w", r.next, errMalformed)
 	}
 	return refresh, err
@@ -184,7 +184,7 @@ func (r *Reader) decodeNext() (Refresh, error) {
 			was = &model.Snapshot{}
 		}
 		if err = r.file.decode(b, func(c *coder) { c.snapshot(snapshot, was) }); err == nil {
-			r.last, refresh.Snapshot = snapshot, r.file.vouchFor(snapshot)
+			r.last, refresh.Snapshot = snapshot, r.file.clampCoverage(snapshot)
 		}
 	}
 	if err != nil {
@@ -194,19 +194,19 @@ func (r *Reader) decodeNext() (Refresh, error) {
 	return refresh, nil
 }
 
-// vouchFor keeps a recording that begins midway from claiming the part of the
+// clampCoverage keeps a recording that begins midway from claiming the part of the
 // offsets topic that was read before it, whose records it does not hold.
-func (f *File) vouchFor(s *model.Snapshot) *model.Snapshot {
+func (f *File) clampCoverage(s *model.Snapshot) *model.Snapshot {
 	if !f.Midway || len(s.OffsetLog.Coverage) == 0 {
 		return s
 	}
-	honest, start := *s, f.Time(0)
-	log := &honest.OffsetLog
+	clamped, start := *s, f.Time(0)
+	log := &clamped.OffsetLog
 	log.Coverage = slices.Clone(log.Coverage)
 	for i := range log.Coverage {
 		if log.Coverage[i].Since.Before(start) {
 			log.Coverage[i].Since = start
 		}
 	}
-	return &honest
+	return &clamped
 }

@@ -35,7 +35,7 @@ func encode(t testing.TB, header Header, refreshes []Refresh) []byte {
 }
 
 func open(data []byte) (*File, error) {
-	f := &File{data: bytes.NewReader(data), room: 4 << 20}
+	f := &File{data: bytes.NewReader(data), memoryLimit: 4 << 20}
 	return f, f.index(bufio.NewReader(bytes.NewReader(data)))
 }
 
@@ -102,7 +102,7 @@ func withBody(t testing.TB, columns []byte) []byte {
 	deflater, _ := flate.NewWriter(block, flate.BestSpeed)
 	_, _ = deflater.Write(columns)
 	_ = deflater.Close()
-	return append(encode(t, Header{}, nil), seal(block.Bytes(), kindWhole, time.Unix(0, 0))...)
+	return append(encode(t, Header{}, nil), fillPrefix(block.Bytes(), kindWhole, time.Unix(0, 0))...)
 }
 
 func TestWhatCannotBePlayedSaysWhy(t *testing.T) {
@@ -116,7 +116,7 @@ func TestWhatCannotBePlayedSaysWhy(t *testing.T) {
 		{"only a header", string(encode(t, Header{}, nil)), "cut short, before its first whole refresh"},
 		{"a column to come", string(withBody(t, []byte{0xff, 1, 0})), "newer lagtop"},
 		{"a billion groups", string(withBody(t, []byte{byte(colGroups), 6, 0, 0x80, 0x80, 0x80, 0x80, 8})), "larger than a recording may hold"},
-		{"a bomb", string(withBody(t, make([]byte, mostBlockBytes+1))), "larger than a recording may hold"},
+		{"a bomb", string(withBody(t, make([]byte, maxBlockBytes+1))), "larger than a recording may hold"},
 	} {
 		path := filepath.Join(t.TempDir(), "x.rec")
 		if err := os.WriteFile(path, []byte(c.content), 0o600); err != nil {
@@ -182,6 +182,6 @@ func FuzzColumns(f *testing.F) {
 	f.Fuzz(func(t *testing.T, columns []byte) {
 		data := withBody(t, columns)
 		again := bytes.Clone(data[len(encode(t, Header{}, nil)):])
-		playAll(append(data, seal(again, kindChanges, time.Unix(2, 0))...))
+		playAll(append(data, fillPrefix(again, kindChanges, time.Unix(2, 0))...))
 	})
 }

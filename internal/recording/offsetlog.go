@@ -54,7 +54,8 @@ func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, pol
 				}
 			}
 		}
-		if number(c, colTrailOffset, &t.Offset, guess.Offset); t.Offset != was.Offset {
+		number(c, colTrailOffset, &t.Offset, guess.Offset)
+		if t.Offset != was.Offset {
 			guess.Since = t.At
 		}
 		c.time(colTrailSince, &t.Since, guess.Since)

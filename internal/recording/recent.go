@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// The past that is kept, and the steps in which it is let go.
+// The past that is kept, and the steps in which it is dropped.
 const (
 	recentSpan, recentBytes   = time.Hour, 4 << 20
 	segmentSpan, segmentBytes = 10 * time.Minute, 512 << 10
@@ -34,7 +34,7 @@ type segment struct {
 // NewRecent returns a past with nothing in it.
 func NewRecent(header Header) *Recent { return &Recent{header: header} }
 
-// Add keeps a refresh, and lets go of what is too old or no longer fits. Failures before the first answer are not kept.
+// Add keeps a refresh, and drops what is too old or no longer fits. Failures before the first answer are not kept.
 func (r *Recent) Add(refresh Refresh) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -142,7 +142,7 @@ func BenchmarkARefresh(b *testing.B) {
 		var block []byte
 		timed(&keep, func() { block, _ = e.refresh(refresh) })
 		timed(&read, func() {
-			_ = decode(bytes.NewReader(block[prefixBytes:]), mostMemoryBytes, func(c *coder) { c.snapshot(&model.Snapshot{}, was) })
+			_ = decode(bytes.NewReader(block[prefixBytes:]), maxMemoryBytes, func(c *coder) { c.snapshot(&model.Snapshot{}, was) })
 		})
 		timed(&fold, func() { memory.Fold(refresh.Snapshot) })
 		was = refresh.Snapshot

@@ -38,7 +38,8 @@ func (c *coder) snapshot(s, was *model.Snapshot) {
 func (c *coder) topic(t, was *model.Topic) {
 	text(c, colTopicName, &t.Name, was.Name)
 	id := string(t.ID[:])
-	if text(c, colTopicID, &id, string(was.ID[:])); c.reading {
+	text(c, colTopicID, &id, string(was.ID[:]))
+	if c.reading {
 		copy(t.ID[:], id)
 	}
 	c.flag(colTopicInternal, &t.Internal, was.Internal)
@@ -87,8 +88,8 @@ func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommi
 	text(c, colOwner, &r.Owner, was.Owner)
 	maybeNumber(c, colEnd, &r.End, was.End)
 	maybeNumber(c, colStart, &r.Start, was.Start)
-	maybeNumber(c, colStable, &r.Stable, following(was.Stable, was.End, r.End))
-	maybeNumber(c, colCommitted, &r.Committed, following(was.Committed, was.End, r.End))
+	maybeNumber(c, colStable, &r.Stable, guessOffset(was.Stable, was.End, r.End))
+	maybeNumber(c, colCommitted, &r.Committed, guessOffset(was.Committed, was.End, r.End))
 	text(c, colFault, &r.Fault, was.Fault)
 
 	committedAt := was.CommittedAt
@@ -109,8 +110,8 @@ func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommi
 	}
 }
 
-// following guesses that an offset stays at the end of its log if it was there, and otherwise stays put.
-func following(offset, endWas, end model.Maybe[int64]) model.Maybe[int64] {
+// guessOffset guesses that an offset stays at the end of its log if it was there, and otherwise stays put.
+func guessOffset(offset, endWas, end model.Maybe[int64]) model.Maybe[int64] {
 	if offset == endWas && end.Known {
 		return end
 	}

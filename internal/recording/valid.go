@@ -6,8 +6,8 @@ import (
 	"lagtop/model"
 )
 
-// sound reports whether a snapshot keeps the model's promises, which the rules rely on and a checksum does not prove.
-func sound(s *model.Snapshot) bool {
+// isSorted reports whether a snapshot is in the model's order, which the rules rely on and a checksum does not prove.
+func isSorted(s *model.Snapshot) bool {
 	return ascending(s.Groups, func(a, b *model.Group) bool { return a.Name < b.Name }) &&
 		ascending(s.Topics, func(a, b *model.Topic) bool { return a.Name < b.Name }) &&
 		!slices.ContainsFunc(s.Groups, func(g model.Group) bool {

@@ -37,8 +37,8 @@ func Create(path string, header Header) (*Writer, error) {
 
 // Add appends a refresh. After an error, the file still holds those before it, and nothing more may be added.
 func (w *Writer) Add(r Refresh) error {
-	if w.Refreshes == mostRefreshes {
-		return fmt.Errorf("a recording holds at most %d refreshes", mostRefreshes)
+	if w.Refreshes == maxRefreshes {
+		return fmt.Errorf("a recording holds at most %d refreshes", maxRefreshes)
 	}
 	block, err := w.encoder.refresh(r)
 	if err != nil {

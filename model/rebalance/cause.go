@@ -58,7 +58,7 @@ func changedSubscriptions(before, after *Roster) []string {
 	var changed []*Member
 	for i := range after.Members {
 		member := &after.Members[i]
-		if former := had[member.stableID()]; former != nil && !former.vague && !sameSubscription(&former.Member, &member.Member) {
+		if former := had[member.stableID()]; former != nil && !former.subscriptionUnknown && !sameSubscription(&former.Member, &member.Member) {
 			changed = append(changed, member)
 		}
 	}
@@ -90,10 +90,10 @@ func newPartitions(before, after *Roster) (growth, matches []string) {
 		return nil, nil
 	}
 	patterned := slices.ContainsFunc(before.Members, func(m Member) bool { return m.Pattern != "" })
-	had, has := before.extents(), after.extents()
+	had, has := before.partitionCounts(), after.partitionCounts()
 	for _, topic := range slices.Sorted(maps.Keys(has)) {
 		switch {
-		case has[topic] <= had[topic], had[topic] == 0 && before.vague():
+		case has[topic] <= had[topic], had[topic] == 0 && before.subscriptionUnknown():
 		case had[topic] > 0 || before.subscribes(topic):
 			growth = append(growth, fmt.Sprintf("The group shared out %s of %s, and now %d.", format.Count(had[topic], "partition"), topic, has[topic]))
 		case patterned && !after.subscribes(topic):

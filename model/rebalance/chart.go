@@ -77,7 +77,7 @@ func (h *History) Chart(from, to time.Time, columns int) Chart {
 			break
 		}
 		chart.Rebalances[column(e.Time)]++
-		if len(e.Left) > 0 {
+		if len(e.Left) > 0 && e.Before != nil {
 			for i, owner := range legend.of(e.Before) {
 				if slices.Contains(e.Left, &e.Before.Members[i]) {
 					chart.Owners[owner].Departures++
@@ -99,21 +99,34 @@ func blankRow(shown []*Roster) []int {
 	return cells
 }
 
+// spans has an unknown roster wherever events are missing, so that no owner is drawn for longer than is known.
 func (h *History) spans() []span {
 	var spans []span
+	var last *Event
 	for _, e := range h.Events {
 		if e.After == nil {
 			continue
 		}
-		if len(spans) == 0 && h.Since.Before(e.Time) {
+		switch {
+		case last == nil && h.Since.Before(e.Time):
 			spans = append(spans, span{h.Since, e.Before})
+		case last != nil && generationsMissing(last, e):
+			spans = append(spans, span{last.Time, nil})
 		}
-		spans = append(spans, span{e.Time, e.After})
+		spans, last = append(spans, span{e.Time, e.After}), e
 	}
-	if len(spans) == 0 {
+	switch {
+	case last == nil:
 		return []span{{h.Since, h.Roster}}
+	case !h.unexplainedAt.IsZero():
+		return append(spans, span{last.Time, nil}, span{h.unexplainedAt, h.Roster})
 	}
 	return spans
+}
+
+// generationsMissing reports whether rebalances that we did not see lie between two events.
+func generationsMissing(earlier, later *Event) bool {
+	return later.Before == nil && earlier.Generation().Known && later.Generation().Value > earlier.Generation().Value+1
 }
 
 // sample picks the roster that each column shows.
@@ -129,7 +142,7 @@ func (h *History) sample(from, to time.Time, columns int, column func(time.Time)
 		shown[x] = current
 		for ; len(spans) > 0 && !spans[0].from.After(to) && column(spans[0].from) == x; spans = spans[1:] {
 			current = spans[0].roster
-			if !looksAlike(current, previous) {
+			if !sameOnChart(current, previous) {
 				shown[x] = current
 			}
 		}
@@ -139,7 +152,7 @@ func (h *History) sample(from, to time.Time, columns int, column func(time.Time)
 	return shown
 }
 
-func looksAlike(a, b *Roster) bool {
+func sameOnChart(a, b *Roster) bool {
 	if a == nil || b == nil || len(a.Members) != len(b.Members) {
 		return a == b
 	}
@@ -166,16 +179,16 @@ type legend struct {
 
 type legendKey struct {
 	identity
-	twin int
+	ordinal int
 }
 
 func (l legend) of(roster *Roster) []int {
 	owners := make([]int, len(roster.Members))
-	twins := map[identity]int{}
+	seen := map[identity]int{}
 	for i := range roster.Members {
 		who := roster.Members[i].identity()
-		key := legendKey{who, twins[who]}
-		twins[who]++
+		key := legendKey{who, seen[who]}
+		seen[who]++
 		index, known := l.indexes[key]
 		if !known {
 			index = len(l.chart.Owners)

@@ -69,7 +69,8 @@ func moves(before, after *Roster) []Move {
 			if i < len(gained) {
 				move.To = gained[i]
 			}
-			if (move.From != nil || sureBefore) && (move.To != nil || sureAfter) {
+			fromKnown, toKnown := move.From != nil || sureBefore, move.To != nil || sureAfter
+			if fromKnown && toKnown {
 				moved = append(moved, move)
 			}
 		}
@@ -90,7 +91,8 @@ const secondRoundWait = 5 * time.Minute
 // revocations lists the partitions that a classic group took from members that
 // stay, and has yet to give to others. If there are any, a second round follows.
 func revocations(before, after *Roster) []model.TopicPartition {
-	if before == nil || after.Type != model.TypeClassic || after.mode() == ModeEager || !after.readable() {
+	mayHaveTwoRounds := after.Type == model.TypeClassic && after.mode() != ModeEager
+	if before == nil || !mayHaveTwoRounds || !after.readable() {
 		return nil
 	}
 	stays := after.byStableID()

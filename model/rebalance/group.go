@@ -13,63 +13,70 @@ type group struct {
 	polled  polled
 	logged  logged
 	offsets offsetWatch
-	// last is the latest fresh reading, and unbroken means that it had the members and was in the latest snapshot.
-	last     *model.Group
-	unbroken bool
-	// watchedSince is the first fresh reading, askedAt the latest, and heardAt the last snapshot to mention the group.
-	watchedSince, askedAt, heardAt time.Time
+	// last is the latest fresh description, and continuous means that it had the members and was in the latest snapshot.
+	last       *model.Group
+	continuous bool
+	// watchedSince is the first fresh description, askedAt the latest, and mentionedAt the last snapshot to mention the group.
+	watchedSince, askedAt, mentionedAt time.Time
 
 	// events is oldest first. Views share it, so it is replaced and never changed.
 	events []*Event
 	// trimmedAt is the time of the latest event that was dropped to bound memory.
 	trimmedAt time.Time
-	history   *History
+	// droppedBefore is likewise for events that no view ever had.
+	droppedBefore time.Time
+	history       *History
 }
 
-// poll returns the events that a snapshot's reading of the group shows. was is the snapshot before.
-func (g *group) poll(reading *model.Group, was, now *model.Snapshot) []*Event {
+// poll returns the events that a snapshot's description of the group shows. was is the snapshot before.
+func (g *group) poll(described *model.Group, was, now *model.Snapshot) []*Event {
 	last := g.last
-	// A slow coordinator's answers all come late, and are news none the less.
-	late := reading.Status == model.GroupStale && reading.ReadAt.After(g.askedAt) && (last == nil || last.Coordinator == reading.Coordinator)
-	if reading.Status != model.GroupOK && !late {
-		g.unbroken = false
+	// A slow coordinator's answers all come late, and still show what has changed.
+	sameCoordinator := last == nil || last.Coordinator == described.Coordinator
+	late := described.Status == model.GroupStale && described.ReadAt.After(g.askedAt) && sameCoordinator
+	if described.Status != model.GroupOK && !late {
+		g.continuous = false
 		return nil
 	}
-	g.askedAt = reading.ReadAt
-	reading = new(*reading) // a pointer into the snapshot would keep all its groups alive
+	g.askedAt = described.ReadAt
+	described = new(*described) // a pointer into the snapshot would keep all its groups alive
 	if late {
-		reading.ReadAt, g.unbroken = now.Time, false
+		described.ReadAt, g.continuous = now.Time, false
 	}
 	var events []*Event
 	if g.watchedSince.IsZero() {
-		g.watchedSince = reading.ReadAt
+		g.watchedSince = described.ReadAt
 	}
 	if last == nil && absent(g.name, was, now) {
 		g.polled = polled{roster: &Roster{}, since: was.Time, lastSeen: was.Time}
-		last, g.unbroken = &model.Group{Coordinator: reading.Coordinator}, !late
+		last, g.continuous = &model.Group{Coordinator: described.Coordinator}, !late
 	}
-	if last != nil && last.Coordinator.Known && reading.Coordinator.Known && last.Coordinator != reading.Coordinator {
+	if last != nil && coordinatorMoved(last, described) {
 		events = append(events, &Event{Kind: KindCoordinatorMoved, FormerCoordinator: last.Coordinator})
 	}
-	if !reading.MembersHidden {
-		events = append(events, g.polled.observe(reading, g.unbroken)...)
+	if !described.MembersHidden {
+		events = append(events, g.polled.observe(described, g.continuous)...)
 	}
 	if last != nil {
-		if tellsState(last, reading, events) {
-			events = append(events, &Event{Kind: KindStateChanged, FromState: last.State, ToState: reading.State})
+		if isStateEvent(last, described, events) {
+			events = append(events, &Event{Kind: KindStateChanged, FromState: last.State, ToState: described.State})
 		}
-		events = append(events, g.offsets.observe(step{last, reading, was, now})...)
-	} else if reading.State == model.StateEmpty {
+		events = append(events, g.offsets.observe(groupChange{last, described, was, now})...)
+	} else if described.State == model.StateEmpty {
 		g.offsets.emptyFor = 1
 	}
 	for _, e := range events {
 		if e.Time.IsZero() {
-			e.Time = reading.ReadAt
+			e.Time = described.ReadAt
 		}
 	}
-	g.offsets.note(reading, &now.OffsetLog)
-	g.last, g.unbroken = reading, !reading.MembersHidden
+	g.offsets.note(described, &now.OffsetLog)
+	g.last, g.continuous = described, !described.MembersHidden
 	return events
+}
+
+func coordinatorMoved(before, after *model.Group) bool {
+	return before.Coordinator.Known && after.Coordinator.Known && before.Coordinator != after.Coordinator
 }
 
 // absent reports whether the snapshot before shows that there was no such group, and did not just fail to read it.
@@ -81,24 +88,24 @@ func absent(name string, was, now *model.Snapshot) bool {
 		return g.Status == model.GroupNotFound
 	}
 	if before, after := was.Topic(model.OffsetsTopic), now.Topic(model.OffsetsTopic); before != nil && after != nil && !slices.Equal(before.Leaders, after.Leaders) {
-		return false // coordinators were on the move
+		return false // coordinators were moving
 	}
 	return len(was.Problems) == 0
 }
 
-// tellsState reports whether a change of state is news: it is not a step inside a rebalance, nor its end.
-func tellsState(last, reading *model.Group, events []*Event) bool {
+// isStateEvent reports whether a change of state is an event of its own: it is not a step inside a rebalance, nor its end.
+func isStateEvent(last, described *model.Group, events []*Event) bool {
 	switch {
-	case last.State == reading.State || last.MembersHidden || reading.MembersHidden:
+	case last.State == described.State || last.MembersHidden || described.MembersHidden:
 		return false
-	case reading.State.Rebalancing():
+	case described.State.Rebalancing():
 		return !last.State.Rebalancing()
 	}
 	return !slices.ContainsFunc(events, func(e *Event) bool { return e.After != nil }) && !last.State.Rebalancing()
 }
 
-// vanish returns the events of a group that is no longer in the cluster.
-func (g *group) vanish(was, now *model.Snapshot) []*Event {
+// observeGone returns the events of a group that is no longer in the cluster.
+func (g *group) observeGone(was, now *model.Snapshot) []*Event {
 	last := g.last
 	if last == nil {
 		return nil
@@ -106,14 +113,14 @@ func (g *group) vanish(was, now *model.Snapshot) []*Event {
 	gone := &model.Group{Name: g.name, Type: last.Type, State: model.StateEmpty, ReadAt: now.Time}
 	var events []*Event
 	if len(last.Members) > 0 && g.polled.roster != nil { // Kafka removes only an empty group
-		events = g.polled.observe(gone, g.unbroken)
+		events = g.polled.observe(gone, g.continuous)
 	}
-	events = append(events, g.offsets.observe(step{last, gone, was, now})...)
+	events = append(events, g.offsets.observe(groupChange{last, gone, was, now})...)
 	events = append(events, &Event{Kind: KindGroupGone, FromState: last.State, ToState: model.StateDead})
 	for _, e := range events {
 		e.Time = now.Time
 	}
-	g.last, g.unbroken, g.polled, g.offsets = nil, false, polled{}, offsetWatch{}
+	g.last, g.continuous, g.polled, g.offsets = nil, false, polled{}, offsetWatch{}
 	return events
 }
 
@@ -123,21 +130,52 @@ func (g *group) loggable() bool {
 }
 
 // publish returns the group's history, which is the one before if nothing has changed.
+// following means that the reader of the offsets topic keeps up.
 func (g *group) publish(log *model.OffsetLog, following bool) *History {
 	h := History{Events: g.events, Ongoing: g.polled.ongoing, Roster: g.polled.roster, Since: g.watchedSince, SessionTimeout: g.logged.roster.sessionTimeout()}
+	h.droppedBefore, h.unexplainedAt = g.droppedBefore, g.unexplainedAt()
 	if coverage := log.Covers(g.name); len(log.Coverage) > 0 && g.loggable() {
 		from := latest(coverage.Since, log.Horizon)
-		h.Reading = coverage.ReadAt.IsZero()
-		if !h.Reading && (h.Since.IsZero() || !coverage.Since.After(h.Since)) {
+		h.Reading = coverage.Pending()
+		reachesPolling := h.Since.IsZero() || !coverage.Since.After(h.Since)
+		if !coverage.ReadAt.IsZero() && reachesPolling {
 			h.Since, h.Exact = from, following
 		}
 	}
 	h.Since = latest(h.Since, g.trimmedAt)
-	if old := g.history; old == nil || !sameEvents(old.Events, h.Events) || old.Ongoing != h.Ongoing || old.Roster != h.Roster ||
-		!old.Since.Equal(h.Since) || old.Exact != h.Exact || old.Reading != h.Reading || old.SessionTimeout != h.SessionTimeout {
+	if g.history == nil || !g.history.equal(&h) {
 		g.history = new(h)
 	}
 	return g.history
+}
+
+func (h *History) equal(other *History) bool {
+	sameContent := sameEvents(h.Events, other.Events) && h.Ongoing == other.Ongoing && h.Roster == other.Roster
+	sameCoverage := h.Since.Equal(other.Since) && h.Exact == other.Exact && h.Reading == other.Reading
+	sameGaps := h.droppedBefore.Equal(other.droppedBefore) && h.unexplainedAt.Equal(other.unexplainedAt)
+	return sameContent && sameCoverage && sameGaps && h.SessionTimeout == other.SessionTimeout
+}
+
+// unexplainedAt is when polling first saw the present roster, if the last event leads to another. Otherwise it is zero.
+func (g *group) unexplainedAt() time.Time {
+	for _, e := range slices.Backward(g.events) {
+		if e.After == nil {
+			continue
+		}
+		polledSince := g.polled.roster != nil && g.polled.lastSeen.After(e.Time)
+		if polledSince && !g.polled.roster.sameOwners(e.After) {
+			return latest(g.polled.since, e.Time)
+		}
+		break
+	}
+	return time.Time{}
+}
+
+func (g *group) eventsChanged() bool {
+	if g.history == nil {
+		return len(g.events) > 0
+	}
+	return !sameEvents(g.history.Events, g.events)
 }
 
 func sameEvents(a, b []*Event) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

@@ -9,78 +9,90 @@ import (
 	"lagtop/model"
 )
 
-// pieces is a KIP-848 group, put together from records that each hold one part
+// consumerGroup is a KIP-848 group, put together from records that each hold one part
 // of it. A rebalance runs from a new epoch until every member has reached it,
 // or until the next epoch overtakes it.
-type pieces struct {
-	members            map[string]*piece
+type consumerGroup struct {
+	members            map[string]*consumerMember
 	epoch, targetEpoch int32
-	// whole means that no member is missing. One that predates the records that
-	// were read shows itself only when it reaches a new epoch.
-	whole bool
+	// complete means that no member is missing. One that predates the records that
+	// were read is seen only when it reaches a new epoch.
+	complete bool
 	// epochAt is when the epoch began, if its record was read.
 	epochAt time.Time
 	// changed means that members came or went since the last roster.
 	changed   bool
 	gone      []*Member
 	departure *departure
-	open      *opening
+	open      *openRebalance
 }
 
-type piece struct {
+type consumerMember struct {
 	Member
 	target                 []model.TopicPartition
 	hasTarget, reconciling bool
-	// newcomer means that it has had no epoch before this one.
-	newcomer bool
+	// isNew means that it has had no epoch before this one.
+	isNew bool
 }
 
-// opening is a rebalance under way, with the members that are gone.
-type opening struct {
+// openRebalance is a rebalance under way, with the members that are gone.
+type openRebalance struct {
 	round
 	gone []*Member
 }
 
 const (
-	// rollCall is how long after a new epoch every live member has been heard from: the longest heartbeat interval.
-	rollCall = 15 * time.Second
+	// maxHeartbeatInterval is how long after a new epoch every live member has sent a heartbeat.
+	maxHeartbeatInterval = 15 * time.Second
 	// patternWait is how long the coordinator may take to match a new pattern, which costs an epoch of its own.
 	patternWait = 15 * time.Second
 )
 
-// doubt notes a break in the records. What members are called stays true.
-func (p *pieces) doubt() {
+// isChanging reports whether a rebalance is open, or members have come or gone since the last roster.
+func (p *consumerGroup) isChanging() bool { return p.open != nil || p.changed }
+
+// readyToClose reports whether the open rebalance has nothing left to wait for.
+func (p *consumerGroup) readyToClose() bool { return p.open != nil && !p.changed && p.converged() }
+
+// isFirstJoin reports whether a new epoch is that of the group's first member.
+func (p *consumerGroup) isFirstJoin(epoch int32) bool {
+	oneJoined := p.changed && len(p.members) <= 1 && len(p.gone) == 0
+	return epoch <= 2 && oneJoined
+}
+
+// markGap notes a gap in the records. The members' names stay valid.
+func (p *consumerGroup) markGap() {
 	for _, member := range p.members {
 		member.hasTarget, member.Epoch = false, model.Maybe[int32]{}
 	}
-	*p = pieces{members: p.members}
+	*p = consumerGroup{members: p.members}
 }
 
-// adopt fills in the pieces from a polled roster, unless they are whole already or have moved on.
-func (p *pieces) adopt(roster *Roster, broken bool) bool {
-	if broken {
-		p.doubt()
+// adopt fills the group in from a polled roster, unless the records have told all, or something newer.
+func (p *consumerGroup) adopt(roster *Roster, afterGap bool) bool {
+	if afterGap {
+		p.markGap()
 	}
-	complete := p.whole && p.epoch > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(p.members)), func(m *piece) bool { return m.vague })
-	if complete || p.open != nil || p.changed || p.epoch > roster.Generation.Value {
+	upToDate := p.complete && p.epoch > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(p.members)), func(m *consumerMember) bool { return m.subscriptionUnknown })
+	if upToDate || p.isChanging() || p.epoch > roster.Generation.Value {
 		return false
 	}
-	members := make(map[string]*piece, len(roster.Members))
+	members := make(map[string]*consumerMember, len(roster.Members))
 	for _, member := range roster.Members {
 		if logged := p.members[member.ID]; logged != nil {
 			member.SessionTimeout, member.RebalanceTimeout = logged.SessionTimeout, logged.RebalanceTimeout
 		}
-		members[member.ID] = &piece{Member: member, target: member.Assigned, hasTarget: true}
+		members[member.ID] = &consumerMember{Member: member, target: member.Assigned, hasTarget: true}
 	}
-	*p = pieces{members: members, epoch: roster.Generation.Value, targetEpoch: roster.Generation.Value, whole: true}
+	*p = consumerGroup{members: members, epoch: roster.Generation.Value, targetEpoch: roster.Generation.Value, complete: true}
 	return true
 }
 
-func (l *logged) takePiece(r *model.GroupRecord, known *Roster) []*Event {
-	p := &l.pieces
+func (l *logged) takeConsumerRecord(r *model.GroupRecord, known *Roster) []*Event {
+	p := &l.consumerGroup
 	switch {
 	case r.Kind == model.RecordEpoch && r.Deleted:
-		*p = pieces{whole: true}
+		*p = consumerGroup{complete: true}
 	case r.Kind == model.RecordEpoch:
 		return l.beginEpoch(r, known)
 	case r.Kind == model.RecordTargetEpoch && !r.Deleted:
@@ -89,42 +101,43 @@ func (l *logged) takePiece(r *model.GroupRecord, known *Roster) []*Event {
 			p.open.roster, p.open.last, p.open.offset = p.roster(l.roster, known), r.Time, r.Offset
 		}
 	case len(r.Members) == 1 && !r.Deleted:
-		l.hearRollCall(r.Time, known)
+		l.assumeAllMembersSeen(r.Time, known)
 		p.update(r.Kind, &r.Members[0], known)
 		if r.Kind == model.RecordAssignment {
 			return l.converge(r, known)
 		}
 	case len(r.Members) == 1 && r.Kind == model.RecordMember:
-		l.hearRollCall(r.Time, known)
+		l.assumeAllMembersSeen(r.Time, known)
 		p.remove(r)
 	}
 	return nil
 }
 
-// hearRollCall takes the members that have shown themselves for all, once the rest have had time to.
-func (l *logged) hearRollCall(now time.Time, known *Roster) {
-	p := &l.pieces
-	if p.whole || p.epochAt.IsZero() || now.Sub(p.epochAt) < rollCall || p.open != nil || p.changed {
+// assumeAllMembersSeen takes the members seen so far to be all, once any other has had time to send a heartbeat.
+func (l *logged) assumeAllMembersSeen(now time.Time, known *Roster) {
+	p := &l.consumerGroup
+	allHadTime := !p.epochAt.IsZero() && now.Sub(p.epochAt) >= maxHeartbeatInterval
+	if p.complete || !allHadTime || p.isChanging() {
 		return
 	}
-	maps.DeleteFunc(p.members, func(_ string, m *piece) bool { return !m.Epoch.Known }) // they left during a break
-	p.whole, l.roster, l.broken = true, p.roster(nil, known), false
+	maps.DeleteFunc(p.members, func(_ string, m *consumerMember) bool { return !m.Epoch.Known }) // they left during a gap
+	p.complete, l.roster, l.afterGap = true, p.roster(nil, known), false
 }
 
-func (p *pieces) update(kind model.GroupRecordKind, m *model.LoggedMember, known *Roster) {
+func (p *consumerGroup) update(kind model.GroupRecordKind, m *model.LoggedMember, known *Roster) {
 	member := p.members[m.ID]
 	if member == nil {
-		member = &piece{Member: Member{Member: model.Member{ID: m.ID}, vague: true}}
+		member = &consumerMember{Member: Member{Member: model.Member{ID: m.ID}, subscriptionUnknown: true}}
 		if known != nil && known.Member(m.ID) != nil {
 			named := known.Member(m.ID)
 			member.ClientID, member.Host, member.InstanceID = named.ClientID, named.Host, named.InstanceID
 		}
 		if p.members == nil {
-			p.members = map[string]*piece{}
+			p.members = map[string]*consumerMember{}
 		}
 		p.members[m.ID] = member
 		p.changed = p.changed || kind == model.RecordMember
-		p.whole = p.whole && kind == model.RecordMember
+		p.complete = p.complete && kind == model.RecordMember
 	}
 	switch kind {
 	case model.RecordMember:
@@ -134,17 +147,18 @@ func (p *pieces) update(kind model.GroupRecordKind, m *model.LoggedMember, known
 	case model.RecordTarget:
 		member.target, member.hasTarget = m.Target, true
 	case model.RecordAssignment:
-		member.newcomer = !member.Epoch.Known && m.PreviousEpoch == 0 || member.newcomer && p.open != nil
+		firstEpoch := !member.Epoch.Known && m.PreviousEpoch == 0
+		member.isNew = firstEpoch || member.isNew && p.open != nil
 		member.Assigned, member.Epoch, member.reconciling = m.Assigned, m.Epoch, m.Reconciling
 	}
 }
 
-func (p *pieces) remove(r *model.GroupRecord) {
+func (p *consumerGroup) remove(r *model.GroupRecord) {
 	gone := &Member{Member: r.Members[0].Member}
 	if member := p.members[gone.ID]; member != nil {
 		gone = &member.Member
 	} else {
-		p.whole = false
+		p.complete = false
 	}
 	delete(p.members, gone.ID)
 	p.changed, p.gone = true, append(p.gone, gone)
@@ -152,19 +166,19 @@ func (p *pieces) remove(r *model.GroupRecord) {
 }
 
 func (l *logged) beginEpoch(r *model.GroupRecord, known *Roster) []*Event {
-	p := &l.pieces
-	l.hearRollCall(r.Time, known)
+	p := &l.consumerGroup
+	l.assumeAllMembersSeen(r.Time, known)
 	var events []*Event
 	if p.open == nil || p.changed || !l.awaitsPattern(r.Time) {
 		events = l.close()
-		if l.roster == nil && r.Epoch <= 2 && len(p.members) <= 1 && len(p.gone) == 0 && p.changed { // the group's first member
-			l.roster, p.whole = &Roster{}, true
+		if l.roster == nil && p.isFirstJoin(r.Epoch) {
+			l.roster, p.complete = &Roster{}, true
 		}
-		p.open = &opening{round: round{began: r.Time, departure: p.departure}, gone: p.gone}
+		p.open = &openRebalance{round: round{began: r.Time, departure: p.departure}, gone: p.gone}
 	}
 	p.epoch, p.epochAt, p.changed, p.gone, p.departure = r.Epoch, r.Time, false, nil, nil
 	p.open.roster, p.open.last, p.open.offset = p.roster(l.roster, known), r.Time, r.Offset
-	if p.whole && len(p.members) == 0 {
+	if p.complete && len(p.members) == 0 {
 		events = append(events, l.close()...)
 	}
 	return events
@@ -172,8 +186,9 @@ func (l *logged) beginEpoch(r *model.GroupRecord, known *Roster) []*Event {
 
 // awaitsPattern reports whether the open rebalance brought a new pattern, and its first epoch is still the latest.
 func (l *logged) awaitsPattern(now time.Time) bool {
-	open := l.pieces.open
-	if l.roster == nil || !open.began.Equal(l.pieces.epochAt) || now.Sub(open.began) > patternWait || l.roster.vague() {
+	open := l.consumerGroup.open
+	inFirstEpoch := open.began.Equal(l.consumerGroup.epochAt) && now.Sub(open.began) <= patternWait
+	if !inFirstEpoch || l.roster == nil || l.roster.subscriptionUnknown() {
 		return false
 	}
 	return slices.ContainsFunc(open.roster.Members, func(m Member) bool {
@@ -184,31 +199,33 @@ func (l *logged) awaitsPattern(now time.Time) bool {
 
 // converge ends the open rebalance, or a static member's restart, once every member has its target.
 func (l *logged) converge(r *model.GroupRecord, known *Roster) []*Event {
-	p := &l.pieces
+	p := &l.consumerGroup
 	if first := &r.Members[0]; p.epoch == 0 && first.Epoch.Value == 1 && first.PreviousEpoch == 0 {
 		// A new group's first epoch has no record if its member brings only a pattern.
-		l.roster, p.whole, p.epoch, p.targetEpoch = cmp.Or(l.roster, &Roster{}), true, 1, 1
+		l.roster, p.complete, p.epoch, p.targetEpoch = cmp.Or(l.roster, &Roster{}), true, 1, 1
 	}
-	if p.open == nil && !p.changed || !p.converged() {
+	if !p.isChanging() || !p.converged() {
 		return nil
 	}
 	if p.open == nil { // members changed, and the epoch did not
-		if !p.whole || l.roster == nil {
+		if !p.complete || l.roster == nil {
 			p.changed, p.gone, p.departure = false, nil, nil
 			return nil
 		}
-		p.open, p.epochAt = &opening{round: round{began: r.Time}}, r.Time
+		p.open, p.epochAt = &openRebalance{round: round{began: r.Time}}, r.Time
 	}
 	p.open.roster, p.open.last, p.open.offset = p.roster(l.roster, known), r.Time, r.Offset
-	if p.changed, p.gone, p.departure = false, nil, nil; l.awaitsPattern(r.Time) {
+	p.changed, p.gone, p.departure = false, nil, nil
+	if l.awaitsPattern(r.Time) {
 		return nil
 	}
 	return l.close()
 }
 
-func (p *pieces) converged() bool {
+func (p *consumerGroup) converged() bool {
 	for _, member := range p.members {
-		if (member.Epoch.Known || p.whole) && (member.Epoch.Value < p.epoch || member.reconciling) {
+		counts := member.Epoch.Known || p.complete
+		if counts && (member.Epoch.Value < p.epoch || member.reconciling) {
 			return false
 		}
 	}
@@ -217,41 +234,43 @@ func (p *pieces) converged() bool {
 
 // close reports the open rebalance as it stands.
 func (l *logged) close() []*Event {
-	p := &l.pieces
+	p := &l.consumerGroup
 	open := p.open
-	if p.open = nil; open == nil {
+	p.open = nil
+	if open == nil {
 		return nil
 	}
-	if p.whole && l.roster != nil && !l.broken {
+	if p.complete && l.roster != nil && !l.afterGap {
 		return l.finish(&open.round)
 	}
 	e := compare(nil, open.roster, open.last)
 	e.Logged, e.offset, e.Took, e.Left = true, open.offset, model.Some(open.last.Sub(open.began)), open.gone
 	for i := range open.roster.Members {
-		if member := p.members[open.roster.Members[i].ID]; member != nil && member.newcomer {
-			e.Joined, member.newcomer = append(e.Joined, &open.roster.Members[i]), false
+		if member := p.members[open.roster.Members[i].ID]; member != nil && member.isNew {
+			e.Joined, member.isNew = append(e.Joined, &open.roster.Members[i]), false
 		}
 	}
 	if cause, known := byMembership(e); known {
 		e.Cause, e.Evidence = cause, append(membershipEvidence(e), e.Evidence...)
 	}
-	if l.roster, l.since, l.broken = nil, open.last, false; p.whole {
+	l.roster, l.since, l.afterGap = nil, open.last, false
+	if p.complete {
 		l.roster = open.roster
 	} else {
-		e.ToState = "" // there may be more members than have shown themselves
+		e.ToState = "" // there may be more members than have been seen
 	}
 	return []*Event{e}
 }
 
 // roster is the group as its target assignment has it.
-func (p *pieces) roster(before, known *Roster) *Roster {
+func (p *consumerGroup) roster(before, known *Roster) *Roster {
 	roster := &Roster{Type: model.TypeConsumer, Generation: model.Some(p.epoch)}
 	if known != nil && known.Type == model.TypeConsumer {
 		roster.Assignor = known.Assignor // no record names the assignor in use
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.members)) {
 		member := p.members[id]
-		if !p.whole && !member.Epoch.Known && !member.hasTarget {
+		if !p.complete && !member.Epoch.Known && !member.hasTarget {
 			continue
 		}
 		roster.Members = append(roster.Members, member.Member)
@@ -260,8 +279,8 @@ func (p *pieces) roster(before, known *Roster) *Roster {
 		}
 	}
 	if before != nil && p.targetEpoch != p.epoch && len(roster.Members) > 0 {
-		for topic, extent := range before.extents() {
-			roster.revoked = append(roster.revoked, model.TopicPartition{Topic: topic, Partition: extent - 1})
+		for topic, count := range before.partitionCounts() {
+			roster.revoked = append(roster.revoked, model.TopicPartition{Topic: topic, Partition: count - 1})
 		}
 	}
 	return roster

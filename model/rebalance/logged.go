@@ -15,15 +15,15 @@ type logged struct {
 	// stretch and offset are those of the last record, if any was read.
 	stretch, offset int64
 	read            bool
-	// heard is when the last record was written by our clock, as well as that is known, and behind how far its own time was from that.
-	heard  time.Time
-	behind time.Duration
-	// broken means that records may be missing since the roster.
-	broken bool
+	// writtenAt is when the last record was written by our clock, as well as that is known, and clockOffset how far its own time was from that.
+	writtenAt   time.Time
+	clockOffset time.Duration
+	// afterGap means that records may be missing since the roster.
+	afterGap bool
 
 	// firstRound is a classic group's cooperative rebalance that awaits its second round.
-	firstRound *round
-	pieces     pieces
+	firstRound    *round
+	consumerGroup consumerGroup
 }
 
 // round is a rebalance as far as it has got.
@@ -36,56 +36,56 @@ type round struct {
 
 // take applies one record, and returns the events that it ends. known is the
 // latest polled roster, if any, which names members that the records do not.
-func (l *logged) take(r *model.GroupRecord, known *Roster, heard time.Time) (events []*Event) {
+func (l *logged) take(r *model.GroupRecord, known *Roster, writtenAt time.Time) (events []*Event) {
 	if l.read && r.Offset <= l.offset || r.Stretch < l.stretch { // the partition is being read again
 		*l = logged{}
 	}
 	if !l.read && l.roster == nil && r.Stretch == 0 {
-		l.roster, l.pieces.whole = &Roster{}, true
+		l.roster, l.consumerGroup.complete = &Roster{}, true
 	}
 	if (l.read || l.roster != nil) && r.Stretch != l.stretch {
-		l.broken, l.firstRound = true, nil
-		l.pieces.doubt()
+		l.afterGap, l.firstRound = true, nil
+		l.consumerGroup.markGap()
 	}
-	if tie := l.heard.Sub(heard); tie >= 0 && tie < time.Millisecond {
-		heard = l.heard.Add(time.Nanosecond) // keeps the order of the log
+	if tie := l.writtenAt.Sub(writtenAt); tie >= 0 && tie < time.Millisecond {
+		writtenAt = l.writtenAt.Add(time.Nanosecond) // keeps the order of the log
 	}
-	l.stretch, l.offset, l.read, l.heard, l.behind = r.Stretch, r.Offset, true, heard, heard.Sub(r.Time)
+	l.stretch, l.offset, l.read, l.writtenAt, l.clockOffset = r.Stretch, r.Offset, true, writtenAt, writtenAt.Sub(r.Time)
 	if r.Kind == model.RecordClassic {
 		events = l.takeClassic(r)
 	} else {
-		events = l.takePiece(r, known)
+		events = l.takeConsumerRecord(r, known)
 	}
 	return l.byOurClock(events)
 }
 
 func (l *logged) byOurClock(events []*Event) []*Event {
 	for _, e := range events {
-		e.Time = e.Time.Add(l.behind)
+		e.Time = e.Time.Add(l.clockOffset)
 	}
 	return events
 }
 
-// adopt starts from a polled roster that no record has changed since, where the records give no whole one.
+// adopt starts from a polled roster that no record has changed since, where the records give no complete one.
 func (l *logged) adopt(roster *Roster, stretch int64) {
 	switch {
 	case roster.Type == model.TypeConsumer:
-		if !l.pieces.adopt(roster, stretch != l.stretch) {
+		if !l.consumerGroup.adopt(roster, stretch != l.stretch) {
 			return
 		}
-	case l.roster != nil && !l.broken && l.stretch == stretch:
+	case l.roster != nil && !l.afterGap && l.stretch == stretch:
 		return
 	case l.roster != nil && l.roster.sameOwners(roster):
 		roster = l.roster // which has the timeouts
 	}
-	l.roster, l.stretch, l.broken, l.firstRound = roster, stretch, false, nil
+	l.roster, l.stretch, l.afterGap, l.firstRound = roster, stretch, false, nil
 }
 
 func (l *logged) takeClassic(r *model.GroupRecord) []*Event {
-	l.pieces = pieces{whole: true} // a group has one type at a time
+	l.consumerGroup = consumerGroup{complete: true} // a group has one type at a time
 	if r.Deleted {
-		if l.roster == nil || l.broken {
-			l.roster, l.broken = &Roster{}, false
+		if l.roster == nil || l.afterGap {
+			l.roster, l.afterGap = &Roster{}, false
 		}
 		return nil
 	}
@@ -93,10 +93,11 @@ func (l *logged) takeClassic(r *model.GroupRecord) []*Event {
 	for _, m := range r.Members {
 		roster.Members = append(roster.Members, Member{Member: m.Member, SessionTimeout: m.SessionTimeout, RebalanceTimeout: m.RebalanceTimeout})
 	}
-	if l.broken && l.roster != nil && l.roster.Generation != model.Some(r.Epoch-1) && l.roster.Generation != roster.Generation {
+	if l.afterGap && l.roster != nil && !l.roster.leadsTo(r.Epoch) {
 		l.roster = nil
 	}
-	if l.broken = false; l.roster == nil && r.Epoch <= 1 {
+	l.afterGap = false
+	if l.roster == nil && r.Epoch <= 1 {
 		l.roster = &Roster{}
 	}
 
@@ -108,7 +109,8 @@ func (l *logged) takeClassic(r *model.GroupRecord) []*Event {
 	if first := l.firstRound; first != nil {
 		next.began, next.departure = first.began, first.departure
 	}
-	if roster.revoked = revocations(l.roster, roster); len(roster.revoked) > 0 {
+	roster.revoked = revocations(l.roster, roster)
+	if len(roster.revoked) > 0 {
 		if next.began.IsZero() {
 			next.began = r.StateAt
 		}
@@ -123,10 +125,10 @@ func (l *logged) takeClassic(r *model.GroupRecord) []*Event {
 
 // expire reports a first round that no second has followed by now.
 func (l *logged) expire(now time.Time) (events []*Event) {
-	switch quiet := now.Sub(l.heard); {
+	switch quiet := now.Sub(l.writtenAt); {
 	case l.firstRound != nil && quiet >= secondRoundWait:
 		events = l.finish(l.firstRound)
-	case l.pieces.open != nil && !l.pieces.changed && l.pieces.converged() && quiet > patternWait:
+	case quiet > patternWait && l.consumerGroup.readyToClose():
 		events = l.close()
 	}
 	return l.byOurClock(events)
@@ -157,7 +159,8 @@ func (l *logged) finish(r *round) []*Event {
 		e.Took = model.Some(r.last.Sub(r.began))
 	}
 	r.departure.explain(e, since)
-	if e.Cause == CauseUnknown && before != nil && after.Generation.Value > before.Generation.Value+1 && before.Generation.Known {
+	skipsGenerations := before != nil && before.Generation.Known && after.Generation.Value > before.Generation.Value+1
+	if e.Cause == CauseUnknown && skipsGenerations {
 		e.Evidence = append(e.Evidence, fmt.Sprintf("The generation went from %d to %d, so a member may have come and gone before the group settled.",
 			before.Generation.Value, after.Generation.Value))
 	}

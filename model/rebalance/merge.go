@@ -12,10 +12,10 @@ import (
 // exact, and takes from the polled one what only polling sees: the beginning and the lag.
 
 const (
-	// clockSkew is how far the coordinator's clock may be from ours for two sightings to be one event.
-	clockSkew = 10 * time.Minute
-	// logPatience is how long a polled event waits for an offsets topic that has fallen behind.
-	logPatience = 10 * time.Second
+	// maxClockSkew is how far the coordinator's clock may be from ours for a polled and a logged event to be one.
+	maxClockSkew = 10 * time.Minute
+	// maxLogDelay is how long a polled event waits for an offsets topic that has fallen behind.
+	maxLogDelay = 10 * time.Second
 )
 
 // add puts events into the group's timeline, but not those that it has from an earlier reading of the same records.
@@ -45,13 +45,15 @@ func (g *group) add(events []*Event, newID func() uint64) {
 
 // sameRecords allows for a first reading that began between the rounds or epochs of one rebalance.
 func sameRecords(a, b *Event) bool {
-	return a.offset == b.offset || a.Kind == KindRebalance && b.Kind == KindRebalance &&
-		a.Generation() == b.Generation() && a.Time.Sub(b.Time).Abs() < secondRoundWait && (a.Before == nil || b.Before == nil)
+	bothRebalances := a.Kind == KindRebalance && b.Kind == KindRebalance
+	sameRebalance := bothRebalances && a.Generation() == b.Generation() && a.Time.Sub(b.Time).Abs() < secondRoundWait
+	onePartlyRead := a.Before == nil || b.Before == nil
+	return a.offset == b.offset || sameRebalance && onePartlyRead
 }
 
 func byTime(a, b *Event) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) }
 
-// merge removes the polled events that the offsets topic has told better, or shows not to have happened.
+// merge removes the polled events that the offsets topic shows more exactly, or shows not to have happened.
 func (g *group) merge(coverage model.Coverage, log *model.OffsetLog) {
 	for i := len(g.events) - 1; i >= 0; i-- {
 		seen := g.events[i]
@@ -59,34 +61,45 @@ func (g *group) merge(coverage model.Coverage, log *model.OffsetLog) {
 			continue
 		}
 		passed := coverage.ReadAt.After(seen.Time)
-		if twin := g.twin(seen); twin >= 0 && (passed || g.events[twin].Time.After(seen.lastSeen.Add(-logPatience))) {
+		if match := g.findLogged(seen); match >= 0 && (passed || g.events[match].Time.After(seen.lastSeen.Add(-maxLogDelay))) {
 			g.events = slices.Clone(g.events)
-			g.events[twin] = combine(g.events[twin], seen, g.events[:twin])
-		} else if !passed || !seen.pending || coverage.Since.After(seen.lastSeen) || !g.loggedDuring(seen) && !g.refuted(seen, log) {
+			g.events[match] = combine(g.events[match], seen, g.events[:match])
+		} else if covered := passed && !coverage.Since.After(seen.lastSeen); !covered || !g.superseded(seen, log) {
 			continue
 		}
 		g.events = slices.Delete(slices.Clone(g.events), i, i+1)
 	}
 }
 
-// twin finds the logged event that led to the same roster as a polled one, or -1.
-func (g *group) twin(seen *Event) int {
-	best, distance := -1, clockSkew+seen.Time.Sub(latest(seen.lastSeen, g.watchedSince))
+// findLogged finds the logged event that led to the same roster as a polled one, or -1.
+func (g *group) findLogged(seen *Event) int {
+	best, distance := -1, maxClockSkew+seen.Time.Sub(latest(seen.lastSeen, g.watchedSince))
 	for i, e := range g.events {
 		if !e.Logged || e.polled || e.Time.Sub(seen.Time).Abs() > distance {
 			continue
 		}
-		if epoch := seen.Generation(); e.After.sameOwners(seen.After) && (!epoch.Known || epoch == e.Generation()) ||
-			epoch.Known && epoch == e.Generation() && e.Kind == seen.Kind {
+		if sameOutcome(e, seen) {
 			best, distance = i, e.Time.Sub(seen.Time).Abs()
 		}
 	}
 	return best
 }
 
+func sameOutcome(logged, seen *Event) bool {
+	if epoch := seen.Generation(); epoch.Known {
+		return epoch == logged.Generation() && (logged.Kind == seen.Kind || logged.After.sameOwners(seen.After))
+	}
+	return logged.After.sameOwners(seen.After)
+}
+
+// superseded reports whether a polled event that is not yet final can go, given that the records of its time were read.
+func (g *group) superseded(seen *Event, log *model.OffsetLog) bool {
+	return seen.pending && (g.loggedDuring(seen) || g.refuted(seen, log))
+}
+
 func (g *group) loggedDuring(seen *Event) bool {
 	return slices.ContainsFunc(g.events, func(e *Event) bool {
-		return e.Logged && e.Time.After(seen.lastSeen) && e.Time.Before(seen.Time.Add(leeway))
+		return e.Logged && e.Time.After(seen.lastSeen) && e.Time.Before(seen.Time.Add(timerSlack))
 	})
 }
 
@@ -94,10 +107,11 @@ func (g *group) loggedDuring(seen *Event) bool {
 // since before a polled one. Polling then saw an attempt that was lost with its coordinator, or a group being loaded.
 func (g *group) refuted(seen *Event, log *model.OffsetLog) bool {
 	recorded := g.logged.read || log.Group(g.name) != nil
-	return recorded && g.loggable() && log.Skipped == 0 && g.logged.heard.Before(seen.lastSeen.Add(-2*logPatience))
+	allDecoded := g.loggable() && log.Skipped == 0
+	return recorded && allDecoded && g.logged.writtenAt.Before(seen.lastSeen.Add(-2*maxLogDelay))
 }
 
-// combine makes one event of two sightings. earlier are the events before the logged one.
+// combine makes one event of a logged and a polled one. earlier are the events before the logged one.
 func combine(logged, seen *Event, earlier []*Event) *Event {
 	e := *logged
 	if e.Before == nil && seen.Before != nil {
@@ -128,8 +142,8 @@ func combine(logged, seen *Event, earlier []*Event) *Event {
 	return &e
 }
 
-// announce returns the events that have become final. awaited says whether one may yet be told better.
-func (g *group) announce(awaited func(*Event) bool) (final []*Event) {
+// finalize returns the events that have become final. awaited says whether one may yet be replaced by a logged one.
+func (g *group) finalize(awaited func(*Event) bool) (final []*Event) {
 	for i, e := range g.events {
 		if !e.pending || e.polled && !e.Logged && awaited(e) {
 			continue

@@ -9,13 +9,13 @@ import (
 	"lagtop/model/format"
 )
 
-// committerQuiet is how long the commits of a group without members must have
+// minQuietBeforeReset is how long the commits of a group without members must have
 // stood still for a move forward to be a reset, and not a consumer such as Flink.
-const committerQuiet = 15 * time.Minute
+const minQuietBeforeReset = 15 * time.Minute
 
 // offsetWatch finds commits that were reset or removed between two refreshes.
 type offsetWatch struct {
-	// emptyFor counts the readings in a row without members, and advancedAt is the last to show commits advance all the same.
+	// emptyFor counts the refreshes in a row without members, and advancedAt is the last to show commits advance all the same.
 	emptyFor   int
 	advancedAt time.Time
 	// due is when the offsets of an empty group were to expire. The offsets topic no longer tells once they are gone.
@@ -28,18 +28,18 @@ func (w *offsetWatch) note(g *model.Group, log *model.OffsetLog) {
 	}
 }
 
-// step is two readings of one group, each with its snapshot. after has no rows if the group is gone.
-type step struct {
+// groupChange is two descriptions of one group, each with its snapshot. after has no rows if the group is gone.
+type groupChange struct {
 	before, after *model.Group
 	was, now      *model.Snapshot
 }
 
-func (w *offsetWatch) observe(s step) []*Event {
+func (w *offsetWatch) observe(s groupChange) []*Event {
 	var back, forward, removed, dropped []OffsetChange
 	for i := range s.before.Rows {
 		old := &s.before.Rows[i]
 		row := s.after.Row(old.TopicPartition)
-		if !old.Committed.Known || row != nil && (row.Stale || row.Committed == old.Committed || row.Fault == model.StatusDenied) {
+		if !old.Committed.Known || showsNoChange(old, row) {
 			continue
 		}
 		change := OffsetChange{TopicPartition: old.TopicPartition, From: old.Committed.Value}
@@ -72,18 +72,29 @@ func (w *offsetWatch) observe(s step) []*Event {
 	return events
 }
 
-func (w *offsetWatch) reset(s step, back, forward []OffsetChange) *Event {
-	// Members and commits are read side by side, so a last commit can show one reading after its member left.
+// showsNoChange reports whether a row, which may be nil, has the old commit or was not read.
+func showsNoChange(old, row *model.Row) bool {
+	if row == nil {
+		return false
+	}
+	return row.Committed == old.Committed || row.Stale || row.Fault == model.StatusDenied
+}
+
+func (w *offsetWatch) reset(s groupChange, back, forward []OffsetChange) *Event {
+	// Members and commits are read side by side, so a last commit can show one refresh after its member left.
 	idle := w.emptyFor >= 1 && s.before.State == model.StateEmpty && s.after.State == model.StateEmpty
-	if w.emptyFor++; s.before.State != model.StateEmpty {
+	w.emptyFor++
+	if s.before.State != model.StateEmpty {
 		w.emptyFor = 0
 	}
-	quiet := s.after.ReadAt.Sub(w.advancedAt) >= committerQuiet
+	quiet := s.after.ReadAt.Sub(w.advancedAt) >= minQuietBeforeReset
 	if idle && len(forward) > 0 && len(back) == 0 {
 		w.advancedAt = s.after.ReadAt
 	}
+	usuallyHasMembers := s.after.ProtocolType != ""
+	skippedForward := len(forward) > 0 && quiet && usuallyHasMembers
 	switch {
-	case idle && len(back) > 0, idle && quiet && len(forward) > 0 && s.after.ProtocolType != "":
+	case idle && (len(back) > 0 || skippedForward):
 		return &Event{Kind: KindOffsetsReset, Offsets: merged(back, forward), Evidence: []string{"The group had no members."}}
 	case len(back) > 0:
 		return &Event{Kind: KindOffsetsReset, Offsets: back}
@@ -98,7 +109,7 @@ func merged(a, b []OffsetChange) []OffsetChange {
 }
 
 // removal tells deletion from expiry where the offsets topic has told when they were due.
-func (w *offsetWatch) removal(s step, removed []OffsetChange) *Event {
+func (w *offsetWatch) removal(s groupChange, removed []OffsetChange) *Event {
 	e := &Event{Kind: KindOffsetsRemoved, Offsets: removed}
 	retention := s.was.OffsetLog.Retention
 	due, known := w.due.Get()
@@ -107,7 +118,7 @@ func (w *offsetWatch) removal(s step, removed []OffsetChange) *Event {
 	}
 	switch {
 	case !known || !retention.Known:
-	case due.After(s.now.Time.Add(leeway)):
+	case due.After(s.now.Time.Add(timerSlack)):
 		e.Kind, e.Evidence = KindOffsetsDeleted, []string{fmt.Sprintf("They were not due to expire for another %s.", ago(s.now.Time, due))}
 	default:
 		e.Kind, e.Evidence = KindOffsetsExpired, []string{fmt.Sprintf("They had gone unused for the cluster's offsets.retention.minutes, %s.", format.Duration(retention.Value))}

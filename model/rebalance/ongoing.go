@@ -91,7 +91,7 @@ func (w *Wait) Phrase() string {
 	case w.Away:
 		return "the static member " + label + " to come back"
 	case len(w.Holding) > 0:
-		return label + " to give up " + briefly(w.Holding)
+		return label + " to give up " + partitionList(w.Holding)
 	}
 	return label + " to take up its assignment"
 }

@@ -20,18 +20,23 @@ type polled struct {
 	ongoing      *Ongoing
 }
 
-// observe takes a fresh reading of the group, with its members. unbroken says
+// heldDuring reports whether the roster was seen at some time that the records cover.
+func (p *polled) heldDuring(coverage model.Coverage) bool {
+	return p.roster != nil && p.since.Before(coverage.ReadAt) && coverage.Since.Before(p.lastSeen)
+}
+
+// observe takes a fresh description of the group, with its members. unbroken says
 // that the refresh before had one too.
-func (p *polled) observe(g *model.Group, unbroken bool) []*Event {
-	if !unbroken {
+func (p *polled) observe(g *model.Group, continuous bool) []*Event {
+	if !continuous {
 		p.lag = model.Maybe[int64]{} // what it grew by meanwhile may have nothing to do with a rebalance
 	}
 	if !settled(g) {
-		p.underWay(g, unbroken)
+		p.underWay(g, continuous)
 		return nil
 	}
 	if p.ongoing == nil && p.roster != nil && p.roster.describes(g) {
-		p.lastSeen, p.lag = g.ReadAt, wholeLag(g)
+		p.lastSeen, p.lag = g.ReadAt, completeLag(g)
 		return nil
 	}
 	var events []*Event
@@ -39,19 +44,20 @@ func (p *polled) observe(g *model.Group, unbroken bool) []*Event {
 	if first := p.firstRound; first != nil && !first.sameMembers(roster) {
 		events = append(events, p.settle(first, p.firstRoundAt, model.Maybe[int64]{})...)
 	}
-	if roster.revoked = revocations(p.roster, roster); len(roster.revoked) > 0 {
+	roster.revoked = revocations(p.roster, roster)
+	if len(roster.revoked) > 0 {
 		if p.firstRound == nil {
 			p.firstRound, p.firstRoundAt = roster, g.ReadAt
 		}
 		if g.ReadAt.Sub(p.firstRoundAt) < secondRoundWait {
-			p.underWay(g, unbroken)
+			p.underWay(g, continuous)
 			return events
 		}
 	}
-	if !unbroken && p.ongoing != nil {
+	if !continuous && p.ongoing != nil {
 		p.ongoing = &Ongoing{Since: p.ongoing.Since, Restart: p.ongoing.Restart} // its end was missed
 	}
-	return append(events, p.settle(roster, g.ReadAt, wholeLag(g))...)
+	return append(events, p.settle(roster, g.ReadAt, completeLag(g))...)
 }
 
 func settled(g *model.Group) bool {
@@ -61,10 +67,11 @@ func settled(g *model.Group) bool {
 	return !g.State.Rebalancing() && g.State != model.StateNotReady
 }
 
-func (p *polled) underWay(g *model.Group, unbroken bool) {
-	next := &Ongoing{Since: g.ReadAt, SawBegin: unbroken, State: g.State, Waiting: waits(g)}
-	next.Restart = len(next.Waiting) > 0 && (p.roster == nil || p.roster.Generation == g.Epoch) &&
-		!slices.ContainsFunc(next.Waiting, func(w Wait) bool { return !w.Away || len(w.Holding) > 0 })
+func (p *polled) underWay(g *model.Group, continuous bool) {
+	next := &Ongoing{Since: g.ReadAt, SawBegin: continuous, State: g.State, Waiting: waits(g)}
+	sameEpoch := p.roster == nil || p.roster.Generation == g.Epoch
+	onlyAway := !slices.ContainsFunc(next.Waiting, func(w Wait) bool { return !w.Away || len(w.Holding) > 0 })
+	next.Restart = len(next.Waiting) > 0 && sameEpoch && onlyAway
 	if p.ongoing != nil && p.ongoing.Restart == next.Restart {
 		next.Since, next.SawBegin = p.ongoing.Since, p.ongoing.SawBegin
 	}
@@ -102,7 +109,7 @@ func (p *polled) settle(roster *Roster, at time.Time, lag model.Maybe[int64]) []
 	return []*Event{e}
 }
 
-func wholeLag(g *model.Group) model.Maybe[int64] {
+func completeLag(g *model.Group) model.Maybe[int64] {
 	if total := g.Total(); !total.Partial {
 		return total.Lag
 	}

@@ -29,8 +29,8 @@ type Member struct {
 	// librdkafka client's rebalance timeout is its max.poll.interval.ms.
 	SessionTimeout, RebalanceTimeout time.Duration
 
-	// vague marks a member whose subscription was recorded before the records that were read.
-	vague bool
+	// subscriptionUnknown marks a member whose subscription was recorded before the records that were read.
+	subscriptionUnknown bool
 }
 
 // Label is the member's name with its host: "api-7 (10.0.4.2)".
@@ -69,6 +69,11 @@ func (r *Roster) Member(id string) *Member {
 
 // Leader returns the member that assigned the partitions, or nil.
 func (r *Roster) Leader() *Member { return r.Member(r.LeaderID) }
+
+// leadsTo reports whether a generation is the roster's own or the next.
+func (r *Roster) leadsTo(generation int32) bool {
+	return r.Generation == model.Some(generation) || r.Generation == model.Some(generation-1)
+}
 
 func (r *Roster) state() model.GroupState {
 	if len(r.Members) == 0 {
@@ -125,7 +130,8 @@ func (r *Roster) sameMembers(other *Roster) bool {
 }
 
 func sameSubscription(a, b *model.Member) bool {
-	return a.Unreadable || b.Unreadable || a.Pattern == b.Pattern && slices.Equal(a.Topics, b.Topics)
+	cannotTell := a.Unreadable || b.Unreadable
+	return cannotTell || a.Pattern == b.Pattern && slices.Equal(a.Topics, b.Topics)
 }
 
 func (r *Roster) byStableID() map[string]*Member {
@@ -151,23 +157,23 @@ func (r *Roster) subscribes(topic string) bool {
 	return slices.ContainsFunc(r.Members, func(m Member) bool { return slices.Contains(m.Topics, topic) })
 }
 
-// extents counts the partitions of each topic that the group shares out.
-func (r *Roster) extents() map[string]int32 {
-	extents := map[string]int32{}
+// partitionCounts counts the partitions of each topic that the group shares out.
+func (r *Roster) partitionCounts() map[string]int32 {
+	partitionCounts := map[string]int32{}
 	note := func(partitions []model.TopicPartition) {
 		for _, p := range partitions {
-			extents[p.Topic] = max(extents[p.Topic], p.Partition+1)
+			partitionCounts[p.Topic] = max(partitionCounts[p.Topic], p.Partition+1)
 		}
 	}
 	note(r.revoked)
 	for i := range r.Members {
 		note(r.Members[i].Assigned)
 	}
-	return extents
+	return partitionCounts
 }
 
-func (r *Roster) vague() bool {
-	return slices.ContainsFunc(r.Members, func(m Member) bool { return m.vague })
+func (r *Roster) subscriptionUnknown() bool {
+	return slices.ContainsFunc(r.Members, func(m Member) bool { return m.subscriptionUnknown })
 }
 
 func (r *Roster) readable() bool {

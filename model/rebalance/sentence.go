@@ -92,27 +92,27 @@ func (e *Event) rebalanceSummary() string {
 
 func movesSummary(moved []Move) string {
 	var partitions []model.TopicPartition
-	var givers, takers []*Member
+	var oldOwners, newOwners []*Member
 	for _, move := range moved {
 		partitions = append(partitions, move.TopicPartition)
-		if !slices.Contains(givers, move.From) {
-			givers = append(givers, move.From)
+		if !slices.Contains(oldOwners, move.From) {
+			oldOwners = append(oldOwners, move.From)
 		}
-		if move.To != nil && !slices.Contains(takers, move.To) {
-			takers = append(takers, move.To)
+		if move.To != nil && !slices.Contains(newOwners, move.To) {
+			newOwners = append(newOwners, move.To)
 		}
 	}
-	summary := briefly(slices.Compact(partitions)) + " moved"
-	if len(givers) == 1 && givers[0] == nil {
-		summary = briefly(slices.Compact(partitions)) + " assigned"
+	summary := partitionList(slices.Compact(partitions)) + " moved"
+	if len(oldOwners) == 1 && oldOwners[0] == nil {
+		summary = partitionList(slices.Compact(partitions)) + " assigned"
 	}
-	if len(givers) == 1 && givers[0] != nil {
-		summary += " from " + givers[0].Name()
+	if len(oldOwners) == 1 && oldOwners[0] != nil {
+		summary += " from " + oldOwners[0].Name()
 	}
-	if len(takers) == 0 {
+	if len(newOwners) == 0 {
 		return summary + " to nobody"
 	}
-	return summary + " to " + names(takers)
+	return summary + " to " + names(newOwners)
 }
 
 func (e *Event) resetSummary() string {
@@ -136,11 +136,11 @@ func (e *Event) changedPartitions() string {
 	for i, change := range e.Offsets {
 		partitions[i] = change.TopicPartition
 	}
-	return briefly(partitions)
+	return partitionList(partitions)
 }
 
-// briefly lists sorted partitions, or counts them if the list would be long.
-func briefly(partitions []model.TopicPartition) string {
+// partitionList lists sorted partitions, or counts them if the list would be long.
+func partitionList(partitions []model.TopicPartition) string {
 	const longest = 48
 	if list := model.FormatPartitions(partitions); len(list) <= longest || len(partitions) == 1 {
 		return list

@@ -14,12 +14,12 @@ import (
 // to stop, and was removed just when exactly one of its timeouts would fire.
 
 const (
-	// usualHeartbeat is how long a classic group's other members may take to hear of a rebalance.
+	// usualHeartbeat is how long a classic group's other members may take to learn of a rebalance.
 	usualHeartbeat = 3 * time.Second
-	// longestHeartbeat bounds how much sooner than its last commit a member's session was last renewed.
-	longestHeartbeat = 5 * time.Second
-	// leeway allows for the coordinator's timers and for the network.
-	leeway = 1500 * time.Millisecond
+	// maxClassicHeartbeat bounds how much sooner than its last commit a member's session was last renewed.
+	maxClassicHeartbeat = 5 * time.Second
+	// timerSlack allows for the coordinator's timers and for the network.
+	timerSlack = 1500 * time.Millisecond
 )
 
 // departure is what the offsets topic held when members were removed.
@@ -30,8 +30,8 @@ type departure struct {
 	sessionTimeout time.Duration
 }
 
-// pulse sums up the commits on one member's partitions.
-type pulse struct {
+// commitActivity sums up the commits on one member's partitions.
+type commitActivity struct {
 	last     time.Time
 	interval model.Maybe[time.Duration]
 	// advanced is the last commit of a new offset, and repeats means that it also commits with nothing new.
@@ -39,7 +39,7 @@ type pulse struct {
 	repeats  bool
 }
 
-func (d *departure) pulse(m *Member) (p pulse) {
+func (d *departure) commitActivity(m *Member) (p commitActivity) {
 	commits := model.GroupCommits{Trails: d.trails}
 	for _, partition := range m.Assigned {
 		trail := commits.Trail(partition)
@@ -58,7 +58,7 @@ func (d *departure) pulse(m *Member) (p pulse) {
 	return p
 }
 
-// explain sharpens the cause of a rebalance in which members left. since is when they got their partitions.
+// explain refines the cause of a rebalance in which members left. since is when they got their partitions.
 func (d *departure) explain(e *Event, since time.Time) {
 	if d == nil || e.Before == nil || len(e.Left) == 0 {
 		return
@@ -66,7 +66,7 @@ func (d *departure) explain(e *Event, since time.Time) {
 	var causes []Cause
 	var longest time.Duration
 	for i, member := range e.Left {
-		cause, silence, sentence := d.judge(e, member, since)
+		cause, silence, sentence := d.classify(e, member, since)
 		causes, longest = append(causes, cause), max(longest, silence)
 		if sentence != "" && i < 3 {
 			e.Evidence = append(e.Evidence, sentence)
@@ -78,8 +78,8 @@ func (d *departure) explain(e *Event, since time.Time) {
 	}
 }
 
-func (d *departure) judge(e *Event, m *Member, since time.Time) (Cause, time.Duration, string) {
-	own := d.pulse(m)
+func (d *departure) classify(e *Event, m *Member, since time.Time) (Cause, time.Duration, string) {
+	own := d.commitActivity(m)
 	if !own.last.After(since) {
 		return CauseMemberLeft, 0, ""
 	}
@@ -90,7 +90,7 @@ func (d *departure) judge(e *Event, m *Member, since time.Time) (Cause, time.Dur
 		session = d.sessionTimeout
 	}
 	// A classic group records when the others had rejoined, not when the member went.
-	delay := leeway
+	delay := timerSlack
 	if e.Before.Type == model.TypeClassic && len(e.After.Members) > 0 {
 		delay += min(usualHeartbeat, session/3)
 	}
@@ -100,11 +100,11 @@ func (d *departure) judge(e *Event, m *Member, since time.Time) (Cause, time.Dur
 	}
 
 	fired := func(timeout, early time.Duration) bool {
-		return timeout > 0 && silence >= timeout-early && silence <= timeout+interval+delay+leeway
+		return timeout > 0 && silence >= timeout-early && silence <= timeout+interval+delay+timerSlack
 	}
-	heartbeat := min(longestHeartbeat, session/3) + leeway/3
+	heartbeat := min(maxClassicHeartbeat, session/3) + timerSlack/3
 	timedOut := fired(session, heartbeat)
-	hung := fired(m.RebalanceTimeout, interval+leeway/3)
+	hung := fired(m.RebalanceTimeout, interval+timerSlack/3)
 	if m.InstanceID.Known { // stops its heartbeats instead of leaving
 		hung = m.RebalanceTimeout > 0 && fired(m.RebalanceTimeout+session, heartbeat+interval)
 	}
@@ -122,14 +122,14 @@ func (d *departure) judge(e *Event, m *Member, since time.Time) (Cause, time.Dur
 	case !own.repeats && !trafficWentOn:
 		return CauseMemberLeft, 0, fmt.Sprintf("%s, and %s; but it may just have had nothing to read.", fact, timeout)
 	}
-	return cause, silence, fmt.Sprintf("%s, having committed %s until then, and %s.", fact, rhythm(interval), timeout)
+	return cause, silence, fmt.Sprintf("%s, having committed %s until then, and %s.", fact, intervalPhrase(interval), timeout)
 }
 
 // others tells what the members that stayed did during the silence.
 func (d *departure) others(e *Event, silence time.Duration) (trafficWentOn, slow bool) {
 	for i := range e.Before.Members {
 		member := &e.Before.Members[i]
-		other := d.pulse(member)
+		other := d.commitActivity(member)
 		if other.last.IsZero() || slices.Contains(e.Left, member) {
 			continue
 		}
@@ -139,7 +139,7 @@ func (d *departure) others(e *Event, silence time.Duration) (trafficWentOn, slow
 	return trafficWentOn, slow
 }
 
-func rhythm(interval time.Duration) string {
+func intervalPhrase(interval time.Duration) string {
 	if interval < 1500*time.Millisecond {
 		return "every second or so"
 	}

@@ -5,21 +5,20 @@ import (
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/format"
 )
 
 // A timeline drops its oldest events beyond these bounds. A weight is about 25 bytes.
 const (
-	mostEvents, mostWeight             = 5000, 400_000
-	mostEventsAGroup, mostWeightAGroup = 500, 100_000
+	maxEvents, maxWeight                 = 5000, 400_000
+	maxEventsPerGroup, maxWeightPerGroup = 500, 250_000
 )
 
 // forgetAfter is how long the state of a group that is in no snapshot is kept.
 const forgetAfter = 5 * time.Minute
 
-// longestGap is how far apart two snapshots may be for what happened between them to be
+// maxSnapshotGap is how far apart two snapshots may be for what happened between them to be
 // timed. It is by the wall clock, which alone goes on while the machine sleeps.
-const longestGap = 30 * time.Second
+const maxSnapshotGap = 30 * time.Second
 
 // Timeline remembers what it needs of earlier snapshots. It is for one goroutine.
 type Timeline struct {
@@ -37,12 +36,12 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 	if t.previous != nil && t.previous.ClusterID != s.ClusterID {
 		*t = Timeline{groups: map[string]*group{}, lastID: t.lastID}
 	}
-	interrupted := t.previous != nil && s.Time.Round(0).Sub(t.previous.Time.Round(0)).Abs() > longestGap
+	interrupted := t.previous != nil && s.Time.Round(0).Sub(t.previous.Time.Round(0)).Abs() > maxSnapshotGap
 	for i := range s.Groups {
-		if reading := &s.Groups[i]; reading.Status != model.GroupNotFound {
-			g := t.group(reading.Name, s)
-			g.unbroken = g.unbroken && !interrupted
-			g.add(g.poll(reading, t.previous, s), t.newID)
+		if described := &s.Groups[i]; described.Status != model.GroupNotFound {
+			g := t.group(described.Name, s)
+			g.continuous = g.continuous && !interrupted
+			g.add(g.poll(described, t.previous, s), t.newID)
 		}
 	}
 	t.readLog(s)
@@ -52,19 +51,20 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 	for _, name := range t.names(s) {
 		g := t.groups[name]
 		view.Fresh = append(view.Fresh, t.advance(g, s)...)
-		changed = changed || g.history == nil && len(g.events) > 0 || g.history != nil && !sameEvents(g.history.Events, g.events)
+		changed = changed || g.eventsChanged()
 	}
 	if changed {
-		t.gather()
+		t.rebuildEvents()
 	}
 	for name, g := range t.groups {
-		if s.Time.Sub(g.heardAt) > forgetAfter {
-			if g.logged = (logged{}); len(g.events) == 0 {
+		if s.Time.Sub(g.mentionedAt) > forgetAfter {
+			g.logged = logged{}
+			if len(g.events) == 0 {
 				delete(t.groups, name)
 				continue
 			}
 		}
-		view.groups[name] = g.publish(&s.OffsetLog, t.following(s.OffsetLog.Covers(name), s))
+		view.groups[name] = g.publish(&s.OffsetLog, t.isRecent(s.OffsetLog.Covers(name).ReadAt, s))
 	}
 	slices.SortFunc(view.Fresh, byTime)
 	view.Events, t.previous = t.events, s
@@ -82,7 +82,7 @@ func (t *Timeline) group(name string, s *model.Snapshot) *group {
 		g = &group{name: name}
 		t.groups[name] = g
 	}
-	g.heardAt = s.Time
+	g.mentionedAt = s.Time
 	return g
 }
 
@@ -90,7 +90,7 @@ func (t *Timeline) group(name string, s *model.Snapshot) *group {
 func (t *Timeline) names(s *model.Snapshot) []string {
 	var others []string
 	for name := range t.groups {
-		if reading := s.Group(name); reading == nil || reading.Status == model.GroupNotFound {
+		if described := s.Group(name); described == nil || described.Status == model.GroupNotFound {
 			others = append(others, name)
 		}
 	}
@@ -116,8 +116,9 @@ func (t *Timeline) readLog(s *model.Snapshot) {
 	}
 	for _, g := range order {
 		events := found[g]
-		if over := len(events) - mostFreshAGroup; over > 0 {
-			g.trimmedAt, events = latest(g.trimmedAt, events[over-1].Time.Add(time.Nanosecond)), events[over:]
+		if over := len(events) - maxNewEventsPerGroup; over > 0 {
+			g.droppedBefore, events = events[over-1].Time.Add(time.Nanosecond), events[over:]
+			g.trimmedAt = latest(g.trimmedAt, g.droppedBefore)
 		}
 		g.add(events, t.newID)
 	}
@@ -132,51 +133,51 @@ func (t *Timeline) written(record *model.GroupRecord, s *model.Snapshot) time.Ti
 	switch was := t.previous.OffsetLog.Covers(record.Group); {
 	case was.ReadAt.IsZero() || was.Stretch != record.Stretch:
 		return record.Time
-	case record.Time.Before(was.ReadAt.Add(-logPatience)) || record.Time.After(s.Time.Add(logPatience)):
+	case record.Time.Before(was.ReadAt.Add(-maxLogDelay)) || record.Time.After(s.Time.Add(maxLogDelay)):
 		return s.Time
 	}
 	return record.Time
 }
 
-// mostFreshAGroup bounds the work of taking in a group's past.
-const mostFreshAGroup = 10 * mostEventsAGroup
+// maxNewEventsPerGroup bounds the work of taking in a group's past.
+const maxNewEventsPerGroup = 10 * maxEventsPerGroup
 
 // advance brings one group up to date with both sources, and returns its events that are now final.
 func (t *Timeline) advance(g *group, s *model.Snapshot) []*Event {
-	if reading := s.Group(g.name); reading == nil || reading.Status == model.GroupNotFound {
-		g.add(g.vanish(t.previous, s), t.newID)
+	if described := s.Group(g.name); described == nil || described.Status == model.GroupNotFound {
+		g.add(g.observeGone(t.previous, s), t.newID)
 	}
 	coverage := s.OffsetLog.Covers(g.name)
 	if !coverage.ReadAt.IsZero() {
 		g.add(slices.DeleteFunc(g.logged.expire(coverage.ReadAt), func(e *Event) bool { return e.Time.Before(s.OffsetLog.Horizon) }), t.newID)
-		if roster := g.polled.roster; roster != nil && g.loggable() && g.polled.since.Before(coverage.ReadAt) && coverage.Since.Before(g.polled.lastSeen) {
-			g.logged.adopt(roster, coverage.Stretch)
+		if g.loggable() && g.polled.heldDuring(coverage) {
+			g.logged.adopt(g.polled.roster, coverage.Stretch)
 		}
 		g.merge(coverage, &s.OffsetLog)
 	}
-	final := g.announce(func(e *Event) bool {
-		return len(s.OffsetLog.Coverage) > 0 && g.loggable() && !coverage.ReadAt.After(e.Time) &&
-			(s.Time.Sub(e.Time) < logPatience || t.previous != nil && t.previous.Time.Before(e.Time))
+	final := g.finalize(func(e *Event) bool {
+		mayBeLogged := len(s.OffsetLog.Coverage) > 0 && g.loggable() && !coverage.ReadAt.After(e.Time)
+		return mayBeLogged && t.isRecent(e.Time, s)
 	})
 	if len(final) > 0 {
-		g.trim(overflow(g.events, mostEventsAGroup, mostWeightAGroup))
+		g.trim(overflow(g.events, maxEventsPerGroup, maxWeightPerGroup))
 	}
 	return final
 }
 
-// following reports whether the reader of the offsets topic keeps up.
-func (t *Timeline) following(coverage model.Coverage, s *model.Snapshot) bool {
-	return s.Time.Sub(coverage.ReadAt) < logPatience || t.previous != nil && coverage.ReadAt.After(t.previous.Time)
+// isRecent reports whether a time is within maxLogDelay of a snapshot, or after the snapshot before it.
+func (t *Timeline) isRecent(at time.Time, s *model.Snapshot) bool {
+	return s.Time.Sub(at) < maxLogDelay || t.previous != nil && at.After(t.previous.Time)
 }
 
-// gather rebuilds the list of every group's events, and drops the oldest beyond the bounds.
-func (t *Timeline) gather() {
+// rebuildEvents rebuilds the list of every group's events, and drops the oldest beyond the bounds.
+func (t *Timeline) rebuildEvents() {
 	var events []*Event
 	for _, g := range t.groups {
 		events = append(events, g.events...)
 	}
 	slices.SortFunc(events, byTime)
-	over := overflow(events, mostEvents, mostWeight)
+	over := overflow(events, maxEvents, maxWeight)
 	dropped := map[string]int{}
 	for _, e := range events[:over] {
 		dropped[e.Group]++
@@ -190,7 +191,8 @@ func (t *Timeline) gather() {
 // overflow is how many of the oldest events must go for the rest to be within the bounds. The latest always stays.
 func overflow(events []*Event, count, weight int) int {
 	for i, e := range slices.Backward(events) {
-		if count, weight = count-1, weight-e.weight(); (count < 0 || weight < 0) && i < len(events)-1 {
+		count, weight = count-1, weight-e.weight()
+		if (count < 0 || weight < 0) && i < len(events)-1 {
 			return i + 1
 		}
 	}
@@ -201,15 +203,4 @@ func (g *group) trim(n int) {
 	if n > 0 {
 		g.trimmedAt, g.events = latest(g.trimmedAt, g.events[n-1].Time.Add(time.Nanosecond)), slices.Clone(g.events[n:])
 	}
-}
-
-func notice(log *model.OffsetLog) string {
-	switch {
-	case log.Closed != "":
-		return "Without " + model.OffsetsTopic + " (" + log.Closed + "), lagtop misses commit times, timeouts, and rebalances " +
-			"before its start or between two refreshes. Counts are lower bounds."
-	case log.Skipped > 0:
-		return "Skipped " + format.Count(log.Skipped, "record") + " of an unknown type or version in " + model.OffsetsTopic + "."
-	}
-	return ""
 }

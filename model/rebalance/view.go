@@ -33,11 +33,16 @@ type History struct {
 	SessionTimeout time.Duration
 	// Since is how far back the timeline goes; zero for a group that has not been read.
 	Since time.Time
-	// Exact means that the offsets topic vouches for every rebalance since then.
+	// Exact means that the offsets topic shows every rebalance since then.
 	// Otherwise some may have fallen between two refreshes.
 	Exact bool
 	// Reading means that the group's past is still being read.
 	Reading bool
+
+	// droppedBefore is the time before which events were too many to take in.
+	droppedBefore time.Time
+	// unexplainedAt is when Roster was first seen, if events are missing between the last one and it.
+	unexplainedAt time.Time
 }
 
 // Group returns a group's history, which is empty and not nil for a group that is unknown.

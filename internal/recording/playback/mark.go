@@ -23,7 +23,7 @@ type Mark struct {
 // IsFinding tells a finding from an event.
 func (m Mark) IsFinding() bool { return m.Severity != 0 }
 
-// Marks lists what one refresh brought, the worst first. Events from before start are history, not news.
+// Marks lists what one refresh brought, the worst first. Events from before start are left out.
 func Marks(before, after *monitor.State, start time.Time) (marks []Mark) {
 	if after.Err != nil {
 		return nil

@@ -16,9 +16,9 @@ import (
 )
 
 // The latest states are kept for stepping back: as many as have this many rows together, and always a few.
-const keptRows, keptAtLeast = 200_000, 5
+const maxKeptRows, minKeptStates = 200_000, 5
 
-// Tape is a recording that can be wound to any refresh. Any goroutine may use it.
+// Tape is a recording that gives the state after any refresh. Any goroutine may use it.
 type Tape struct {
 	*recording.File
 	// folded counts the refreshes in memory.
@@ -30,9 +30,9 @@ type Tape struct {
 	// kept are the states of the latest refreshes folded, and weight is theirs together.
 	kept   []*monitor.State
 	weight int
-	// marks are those of the first surveyed refreshes.
-	marks    []Mark
-	surveyed int
+	// marks are those of the refreshes before marked.
+	marks  []Mark
+	marked int
 }
 
 // New returns a tape of an open file.
@@ -79,18 +79,19 @@ func (t *Tape) advance(ctx context.Context) error {
 		before = t.kept[len(t.kept)-1]
 	}
 	state := new(*before)
-	if state.Err = refresh.Err; state.Err == nil {
+	state.Err = refresh.Err
+	if state.Err == nil {
 		state = t.memory.Fold(refresh.Snapshot)
 	}
-	if index == t.surveyed {
+	if index == t.marked {
 		for _, mark := range Marks(before, state, t.Time(0)) {
 			mark.Index = index
 			t.marks = append(t.marks, mark)
 		}
-		t.surveyed++
+		t.marked++
 	}
 	t.kept, t.weight = append(t.kept, state), t.weight+weight(state)
-	for t.weight > keptRows && len(t.kept) > keptAtLeast {
+	for t.weight > maxKeptRows && len(t.kept) > minKeptStates {
 		t.weight -= weight(t.kept[0])
 		t.kept = slices.Delete(t.kept, 0, 1)
 	}
@@ -117,7 +118,7 @@ func (t *Tape) After(ctx context.Context, index int, wanted func(Mark) bool) ([]
 				return t.marksAt(mark.Index, wanted), nil
 			}
 		}
-		if t.surveyed == t.Len() {
+		if t.marked == t.Len() {
 			return nil, nil
 		}
 		if err := t.advance(ctx); err != nil {
