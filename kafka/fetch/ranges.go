@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"slices"
 	"time"
 
@@ -61,16 +60,6 @@ func (r *Reader) Ranges(ctx context.Context, ranges []Range, limits Limits, each
 		read.errs[s.index] = context.Cause(ctx)
 	}
 	return read.errs
-}
-
-// Range is [Reader.Ranges] for one range, from want up to until. An error ends the sequence.
-func (r *Reader) Range(ctx context.Context, want Want, until int64, limits Limits) iter.Seq2[*model.Record, error] {
-	return func(yield func(*model.Record, error) bool) {
-		only := []Range{{TopicPartition: want.TopicPartition, From: want.Offset, Until: until}}
-		if err := r.Ranges(ctx, only, limits, func(_ int, record *model.Record) bool { return yield(record, nil) })[0]; err != nil {
-			yield(nil, err)
-		}
-	}
 }
 
 // rangeRead is one call of [Reader.Ranges].

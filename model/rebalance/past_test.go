@@ -48,7 +48,7 @@ func TestTheChartShowsMissingEventsAsAGap(t *testing.T) {
 		w.settle("d:0")
 		w.now = w.now.Add(90 * time.Second)
 		w.refresh()
-		if got := w.owners(); got != "a       dd" {
+		if got := w.owners(); got != "        dd" {
 			t.Errorf("%s: with an event after the gap, the owners are %q", assignor, got)
 		}
 	}

@@ -29,7 +29,7 @@ func Run(ctx context.Context, m *monitor.Monitor, file *recording.Writer, option
 		if state.Snapshot == nil {
 			return state.Err
 		}
-		refresh := refreshOf(state)
+		refresh := RefreshOf(state)
 		if err := file.Add(refresh); err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func Run(ctx context.Context, m *monitor.Monitor, file *recording.Writer, option
 func Tee(states iter.Seq[*monitor.State], recent *recording.Recent) iter.Seq[*monitor.State] {
 	return func(yield func(*monitor.State) bool) {
 		for state := range states {
-			recent.Add(refreshOf(state))
+			recent.Add(RefreshOf(state))
 			if !yield(state) {
 				return
 			}
@@ -79,8 +79,8 @@ func changes(before, after *monitor.State, start time.Time) (lines []string) {
 	return lines
 }
 
-// refreshOf is the refresh that has just led to a state.
-func refreshOf(state *monitor.State) recording.Refresh {
+// RefreshOf is the refresh that has just led to a state.
+func RefreshOf(state *monitor.State) recording.Refresh {
 	if state.Err != nil {
 		return recording.Refresh{Time: time.Now(), Err: state.Err}
 	}

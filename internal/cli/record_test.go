@@ -1,0 +1,5 @@
+package cli
+
+import "lagtop/internal/recording/recorder"
+
+var refreshOf = recorder.RefreshOf
