@@ -31,3 +31,10 @@ func TestLayouts(t *testing.T) {
 		}
 	}
 }
+
+func TestSpareRoomGoesToTheColumnThatIsDroppedLast(t *testing.T) {
+	layout := grid.Fit([]grid.Column{{Shrink: 5, Drop: 2}, {Shrink: 5, Drop: 1}}, []int{20, 20}, 30, "~")
+	if diff := cmp.Diff([]int{8, 20}, layout.Widths); diff != "" {
+		t.Error(diff)
+	}
+}

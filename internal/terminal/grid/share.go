@@ -1,5 +1,7 @@
 package grid
 
+import "slices"
+
 // allocation is the columns' widths while a window is shared out among them.
 type allocation struct {
 	columns []Column
@@ -20,8 +22,8 @@ func share(columns []Column, widest []int, width, gap int) []int {
 	}
 	a.drop()
 	a.cut()
-	for c, column := range columns {
-		if !column.Abbreviated {
+	for _, c := range keptLongestFirst(columns) {
+		if column := columns[c]; !column.Abbreviated {
 			a.grow(c, atMost(widest[c], column.Max))
 		}
 	}
@@ -36,6 +38,16 @@ func share(columns []Column, widest []int, width, gap int) []int {
 		}
 	}
 	return a.widths
+}
+
+// keptLongestFirst orders the columns' indexes by importance: one that is dropped later grows earlier.
+func keptLongestFirst(columns []Column) []int {
+	order := make([]int, len(columns))
+	for c := range order {
+		order[c] = c
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return columns[a].Drop - columns[b].Drop })
+	return order
 }
 
 // drop leaves columns out until the rest fit, or none may be left out.

@@ -25,6 +25,7 @@ func changes(host part.Host, e event, width, limit int) []string {
 		name = (*rebalance.Member).Label
 	}
 	owners := memberSet(t, e, name)
+	fitMember := func(m *rebalance.Member, width int) string { return owners.Fit(name(m), width) }
 	owner := func(m *rebalance.Member) table.Cell {
 		if m == nil {
 			return cell.Muted("nobody")
@@ -43,7 +44,7 @@ func changes(host part.Host, e event, width, limit int) []string {
 		offsets = append(offsets, []table.Cell{cell.Partition(topics, change.TopicPartition), table.Text(format.Number(change.From)), table.Text(to)})
 	}
 	lines := slices.Concat(
-		drawTable(t, []string{"MEMBER", "BEFORE", "AFTER"}, beforeAndAfter(t, topics, e, limit), width),
+		drawTable(t, []string{"MEMBER", "BEFORE", "AFTER"}, beforeAndAfter(host, e, fitMember, limit), width),
 		drawTable(t, []string{"MOVED", "FROM", "TO"}, moves, width),
 		drawTable(t, []string{"COMMIT OF", "BEFORE", "AFTER"}, offsets, width))
 	if more := max(len(e.Moved), len(e.Offsets)) - limit; more > 0 {
@@ -75,14 +76,14 @@ func memberSet(t *theme.Theme, e event, name func(*rebalance.Member) string) *na
 }
 
 // beforeAndAfter has a row for each member of either roster: those that left, then those that stayed or joined.
-func beforeAndAfter(t *theme.Theme, topics *names.Set, e event, limit int) [][]table.Cell {
+func beforeAndAfter(host part.Host, e event, fit func(*rebalance.Member, int) string, limit int) [][]table.Cell {
 	if e.After == nil {
 		return nil
 	}
-	labels := memberSet(t, e, (*rebalance.Member).Label)
+	t, topics := host.Theme(), host.Names().Topics
 	marked := func(mark string, m *rebalance.Member) table.Cell {
 		return table.Cell{Text: mark + t.Text(m.Label()), Safe: true, Shorten: func(width int) string {
-			return mark + labels.Fit(m.Label(), width-grid.Width(mark))
+			return mark + fit(m, width-grid.Width(mark))
 		}}
 	}
 	owned := func(m *rebalance.Member) table.Cell {

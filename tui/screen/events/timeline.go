@@ -15,6 +15,7 @@ import (
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/layout"
 	"lagtop/tui/widget/list"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/table"
 )
 
@@ -24,6 +25,9 @@ type event = *rebalance.Event
 type Timeline struct {
 	*list.List[event, uint64]
 	host part.Host
+	// members are the names in the events, which naming collects.
+	members *names.Set
+	naming  part.Job
 }
 
 // NewTimeline returns an empty timeline, with a column for the group if there are several.
@@ -33,19 +37,21 @@ func NewTimeline(host part.Host, severalGroups bool) *Timeline {
 	if severalGroups {
 		summaryWidth = 44
 	}
+	l := &Timeline{host: host, members: names.NewSet(host.Theme())}
 	columns := []table.Column[event]{
 		{Title: "TIME", Cell: func(e event) table.Cell { return cell.Muted(cell.Clock(e.Time, host.Now())) }},
 		{Title: "GROUP", Name: true, Shrink: 16, Max: 40, Cell: func(e event) table.Cell { return cell.Name(host.Names().Groups, e.Group) }},
 		{Title: "GEN", Right: true, Optional: true, Drop: 2, Cell: generation},
-		{Title: "WHAT HAPPENED", Shrink: summaryWidth, Cell: summary},
+		{Title: "WHAT HAPPENED", Shrink: summaryWidth, Cell: l.summary},
 		{Title: "CAUSE", Optional: true, Drop: 1, Cell: func(e event) table.Cell { return table.Cell{Text: e.Why(), Role: causeRole(e)} }},
 	}
 	if !severalGroups {
 		columns = slices.Delete(columns, 1, 2)
 	}
-	return &Timeline{host: host, List: list.New(host, list.Spec[event, uint64]{
+	l.List = list.New(host, list.Spec[event, uint64]{
 		Noun: "event", Key: func(e event) uint64 { return e.ID }, Columns: columns, Match: matches,
-	})}
+	})
+	return l
 }
 
 func generation(e event) table.Cell {
@@ -55,11 +61,11 @@ func generation(e event) table.Cell {
 	return table.Cell{}
 }
 
-func summary(e event) table.Cell {
+func (l *Timeline) summary(e event) table.Cell {
 	if e.Kind == rebalance.KindStateChanged {
 		return cell.Muted(e.Summary())
 	}
-	return table.Text(e.Summary())
+	return table.Cell{Text: e.Summary(), Shorten: func(width int) string { return fitSummary(l.host.Theme(), l.members, e, width) }}
 }
 
 func causeRole(e event) theme.Role {
@@ -71,12 +77,16 @@ func causeRole(e event) theme.Role {
 
 func matches(e event, query list.Query) bool {
 	return query.In(e.Group, string(e.Kind), e.Why(), e.Summary()) ||
-		slices.ContainsFunc(slices.Concat(e.Joined, e.Left, e.Restarted), func(m *rebalance.Member) bool { return query.In(m.Label()) }) ||
+		slices.ContainsFunc(subjects(e), func(m *rebalance.Member) bool { return query.In(m.Label()) }) ||
 		slices.ContainsFunc(e.Moved, func(m rebalance.Move) bool { return query.In(m.Topic) })
 }
 
 // Show takes events that are oldest first.
 func (l *Timeline) Show(events []event) {
+	l.naming.Run(l.host, len(events), func() func() {
+		members := subjectNames(events)
+		return func() { l.members.Update(members) }
+	})
 	l.Load(len(events), func() []event { return latestFirst(events) })
 }
 
@@ -129,14 +139,20 @@ func (l *Timeline) Preview(e event, width, height int) []string {
 
 // Latest has one line for each of the last few events, the latest first. Mere changes of state are left out.
 func Latest(t *theme.Theme, events []event, now time.Time, width, limit int) []string {
-	var lines []string
+	var latest []event
 	for _, e := range slices.Backward(events) {
-		if len(lines) >= limit {
+		if len(latest) >= limit {
 			break
 		}
 		if e.Kind != rebalance.KindStateChanged {
-			lines = append(lines, layout.Cut(t, t.Paint(theme.Muted, cell.Clock(e.Time, now))+"  "+t.Text(e.Summary()), width))
+			latest = append(latest, e)
 		}
+	}
+	var lines []string
+	members := names.NewSet(t, subjectNames(latest)...)
+	for _, e := range latest {
+		clock := t.Paint(theme.Muted, cell.Clock(e.Time, now)) + "  "
+		lines = append(lines, clock+fitSummary(t, members, e, width-layout.Width(clock)))
 	}
 	return lines
 }

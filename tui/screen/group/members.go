@@ -165,7 +165,7 @@ func (tab *members) detail(m member, width int) detail {
 	ownership = append(ownership, labelled(t, "is to own", m.target))
 	identity := []string{labelled(t, "member id", m.ID), labelled(t, "instance id", m.InstanceID.Value)}
 	host := t.Text(m.Host)
-	name := tab.names.Fit(m.Name(), width-ruleMargin-layout.Width(host)-1)
+	name := tab.names.Fit(m.Name(), width-ruleMargin-min(layout.Width(host), width/3)-1)
 	d := detail{title: t.Join(t.Paint(theme.Strong, name), host), lines: layout.FlowSets(t, width, ownership, figures, identity)}
 	if i := slices.IndexFunc(tab.group.Findings, func(f diagnose.Finding) bool { return f.Member == m.ID }); i >= 0 {
 		d.finding = &tab.group.Findings[i]

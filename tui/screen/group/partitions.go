@@ -127,7 +127,7 @@ func (tab *partitions) View(width, height int) []string {
 func (tab *partitions) title(p partition, width int) string {
 	t, owner := tab.host.Theme(), p.owner()
 	host := t.Text(owner.Host)
-	room := width - ruleMargin - layout.Width(host) - 2*len(" . ")
+	room := width - ruleMargin - min(layout.Width(host), width/3) - 2*len(" . ")
 	name := tab.host.Names().Topics.FitPartition(p.TopicPartition, room-min(room/3, layout.Width(t.Text(owner.Name()))))
 	return t.Join(t.Paint(theme.Strong, name), tab.members.Fit(owner.Name(), room-layout.Width(name)), host)
 }

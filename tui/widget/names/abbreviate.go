@@ -116,20 +116,21 @@ func (p *parsed) abbreviate(branches []int, neighbours []string, width int) stri
 			shown = append(shown, at)
 		}
 	}
-	for _, at := range shown {
-		w, stub := l.wordAt(at), stubLength
-		if at == 0 {
-			stub = max(stub, 1+width/4)
+	// Every branch gets half its stub before any gets all of it. The first word, which is often shared, gets what is left.
+	for _, length := range []int{stubLength / 2, stubLength} {
+		for _, at := range shown {
+			if at > 0 {
+				l.keepStub(at, length)
+			}
 		}
-		l.keep(min(at, w.from), at)
-		l.keepStart(at, min(w.to, w.from+stub))
 	}
+	l.keepStub(0, max(stubLength, 1+width/4))
 	for _, w := range rarestFirst(l.wordsFrom(shown), neighbours) {
 		if l.keep(w.from, w.to) {
 			continue
 		}
-		// A piece of a word that others have too says little, and would put the family's labels out of line.
-		if w.relatives <= 1 || width-l.drawnWidth() > maxUnused {
+		// A piece of a common word says little, and would put the family's labels out of line.
+		if !w.common || width-l.drawnWidth() > maxUnused {
 			l.keepStart(w.from, w.to)
 		}
 		break
@@ -155,6 +156,13 @@ func (l *label) keep(from, to int) bool {
 		copy(l.kept[from:to], before)
 	}
 	return fits
+}
+
+// keepStub adds the word of a branch up to there, and up to that length.
+func (l *label) keepStub(branch, length int) {
+	w := l.wordAt(branch)
+	l.keep(min(branch, w.from), branch)
+	l.keepStart(branch, min(w.to, w.from+length))
 }
 
 // keepStart adds as much of chars[from:to] as fits.

@@ -1,6 +1,7 @@
 package names
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -49,33 +50,51 @@ func neighboursOf(sorted []string, name string) []string {
 	return sorted[max(0, at-eachSide):min(len(sorted), at+1+eachSide)]
 }
 
-// countedWord is a word of a name, and how many of its relatives have it. The name is one of them.
+// countedWord is a word of a name, and how many of its relatives have it.
+// A relative is a neighbour that has at least half of the name's words, as the name itself does.
 type countedWord struct {
 	word
 	relatives int
+	// common means that three in four relatives have it.
+	common bool
 }
 
-// rarestFirst orders a name's words by how many of its relatives have them. Equals keep their order.
-// A relative is a neighbour that has most of the words.
+// rarestFirst orders a name's words by how many of its relatives have them, and equals as given.
+// The common words come last, in one order for the whole family: the first word, and then from the name's end.
 func rarestFirst(words []word, neighbours []string) []countedWord {
-	counted := make([]countedWord, len(words))
-	for i := range counted {
-		counted[i].word = words[i]
+	var rare, common []countedWord
+	for _, w := range countWords(words, neighbours) {
+		if w.common {
+			common = append(common, w)
+		} else {
+			rare = append(rare, w)
+		}
 	}
+	slices.SortStableFunc(rare, func(a, b countedWord) int { return a.relatives - b.relatives })
+	slices.SortFunc(common, func(a, b countedWord) int { return cmp.Or(min(a.from, 1)-min(b.from, 1), b.from-a.from) })
+	return append(rare, common...)
+}
+
+func countWords(words []word, neighbours []string) []countedWord {
+	counts, relatives := make([]int, len(words)), 0
 	var shared []int
 	for _, neighbour := range neighbours {
 		shared = shared[:0]
-		for i, w := range counted {
+		for i, w := range words {
 			if strings.Contains(neighbour, w.text) {
 				shared = append(shared, i)
 			}
 		}
-		if isRelative := 2*len(shared) > len(words); isRelative {
+		if 2*len(shared) >= len(words) {
+			relatives++
 			for _, i := range shared {
-				counted[i].relatives++
+				counts[i]++
 			}
 		}
 	}
-	slices.SortStableFunc(counted, func(a, b countedWord) int { return a.relatives - b.relatives })
+	counted := make([]countedWord, len(words))
+	for i, w := range words {
+		counted[i] = countedWord{w, counts[i], 4*counts[i] >= 3*relatives}
+	}
 	return counted
 }

@@ -58,7 +58,7 @@ func TestColumnsGiveWayByPriority(t *testing.T) {
 	tb.SetRows([]string{"search-indexer-7"})
 	for width, want := range map[int]string{
 		38: "NAME A B C|> search-indexer-7 1234 1234 1234",
-		32: "NAME A B C|> search-i…7 1234 1234 1234",
+		32: "NAME A B C|> search…7 1234 1234 1234",
 		31: "NAME B C|> search-indexe…7 1234 1234",
 		25: "NAME B|> search-indexe…7 1234",
 		15: "NAME B|> sear… 1234",
