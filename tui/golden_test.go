@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/theme"
 )
@@ -39,7 +40,7 @@ func TestGoldenScreens(t *testing.T) {
 	}{
 		{name: "connecting", state: &monitor.State{}},
 		{name: "unreachable", state: &monitor.State{Err: lost.Err}},
-		{name: "no-groups", state: stateOf(&model.Snapshot{Time: noon, Brokers: make([]model.Broker, 1)})},
+		{name: "no-groups", state: parttest.State(&model.Snapshot{Time: noon, Brokers: make([]model.Broker, 1)})},
 		{name: "connection-lost", state: &lost},
 		{name: "problems", state: &troubled},
 		{name: "groups", state: state, large: true, ascii: true},

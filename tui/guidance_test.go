@@ -104,7 +104,7 @@ func twoRebalances(refreshes int) *monitor.State {
 			if i > begins {
 				clients = append(clients, name+"-2")
 			}
-			g := consumers(name, "orders", clients, 0, 0)
+			g := parttest.Group(name, "orders", clients, 0, 0)
 			g.ReadAt = snapshot.Time
 			if i == begins {
 				g.State = model.StatePreparingRebalance
@@ -113,7 +113,7 @@ func twoRebalances(refreshes int) *monitor.State {
 		}
 		snapshots = append(snapshots, snapshot)
 	}
-	return stateOf(snapshots...)
+	return parttest.State(snapshots...)
 }
 
 func TestTheStartOfARebalanceIsListedOnlyUntilItEnds(t *testing.T) {

@@ -38,14 +38,14 @@ func hostileState(t *rapid.T) *monitor.State {
 	snapshot := func(at time.Time, clients ...string) *model.Snapshot {
 		s := &model.Snapshot{Time: at, Topics: []model.Topic{{Name: topic}}, Problems: []model.Problem{{Message: other}}}
 		for _, name := range names {
-			g := consumers(name, topic, clients, 5, 1<<20, 0)
+			g := parttest.Group(name, topic, clients, 5, 1<<20, 0)
 			g.ReadAt, g.Assignor, g.Rows[0].Metadata = at, other, other
 			g.Members[0].Host, g.Members[0].InstanceID, g.Members[0].Pattern = other, model.Some(other), other
 			s.Groups = append(s.Groups, g)
 		}
 		return s
 	}
-	state := stateOf(snapshot(noon.Add(-time.Minute), client), snapshot(noon, client, client+"2"))
+	state := parttest.State(snapshot(noon.Add(-time.Minute), client), snapshot(noon, client, client+"2"))
 	for i := range state.Groups {
 		state.Groups[i].Doubt = parttest.Evidence{Text: other}
 		state.Groups[i].Findings = []diagnose.Finding{{
@@ -62,6 +62,9 @@ func hostileState(t *rapid.T) *monitor.State {
 func TestMain(m *testing.M) { seeded.Main(m, 100) }
 
 func TestEveryFrameFitsItsWindowAndHoldsNoRawText(t *testing.T) {
+	if testing.Short() {
+		t.Skip("draws thousands of frames")
+	}
 	// The theme's styles are bold, faint, reverse and the eight foreground colours.
 	style := regexp.MustCompile(`\x1b\[((0|1|2|7|3[0-7]);?)+m`)
 	keys := rapid.SampledFrom(strings.Fields("j k G g pgdown enter enter enter esc 1 2 3 4 right / a s i ! e t o p c ?"))
@@ -75,7 +78,8 @@ func TestEveryFrameFitsItsWindowAndHoldsNoRawText(t *testing.T) {
 			}
 			for _, line := range lines {
 				unsafe := func(r rune) bool {
-					return unicode.IsControl(r) || r == '\u202e' || r == unicode.ReplacementChar || !terminal.Unicode && r > unicode.MaxASCII
+					undrawable := !terminal.Unicode && r > unicode.MaxASCII
+					return undrawable || unicode.IsControl(r) || strings.ContainsRune("\u202e\ufffd", r)
 				}
 				if ansi.StringWidth(line) > v.root.width || strings.ContainsFunc(style.ReplaceAllString(line, ""), unsafe) {
 					t.Fatalf("in a window %d wide: %q", v.root.width, line)

@@ -87,7 +87,7 @@ func TestManyRowsAreSortedOffTheEventLoop(t *testing.T) {
 func TestPauseHoldsTheScreenAndSaysSince(t *testing.T) {
 	v := watchStory(t, Options{})
 	v.press("p")
-	v.send(stateOf(&model.Snapshot{Time: noon.Add(time.Minute)}))
+	v.send(parttest.State(&model.Snapshot{Time: noon.Add(time.Minute)}))
 	v.sees("paused at 12:00:00")
 	v.sees("billing")
 	v.press("r")
@@ -128,7 +128,7 @@ func TestOpeningOnAGroup(t *testing.T) {
 
 	v = watchStory(t, Options{Group: "biling"})
 	v.sees(`There is no group "biling"; did you mean "billing"?`)
-	v.send(stateOf(&model.Snapshot{Time: noon, Groups: []model.Group{consumers("biling", "orders", nil, 7)}}))
+	v.send(parttest.State(&model.Snapshot{Time: noon, Groups: []model.Group{parttest.Group("biling", "orders", nil, 7)}}))
 	v.sees("> orders/0", " 7 ")
 	v.press("esc")
 	v.sees("> biling", "Empty")
@@ -163,7 +163,7 @@ func TestADisabledKeySaysWhy(t *testing.T) {
 
 func TestHelpListsEveryActionAndProblem(t *testing.T) {
 	v := watch(t, Options{}, theme.Terminal{}, 200, 80)
-	v.send(stateOf(&model.Snapshot{Time: noon, Problems: []model.Problem{{Message: "the first"}, {Message: "the second"}}}))
+	v.send(parttest.State(&model.Snapshot{Time: noon, Problems: []model.Problem{{Message: "the first"}, {Message: "the second"}}}))
 	v.misses("the second")
 	v.press("?")
 	v.sees("the second")
@@ -175,11 +175,11 @@ func TestHelpListsEveryActionAndProblem(t *testing.T) {
 }
 
 func TestARebalanceUnderWayNamesWhomItWaitsFor(t *testing.T) {
-	g := consumers("billing", "orders", []string{"api-1", "api-2"}, 0, 0, 0)
+	g := parttest.Group("billing", "orders", []string{"api-1", "api-2"}, 0, 0, 0)
 	g.Type, g.State, g.ReadAt = model.TypeConsumer, model.StateReconciling, noon
 	g.Members[0].Target, g.Members[1].Target = g.Members[0].Assigned[:1], g.Members[1].Assigned
 	v := watch(t, Options{Group: "billing"}, theme.Terminal{}, 120, 24)
-	v.send(stateOf(&model.Snapshot{Time: noon, Groups: []model.Group{g}}))
+	v.send(parttest.State(&model.Snapshot{Time: noon, Groups: []model.Group{g}}))
 	v.sees("waiting for api-1", "orders/2")
 	v.press("3")
 	v.sees("api-1", "owns orders/0,2", "is to own orders/0")

@@ -11,42 +11,14 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
-	"lagtop/model/rebalance"
 )
 
 // noon is the fixed clock of every screen in these tests.
 var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 
-// consumers is a stable group whose members take the partitions of one topic in turn.
-func consumers(name, topic string, clients []string, lags ...int64) model.Group {
-	g := model.Group{
-		Name: name, Status: model.GroupOK, Type: model.TypeClassic, ProtocolType: model.ProtocolConsumer,
-		State: model.StateStable, Coordinator: model.Some[int32](1), Assignor: "range",
-	}
-	for _, client := range clients {
-		g.Members = append(g.Members, model.Member{ID: client + "-id", ClientID: client, Host: "10.0.4." + client[len(client)-1:], Topics: []string{topic}})
-	}
-	if len(clients) == 0 {
-		g.State, g.Assignor = model.StateEmpty, ""
-	}
-	for i, lag := range lags {
-		end := model.Some(2_000_000 + 1000*int64(i))
-		row := model.Row{
-			TopicPartition: model.TopicPartition{Topic: topic, Partition: int32(i)},
-			Committed:      model.Some(end.Value - lag), Log: model.Log{Start: model.Some[int64](0), Stable: end, End: end},
-		}
-		if len(clients) > 0 {
-			owner := &g.Members[i%len(clients)]
-			row.Owner, owner.Assigned = owner.ID, append(owner.Assigned, row.TopicPartition)
-		}
-		g.Rows = append(g.Rows, row)
-	}
-	return g
-}
-
 // unusualRows is a group with one row of every kind that needs a remark.
 func unusualRows(now time.Time) model.Group {
-	g := consumers("ledger", "payments", []string{"ledger-1"}, 0, 700, 0, 1400, 1, 0, 40, 5000)
+	g := parttest.Group("ledger", "payments", []string{"ledger-1"}, 0, 700, 0, 1400, 1, 0, 40, 5000)
 	g.Rows[0].Committed, g.Rows[0].Start = model.Maybe[int64]{}, model.Some[int64](1_997_000)
 	g.Rows[1].Start = model.Some(g.Rows[1].End.Value - 300)
 	g.Rows[2].Committed.Value += 8000
@@ -67,23 +39,23 @@ func shop(second int64) *model.Snapshot {
 	if second%60 >= 40 && second%60 < 52 {
 		indexers = slices.Delete(indexers, 1, 2)
 	}
-	billing := consumers("billing", "orders", []string{"api-5", "api-6", "api-7"}, 2, 0, 3, 52*max(0, second-60)-85)
+	billing := parttest.Group("billing", "orders", []string{"api-5", "api-6", "api-7"}, 2, 0, 3, 52*max(0, second-60)-85)
 	billing.Rows[3].Committed.Value = min(billing.Rows[3].Committed.Value, billing.Rows[3].End.Value)
 	billing.Rows[3].Metadata = "batch=7"
-	stale := consumers("mailer", "signups", []string{"mailer-1"}, 4)
+	stale := parttest.Group("mailer", "signups", []string{"mailer-1"}, 4)
 	stale.Status, stale.ReadAt = model.GroupStale, now.Add(-40*time.Second)
-	connect := consumers("connect-cluster", "", []string{"worker-1", "worker-2"})
+	connect := parttest.Group("connect-cluster", "", []string{"worker-1", "worker-2"})
 	connect.ProtocolType, connect.Assignor = "connect", "sessioned"
 	snapshot := &model.Snapshot{Time: now, Brokers: make([]model.Broker, 3), Groups: []model.Group{
-		consumers("backfill", "clicks", []string{"backfill-1"}, 1_900_000-4000*second),
+		parttest.Group("backfill", "clicks", []string{"backfill-1"}, 1_900_000-4000*second),
 		billing,
-		consumers("checkout", "orders", []string{"checkout-1", "checkout-2", "checkout-3", "checkout-4", "checkout-5"}, 3+tooth, 4, 2, 3),
+		parttest.Group("checkout", "orders", []string{"checkout-1", "checkout-2", "checkout-3", "checkout-4", "checkout-5"}, 3+tooth, 4, 2, 3),
 		connect,
 		unusualRows(now),
 		stale,
 		{Name: "payroll", Status: model.GroupDenied},
-		consumers("search-indexer", "products", indexers, 40*((second+20)%60), 90, 120, 60, 300, 10),
-		consumers("thumbnails", "uploads", []string{"thumbs-1", "thumbs-2"}, 2*second+20*tooth, second),
+		parttest.Group("search-indexer", "products", indexers, 40*((second+20)%60), 90, 120, 60, 300, 10),
+		parttest.Group("thumbnails", "uploads", []string{"thumbs-1", "thumbs-2"}, 2*second+20*tooth, second),
 	}}
 	for i := range snapshot.Groups {
 		if g := &snapshot.Groups[i]; g.Status == model.GroupOK {
@@ -97,34 +69,13 @@ func shop(second int64) *model.Snapshot {
 	return snapshot
 }
 
-// stateOf gives snapshots a real timeline and lag series. Every verdict is ok
-// and no figure known, so that the screens' tests do not depend on the rules.
-func stateOf(snapshots ...*model.Snapshot) *monitor.State {
-	timeline, series := rebalance.NewTimeline(), map[string]history.Series{}
-	state := &monitor.State{}
-	for _, snapshot := range snapshots {
-		state = &monitor.State{Snapshot: snapshot, Timeline: timeline.Add(snapshot)}
-		for i := range snapshot.Groups {
-			g := &snapshot.Groups[i]
-			if lag, known := g.Total().Lag.Get(); known {
-				series[g.Name] = series[g.Name].With(snapshot.Time.Add(-2*time.Second), snapshot.Time, lag)
-			}
-			state.Groups = append(state.Groups, monitor.Group{
-				Group: g, History: state.Timeline.Group(g.Name), Verdict: diagnose.Verdict{Health: diagnose.HealthOK},
-				Trend: history.Trend{Rows: make([]history.Figures, len(g.Rows)), Lag: series[g.Name]},
-			})
-		}
-	}
-	return state
-}
-
 // story is the shop at noon.
 func story() *monitor.State {
 	var snapshots []*model.Snapshot
 	for second := int64(0); second <= 300; second += 2 {
 		snapshots = append(snapshots, shop(second))
 	}
-	state := stateOf(snapshots...)
+	state := parttest.State(snapshots...)
 	figures := func(name string, age time.Duration, in, out float64, eta history.ETA) {
 		g := state.Group(name)
 		g.Trend.Figures = history.Figures{Age: model.Age{Value: age, Known: true}, In: model.Some(in), Out: model.Some(out), ETA: eta}
@@ -170,7 +121,7 @@ func largeState(groups, partitions int) *monitor.State {
 		for p := range lags {
 			lags[p] = int64((i + p) * 7919 % 10007)
 		}
-		snapshot.Groups = append(snapshot.Groups, consumers(fmt.Sprintf("group-%05d", i), fmt.Sprintf("topic-%d", i%100), []string{"app-1", "app-2"}, lags...))
+		snapshot.Groups = append(snapshot.Groups, parttest.Group(fmt.Sprintf("group-%05d", i), fmt.Sprintf("topic-%d", i%100), []string{"app-1", "app-2"}, lags...))
 	}
-	return stateOf(snapshot)
+	return parttest.State(snapshot)
 }

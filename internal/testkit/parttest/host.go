@@ -142,6 +142,25 @@ func (h *Host) Screen() string {
 	return ansi.Strip(strings.Join(h.Top().View(h.Width, h.Height), "\n"))
 }
 
+// Sees fails the test unless one line of the screen holds all the texts.
+func (h *Host) Sees(texts ...string) {
+	h.t.Helper()
+	for line := range strings.Lines(h.Screen()) {
+		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(line, text) }) {
+			return
+		}
+	}
+	h.t.Fatalf("no line with %q in\n%s", texts, h.Screen())
+}
+
+// Misses fails the test if the screen shows the text.
+func (h *Host) Misses(text string) {
+	h.t.Helper()
+	if strings.Contains(h.Screen(), text) {
+		h.t.Fatalf("%q shows in\n%s", text, h.Screen())
+	}
+}
+
 // Press sends keys, written as for [Key], to the top part.
 func (h *Host) Press(keys ...string) {
 	for _, name := range keys {

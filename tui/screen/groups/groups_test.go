@@ -1,0 +1,65 @@
+package groups_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"lagtop/internal/testkit/parttest"
+	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/tui/screen/groups"
+)
+
+func TestTheWorstGroupIsFirstAndItsFindingIsSelected(t *testing.T) {
+	h := parttest.New(t)
+	state := parttest.State(parttest.Snapshot(h.Clock, parttest.Group("audit", "orders", nil, 1), parttest.Group("billing", "orders", nil, 0, 9)))
+	state.Group("billing").Verdict = diagnose.Verdict{Health: diagnose.HealthCritical, Findings: []diagnose.Finding{{
+		Kind: diagnose.Stalled, Severity: diagnose.Critical, Evidence: parttest.Evidence{Text: "It has not moved."},
+		Partitions: []model.TopicPartition{{Topic: "orders", Partition: 1}},
+	}}}
+	screen := groups.New(h)
+	h.Show(screen, state)
+	h.Sees("> billing", "stalled")
+	h.Sees("It has not moved.")
+	if got := screen.Selection(); got.Partition != model.Some[int32](1) || !slices.Equal(screen.Focus().Visible, []string{"billing", "audit"}) {
+		t.Errorf("selected %+v, with the focus %+v", got, screen.Focus())
+	}
+	h.Press("!")
+	h.Misses("audit")
+	h.Press("esc")
+	h.Sees("audit")
+}
+
+func TestAWideWindowListsThePartitionsFurthestBehind(t *testing.T) {
+	h := parttest.New(t)
+	h.Width, h.Height = 160, 45
+	lags := make([]int64, 30)
+	for p := range lags {
+		lags[p] = int64(p * 7 % 30)
+	}
+	g := parttest.Group("billing", "orders", []string{"api-1"}, lags...)
+	g.Rows[17].Unsubscribed = true // lag 29
+	h.Show(groups.New(h), parttest.State(parttest.Snapshot(h.Clock, g)))
+	for p, lag := range lags {
+		if name := fmt.Sprintf("orders/%d ", p); lag >= 17 && lag < 29 {
+			h.Sees(name, fmt.Sprint(" ", lag, " "))
+		} else {
+			h.Misses(name)
+		}
+	}
+}
+
+func TestANameIsToldApartFromThoseThatAreFilteredOut(t *testing.T) {
+	h := parttest.New(t)
+	var all []model.Group
+	for _, middle := range []string{"eu.billing", "eu.shipping", "us.billing"} {
+		all = append(all, parttest.Group("acme.production."+middle+".consumer.main", "orders", nil, 1))
+	}
+	h.Show(groups.New(h), parttest.State(parttest.Snapshot(h.Clock, all...)))
+	h.Sees("…eu.billing", "Empty")
+	h.Sees("…eu.shipping", "Empty")
+	h.Press("/", "us.", "enter")
+	h.Misses("eu.")
+	h.Sees("> acme…us.billing", "Empty")
+}
