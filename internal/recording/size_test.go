@@ -118,6 +118,9 @@ func hourBytes(t testing.TB, refreshes int) int {
 }
 
 func TestAnHourOfAThousandGroupsTakesUnder20MB(t *testing.T) {
+	if testing.Short() {
+		t.Skip("encodes an hour of refreshes")
+	}
 	if size := hourBytes(t, 61); size > 20e6 {
 		t.Errorf("it takes %d bytes", size)
 	}
@@ -153,6 +156,9 @@ func BenchmarkARefresh(b *testing.B) {
 }
 
 func TestTheRecentPastIsBoundedAndEndsWithTheLatest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("encodes an hour of refreshes")
+	}
 	for _, c := range []struct {
 		name      string
 		refreshes int

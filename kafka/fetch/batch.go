@@ -96,7 +96,8 @@ func split(want Want, data []byte, aborted []abortedTransaction) ([]Batch, error
 		case batch.Kind == model.KindData && batch.Transactional && aborting[batch.ProducerID]:
 			batch.Kind = model.KindAborted
 		}
-		if batch.Last >= want.Offset && (len(batches) == 0 || batch.Last > batches[len(batches)-1].Last) {
+		advances := len(batches) == 0 || batch.Last > batches[len(batches)-1].Last
+		if advances && batch.Last >= want.Offset {
 			batches = append(batches, batch)
 		}
 	}
@@ -127,7 +128,8 @@ func readHeader(want Want, raw []byte) (Batch, bool) {
 	if attributes&isControl != 0 {
 		b.Kind = controlKind(r.Src)
 	}
-	return b, r.Ok() && b.Count >= 0 && b.First <= b.Last && b.Last < math.MaxInt64
+	validOffsets := b.First <= b.Last && b.Last < math.MaxInt64
+	return b, r.Ok() && b.Count >= 0 && validOffsets
 }
 
 // controlKind reads the type in the key of a control batch's one record, which is never compressed.

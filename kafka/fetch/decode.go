@@ -21,7 +21,7 @@ type Decoder struct {
 // its bytes last only until the next is yielded: [model.Record.Clone] keeps one.
 //
 // A batch that cannot be decoded, or the rest of one, is yielded as a single
-// record of [model.KindUnreadable], so that no reader passes it unawares.
+// record of [model.KindUnreadable], so that no reader skips it without knowing.
 func (d *Decoder) Records(b *Batch) iter.Seq[*model.Record] {
 	return func(yield func(*model.Record) bool) {
 		if err := d.decode(b, yield); err != nil {
@@ -85,7 +85,7 @@ func (d *Decoder) read(b *Batch, encoded []byte) bool {
 	return r.ok()
 }
 
-// maxHeaders keeps two bytes of a hostile record from becoming 48 in memory, without end.
+// maxHeaders bounds the memory of a malformed record, in which two bytes can stand for a header of 48.
 const maxHeaders = 1 << 19
 
 // cursor reads a record's fields. kbin's reader would take a fifth of a stream's time.

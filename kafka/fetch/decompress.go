@@ -86,7 +86,8 @@ func (d *decompressor) gunzip() ([]byte, error) {
 func (d *decompressor) unzstd(data []byte) (plain []byte, err error) {
 	if d.zstd == nil {
 		// With a concurrency of one the decoder starts no goroutine, and needs no closing.
-		if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBatchBytes)); err != nil {
+		d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBatchBytes))
+		if err != nil {
 			return nil, err
 		}
 	}

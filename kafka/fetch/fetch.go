@@ -97,7 +97,8 @@ func From(ctx context.Context, pool *conn.Pool, leader int32, wants []Want, limi
 	}
 	parts := make([]Part, len(wants))
 	for i, want := range wants {
-		if parts[i] = newPart(want, answers[want.TopicPartition]); len(parts[i].Batches) > 0 {
+		parts[i] = newPart(want, answers[want.TopicPartition])
+		if len(parts[i].Batches) > 0 {
 			parts[i].Lease = response.lease()
 		}
 	}
@@ -169,7 +170,8 @@ func newPart(want Want, answer *kmsg.FetchResponseTopicPartition) Part {
 		part.Err = sarama.KError(answer.ErrorCode)
 	default:
 		part.Bytes = len(answer.RecordBatches)
-		if part.Batches, part.Err = split(want, answer.RecordBatches, answer.AbortedTransactions); part.Err != nil {
+		part.Batches, part.Err = split(want, answer.RecordBatches, answer.AbortedTransactions)
+		if part.Err != nil {
 			return part
 		}
 		part.Log = model.Log{Start: known(answer.LogStartOffset), Stable: known(answer.LastStableOffset), End: known(answer.HighWatermark)}

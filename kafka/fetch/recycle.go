@@ -24,7 +24,8 @@ type answer struct {
 
 // Buffer implements [conn.Buffered].
 func (a *answer) Buffer(size int) []byte {
-	if a.buffer = nil; a.recycler == nil || size < minRecycledBytes {
+	a.buffer = nil
+	if a.recycler == nil || size < minRecycledBytes {
 		return make([]byte, size)
 	}
 	a.buffer, _ = a.recycler.buffers.Get().(*[]byte)

@@ -17,7 +17,7 @@ const (
 	maxFetchBytes = 1 << 20
 	// maxBackfillTime is how long a job reads the past before it hands over what it has.
 	maxBackfillTime = 30 * time.Second
-	// maxEmptyAnswers is how many answers without progress end a job.
+	// maxEmptyAnswers is how many answers in a row without progress count as a failure.
 	maxEmptyAnswers = 4
 	// retryFailed is how long a partition is left alone after an unexpected error.
 	retryFailed = 30 * time.Second
@@ -29,11 +29,12 @@ type job struct {
 	broker int32
 	// now is the time of the snapshot that started it.
 	now time.Time
-	// urgent partitions are read to their end, and the others as far as maxFetchBytes goes.
+	// urgent partitions are read to their end, and the others until they have sent half of maxFetchBytes.
 	urgent, others []*partition
 	wanted         filter
-	askRetention   bool
-	onThrottle     func(time.Duration)
+	// awaited means that a snapshot waits for the job.
+	awaited, askRetention bool
+	onThrottle            func(time.Duration)
 
 	decoder fetch.Decoder
 	entries []entry
@@ -48,18 +49,20 @@ type job struct {
 // run reads until it is done or ctx ends. It fails only for what concerns the whole broker or the whole topic.
 func (j *job) run(ctx context.Context) error {
 	err := j.read(ctx)
-	for _, p := range j.urgent {
-		if err == nil || ctx.Err() != nil {
-			j.cutBackfillShort(p)
-		}
+	// After a failure the next job goes on with a backfill, unless a snapshot needs it now.
+	if err == nil || j.awaited {
+		j.cutBackfillsShort()
 	}
 	j.addSessionTimeouts(ctx)
 	return err
 }
 
-func (j *job) cutBackfillShort(p *partition) {
-	if p.backfill != nil && p.backfill.hasRead() {
-		j.updates = append(j.updates, p.finishBackfill(j.wanted, true))
+// cutBackfillsShort hands over what the urgent partitions have read so far.
+func (j *job) cutBackfillsShort() {
+	for _, p := range j.urgent {
+		if p.backfill != nil && p.backfill.hasRead() {
+			j.updates = append(j.updates, p.finishBackfill(j.wanted, true))
+		}
 	}
 }
 
@@ -94,8 +97,14 @@ func (j *job) read(ctx context.Context) error {
 			emptyAnswers = 0
 			continue
 		}
-		if emptyAnswers == maxEmptyAnswers || !admin.BackOff(ctx, emptyAnswers) {
-			return fetch.ErrNoProgress
+		if emptyAnswers == maxEmptyAnswers {
+			first := asked[0] // nothing else in the request kept it from being answered
+			j.fail(first, fetch.ErrNoProgress)
+			pending, emptyAnswers = slices.DeleteFunc(pending, func(p *partition) bool { return p == first }), 0
+			continue
+		}
+		if !admin.BackOff(ctx, emptyAnswers) {
+			return ctx.Err()
 		}
 		emptyAnswers++
 	}

@@ -120,7 +120,7 @@ func (p *partition) follow(part *fetch.Part, entries []entry, wanted filter, ask
 
 // finishBackfill applies what the backfill has read, oldest first, and goes on from the end at which it began.
 func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
-	b := p.backfill
+	b, failure := p.backfill, p.coverage.Failure
 	if !b.continues || !b.done() {
 		p.restartAt(b.until, b.endAt)
 	}
@@ -129,7 +129,7 @@ func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
 		p.apply(&b.kept[i], &u, wanted, b.endAt)
 	}
 	p.backfill, p.next, p.bytesLeft, p.cutShort = nil, model.Some(b.end), p.budget, !b.done()
-	p.coverage.ReadAt, p.coverage.TimedOut = b.endAt, timedOut
+	p.coverage.ReadAt, p.coverage.TimedOut, p.coverage.Failure = b.endAt, timedOut, failure
 	return p.complete(u, true)
 }
 

@@ -260,3 +260,19 @@ func TestAGroupIsFoundWhereTheClusterPutsIt(t *testing.T) {
 		}
 	})
 }
+
+func TestAPartitionThatNeverSendsRecordsHoldsUpNoOther(t *testing.T) {
+	r := newRig(t, waiting(1<<20))
+	r.focus.Named = []string{"billing"}
+	r.write(time.Now(), classicRecord("billing", 1, 3))
+	silent := r.partition
+	r.partition = model.OffsetsPartition("shipping", rigPartitions)
+	r.write(time.Now(), classicRecord("shipping", 7, 3))
+	r.answerFetches(func(request *kmsg.FetchRequest, response *kmsg.FetchResponse) bool {
+		response.Topics = []kmsg.FetchResponseTopic{{Topic: model.OffsetsTopic, Partitions: []kmsg.FetchResponseTopicPartition{{Partition: silent, HighWatermark: 1}}}}
+		return request.Topics[0].Partitions[0].Partition == silent
+	})
+	if covered := r.refresh().OffsetLog.Covers("billing"); !strings.Contains(covered.Failure, "no records") || !covered.ReadAt.IsZero() || !slices.Equal(r.generations(), []int32{7}) {
+		t.Errorf("billing has %+v, and the generations are %v", covered, r.generations())
+	}
+}

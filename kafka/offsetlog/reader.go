@@ -99,23 +99,17 @@ func (r *Reader) readPast(ctx context.Context, snapshot *model.Snapshot, focus m
 	defer context.AfterFunc(r.scope, cancel)()
 	limit := newDeadline(ctx, r.options.Wait)
 	defer limit.cancel()
-	// The first round may show that the named groups' records are in other partitions.
-	for read := map[int32]bool(nil); limit.ctx.Err() == nil; {
-		wanted := r.partitionsOf(focus.Named, snapshot.ClusterID)
-		if read != nil && !hasNew(wanted, read) {
-			return
-		}
+	// A round may show that the named groups' records are in other partitions, which takes another.
+	read := map[int32]bool{}
+	for again := true; again && limit.ctx.Err() == nil; {
+		maps.Copy(read, r.partitionsOf(focus.Named, snapshot.ClusterID))
 		r.startJobs(snapshot, focus, limit)
 		r.jobs.Wait(ctx, nil, r.finishJob)
-		if read == nil {
-			read = map[int32]bool{}
+		again = false
+		for partition := range r.partitionsOf(focus.Named, snapshot.ClusterID) {
+			again = again || !read[partition]
 		}
-		maps.Copy(read, wanted)
 	}
-}
-
-func hasNew(set, old map[int32]bool) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(set)), func(p int32) bool { return !old[p] })
 }
 
 // startJobs starts one on each idle broker. limit is nil unless a snapshot waits for them.
@@ -126,6 +120,7 @@ func (r *Reader) startJobs(snapshot *model.Snapshot, focus model.Focus, limit *d
 	byBroker := r.planJobs(snapshot, focus, limit != nil && r.options.All)
 	for _, broker := range slices.Sorted(maps.Keys(byBroker)) {
 		j := byBroker[broker]
+		j.awaited = limit != nil
 		j.askRetention, r.askedRetention = !r.askedRetention, true
 		if notify := r.options.OnThrottle; notify != nil {
 			j.onThrottle = func(delay time.Duration) {
@@ -134,7 +129,7 @@ func (r *Reader) startJobs(snapshot *model.Snapshot, focus model.Focus, limit *d
 			}
 		}
 		r.jobs.Start(r.scope, broker, func(ctx context.Context) (*job, error) {
-			if limit != nil {
+			if j.awaited {
 				ctx = limit.ctx
 			}
 			return j, j.run(ctx)

@@ -15,7 +15,7 @@ func newBacklog(t *testing.T) *watcher {
 	t.Parallel()
 	w := newWatcher(t, kafkatest.Embedded(t))
 	w.CreateTopic(w, w.topic, 1)
-	w.ProduceWith(w, nil, hourly(w.topic, 0, 10)...)
+	w.Produce(w, hourly(w.topic, 0, 10)...)
 	w.Commit(w, w.group, w.topic, 4)
 	return w
 }

@@ -21,6 +21,9 @@ func TestOnEmbeddedCluster(t *testing.T) {
 	politeness.run(t, k)
 }
 
+// shortLinger is long enough to put the records of one call into one batch.
+var shortLinger = kgo.ProducerLinger(100 * time.Millisecond)
+
 // hourly makes n records, the last of which is two hours old, and each an hour after the one before.
 func hourly(topic string, partition int32, n int) []*kgo.Record {
 	records := kafkatest.Records(topic, partition, n)
@@ -62,7 +65,7 @@ var ages = scenarios{
 		codecs := []kgo.CompressionCodec{kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()}
 		w.CreateTopic(w, w.topic, int32(len(codecs)))
 		for p, codec := range codecs {
-			w.ProduceWith(w, []kgo.Opt{kgo.ProducerBatchCompression(codec)}, hourly(w.topic, int32(p), 40)...)
+			w.ProduceWith(w, []kgo.Opt{kgo.ProducerBatchCompression(codec), shortLinger}, hourly(w.topic, int32(p), 40)...)
 		}
 		w.Commit(w, w.group, w.topic, 0, 10, 20, 39)
 		w.shows("lag 40 of 40, age 41h", "lag 30 of 30, age 31h", "lag 20 of 20, age 21h", "lag 1 of 1, age 2h")
@@ -145,7 +148,7 @@ func rowsRead(g *model.Group) (n int) {
 var politeness = scenarios{
 	"groups share an answer, which lasts while the commit stands still": func(w *watcher) {
 		w.CreateTopic(w, w.topic, 1)
-		w.ProduceWith(w, nil, hourly(w.topic, 0, 30)...)
+		w.ProduceWith(w, []kgo.Opt{shortLinger}, hourly(w.topic, 0, 30)...)
 		for i := range 20 {
 			w.groups = append(w.groups, fmt.Sprint(w.group, "-", i))
 		}

@@ -13,6 +13,8 @@ type group struct {
 	polled  polled
 	logged  logged
 	offsets offsetWatch
+	// nextOffset follows the group's latest record in the offsets topic. One before it is being read again.
+	nextOffset int64
 	// last is the latest fresh description, and continuous means that it had the members and was in the latest snapshot.
 	last       *model.Group
 	continuous bool

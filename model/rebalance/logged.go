@@ -37,7 +37,7 @@ type round struct {
 // take applies one record, and returns the events that it ends. known is the
 // latest polled roster, if any, which names members that the records do not.
 func (l *logged) take(r *model.GroupRecord, known *Roster, writtenAt time.Time) (events []*Event) {
-	if l.read && r.Offset <= l.offset || r.Stretch < l.stretch { // the partition is being read again
+	if readAgain := l.read && r.Offset <= l.offset || r.Stretch < l.stretch; readAgain {
 		*l = logged{}
 	}
 	if !l.read && l.roster == nil && r.Stretch == 0 {

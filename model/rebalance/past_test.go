@@ -83,3 +83,19 @@ func TestThePastSaysWhatItLacks(t *testing.T) {
 		}
 	}
 }
+
+func TestRecordsThatAreReadAgainKeepTheirTimes(t *testing.T) {
+	w := newWorld("range", true)
+	w.now = dawn.Add(-30 * time.Minute)
+	w.settle("a:01")
+	w.settle("a:0 b:1")
+	w.lose()
+	w.settle("a:01")
+	records, happened := slices.Clone(w.unread), w.now
+	w.now = dawn
+	w.refresh()
+	w.unread = records
+	if e := w.lastRebalance(); !e.Time.Equal(happened) || len(w.history().Events) != 1 {
+		t.Errorf("the rebalance of %v is dated %v, among %d events", happened, e.Time, len(w.history().Events))
+	}
+}

@@ -104,7 +104,11 @@ func (t *Timeline) readLog(s *model.Snapshot) {
 	for i := range s.OffsetLog.Records {
 		record := &s.OffsetLog.Records[i]
 		g := t.group(record.Group, s)
-		for _, e := range g.logged.take(record, g.polled.roster, t.written(record, s)) {
+		writtenAt := record.Time
+		if isNew := record.Offset >= g.nextOffset; isNew {
+			writtenAt, g.nextOffset = t.written(record, s), record.Offset+1
+		}
+		for _, e := range g.logged.take(record, g.polled.roster, writtenAt) {
 			if e.Time.Before(s.OffsetLog.Horizon) {
 				continue
 			}
