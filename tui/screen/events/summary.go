@@ -13,12 +13,21 @@ import (
 // subjects are the members that an event's summary begins with.
 func subjects(e event) []*rebalance.Member { return slices.Concat(e.Joined, e.Left, e.Restarted) }
 
-// subjectNames are those of all the events.
-func subjectNames(events []event) []string {
+// memberNames are those of the events' subjects, and of the members that each group was last seen with. Events are oldest first.
+func memberNames(events []event) []string {
 	var all []string
+	latest := map[string]*rebalance.Roster{}
 	for _, e := range events {
 		for _, m := range subjects(e) {
 			all = append(all, m.Name())
+		}
+		if e.After != nil {
+			latest[e.Group] = e.After
+		}
+	}
+	for _, roster := range latest {
+		for i := range roster.Members {
+			all = append(all, roster.Members[i].Name())
 		}
 	}
 	slices.Sort(all)

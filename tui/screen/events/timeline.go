@@ -84,7 +84,7 @@ func matches(e event, query list.Query) bool {
 // Show takes events that are oldest first.
 func (l *Timeline) Show(events []event) {
 	l.naming.Run(l.host, len(events), func() func() {
-		members := subjectNames(events)
+		members := memberNames(events)
 		return func() { l.members.Update(members) }
 	})
 	l.Load(len(events), func() []event { return latestFirst(events) })
@@ -149,7 +149,9 @@ func Latest(t *theme.Theme, events []event, now time.Time, width, limit int) []s
 		}
 	}
 	var lines []string
-	members := names.NewSet(t, subjectNames(latest)...)
+	oldestFirst := slices.Clone(latest)
+	slices.Reverse(oldestFirst)
+	members := names.NewSet(t, memberNames(oldestFirst)...)
 	for _, e := range latest {
 		clock := t.Paint(theme.Muted, cell.Clock(e.Time, now)) + "  "
 		lines = append(lines, clock+fitSummary(t, members, e, width-layout.Width(clock)))

@@ -32,7 +32,7 @@ func (o *owners) draw(g *monitor.Group, width int) chart.Owners {
 		t, at := o.host.Theme(), o.host.State().Snapshot.Time
 		o.job.Run(o.host, len(g.Rows)*width, func() func() {
 			drawn := chart.DrawOwners(t, g.History, at, width)
-			return func() { o.drawn = drawn }
+			return func() { o.drawn = drawn.Labelled(o.host.Names().Topics) }
 		})
 	}
 	return o.drawn

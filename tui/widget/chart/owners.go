@@ -33,6 +33,19 @@ type Owners struct {
 
 	// moves counts the changes of owner in each row.
 	moves []int
+	// labels are each row's partitions.
+	labels     [][]names.Item
+	labelWidth int
+}
+
+// Labelled puts its partitions before each row. It is apart from [DrawOwners] because topics belongs to the event loop.
+func (o Owners) Labelled(topics *names.Set) Owners {
+	bands := o.Rows
+	o.Rows = make([]string, len(bands))
+	for i, band := range bands {
+		o.Rows[i] = layout.Pad(topics.FitList(o.labels[i], o.labelWidth), o.labelWidth+1) + band
+	}
+	return o
 }
 
 // Busiest returns at most n of the rows, in their order. It leaves out those that changed hands least.
@@ -65,13 +78,7 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 		return Owners{}
 	}
 
-	var topics []string
-	for _, row := range chart.Rows {
-		topics = append(topics, row.Topic)
-	}
-	topicNames := names.NewSet(t, slices.Compact(topics)...)
-
-	var drawn Owners
+	drawn := Owners{labelWidth: room}
 	for rows := chart.Rows; len(rows) > 0; {
 		var run []model.TopicPartition
 		for _, row := range rows {
@@ -80,9 +87,9 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 			}
 			run = append(run, row.TopicPartition)
 		}
-		label := layout.Pad(topicNames.FitList(names.Partitions(run...), room), room+1)
+		drawn.labels = append(drawn.labels, names.Partitions(run...))
 		drawn.moves = append(drawn.moves, len(slices.Compact(slices.Clone(rows[0].Cells)))-1)
-		drawn.Rows, rows = append(drawn.Rows, label+band(t, rows[0].Cells)), rows[len(run):]
+		drawn.Rows, rows = append(drawn.Rows, band(t, rows[0].Cells)), rows[len(run):]
 	}
 	marks := map[int]string{}
 	for x, count := range chart.Rebalances {
