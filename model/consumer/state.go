@@ -111,6 +111,16 @@ func (s *State) Partition(p model.TopicPartition) *Partition {
 	return &s.Partitions[i]
 }
 
+// TopicNames are those of the partitions, sorted.
+func (s *State) TopicNames() (names []string) {
+	for i := range s.Partitions {
+		if topic := s.Partitions[i].Topic; i == 0 || topic != s.Partitions[i-1].Topic {
+			names = append(names, topic)
+		}
+	}
+	return names
+}
+
 // Uncommitted counts the records that were delivered, and would be read again after a crash now.
 func (s *State) Uncommitted() (n int64) {
 	for i := range s.Partitions {

@@ -14,6 +14,7 @@ import (
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/confirm"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/table"
 )
 
@@ -51,7 +52,7 @@ func (p *Pane) commit(all bool) {
 func (p *Pane) confirmCommit(plan consumer.CommitPlan) {
 	question := confirm.Question{
 		Title:   "Commit for " + plan.Group,
-		Preview: func(width int) []string { return describeCommit(p.theme, plan, width) },
+		Preview: func(width int) []string { return describeCommit(p.theme, p.topics, plan, width) },
 		Ask:     "Commit " + format.Count(len(plan.Moves), "partition") + "?",
 		Yes:     func() { p.startCommit(plan) },
 	}
@@ -83,7 +84,7 @@ func outcomeOf(report consumer.CommitReport) confirmed.Outcome {
 }
 
 // describeCommit puts the sentences first, since a long table pushes the rest off the screen.
-func describeCommit(t *theme.Theme, plan consumer.CommitPlan, width int) []string {
+func describeCommit(t *theme.Theme, topics *names.Set, plan consumer.CommitPlan, width int) []string {
 	var sum ledger.Move
 	sum.Exact = true
 	for _, move := range plan.Moves {
@@ -105,7 +106,7 @@ func describeCommit(t *theme.Theme, plan consumer.CommitPlan, width int) []strin
 	if slices.ContainsFunc(plan.Moves, ledger.Move.Back) {
 		warnings = append(warnings, "This moves the commit back: the group will read "+atMost(sum, format.Count(sum.Repeated, "record"))+" again.")
 	}
-	return slices.Concat(lines, warn(t, append(warnings, plan.Warnings...), width), []string{""}, movesTable(t, plan.Moves, width))
+	return slices.Concat(lines, warn(t, append(warnings, plan.Warnings...), width), []string{""}, movesTable(t, topics, plan.Moves, width))
 }
 
 // atMost marks a count that includes offsets which were never read, and so may hold no record.
@@ -123,7 +124,7 @@ func warn(t *theme.Theme, warnings []string, width int) (lines []string) {
 	return lines
 }
 
-func movesTable(t *theme.Theme, moves []ledger.Move, width int) []string {
+func movesTable(t *theme.Theme, topics *names.Set, moves []ledger.Move, width int) []string {
 	type column = table.Column[ledger.Move]
 	count := func(move ledger.Move, n int64, role theme.Role) table.Cell {
 		if n == 0 {
@@ -132,7 +133,7 @@ func movesTable(t *theme.Theme, moves []ledger.Move, width int) []string {
 		return table.Cell{Text: atMost(move, format.Number(n)), Role: role}
 	}
 	grid := table.New(t, func(move ledger.Move) model.TopicPartition { return move.TopicPartition },
-		column{Title: "PARTITION", Name: true, Shrink: 10, Cell: func(move ledger.Move) table.Cell { return table.Text(move.String()) }},
+		column{Title: "PARTITION", Name: true, Shrink: 10, Cell: func(move ledger.Move) table.Cell { return cell.Partition(topics, move.TopicPartition) }},
 		column{Title: "OLD", Right: true, Cell: func(move ledger.Move) table.Cell {
 			if !move.Old.Known {
 				return cell.Muted("none")

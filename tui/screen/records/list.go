@@ -24,7 +24,7 @@ func (p *Pane) newList() *table.Table[*consumer.Entry, int64] {
 		return func(e *consumer.Entry) table.Cell { return p.fade(e, of(e)) }
 	}
 	return table.New(p.theme, func(e *consumer.Entry) int64 { return e.Seq },
-		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *consumer.Entry) table.Cell { return table.Text(e.String()) })},
+		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *consumer.Entry) table.Cell { return cell.Partition(p.topics, e.TopicPartition) })},
 		column{Title: "OFFSET", Right: true, Cell: faint(func(e *consumer.Entry) table.Cell { return table.Text(format.Number(e.Offset)) })},
 		column{Optional: true, Cell: p.commitMark},
 		column{Optional: true, Cell: p.outlierMark},

@@ -54,17 +54,17 @@ func (p *Pane) trouble() consumer.Note {
 	if p.state.Trouble != "" {
 		return consumer.Note{Severity: consumer.Failure, Text: p.state.Trouble}
 	}
-	if first, names := p.findPartitions(func(in *consumer.Partition) bool { return in.Problem != "" }); first != nil {
-		return consumer.Note{Severity: consumer.Failure, Text: names + " cannot be read: " + first.Problem}
+	if first, words := p.findPartitions(func(in *consumer.Partition) bool { return in.Problem != "" }); first != nil {
+		return consumer.Note{Severity: consumer.Failure, Text: words + " cannot be read: " + first.Problem}
 	}
-	if first, names := p.findPartitions(func(in *consumer.Partition) bool { return in.Slow }); first != nil {
-		return consumer.Note{Severity: consumer.Warning, Text: "the list goes on without " + names + ", whose broker is slow to answer"}
+	if first, words := p.findPartitions(func(in *consumer.Partition) bool { return in.Slow }); first != nil {
+		return consumer.Note{Severity: consumer.Warning, Text: "the list goes on without " + words + ", whose broker is slow to answer"}
 	}
 	return consumer.Note{}
 }
 
 // findPartitions returns the first that matches of those that are being read, and words for them all: "orders/3 and 2 more".
-func (p *Pane) findPartitions(match func(*consumer.Partition) bool) (first *consumer.Partition, names string) {
+func (p *Pane) findPartitions(match func(*consumer.Partition) bool) (first *consumer.Partition, words string) {
 	i := slices.IndexFunc(p.state.Partitions, func(in consumer.Partition) bool { return in.Owned && match(&in) })
 	if i < 0 {
 		return nil, ""

@@ -8,6 +8,7 @@ package records
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"lagtop/model/consumer"
 	"lagtop/theme"
 	"lagtop/tui/part"
+	"lagtop/tui/widget/names"
 	"lagtop/tui/widget/pager"
 	"lagtop/tui/widget/table"
 )
@@ -70,6 +72,10 @@ type Pane struct {
 	cache    *decodeCache
 	outliers *outlier.Detector
 
+	// topics shortens the names of topicNames, which are those being read. The monitor may not know them all.
+	topics     *names.Set
+	topicNames []string
+
 	width, height int
 	// first and cursor are the Seq of the top row and of the selected one.
 	first, cursor int64
@@ -102,7 +108,7 @@ const top = math.MinInt64
 // New returns a pane that closes the session when it is closed itself. writes keeps the outcomes of its commits until they are told.
 func New(host part.Host, session Session, formats *decode.Formats, writes *confirmed.Writes) *Pane {
 	p := &Pane{
-		host: host, theme: host.Theme(), session: session, writes: writes, state: &consumer.State{},
+		host: host, theme: host.Theme(), session: session, writes: writes, state: &consumer.State{}, topics: names.NewSet(host.Theme()),
 		cache: newDecodeCache(host, formats), outliers: outlier.NewDetector(formats, maxInlineBytes),
 	}
 	p.list, p.partitions = p.newList(), p.newPartitions()
@@ -134,6 +140,10 @@ func (p *Pane) watch() {
 func (p *Pane) setState(state *consumer.State) {
 	before := p.state
 	p.state = state
+	if topics := state.TopicNames(); !slices.Equal(topics, p.topicNames) {
+		p.topicNames = topics
+		p.topics.Update(topics)
+	}
 	p.partitions.SetRows(state.Partitions)
 	if state.Loads != before.Loads {
 		p.first, p.cursor, p.pendingUp = top, top, 0
@@ -145,7 +155,8 @@ func (p *Pane) setState(state *consumer.State) {
 	if state.Search.Hits != before.Search.Hits {
 		p.cursor = state.Search.Found
 	}
-	if state.Role != before.Role && before.Group != "" || state.Membership.Generation != before.Membership.Generation {
+	joinedOrLeft := state.Role != before.Role && before.Group != ""
+	if joinedOrLeft || state.Membership.Generation != before.Membership.Generation {
 		p.host.Refresh()
 	}
 	p.syncView()

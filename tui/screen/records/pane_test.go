@@ -100,7 +100,7 @@ func TestTheTitleKeepsWhatMattersAt80Columns(t *testing.T) {
 		"As group " + longGroup + ", not joined · filtered": func(s *consumer.State) { s.Filter.Expression = ".value.total > 100" },
 		"Member of " + longGroup + " · follower":            asMember,
 		"Member of " + longGroup + " · rebalancing":         func(s *consumer.State) { asMember(s); s.Membership.Settled = false },
-		"Browsing · " + longTopic + " and 1 more":           func(s *consumer.State) { s.Role, s.Topics = consumer.Browsing, append(s.Topics, longTopic+".retry") },
+		"Browsing · " + longTopic + " +1":                   func(s *consumer.State) { s.Role, s.Topics = consumer.Browsing, append(s.Topics, longTopic+".retry") },
 	} {
 		if got := ansi.Strip(open(t, change).pane.Title()); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

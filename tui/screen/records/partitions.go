@@ -14,7 +14,7 @@ import (
 func (p *Pane) newPartitions() *table.Table[consumer.Partition, model.TopicPartition] {
 	type column = table.Column[consumer.Partition]
 	return table.New(p.theme, func(in consumer.Partition) model.TopicPartition { return in.TopicPartition },
-		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: func(in consumer.Partition) table.Cell { return table.Text(in.String()) }},
+		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: func(in consumer.Partition) table.Cell { return cell.Partition(p.topics, in.TopicPartition) }},
 		column{Title: "LAST CONSUMED", ShortTitle: "CONSUMED", Shrink: 13, Right: true, Drop: 2, Cell: func(in consumer.Partition) table.Cell { return orNone(in.Consumed) }},
 		column{Title: "POSITION", Right: true, Drop: 1, Cell: func(in consumer.Partition) table.Cell { return cell.Number(in.Position) }},
 		column{Title: "COMMITTED", Right: true, Cell: func(in consumer.Partition) table.Cell { return orNone(in.Committed) }},
@@ -89,7 +89,6 @@ func (p *Pane) figures(width int) string {
 		return ""
 	}
 	figure := func(name string, c table.Cell) string { return t.Paint(theme.Muted, name) + " " + cell.Paint(t, c) }
-	const minNameWidth = 8
 	var line string
 	for _, consumed := range []string{"last consumed", "consumed", ""} {
 		figures := []string{figure(consumed, orNone(in.Consumed)), figure("position", cell.Number(in.Position)), figure("committed", orNone(in.Committed)), figure("end", cell.Number(in.End))}
@@ -104,7 +103,7 @@ func (p *Pane) figures(width int) string {
 			break
 		}
 	}
-	return " " + layout.CutMiddle(t, t.Text(in.String()), max(minNameWidth, width-layout.Width(line)-4)) + "  " + line
+	return " " + p.topics.FitPartition(in.TopicPartition, max(minNameWidth, width-layout.Width(line)-4)) + "  " + line
 }
 
 // unread counts the offsets below the cursor, listed or not. It is an upper bound on the records.

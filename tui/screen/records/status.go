@@ -8,6 +8,7 @@ import (
 	"lagtop/model/format"
 	"lagtop/theme"
 	"lagtop/tui/widget/layout"
+	"lagtop/tui/widget/names"
 )
 
 // phrase is styled text in a line that may have no room for it.
@@ -43,14 +44,17 @@ func fit(t *theme.Theme, width int, phrases []phrase) []string {
 // optional is a phrase that is left out where there is no room.
 func optional(rank int, text string) phrase { return phrase{text, []string{""}, rank} }
 
-// titleMargin is what the rule round the title takes, with the mark of the keyboard's focus.
-const titleMargin = 6
+const (
+	// titleMargin is what the rule round the title takes, with the mark of the keyboard's focus.
+	titleMargin  = 6
+	minNameWidth = 8
+)
 
 // Title implements [part.Pane]. The way of reading is never cut, and the group's name only as a last resort.
 func (p *Pane) Title() string {
 	t, s, width := p.theme, p.state, p.width-titleMargin
 	way := func(groupWidth int) string {
-		group := layout.CutMiddle(t, t.Text(s.Group), max(8, groupWidth))
+		group := p.host.Names().Groups.Fit(s.Group, max(minNameWidth, groupWidth))
 		return t.Paint(theme.Strong, [...]string{
 			consumer.Browsing: "Browsing", consumer.Outside: "As group " + group + ", not joined", consumer.Member: "Member of " + group,
 		}[s.Role])
@@ -59,22 +63,27 @@ func (p *Pane) Title() string {
 	if s.Role == consumer.Member {
 		phrases = append(phrases, p.membershipPhrases()...)
 	}
-	// The rows name the topics too, but while browsing they are all that the title has to say.
-	topics := phrase{text: t.Text(format.List(s.Topics, 3)), rank: 3}
-	if len(s.Topics) > 1 {
-		topics.shorter = []string{t.Text(format.List(s.Topics, 1)), format.Count(len(s.Topics), "topic")}
-	} else {
-		topics.shorter = []string{layout.CutMiddle(t, topics.text, max(8, width-len("Browsing - ")))}
-	}
-	if s.Role != consumer.Browsing || p.filtering() {
-		topics.shorter = append(topics.shorter, "")
-	}
-	phrases = append(phrases, topics)
+	phrases = append(phrases, p.topicsPhrase(width-layout.Width(t.Join(phrases[0].text, " "))))
 	if p.filtering() {
 		where := t.Say(theme.Accent, "where "+s.Filter.Expression)
 		phrases = append(phrases, phrase{where, []string{layout.Cut(t, where, width/2), layout.Cut(t, where, width/4), t.Paint(theme.Accent, "filtered")}, 1})
 	}
 	return t.Join(fit(t, width, phrases)...)
+}
+
+// topicsPhrase matters least in the title, since the rows name the topics too. room is what the way of reading leaves.
+func (p *Pane) topicsPhrase(room int) phrase {
+	const minRoom = 2 * minNameWidth
+	all := p.state.Topics
+	topics := phrase{text: p.theme.Text(format.List(all, 3)), rank: 3}
+	if room >= minRoom {
+		topics.shorter = append(topics.shorter, p.topics.FitList(names.Items(all), room))
+	}
+	if len(all) > 1 {
+		topics.shorter = append(topics.shorter, format.Count(len(all), "topic"))
+	}
+	topics.shorter = append(topics.shorter, "")
+	return topics
 }
 
 func (p *Pane) membershipPhrases() []phrase {
