@@ -202,6 +202,9 @@ func (l *Loop) fetch(at slot, partitions []*Partition) {
 			for _, i := range wanted {
 				p := partitions[i]
 				l.fetched(p, positions[i], &parts[i], decoded[i])
+				if received > 0 || at.kind == tailing {
+					p.AnsweredAt = time.Now()
+				}
 				// Kafka sends nothing of a partition whose next batch is over the limit, unless it is the first to have any.
 				gotNothing := decoded[i].Accept == nil && at.kind == catchingUp
 				hadRoom := received > 0 && received+int(wants[i].MaxBytes) <= int(limits.MaxBytes)
@@ -220,12 +223,11 @@ func (l *Loop) fetched(p *Partition, position ledger.FetchPosition, part *fetch.
 		// The output keeps what was read, since it may be all that is left of those records.
 		p.seek = &target{Start: consumer.Start{Kind: consumer.AtOffset, N: position.Offset}, outOfRange: true}
 		l.retryAfter(p, idlePause)
-	case errors.Is(part.Err, admin.ErrLeftOut):
-		p.AnsweredAt = time.Now()
+	case errors.Is(part.Err, admin.ErrLeftOut): // the answer was full
 	case part.Err != nil:
 		l.fail(p, part.Err)
 	default:
-		p.Log, p.Problem, p.AnsweredAt = part.Log, nil, time.Now()
+		p.Log, p.Problem = part.Log, nil
 		if decoded.Accept != nil && l.Ledger.Fetched(position, decoded.Offsets, decoded.Next) {
 			decoded.Accept()
 		}

@@ -25,7 +25,7 @@ type Partition struct {
 	// Problem is why it cannot be read. It is tried again at retryAt.
 	Problem error
 	retryAt time.Time
-	// AnsweredAt is when its leader last answered for it.
+	// AnsweredAt is when its leader last answered for it. An empty answer short of the log's end does not count.
 	AnsweredAt time.Time
 
 	// seek is the place that is still to be turned into an offset.

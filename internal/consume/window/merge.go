@@ -132,8 +132,7 @@ func (w *Window) slowAt(p *consume.Partition) time.Time {
 }
 
 func (w *Window) isSlow(p *consume.Partition) bool {
-	awaited := !w.queue(p).awaitedAt.IsZero() && p.Granted && !p.Paused
-	return awaited && !time.Now().Before(w.slowAt(p))
+	return !w.queue(p).awaitedAt.IsZero() && !time.Now().Before(w.slowAt(p))
 }
 
 func (w *Window) oldest(sources []*consume.Partition) (oldest *consume.Partition) {

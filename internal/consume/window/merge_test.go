@@ -119,3 +119,23 @@ func TestAFilterListsItsMatchesInOrder(t *testing.T) {
 	r.Filter(sparse)
 	wantOrder(t, r.until("all is scanned", func(s *consumer.State) bool { return s.Filter.Scanned == 4000 && len(s.Entries) == 21 }))
 }
+
+func TestAPartitionThatIsNotAskedIsNotSlow(t *testing.T) {
+	r := newRig(t)
+	topic := r.kafka.Topic(t, 1)
+	// Each fetch brings one batch, which fills the list. A filter then fetches no more.
+	for range 3 {
+		r.interleave(topic, 1, 100, 100)
+	}
+	r.options.Settings.Fetch.PartitionBytes = 1
+	r.open(topic)
+	all, _ := filter.Parse("true")
+	r.Filter(all)
+	r.until("the list is full", func(s *consumer.State) bool { return s.Filter.Matched > 0 && len(s.Entries) > 0 })
+	_ = r.loop.Call(func() error {
+		if since := r.queue(r.loop.Partitions()[0]).awaitedAt; !since.IsZero() {
+			t.Error("the time after which it counts as slow is running")
+		}
+		return nil
+	})
+}

@@ -23,6 +23,12 @@ func (w output) Step() {
 	for w.stepSearch(); w.wantsMore() && w.poll(); w.stepSearch() {
 		w.trimTop()
 	}
+	// A leader is not slow for as long as it is not asked.
+	for p, q := range w.queues {
+		if !q.awaitedAt.IsZero() && (p.Paused || w.FetchBytes(p) == 0) {
+			q.awaitedAt = time.Time{}
+		}
+	}
 }
 
 func (w output) Publish() { w.publish() }

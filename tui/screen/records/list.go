@@ -19,12 +19,14 @@ const maxKeyWidth = 36
 
 func (p *Pane) newList() *table.Table[*consumer.Entry, int64] {
 	type column = table.Column[*consumer.Entry]
+	// A long topic name must leave room for the values.
+	nameWidth := max(12, min(p.width/4, 40))
 	// A record that is committed, or whose partition was revoked, is faint.
 	faint := func(of func(*consumer.Entry) table.Cell) func(*consumer.Entry) table.Cell {
 		return func(e *consumer.Entry) table.Cell { return p.fade(e, of(e)) }
 	}
 	return table.New(p.theme, func(e *consumer.Entry) int64 { return e.Seq },
-		column{Title: "PARTITION", Name: true, Shrink: 12, Max: 40, Cell: faint(func(e *consumer.Entry) table.Cell { return cell.Partition(p.topics, e.TopicPartition) })},
+		column{Title: "PARTITION", Name: true, Shrink: 12, Max: nameWidth, Cell: faint(func(e *consumer.Entry) table.Cell { return cell.Partition(p.topics, e.TopicPartition) })},
 		column{Title: "OFFSET", Right: true, Cell: faint(func(e *consumer.Entry) table.Cell { return table.Text(format.Number(e.Offset)) })},
 		column{Optional: true, Cell: p.commitMark},
 		column{Optional: true, Cell: p.outlierMark},

@@ -165,6 +165,7 @@ func (p *Pane) setState(state *consumer.State) {
 // Resize implements [part.Pane].
 func (p *Pane) Resize(width, height int) {
 	p.width, p.height = width, height
+	p.list = p.newList()
 	p.syncView()
 }
 

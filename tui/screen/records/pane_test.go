@@ -207,3 +207,11 @@ func TestACommitsOutcomeOutlivesThePane(t *testing.T) {
 		}
 	}
 }
+
+func TestALongTopicNameLeavesRoomForTheValue(t *testing.T) {
+	value := `{"order":12345,"total":120}`
+	screen := open(t, func(s *consumer.State) { s.Entries[1].Value = []byte(value) }).Screen()
+	if !strings.Contains(screen, value) {
+		t.Error(screen)
+	}
+}
