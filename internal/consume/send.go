@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"lagtop/kafka/admin"
-	"lagtop/kafka/write"
 	"lagtop/model"
 	"lagtop/model/ledger"
 )
@@ -69,7 +68,7 @@ func (l *Loop) observeAfterSend(before model.Commits, results []model.WriteResul
 func outcomes(proposal ledger.Proposal, results []model.WriteResult) []model.WriteOutcome {
 	outcomes := slices.Repeat([]model.WriteOutcome{model.WriteNotSent}, len(proposal.Moves))
 	for i, result := range results {
-		outcomes[i] = cmp.Or(result.Outcome, write.OutcomeOf(result.Err))
+		outcomes[i] = result.Outcome
 	}
 	return outcomes
 }

@@ -142,6 +142,9 @@ func (p *Pane) setState(state *consumer.State) {
 	p.state = state
 	if topics := state.TopicNames(); !slices.Equal(topics, p.topicNames) {
 		p.topicNames = topics
+		if snapshot := p.host.State().Snapshot; snapshot != nil { // a name must differ from those on the screen above too
+			topics = slices.Compact(slices.Sorted(slices.Values(slices.Concat(topics, snapshot.TopicNames()))))
+		}
 		p.topics.Update(topics)
 	}
 	p.partitions.SetRows(state.Partitions)
