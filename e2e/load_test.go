@@ -97,7 +97,8 @@ func TestAQuotaIsNamedAndIsNoFailure(t *testing.T) {
 		Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: "request_percentage", Value: 0.001}},
 	}}})
 	u := newUser(t)
-	args := []string{"-b", k.Addr, "--command-config", u.writeFile("client.properties", "client.id="+clientID), group}
+	u.writeFile(".config/lagtop/config.yaml", "client_id: "+clientID)
+	args := []string{"-b", k.Addr, group}
 
 	screen := u.openIn(termtest.Options{Width: 160, Height: 45}, args...)
 	screen.WaitFor("being throttled by a client quota")

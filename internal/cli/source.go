@@ -53,9 +53,10 @@ const minSlowRefresh = 2 * time.Second
 const throttleShownFor = 10 * time.Second
 
 // reportThrottle adds a problem while a quota holds back any of the cluster's connections, a pane's too.
+// It goes first, where the header shows it, because it explains whatever else is slow.
 func (c *cluster) reportThrottle(_ context.Context, snapshot *model.Snapshot, _ model.Focus) {
 	if throttle, throttled := c.conn.Throttled(snapshot.Time.Add(-throttleShownFor)); throttled {
-		snapshot.Problems = append(slices.Clip(snapshot.Problems), model.Problem{Message: throttle.String()})
+		snapshot.Problems = slices.Concat([]model.Problem{{Message: throttle.String()}}, snapshot.Problems)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -203,6 +204,19 @@ func TestNothingIsSentAfterItsDeadline(t *testing.T) {
 	}
 	if sent, err := send(time.Now()); sent || !errors.Is(err, conn.ErrDeadline) || f.proxy.Counts()[kmsg.ListGroups] != 1 {
 		t.Errorf("too late: sent %t, %v", sent, err)
+	}
+}
+
+func TestADeadlineHoldsAcrossASuspend(t *testing.T) {
+	// After a suspend a deadline has passed by the wall clock, and is still ahead by the monotonic one.
+	// Package time cannot make such a value, so its monotonic reading, the second word, is moved on here.
+	deadline := time.Now().Add(-time.Minute)
+	(*[2]int64)(unsafe.Pointer(&deadline))[1] += int64(time.Hour)
+	if !time.Now().Before(deadline) {
+		t.Fatal("the layout of time.Time has changed")
+	}
+	if !conn.Expired(deadline) {
+		t.Error("it has not expired")
 	}
 }
 
