@@ -31,12 +31,9 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 
 // newSource returns a source of whole snapshots: offsets, the first unread records, and the offsets topic.
 func (c *cluster) newSource(pace pace) monitor.Source {
-	grace := c.settings.Interval / 4
-	if pace == thorough {
-		grace = c.conn.Timeout()
-	}
+	grace := c.grace(pace)
 	poller := c.newPoller(grace)
-	heads := probe.New(poller.Pool(), probe.Options{Patience: grace, Thorough: pace == thorough})
+	heads := probe.New(poller.Admin().Pool(), probe.Options{Patience: grace, Thorough: pace == thorough})
 	c.onClose(heads.Close)
 	if pace == thorough {
 		c.onClose(c.warnIfThrottled)

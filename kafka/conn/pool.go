@@ -18,9 +18,13 @@ type Pool struct {
 	timeout time.Duration
 	scope   context.Context
 	end     context.CancelFunc
+	// limit is 0 for none.
+	limit int
 
 	mu   sync.Mutex
 	idle map[string][]*Conn // by address
+	// turns has, by address, an element for each call under way. It is nil without a limit.
+	turns map[string]chan struct{}
 	// fetchAfter has, by address, the end of the last throttle on a Fetch.
 	fetchAfter map[string]*sharedTime
 	// preferred is the address that answered Any last, and took that long.
@@ -84,6 +88,11 @@ func (p *Pool) Do(ctx context.Context, broker int32, call func(*Conn) error) err
 // do reports the broker's signs of life to active, which may be nil.
 func (p *Pool) do(ctx context.Context, address string, active *sharedTime, call func(*Conn) error) error {
 	defer rescue.Terminal()
+	release, err := p.awaitTurn(ctx, address, active)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := p.cluster.recentRefusal(address); err != nil {
 		return err
 	}

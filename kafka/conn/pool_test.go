@@ -154,13 +154,13 @@ func TestAThrottleIsToldAndWaitedOutWithoutATimeout(t *testing.T) {
 			const wait = short * 3 / 2
 			f := start(t, short)
 			f.do(t, c.call)
-			if throttle, throttled := f.pool.Throttled(time.Time{}); throttled {
+			if throttle, throttled := f.pool.Cluster().Throttled(time.Time{}); throttled {
 				t.Fatalf("with no quota: %v", throttle)
 			}
 			f.throttleFirst(c.key, wait)
 			began := time.Now()
 			f.do(t, c.call)
-			if throttle, throttled := f.pool.Throttled(began); !throttled || throttle.Wait != wait || throttle.Request != c.key.Name() {
+			if throttle, throttled := f.pool.Cluster().Throttled(began); !throttled || throttle.Wait != wait || throttle.Request != c.key.Name() {
 				t.Errorf("got %v, %t", throttle, throttled)
 			}
 			if err := f.any(t.Context(), c.call); err != nil {
@@ -169,7 +169,7 @@ func TestAThrottleIsToldAndWaitedOutWithoutATimeout(t *testing.T) {
 			if opened := f.proxy.Counts()[kmsg.ApiVersions]; opened != 1 {
 				t.Errorf("%d connections were opened", opened)
 			}
-			if throttle, throttled := f.pool.Throttled(time.Now()); throttled {
+			if throttle, throttled := f.pool.Cluster().Throttled(time.Now()); throttled {
 				t.Errorf("after it has ended: %v", throttle)
 			}
 		})
@@ -186,6 +186,29 @@ func TestAThrottledFetchHoldsBackFetchesOnEveryConnectionAndNothingElse(t *testi
 	defer cancel()
 	if err := f.pool.Do(ctx, 0, fetch); !errors.Is(err, context.DeadlineExceeded) || f.proxy.Counts()[kmsg.Fetch] != 1 {
 		t.Errorf("got %v, after %d fetches", err, f.proxy.Counts()[kmsg.Fetch])
+	}
+}
+
+func TestCallsBeyondTheLimitWaitWithoutTimingOut(t *testing.T) {
+	f := start(t, short)
+	f.pool.Limit(1)
+	f.proxy.InterceptAnswers(func(r kafkatest.Request) {
+		if r.Key == kmsg.Metadata {
+			time.Sleep(short / 4)
+		}
+	})
+	const calls = 6
+	errs := make(chan error)
+	for range calls {
+		go func() { errs <- f.any(t.Context(), saramaMetadata) }()
+	}
+	for range calls {
+		if err := <-errs; err != nil {
+			t.Error(err)
+		}
+	}
+	if opened := f.proxy.Counts()[kmsg.ApiVersions]; opened != 1 {
+		t.Errorf("%d connections were opened", opened)
 	}
 }
 

@@ -36,9 +36,6 @@ func (c *Cluster) Throttled(since time.Time) (Throttle, bool) {
 	return c.throttle, c.throttle.Wait > 0 && !c.throttle.end().Before(since)
 }
 
-// Throttled is [Cluster.Throttled].
-func (p *Pool) Throttled(since time.Time) (Throttle, bool) { return p.cluster.Throttled(since) }
-
 func (s *shared) noteThrottle(throttle Throttle) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -11,7 +11,6 @@ package member
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"time"
 
@@ -27,9 +26,6 @@ type Config struct {
 	Group, InstanceID string
 	// Subscription names the topics that the member wants now. It is called before every join and every TopicInterval.
 	Subscription func(context.Context) ([]string, error)
-	// Topics and Include are being replaced by Subscription.
-	Topics  []string
-	Include *regexp.Regexp
 	// Assignors are in order of preference.
 	Assignors []Assignor
 
@@ -93,14 +89,6 @@ const noGeneration = -1
 func Join(pools *Pools, config Config, listener Listener) *Member {
 	return &Member{config: config, listener: listener, pools: pools, generation: Generation{Number: noGeneration}}
 }
-
-// New is being replaced by [Join].
-func New(cluster *conn.Writable, config Config, listener Listener) *Member {
-	return Join(NewPools(cluster, config.RebalanceTimeout), config, listener)
-}
-
-// Close is being replaced by [Pools.Close].
-func (m *Member) Close() { m.pools.Close() }
 
 // Run joins, and stays through every rebalance, until ctx ends or with a [Final]
 // error. Either way the member is still in the group: [Member.Leave] should follow.

@@ -26,9 +26,9 @@ const javaRebalanceTimeout = 5 * time.Minute
 // NewPools returns pools that the caller must close.
 func NewPools(cluster *conn.Writable, rebalanceTimeout time.Duration) *Pools {
 	return &Pools{
-		admin:     admin.New(cluster.NewPool(0)),
+		admin:     admin.New(cluster.NewPool(0).Limit(2)),
 		joins:     cluster.NewPool(max(rebalanceTimeout, javaRebalanceTimeout)),
-		memberIDs: cluster.WithClientID(lagtopClientID).NewPool(0),
+		memberIDs: cluster.WithClientID(lagtopClientID).NewPool(0).Limit(1),
 	}
 }
 

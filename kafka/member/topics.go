@@ -14,25 +14,11 @@ import (
 
 // subscription lists the topics that the member wants now, sorted.
 func (m *Member) subscription(ctx context.Context) ([]string, error) {
-	names := slices.Clone(m.config.Topics)
-	if m.config.Subscription != nil {
-		wanted, err := m.config.Subscription(ctx)
-		if err != nil {
-			return nil, err
-		}
-		names = slices.Clone(wanted)
+	names, err := m.config.Subscription(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if m.config.Include != nil {
-		metadata, err := m.pools.admin.AllMetadata(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, topic := range metadata.Topics {
-			if !topic.Internal && m.config.Include.MatchString(topic.Name) {
-				names = append(names, topic.Name)
-			}
-		}
-	}
+	names = slices.Clone(names)
 	slices.Sort(names)
 	return slices.Compact(names), nil
 }

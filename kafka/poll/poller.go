@@ -60,9 +60,6 @@ func New(cluster *conn.Cluster, grace time.Duration) *Poller {
 	return &Poller{admin: admin.New(cluster.NewPool(0)), grace: grace, scope: scope, end: end, memory: newMemory("")}
 }
 
-// Pool is being replaced by [Poller.Admin].
-func (p *Poller) Pool() *conn.Pool { return p.admin.Pool() }
-
 // Admin is the poller's client, which knows the leaders of the last refresh. Others that read
 // after it may use it too, which spares the brokers and a slow link a second set of connections.
 func (p *Poller) Admin() *admin.Client { return p.admin }

@@ -48,12 +48,6 @@ func (p *Producer) Close() {
 	p.end()
 }
 
-// Send is being replaced by [Producer.SendCounted].
-func (p *Producer) Send(records []model.Record) error {
-	_, err := p.SendCounted(context.Background(), records)
-	return err
-}
-
 // SendCounted writes each record to the topic and partition named in it, and returns once every
 // in-sync replica has them all. Those of one partition may travel as one batch, which must fit the
 // topic. A timestamp of zero means now. After an error, records beyond those acknowledged may have

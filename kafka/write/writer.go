@@ -21,7 +21,6 @@ import (
 // Writer stores and removes commits. It is safe for concurrent use, but
 // overlapping writes may reach the broker in either order.
 type Writer struct {
-	*Reader
 	admin    *admin.Client
 	deadline time.Time
 }
