@@ -30,7 +30,7 @@ func largeRebalances(t *testing.T, k *kafkatest.Cluster, group, topic string, co
 			return kerr.ErrorForCode(joined.ErrorCode)
 		})
 		sync := &kmsg.SyncGroupRequest{
-			Group: group, Generation: joined.Generation, MemberID: joined.MemberID,
+			Group: group, Generation: joined.Generation, MemberID: joined.MemberID, ProtocolType: joined.ProtocolType, Protocol: joined.Protocol,
 			GroupAssignment: []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: assignment.AppendTo(nil)}},
 		}
 		if err := kerr.ErrorForCode(k.Request(t, sync).(*kmsg.SyncGroupResponse).ErrorCode); err != nil {

@@ -15,7 +15,7 @@ import (
 const (
 	// maxFetchBytes is the most that one fetch asks for, and about what a broker sends in a refresh for partitions that are not urgent.
 	maxFetchBytes = 1 << 20
-	// maxBackfillTime is how long a job reads the past before it hands over what it has.
+	// maxBackfillTime is how long a background job reads the past before it hands over what it has. An awaited one ends with its context.
 	maxBackfillTime = 30 * time.Second
 	// maxEmptyAnswers is how many answers in a row without progress count as a failure.
 	maxEmptyAnswers = 4
@@ -79,7 +79,8 @@ func (j *job) read(ctx context.Context) error {
 	}
 	pending = slices.DeleteFunc(pending, func(p *partition) bool { return !p.positioned() })
 	othersBytes, emptyAnswers := 0, 0
-	for len(pending) > 0 && time.Since(began) < maxBackfillTime {
+	inTime := func() bool { return j.awaited || time.Since(began) < maxBackfillTime }
+	for len(pending) > 0 && inTime() {
 		// Urgent partitions read their past first and alone, so that nothing else delays it.
 		asked := slices.DeleteFunc(slices.Clone(pending), func(p *partition) bool { return p.backfill == nil || !j.isUrgent(p) })
 		if len(asked) == 0 {
