@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"bytes"
 	varint "encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -15,16 +18,17 @@ import (
 )
 
 var outcomeScenarios = scenarios{
-	"a refusal after q is told on stderr":          refusalAfterQuitting,
-	"a refusal after esc is told on the screen":    refusalAfterClosingThePane,
-	"a late answer after q is waited for":          lateAnswerAfterQuitting,
-	"a lost commit is unknown":                     lostCommitAfterQuitting,
-	"a deleted topic of a pattern is dropped":      deletedTopicOfAPattern,
-	"the pane drops a deleted topic and goes on":   deletedTopicInThePane,
-	"a search finds the text of a decoded record":  searchDecodedText,
-	"eight members share connections and watching": eightMembers,
-	"a slow link brings the first record soon":     slowLink,
-	"the last records are fetched by broker":       lastOfManyPartitions,
+	"a refusal after q is told on stderr":              refusalAfterQuitting,
+	"a refusal after esc is told on the screen":        refusalAfterClosingThePane,
+	"a late answer after q is waited for":              lateAnswerAfterQuitting,
+	"a lost commit is unknown":                         lostCommitAfterQuitting,
+	"a deleted topic of a pattern is dropped":          deletedTopicOfAPattern,
+	"the pane drops a deleted topic and goes on":       deletedTopicInThePane,
+	"a search finds the text of a decoded record":      searchDecodedText,
+	"the merge keeps its order or says that it cannot": mergeByTime,
+	"eight members share connections and watching":     eightMembers,
+	"a slow link brings the first record soon":         slowLink,
+	"the last records are fetched by broker":           lastOfManyPartitions,
 }
 
 func TestConsumeOutcomes(t *testing.T) { outcomeScenarios.run(t, embedded) }
@@ -179,4 +183,33 @@ func searchDecodedText(t *testing.T, k *kafkatest.Cluster) {
 	cursorOn(tm, `{"total":5000}`)
 	tm.Press(`/"total": 5900`, termtest.Enter)
 	cursorOn(tm, `{"total":5900}`)
+}
+
+func mergeByTime(t *testing.T, k *kafkatest.Cluster) {
+	const partitions, count = 24, 24 * 7
+	topic, began := k.Topic(t, partitions), time.Now().Add(-time.Hour)
+	// Together they are more than may wait to be merged.
+	records, value := make([]*kgo.Record, count), bytes.Repeat([]byte("x"), 127_000)
+	for i := range records {
+		records[i] = &kgo.Record{
+			Topic: topic, Partition: int32(i % partitions), Key: fmt.Appendf(nil, "key-%03d", i), Value: value,
+			Timestamp: began.Add(time.Duration(i) * time.Second),
+		}
+	}
+	k.ProduceWith(t, []kgo.Opt{kgo.ProducerBatchMaxBytes(128 << 10)}, records...)
+	tm := newUser(t).pane(k, topic)
+	for i := range count {
+		if i%13 == 0 {
+			tm.WaitForLine(">", fmt.Sprintf("key-%03d", i))
+			tm.Press(termtest.PageDown)
+		}
+	}
+	tm.WaitForLine(">", "key-167")
+
+	tm.Press("2", termtest.Enter)
+	tm.WaitFor("23 paused")
+	goTo(tm, "beginning")
+	tm.WaitFor("key-023", "key-167")
+	tm.Press("p")
+	tm.WaitFor("out of time order", "because it was paused")
 }
