@@ -26,8 +26,8 @@ func fillEvenly(t *testing.T, k *kafkatest.Cluster, topic string, partitions int
 }
 
 func eightMembers(t *testing.T, k *kafkatest.Cluster) {
-	// Each member has a join and a fetch waiting at the broker. All else is shared, but needs a connection when requests overlap.
-	const members, maxConnections = 8, 8 * 8
+	// A join and up to two fetches of each member wait at the broker. All else is shared.
+	const members, maxConnections = 8, 3*8 + 8
 	prefix, proxy := kafkatest.Name("d"), k.Proxy(t)
 	k.CreateTopic(t, prefix+".a", members)
 	k.Commit(t, prefix, prefix+".a", 0)

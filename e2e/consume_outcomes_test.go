@@ -198,13 +198,16 @@ func mergeByTime(t *testing.T, k *kafkatest.Cluster) {
 	}
 	k.ProduceWith(t, []kgo.Opt{kgo.ProducerBatchMaxBytes(128 << 10)}, records...)
 	tm := newUser(t).pane(k, topic)
-	for i := range count {
-		if i%13 == 0 {
-			tm.WaitForLine(">", fmt.Sprintf("key-%03d", i))
-			tm.Press(termtest.PageDown)
+	tm.WaitFor("key-000")
+	// A record that is found is the last on screen, below the twelve before it.
+	for last := 23; last < count; last += 12 {
+		tm.Press(fmt.Sprintf("/key-%03d", last), termtest.Enter)
+		var rows string
+		for i := last - 12; i <= last; i++ {
+			rows += fmt.Sprintf(`.* key-%03d .*\n`, i)
 		}
+		tm.WaitForMatch(rows)
 	}
-	tm.WaitForLine(">", "key-167")
 
 	tm.Press("2", termtest.Enter)
 	tm.WaitFor("23 paused")

@@ -39,6 +39,9 @@ type Client struct {
 	watchers sync.WaitGroup
 }
 
+// maxAdminCalls is how many short requests go to one broker at once, however many sessions there are.
+const maxAdminCalls = 4
+
 // NewClient connects to nothing yet. The caller must close it.
 func NewClient(cluster *conn.Cluster, options Options) *Client {
 	if id := options.Settings.ClientID; id != "" {
@@ -46,7 +49,7 @@ func NewClient(cluster *conn.Cluster, options Options) *Client {
 	}
 	c := &Client{
 		options: options, cluster: cluster, described: describedGroup{turn: make(chan struct{}, 1)},
-		admin: admin.New(cluster.NewPool(0)), leaders: admin.New(cluster.NewPool(options.Settings.Fetch.MaxWait)),
+		admin: admin.New(cluster.NewPool(0).Limit(maxAdminCalls)), leaders: admin.New(cluster.NewPool(options.Settings.Fetch.MaxWait)),
 	}
 	c.reader = fetch.NewReader(c.leaders.Pool())
 	c.firstListed = make(chan struct{})
