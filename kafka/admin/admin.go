@@ -11,7 +11,7 @@
 //
 // Requests use sarama's types. kmsg encodes those that sarama lacks (share and
 // streams groups), and ListOffsets and OffsetFetch, whose long answers sarama
-// decodes into maps: BenchmarkDecoding shows what that would cost a refresh.
+// decodes into maps. BenchmarkDecoding shows what that would cost a refresh.
 package admin
 
 import (

@@ -20,18 +20,18 @@ type Bearer struct {
 	// advice is what to check when a token is refused.
 	advice string
 
-	// turn is held while the fields below are used. Unlike a mutex, waiting for it can be cancelled.
-	turn    chan struct{}
+	// lock is held while the fields below are used. Unlike a mutex, waiting for it can be cancelled.
+	lock    chan struct{}
 	current string
 	renewAt time.Time
 }
 
 // NewBearer fetches no token yet. extensions are the SASL extensions, which some hosted services route by.
 func NewBearer(source token.Source, extensions map[string]string) *Bearer {
-	return &Bearer{source: source, extensions: extensions, advice: "its audience, issuer, scope and expiry", turn: make(chan struct{}, 1)}
+	return &Bearer{source: source, extensions: extensions, advice: "its audience, issuer, scope and expiry", lock: make(chan struct{}, 1)}
 }
 
-// NewIAM is a bearer of the tokens that MSK's IAM access control takes.
+// NewIAM logs in with the tokens that MSK's IAM access control takes.
 func NewIAM(signer token.AWS) *Bearer {
 	b := NewBearer(signer.Fetch, nil)
 	b.advice = "the AWS credentials, the region (" + signer.Region + "), and that their IAM policy allows kafka-cluster:Connect"
@@ -55,8 +55,8 @@ func (b *Bearer) configure(ctx context.Context, cluster *Cluster, config *sarama
 
 func (b *Bearer) token(ctx context.Context, cluster *Cluster) (string, error) {
 	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
+	case b.lock <- struct{}{}:
+		defer func() { <-b.lock }()
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
@@ -81,8 +81,8 @@ func (b *Bearer) token(ctx context.Context, cluster *Cluster) (string, error) {
 func (b *Bearer) explain(err error) string {
 	cause := "the token was not accepted; check " + b.advice
 	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
+	case b.lock <- struct{}{}:
+		defer func() { <-b.lock }()
 	default:
 		return cause
 	}

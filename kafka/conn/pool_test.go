@@ -30,6 +30,9 @@ type fixture struct {
 }
 
 func start(t *testing.T, timeout time.Duration, opts ...kfake.Opt) *fixture {
+	if timeout == short && testing.Short() {
+		t.Skip("it has to outlast a timeout")
+	}
 	t.Parallel()
 	f := &fixture{Cluster: kafkatest.Embedded(t, opts...)}
 	f.proxy = f.Proxy(t)

@@ -1,4 +1,4 @@
-// Package member holds a place in a consumer group, and does nothing else: it
+// Package member is a member of a consumer group, and does nothing else: it
 // neither fetches nor commits, so no reader can hold up a rebalance.
 //
 // It speaks the classic protocol, which KIP-848 groups accept too. The requests
@@ -34,7 +34,7 @@ type Config struct {
 	TopicInterval time.Duration
 }
 
-// Generation is a member's place in one generation of its group.
+// Generation is a member's identity in one generation of its group.
 type Generation struct {
 	MemberID string
 	Number   int32

@@ -132,7 +132,7 @@ func newScene(t *testing.T, key kmsg.Key, cancel context.CancelFunc) *scene {
 	k := kafkatest.Embedded(t)
 	s := &scene{Cluster: k, proxy: k.Proxy(t), partition: model.TopicPartition{Topic: k.Topic(t, 1)}, key: key, cancel: cancel}
 	k.Commit(t, "g", s.partition.Topic, 3)
-	cluster, err := conn.New(conn.Settings{Bootstrap: []string{s.proxy.Addr}, ClientID: "test", Timeout: 700 * time.Millisecond}).Writable()
+	cluster, err := conn.New(conn.Settings{Bootstrap: []string{s.proxy.Addr}, ClientID: "test", Timeout: 300 * time.Millisecond}).Writable()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -72,7 +72,8 @@ func (k *Kafka) launch() error {
 	for id := 1; id <= k.config.Brokers; id++ {
 		b := &broker{dir: filepath.Join(k.dir, strconv.Itoa(id)), ports: map[string]int{}}
 		for _, l := range k.config.listeners() {
-			if b.ports[l.Name], err = FreePort(); err != nil {
+			b.ports[l.Name], err = FreePort()
+			if err != nil {
 				return err
 			}
 		}
@@ -97,7 +98,8 @@ func (k *Kafka) launch() error {
 	if err := starting.Wait(); err != nil {
 		return err
 	}
-	if k.Cluster, err = Attach(k.BrokerAddr(1)); err != nil {
+	k.Cluster, err = Attach(k.BrokerAddr(1))
+	if err != nil {
 		return err
 	}
 	return await(k.coordinates)
@@ -134,7 +136,8 @@ func (b *broker) start(config Config) error {
 		"-Dorg.slf4j.simpleLogger.log.kafka.coordinator.group=info",
 		"-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.group=info",
 	}, config.JVMFlags...)
-	if b.jvm, err = newJVM(classPath, flags, "kafka.Kafka", b.propertiesFile()); err != nil {
+	b.jvm, err = newJVM(classPath, flags, "kafka.Kafka", b.propertiesFile())
+	if err != nil {
 		return err
 	}
 	log, err := os.OpenFile(b.logFile(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
