@@ -2,19 +2,24 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 BENCH ?= .
 KAFKA_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build kafka' .)))
 
+# Every target but test-race builds alike, so that they share one build cache.
+export CGO_ENABLED = 0
+export GOFLAGS += -trimpath
+
 .PHONY: build test test-race simulate test-kafka bench lint docs picture release
 
 # One static binary, ./lagtop.
 build:
-	CGO_ENABLED=0 go build -trimpath -o lagtop .
+	go build -o lagtop .
 
 # Needs only Go: the cluster is embedded. Many tests mostly wait, hence -parallel.
 test:
 	go test -parallel 8 ./...
 
-# The same tests, and the binary that they run, under the race detector. Needs a C compiler.
+# The tests beside the code under the race detector. RACE=./... adds those of the binary. Needs a C compiler.
+RACE ?= ./kafka/... ./tui/... $(shell go list ./internal/... | grep -v /testkit/)
 test-race:
-	go test -race -parallel 4 -timeout 30m ./...
+	CGO_ENABLED=1 go test -race -parallel 4 -timeout 30m $(RACE)
 
 # The whole simulation of healthy and faulty groups, of which test runs a tenth.
 simulate:

@@ -49,7 +49,7 @@ func settingsReachTheBroker(t *testing.T, k *kafkatest.Cluster) {
 		args = append(args, "-X", setting)
 	}
 	u.start(args...).waitForOutput("record-4")
-	// At the default of 3 s, this many heartbeats would outlast the test's patience.
+	// At the default of 3 s, this many heartbeats would outlast the test's timeout.
 	kafkatest.Until(t, "heartbeats are frequent", func() bool { return proxy.Counts()[kmsg.Heartbeat] > 50 })
 
 	mu.Lock()

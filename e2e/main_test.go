@@ -5,6 +5,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -32,6 +33,10 @@ func afterAllTests(f func()) {
 }
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return // the quick loop leaves out the binary
+	}
 	if err := buildBinary(); err != nil {
 		fmt.Fprintln(os.Stderr, "build lagtop:", err)
 		os.Exit(1)

@@ -162,9 +162,9 @@ func (n *nightShift) past() *recording.File {
 // sawNothingFalse goes through every state that the monitor showed, and returns them.
 func (n *nightShift) sawNothingFalse() (states []*monitor.State) {
 	n.t.Helper()
-	tape := playback.New(n.past())
-	for i := range tape.Len() {
-		state, err := tape.State(n.t.Context(), i)
+	played := playback.New(n.past())
+	for i := range played.Len() {
+		state, err := played.State(n.t.Context(), i)
 		if err != nil {
 			n.t.Fatal(err)
 		}

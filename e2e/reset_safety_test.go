@@ -41,7 +41,7 @@ func awaitClosed(t *testing.T, what string, c <-chan struct{}) {
 	t.Helper()
 	select {
 	case <-c:
-	case <-time.After(kafkatest.Patience):
+	case <-time.After(kafkatest.Timeout):
 		t.Fatalf("still waiting for %s", what)
 	}
 }

@@ -85,7 +85,7 @@ func TestASignalEndsACommandWhoseOutputIsNotRead(t *testing.T) {
 		}
 		t.Cleanup(process.Kill)
 		w.Close()
-		_ = stdout.SetReadDeadline(time.Now().Add(kafkatest.Patience))
+		_ = stdout.SetReadDeadline(time.Now().Add(kafkatest.Timeout))
 		if _, err := stdout.Read(make([]byte, 1)); err != nil {
 			t.Fatalf("%s printed nothing: %v", name, err)
 		}

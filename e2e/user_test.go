@@ -123,7 +123,7 @@ func (j *job) wait() result {
 	j.t.Helper()
 	select {
 	case <-j.Done():
-	case <-time.After(2 * kafkatest.Patience):
+	case <-time.After(2 * kafkatest.Timeout):
 		j.t.Fatalf("lagtop %q does not end\nstdout:\n%s\nstderr:\n%s", j.args, &j.Stdout, &j.Stderr)
 	}
 	return result{t: j.t, args: j.args, Code: j.ExitCode(), Stdout: j.Stdout.String(), Stderr: j.Stderr.String()}

@@ -14,14 +14,14 @@ import (
 // Consume is what the keys that open the consume pane need.
 type Consume struct {
 	// Open starts reading, and must not wait. It is nil where there are no records, and Refusal then says why.
-	Open    func(part.Host, Reading) *records.Pane
+	Open    func(part.Host, PaneRequest) *records.Pane
 	Refusal string
 	// ReadOnly, if set, is why no group can be joined.
 	ReadOnly string
 }
 
-// Reading is what a pane is to show.
-type Reading struct {
+// PaneRequest is what a pane is to show.
+type PaneRequest struct {
 	// Group is empty for browsing.
 	Group  string
 	Topics []model.Selection
@@ -44,7 +44,7 @@ func (c *Consume) bindings(at place) []action.Binding {
 	}
 	read := action.On(action.Records, func() { c.open(at) })
 	if at.Browse {
-		read = action.On(action.Records, func() { at.ShowPane(c.Open(at.Host, Reading{Topics: []model.Selection{{Topic: at.Topic}}})) }).As("browse")
+		read = action.On(action.Records, func() { at.ShowPane(c.Open(at.Host, PaneRequest{Topics: []model.Selection{{Topic: at.Topic}}})) }).As("browse")
 	}
 	bindings := []action.Binding{read.Unless(c.Refusal)}
 	if at.Group == "" {
@@ -60,7 +60,7 @@ func (c *Consume) bindings(at place) []action.Binding {
 
 // open returns nil, having said why, if there is nothing to read.
 func (c *Consume) open(at place) *records.Pane {
-	wanted := Reading{Group: at.Group}
+	wanted := PaneRequest{Group: at.Group}
 	if g := at.State().Group(at.Group); g != nil {
 		wanted.Topics = g.Reads()
 	}

@@ -17,7 +17,7 @@ import (
 
 // withRecords offers v, for a test that does not press it.
 func withRecords() Options {
-	return Options{Consume: Consume{Open: func(part.Host, Reading) *records.Pane { return nil }}}
+	return Options{Consume: Consume{Open: func(part.Host, PaneRequest) *records.Pane { return nil }}}
 }
 
 // withRecordsAndRepair also offers the keys that change offsets.

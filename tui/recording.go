@@ -56,9 +56,9 @@ func (p *Past) ask(host part.Host, name string) {
 func (*Past) observe(part.Host, *monitor.State) {}
 func (*Past) banner(part.Host, int) []string    { return nil }
 
-// Playback, if it has a tape, is where states and the time come from.
+// Playback, unless it is empty, is where states and the time come from.
 type Playback struct {
-	Tape *playback.Tape
+	States *playback.States
 	// From is the first refresh to show.
 	From   int
 	Paused bool
@@ -69,11 +69,11 @@ type Playback struct {
 }
 
 func (p *Playback) start(r *root) {
-	if p.Tape == nil {
+	if p.States == nil {
 		return
 	}
 	zone := r.now().Location()
-	p.player = player.Start(r, p.Tape, r.receive, p.From, p.Paused)
+	p.player = player.Start(r, p.States, r.receive, p.From, p.Paused)
 	p.groups = func() []string { return r.screen().Focus().Named }
 	r.now = func() time.Time { return p.player.Now().In(zone) }
 }

@@ -26,7 +26,7 @@ func (a *app) consumeKeys(c *cluster) tui.Consume {
 			a.warn(err.Error())
 		}
 	})
-	keys := tui.Consume{Open: func(host part.Host, wanted tui.Reading) *records.Pane {
+	keys := tui.Consume{Open: func(host part.Host, wanted tui.PaneRequest) *records.Pane {
 		options := options
 		options.Group, options.Topics = wanted.Group, wanted.Topics
 		return records.New(host, windows.Open(options, wanted.Lead), formats, &a.writes)

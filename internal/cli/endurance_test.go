@@ -18,6 +18,7 @@ import (
 	"lagtop/internal/config"
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording"
+	"lagtop/internal/recording/recorder"
 	"lagtop/internal/testkit/kafkatest"
 	"lagtop/kafka/conn"
 	"lagtop/model"
@@ -134,7 +135,7 @@ func TestADayOfChurnLeavesMemoryGoroutinesAndConnectionsFlat(t *testing.T) {
 	proxy := k.Proxy(t)
 	c := newCluster(t.Context(), config.Settings{
 		Interval:   simulatedInterval,
-		Connection: conn.Settings{Bootstrap: []string{proxy.Addr}, ClientID: "lagtop", Timeout: kafkatest.Patience},
+		Connection: conn.Settings{Bootstrap: []string{proxy.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout},
 	})
 	defer c.Close()
 	source := &hurried{c.newSource(live), time.Now()}
@@ -151,7 +152,7 @@ func TestADayOfChurnLeavesMemoryGoroutinesAndConnectionsFlat(t *testing.T) {
 			t.Fatal(err)
 		}
 		state = memory.Fold(snapshot)
-		if recent.Add(refreshOf(state)); n == 12*refreshesAnHour {
+		if recent.Add(recorder.RefreshOf(state)); n == 12*refreshesAnHour {
 			settled = measure(t)
 		}
 	}

@@ -9,14 +9,14 @@ import (
 type lifetime int
 
 const (
-	// oneLook is spared most collections, which would find nearly everything in use.
-	oneLook lifetime = 800
-	// longWatch is mostly idle, and shares its host.
-	longWatch lifetime = 50
+	// gcOneShot is spared most collections, which would find nearly everything in use.
+	gcOneShot lifetime = 800
+	// gcLongRunning is mostly idle, and shares its host.
+	gcLongRunning lifetime = 50
 )
 
-// collectFor paces the garbage collector, unless the user has.
-func collectFor(l lifetime) {
+// setGCPercent paces the garbage collector, unless the user has.
+func setGCPercent(l lifetime) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(int(l))
 	}

@@ -88,7 +88,7 @@ func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Forma
 // print reads the groups and prints them.
 func (a *app) print(cluster *cluster, l listing) error {
 	if l.span == 0 {
-		collectFor(oneLook)
+		setGCPercent(gcOneShot)
 	}
 	state, err := cluster.newMonitor(thorough, model.Focus{Named: l.names, Only: len(l.names) > 0}).After(cluster.ctx, l.span)
 	if err != nil {

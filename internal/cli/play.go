@@ -43,24 +43,24 @@ end of the recording, or --at a time.`,
 			return err
 		}
 		defer file.Close()
-		tape := playback.New(file)
+		states := playback.New(file)
 		if file.Flaw != "" {
-			a.warn(fmt.Sprintf("%s is %s; its last whole refresh is of %s", args[0], file.Flaw, refreshTime(tape, tape.Last())))
+			a.warn(fmt.Sprintf("%s is %s; its last whole refresh is of %s", args[0], file.Flaw, refreshTime(states, states.Last())))
 		}
-		index, chosen := tape.Last(), cmd.Flags().Changed("at")
+		index, chosen := states.Last(), cmd.Flags().Changed("at")
 		if chosen {
-			if index, err = tape.Find(*at, time.UTC); err != nil {
+			if index, err = states.Find(*at, time.UTC); err != nil {
 				return usagef("--at: %w", err)
 			}
-			a.warn("at the refresh of " + refreshTime(tape, index))
+			a.warn("at the refresh of " + refreshTime(states, index))
 		}
 		if !onScreen {
-			return a.printRecorded(cmd.Context(), tape, index, names, *as)
+			return a.printRecorded(cmd.Context(), states, index, names, *as)
 		}
 		options := tui.Options{
 			Cluster: tui.Cluster{Name: file.Cluster, Interval: file.Interval, Recorded: true},
 			Monitor: noMonitor{}, States: func(func(*monitor.State) bool) {},
-			Playback: tui.Playback{Tape: tape},
+			Playback: tui.Playback{States: states},
 		}
 		if chosen {
 			options.Playback.From, options.Playback.Paused = index, true
@@ -73,8 +73,8 @@ end of the recording, or --at a time.`,
 	return cmd
 }
 
-func refreshTime(tape *playback.Tape, index int) string {
-	return format.LocalAndUTC(tape.Time(index).Truncate(time.Second), time.Local)
+func refreshTime(states *playback.States, index int) string {
+	return format.LocalAndUTC(states.Time(index).Truncate(time.Second), time.Local)
 }
 
 // noMonitor ignores the screens' requests, which mean nothing to a recording.
@@ -84,8 +84,8 @@ func (noMonitor) SetFocus(model.Focus) {}
 func (noMonitor) Refresh()             {}
 
 // printRecorded is describe for one refresh of a recording.
-func (a *app) printRecorded(ctx context.Context, tape *playback.Tape, index int, names []string, as report.Format) error {
-	recorded, err := tape.State(ctx, index)
+func (a *app) printRecorded(ctx context.Context, states *playback.States, index int, names []string, as report.Format) error {
+	recorded, err := states.State(ctx, index)
 	if err != nil {
 		return err
 	}

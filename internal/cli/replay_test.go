@@ -13,6 +13,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording"
 	"lagtop/internal/recording/playback"
+	"lagtop/internal/recording/recorder"
 	"lagtop/internal/report"
 	"lagtop/internal/testkit/kafkatest"
 	"lagtop/kafka/conn"
@@ -44,7 +45,7 @@ func TestPlayingGivesWhatTheLiveRunGaveAtEveryRefresh(t *testing.T) {
 
 	c := newCluster(t.Context(), config.Settings{
 		Interval:   500 * time.Millisecond,
-		Connection: conn.Settings{Bootstrap: []string{k.Addr}, ClientID: "lagtop", Timeout: kafkatest.Patience},
+		Connection: conn.Settings{Bootstrap: []string{k.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout},
 	})
 	defer c.Close()
 	path := filepath.Join(t.TempDir(), "night.rec")
@@ -53,9 +54,9 @@ func TestPlayingGivesWhatTheLiveRunGaveAtEveryRefresh(t *testing.T) {
 		t.Fatal(err)
 	}
 	var lived []string
-	deadline := time.Now().Add(2 * kafkatest.Patience)
+	deadline := time.Now().Add(2 * kafkatest.Timeout)
 	for state := range c.newMonitor(live, model.Focus{}).Watch(c.ctx) {
-		if err := writer.Add(refreshOf(state)); err != nil || time.Now().After(deadline) {
+		if err := writer.Add(recorder.RefreshOf(state)); err != nil || time.Now().After(deadline) {
 			t.Fatalf("%v, after %s", err, told(t, state))
 		}
 		if lived = append(lived, told(t, state)); len(lived) == 8 {
@@ -75,9 +76,9 @@ func TestPlayingGivesWhatTheLiveRunGaveAtEveryRefresh(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	tape := playback.New(file)
+	states := playback.New(file)
 	for i, want := range lived {
-		state, err := tape.State(t.Context(), i)
+		state, err := states.State(t.Context(), i)
 		if err != nil {
 			t.Fatal(err)
 		}

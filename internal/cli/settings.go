@@ -33,7 +33,7 @@ func (f *sharedFlags) bind(root *cobra.Command) {
 		root.PersistentFlags().AddFlag(bound)
 	}
 	completeFlag(root, "context", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionSettingsTimeout)
 		defer cancel()
 		loaded, err := config.Load(ctx, f.given, os.Getenv)
 		if err != nil {
@@ -67,8 +67,8 @@ func (f sharedFlag) Set(text string) error {
 	return nil
 }
 
-// completionPatience is how long the shell may wait for files and password commands.
-const completionPatience = 2 * time.Second
+// completionSettingsTimeout is how long the shell may wait for files and password commands.
+const completionSettingsTimeout = 2 * time.Second
 
 // settings resolves the flags, the environment and the files. It may ask for a
 // password, but never for the shell's completion.
@@ -76,7 +76,7 @@ func (a *app) settings(cmd *cobra.Command) (settings config.Settings, err error)
 	ctx, ask := cmd.Context(), a.prompt()
 	if isCompleting(cmd) {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, completionPatience)
+		ctx, cancel = context.WithTimeout(ctx, completionSettingsTimeout)
 		defer cancel()
 		ask = nil
 	}

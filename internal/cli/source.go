@@ -24,7 +24,7 @@ const (
 // newMonitor returns a monitor of the cluster. Its connections close with the cluster.
 func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 	if pace == live {
-		collectFor(longWatch)
+		setGCPercent(gcLongRunning)
 	}
 	return monitor.New(c.newSource(pace), focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy})
 }
@@ -33,7 +33,7 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 func (c *cluster) newSource(pace pace) monitor.Source {
 	grace := c.grace(pace)
 	poller := c.newPoller(grace)
-	heads := probe.New(poller.Admin().Pool(), probe.Options{Patience: grace, Thorough: pace == thorough})
+	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: grace, Thorough: pace == thorough})
 	c.onClose(heads.Close)
 	if pace == thorough {
 		c.onClose(c.warnIfThrottled)

@@ -44,7 +44,7 @@ func newFixture(t *testing.T, partitions int32) *fixture {
 	k.Produce(t, records...)
 	k.Commit(t, "billing", "orders", slices.Repeat([]int64{10}, int(partitions))...)
 	f := &fixture{t: t, k: k, proxy: k.Proxy(t)}
-	f.Repairer = New(conn.New(conn.Settings{Bootstrap: []string{f.proxy.Addr}, ClientID: "lagtop", Timeout: kafkatest.Patience}), Options{StateDir: t.TempDir()})
+	f.Repairer = New(conn.New(conn.Settings{Bootstrap: []string{f.proxy.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout}), Options{StateDir: t.TempDir()})
 	f.now = func() time.Time { return time.Now().Add(time.Duration(f.skew.Load())) }
 	t.Cleanup(f.Close)
 	return f

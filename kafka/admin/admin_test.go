@@ -37,7 +37,7 @@ func start(t *testing.T, opts ...kfake.Opt) *fixture {
 		f.move(t, number, number%2)
 		k.Fill(t, f.topic, number, 10)
 	}
-	pool := conn.New(conn.Settings{Bootstrap: []string{f.proxy.Addr}, ClientID: "lagtop", Timeout: kafkatest.Patience}).NewPool(0)
+	pool := conn.New(conn.Settings{Bootstrap: []string{f.proxy.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout}).NewPool(0)
 	t.Cleanup(pool.Close)
 	f.admin = admin.New(pool)
 	return f

@@ -42,8 +42,8 @@ func (c *Client) ListGroups(ctx context.Context, broker int32) (BrokerGroups, er
 	return BrokerGroups{groups, answer.Err}, nil
 }
 
-// namesPatience is how long GroupNames waits for the other brokers once one has answered.
-const namesPatience = time.Second
+// namesGrace is how long GroupNames waits for the other brokers once one has answered.
+const namesGrace = time.Second
 
 // GroupNames lists the groups, sorted, for completion and suggestions. It leaves out those of a broker that fails or is slow.
 func (c *Client) GroupNames(ctx context.Context) ([]string, error) {
@@ -59,7 +59,7 @@ func (c *Client) GroupNames(ctx context.Context) ([]string, error) {
 	for answer := range askBrokers(ctx, metadata.Brokers, c.ListGroups) {
 		names = append(names, batch(answer.value.Groups).names()...)
 		if answer.err == nil && timer == nil {
-			timer = time.AfterFunc(max(namesPatience, 2*time.Since(began)), cancel)
+			timer = time.AfterFunc(max(namesGrace, 2*time.Since(began)), cancel)
 		}
 		err = answer.err
 	}

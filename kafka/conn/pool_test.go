@@ -180,7 +180,7 @@ func TestAThrottleIsToldAndWaitedOutWithoutATimeout(t *testing.T) {
 }
 
 func TestAThrottledFetchHoldsBackFetchesOnEveryConnectionAndNothingElse(t *testing.T) {
-	f := start(t, kafkatest.Patience)
+	f := start(t, kafkatest.Timeout)
 	f.throttleFirst(kmsg.Fetch, time.Hour)
 	f.do(t, fetch)
 	f.do(t, saramaMetadata)
@@ -216,7 +216,7 @@ func TestCallsBeyondTheLimitWaitWithoutTimingOut(t *testing.T) {
 }
 
 func TestNothingIsSentAfterItsDeadline(t *testing.T) {
-	f := start(t, kafkatest.Patience)
+	f := start(t, kafkatest.Timeout)
 	send := func(deadline time.Time) (sent bool, err error) {
 		err = f.pool.Do(t.Context(), 0, func(c *conn.Conn) error {
 			c.SendBy(deadline)
@@ -247,7 +247,7 @@ func TestADeadlineHoldsAcrossASuspend(t *testing.T) {
 }
 
 func TestEveryPoolClosesItsIdleConnectionsToABrokerThatHasLeft(t *testing.T) {
-	f := start(t, kafkatest.Patience, kfake.NumBrokers(2))
+	f := start(t, kafkatest.Timeout, kfake.NumBrokers(2))
 	other := f.pool.Cluster().NewPool(0)
 	defer other.Close()
 	for _, pool := range []*conn.Pool{f.pool, other} {

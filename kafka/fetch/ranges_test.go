@@ -31,7 +31,7 @@ type fixture struct {
 
 func newFixture(t *testing.T, k *kafkatest.Cluster, partitions int32) *fixture {
 	f := &fixture{T: t, Cluster: k, topic: k.Topic(t, partitions), proxy: k.Proxy(t)}
-	pool := conn.New(conn.Settings{Bootstrap: []string{f.proxy.Addr}, ClientID: f.topic, Timeout: kafkatest.Patience}).NewPool(0)
+	pool := conn.New(conn.Settings{Bootstrap: []string{f.proxy.Addr}, ClientID: f.topic, Timeout: kafkatest.Timeout}).NewPool(0)
 	t.Cleanup(pool.Close)
 	f.reader = NewReader(pool)
 	return f

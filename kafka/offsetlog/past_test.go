@@ -21,7 +21,7 @@ import (
 var onlyBilling = model.Focus{Named: []string{"billing"}, Only: true}
 
 func waiting(budget int64) Options {
-	return Options{Budget: budget, Wait: kafkatest.Patience, All: true}
+	return Options{Budget: budget, Wait: kafkatest.Timeout, All: true}
 }
 
 // largeGroup is the record of a generation of billing with 200 members, about 60 kB.
@@ -147,7 +147,7 @@ func TestAWaitThatRunsOutKeepsTheNewest(t *testing.T) {
 	r.writeCommits(time.Now(), "billing", 1000)
 	r.open(waiting(256 << 20))
 	r.reader.topicState = newTopicState(&model.Topic{Leaders: make([]int32, rigPartitions)}, time.Now().Add(-time.Hour))
-	limit := newDeadline(t.Context(), kafkatest.Patience)
+	limit := newDeadline(t.Context(), kafkatest.Timeout)
 	r.network.Intercept(func(request kafkatest.Request) kafkatest.Verdict {
 		if request.Key == kmsg.Fetch && r.network.Counts()[kmsg.Fetch] > 1 {
 			limit.cancel()

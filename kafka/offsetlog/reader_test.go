@@ -46,7 +46,7 @@ func (r *rig) open(options Options) {
 	t := r.T
 	r.network, r.records = r.k.Proxy(t), nil
 	options.Since = time.Hour
-	r.reader = New(conn.New(conn.Settings{Bootstrap: []string{r.network.Addr}, ClientID: "lagtop", Timeout: kafkatest.Patience}), options)
+	r.reader = New(conn.New(conn.Settings{Bootstrap: []string{r.network.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout}), options)
 	t.Cleanup(r.reader.Close)
 	if _, err := r.reader.admin.Metadata(t.Context()); err != nil { // as the poller has
 		t.Fatal(err)
@@ -152,7 +152,7 @@ func TestTheBudgetKeepsTheLatestAndAnOpenedGroupIsReadFurtherBack(t *testing.T) 
 
 func TestRecordsAboutMembersCannotOutgrowTheBudget(t *testing.T) {
 	const written = 30_000
-	r := newRig(t, Options{Budget: 8 << 20, Wait: kafkatest.Patience, All: true})
+	r := newRig(t, Options{Budget: 8 << 20, Wait: kafkatest.Timeout, All: true})
 	r.focus.Named = []string{"billing"}
 	var records []*kgo.Record
 	for generation := range int32(written) {

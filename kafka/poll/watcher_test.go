@@ -29,7 +29,7 @@ type watcher struct {
 }
 
 func watch(t *testing.T, address string) *watcher {
-	return watchWith(t, address, kafkatest.Patience, kafkatest.Patience)
+	return watchWith(t, address, kafkatest.Timeout, kafkatest.Timeout)
 }
 
 func watchWith(t *testing.T, address string, grace, timeout time.Duration) *watcher {

@@ -57,7 +57,7 @@ func (b *budget) spend(bytes int, took time.Duration) {
 type broker struct {
 	id int32
 	budget
-	// slow means that its last fetches failed or outlasted our patience, so the next are not waited for.
+	// slow means that its last fetches failed or outlasted the grace period, so the next are not waited for.
 	slow bool
 }
 
@@ -100,7 +100,7 @@ func (p *Probe) startBroker(b *broker, toFetch, toEstimate []*search, now time.T
 		err := p.fetchAll(ctx, b, toFetch)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		b.slow = err != nil || time.Since(began) > p.options.Patience
+		b.slow = err != nil || time.Since(began) > p.options.Grace
 		fetched <- err
 		return struct{}{}, err
 	})

@@ -22,8 +22,8 @@ import (
 
 // Options say how long a refresh waits for the probe.
 type Options struct {
-	// Patience is the longest that it waits for records to be read.
-	Patience time.Duration
+	// Grace is the longest that it waits for records to be read.
+	Grace time.Duration
 	// Thorough also waits for estimates, and reads named groups' records whatever the budget.
 	Thorough bool
 }
@@ -60,8 +60,8 @@ func New(pool *conn.Pool, options Options) *Probe {
 // Close ends the requests under way.
 func (p *Probe) Close() { p.end() }
 
-// firstPatience is the most that the first screen waits.
-const firstPatience = 60 * time.Millisecond
+// firstGrace is the most that the first screen waits.
+const firstGrace = 60 * time.Millisecond
 
 // Annotate sets the Head of the snapshot's rows and the Retention of its topics,
 // as far as they are known in time. Calls must not overlap.
@@ -79,11 +79,11 @@ func (p *Probe) Annotate(ctx context.Context, s *model.Snapshot, focus model.Foc
 	p.startConfigs(s.Time)
 	p.mu.Unlock()
 
-	patience := p.options.Patience
+	grace := p.options.Grace
 	if first && !p.options.Thorough {
-		patience = min(patience, firstPatience)
+		grace = min(grace, firstGrace)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
 	defer context.AfterFunc(p.scope, cancel)()
 	needed := func(broker int32) bool { return awaited[broker] }

@@ -31,17 +31,17 @@ type watcher struct {
 
 func newWatcher(t *testing.T, k *kafkatest.Cluster) *watcher {
 	connect := func(address string) *conn.Cluster {
-		return conn.New(conn.Settings{Bootstrap: []string{address}, ClientID: "lagtop", Timeout: kafkatest.Patience})
+		return conn.New(conn.Settings{Bootstrap: []string{address}, ClientID: "lagtop", Timeout: kafkatest.Timeout})
 	}
 	w := &watcher{T: t, Cluster: k, group: kafkatest.Name("group"), topic: kafkatest.Name("topic"), proxy: k.Proxy(t)}
 	w.groups = []string{w.group}
-	w.poller = poll.New(connect(k.Addr), kafkatest.Patience)
+	w.poller = poll.New(connect(k.Addr), kafkatest.Timeout)
 	pool := connect(w.proxy.Addr).NewPool(0)
 	t.Cleanup(pool.Close)
 	if _, err := admin.New(pool).Metadata(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	w.probe = probe.New(pool, probe.Options{Patience: kafkatest.Patience, Thorough: true})
+	w.probe = probe.New(pool, probe.Options{Grace: kafkatest.Timeout, Thorough: true})
 	t.Cleanup(w.poller.Close)
 	t.Cleanup(w.probe.Close)
 	return w

@@ -136,7 +136,7 @@ func newScene(t *testing.T, key kmsg.Key, cancel context.CancelFunc) *scene {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool := cluster.NewPool(kafkatest.Patience) // the timeout ends retries, and no call
+	pool := cluster.NewPool(kafkatest.Timeout) // the timeout ends retries, and no call
 	t.Cleanup(pool.Close)
 	s.writer = NewWriter(cluster, admin.New(pool))
 	return s

@@ -138,7 +138,7 @@ func (g *group) publish(log *model.OffsetLog, following bool) *History {
 	h.droppedBefore, h.unexplainedAt = g.droppedBefore, g.unexplainedAt()
 	if coverage := log.Covers(g.name); len(log.Coverage) > 0 && g.loggable() {
 		from := latest(coverage.Since, log.Horizon)
-		h.Reading = coverage.Pending()
+		h.Loading = coverage.Pending()
 		reachesPolling := h.Since.IsZero() || !coverage.Since.After(h.Since)
 		if !coverage.ReadAt.IsZero() && reachesPolling {
 			h.Since, h.Exact = from, following
@@ -153,7 +153,7 @@ func (g *group) publish(log *model.OffsetLog, following bool) *History {
 
 func (h *History) equal(other *History) bool {
 	sameContent := sameEvents(h.Events, other.Events) && h.Ongoing == other.Ongoing && h.Roster == other.Roster
-	sameCoverage := h.Since.Equal(other.Since) && h.Exact == other.Exact && h.Reading == other.Reading
+	sameCoverage := h.Since.Equal(other.Since) && h.Exact == other.Exact && h.Loading == other.Loading
 	sameGaps := h.droppedBefore.Equal(other.droppedBefore) && h.unexplainedAt.Equal(other.unexplainedAt)
 	return sameContent && sameCoverage && sameGaps && h.SessionTimeout == other.SessionTimeout
 }

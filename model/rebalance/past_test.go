@@ -78,7 +78,7 @@ func TestThePastSaysWhatItLacks(t *testing.T) {
 		if !strings.Contains(past.Sentence(), c.want) || slices.Contains(past.Unread, "g") != c.unread || slices.Contains(past.Failed, "g") != c.failed {
 			t.Errorf("%s: %q, %+v", name, past.Sentence(), past)
 		}
-		if !strings.HasPrefix(view.Notice, c.notice) || c.failed && view.Group("g").Reading {
+		if !strings.HasPrefix(view.Notice, c.notice) || c.failed && view.Group("g").Loading {
 			t.Errorf("%s: the notice is %q, and the history %+v", name, view.Notice, view.Group("g"))
 		}
 	}

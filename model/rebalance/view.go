@@ -36,8 +36,8 @@ type History struct {
 	// Exact means that the offsets topic shows every rebalance since then.
 	// Otherwise some may have fallen between two refreshes.
 	Exact bool
-	// Reading means that the group's past is still being read.
-	Reading bool
+	// Loading means that the group's past is still being read.
+	Loading bool
 
 	// droppedBefore is the time before which events were too many to take in.
 	droppedBefore time.Time
@@ -60,7 +60,7 @@ func (h *History) Coverage(now time.Time) string {
 		return "The group has not been read yet."
 	case h.Exact:
 		return fmt.Sprintf("Complete for the last %s.", ago(h.Since, now))
-	case h.Reading:
+	case h.Loading:
 		return fmt.Sprintf("Watched for %s; its past is being read.", ago(h.Since, now))
 	}
 	return fmt.Sprintf("Watched for %s; rebalances between two refreshes can be missed, so counts are lower bounds.", ago(h.Since, now))

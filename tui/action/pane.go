@@ -9,8 +9,8 @@ const (
 	Search         ID = "search"
 	NextMatch      ID = "next-match"
 	PreviousMatch  ID = "previous-match"
-	NextOdd        ID = "next-odd"
-	Sift           ID = "sift"
+	NextOutlier    ID = "next-outlier"
+	FilterRecords  ID = "filter-records"
 	PauseAll       ID = "pause-all"
 	PausePartition ID = "pause-partition"
 	Display        ID = "display"
@@ -27,8 +27,8 @@ func paneActions() []Action {
 		{Search, []string{"/"}, "search", "search keys, values and headers"},
 		{NextMatch, []string{"n"}, "next", "the next match"},
 		{PreviousMatch, []string{"N"}, "previous", "the previous match"},
-		{NextOdd, []string{"!"}, "odd one", "the next record that is unlike its neighbours"},
-		{Sift, []string{"f"}, "filter", "only the records that match a jq expression"},
+		{NextOutlier, []string{"!"}, "odd one", "the next record that is unlike its neighbours"},
+		{FilterRecords, []string{"f"}, "filter", "only the records that match a jq expression"},
 		{PauseAll, []string{"p"}, "pause", "pause or resume every partition"},
 		{PausePartition, []string{" "}, "pause one", "pause or resume the selected partition"},
 		{Display, []string{"h"}, "hex", "show the record decoded, as hex, or as text"},

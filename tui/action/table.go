@@ -47,7 +47,7 @@ const (
 func DropOrder(id ID) int { return 1 + slices.Index(dropOrder, id) }
 
 var dropOrder = []ID{
-	Seek, Search, CommitAll, Sift, NextOdd, Reset, Filter, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics,
+	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics,
 	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh,
 }
 

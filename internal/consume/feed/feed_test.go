@@ -80,7 +80,7 @@ func (r *rig) open(sessions int, toEnd bool) {
 // work delivers n records, or fewer if the feed ends, and returns their offsets.
 func (r *rig) work(n int) map[model.TopicPartition][]int64 {
 	r.t.Helper()
-	ctx, cancel := context.WithTimeout(r.t.Context(), kafkatest.Patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), kafkatest.Timeout)
 	defer cancel()
 	offsets := map[model.TopicPartition][]int64{}
 	for n > 0 {

@@ -37,7 +37,7 @@ func runJob(t *testing.T, job Job, out io.Writer) outcome {
 		k.Produce(t, &kgo.Record{Topic: topic, Value: []byte{byte(value)}})
 	}
 	k.Commit(t, "g", topic, 0)
-	cluster := conn.New(conn.Settings{Bootstrap: []string{k.Addr}, ClientID: "test", Timeout: kafkatest.Patience})
+	cluster := conn.New(conn.Settings{Bootstrap: []string{k.Addr}, ClientID: "test", Timeout: kafkatest.Timeout})
 	options := consume.Options{Group: "g", Topics: []model.Selection{{Topic: topic}}, Commit: consumer.Sync, StateDir: t.TempDir(), Interval: time.Minute}
 	options.Settings = must(consume.FileSettings(map[string]string{"max.poll.records": "2"}))
 	job.Formats = must(decode.New(t.Context(), decode.Choice{}, nil, registry.Settings{}))

@@ -58,7 +58,7 @@ func (r *rig) open(topics ...string) {
 
 func (r *rig) until(what string, holds func(*consumer.State) bool) (state *consumer.State) {
 	r.t.Helper()
-	for deadline := time.After(kafkatest.Patience); ; {
+	for deadline := time.After(kafkatest.Timeout); ; {
 		if state = r.State(); holds(state) {
 			return state
 		}
@@ -177,7 +177,7 @@ func TestTheBufferIsCappedAndWhatLeftItComesBack(t *testing.T) {
 
 	// await checks every state on the way to one whose list has that offset.
 	await := func(offset int64, each func(*consumer.State)) {
-		for deadline := time.Now().Add(kafkatest.Patience); w.Await() && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(kafkatest.Timeout); w.Await() && time.Now().Before(deadline); {
 			state, weight, found := w.State(), 0, false
 			for i, e := range state.Entries {
 				if weight, found = weight+e.Weight(), found || e.Offset == offset; i > 0 && e.Offset != state.Entries[i-1].Offset+1 {

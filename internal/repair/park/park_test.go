@@ -22,7 +22,7 @@ func must(t *testing.T, err error) {
 }
 
 func connect(t *testing.T, address string) (*conn.Writable, *admin.Client) {
-	cluster := conn.New(conn.Settings{Bootstrap: []string{address}, ClientID: "lagtop", Timeout: kafkatest.Patience})
+	cluster := conn.New(conn.Settings{Bootstrap: []string{address}, ClientID: "lagtop", Timeout: kafkatest.Timeout})
 	writable, err := cluster.Writable()
 	must(t, err)
 	pool := cluster.NewPool(0)

@@ -24,8 +24,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Patience is how long a test waits for something that must happen. It is long because machines are busy.
-const Patience = 90 * time.Second
+// Timeout is how long a test waits for something that must happen. It is long because machines are busy.
+const Timeout = 90 * time.Second
 
 // Cluster is a running cluster. Parallel tests may share one if they keep to names from [Name].
 type Cluster struct {
@@ -96,7 +96,7 @@ func Name(prefix string) string {
 	return prefix + "-" + strings.ToLower(rand.Text()[:6])
 }
 
-// Eventually calls cond until it returns nil, and fails the test with its last error after [Patience].
+// Eventually calls cond until it returns nil, and fails the test with its last error after [Timeout].
 func Eventually(t testing.TB, cond func() error) {
 	t.Helper()
 	if err := await(cond); err != nil {
@@ -119,7 +119,7 @@ func Until(t testing.TB, what string, cond func() bool) {
 type final struct{ error }
 
 func await(cond func() error) error {
-	deadline := time.Now().Add(Patience)
+	deadline := time.Now().Add(Timeout)
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		err := cond()
 		if err == nil || errors.As(err, new(final)) || time.Now().After(deadline) {
@@ -133,7 +133,7 @@ func await(cond func() error) error {
 func retry(t testing.TB, action string, op func(context.Context) error) {
 	t.Helper()
 	check(t, action, await(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), Patience)
+		ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 		defer cancel()
 		err := op(ctx)
 		if refusal := (*kerr.Error)(nil); errors.As(err, &refusal) && !refusal.Retriable {

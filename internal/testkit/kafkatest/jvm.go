@@ -96,7 +96,7 @@ func (r Release) run(jvmFlags []string, mainClass string, args ...string) (strin
 	j.Stdout, j.Stderr = &stdout, &stderr
 	p, err := child.Start(j.Cmd)
 	if err == nil {
-		err = j.finish(p, 4*Patience)
+		err = j.finish(p, 4*Timeout)
 	}
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w\n%s%s", mainClass, strings.Join(args, " "), err, &stdout, &stderr)

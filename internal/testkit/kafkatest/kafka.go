@@ -107,7 +107,7 @@ func (k *Kafka) launch() error {
 
 // coordinates creates the offsets topic, as the first client would, and succeeds once it is loaded.
 func (k *Kafka) coordinates() error {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	resp, err := (&kmsg.OffsetFetchRequest{Group: "kafkatest"}).RequestWith(ctx, k.client)
 	if err != nil {
@@ -246,7 +246,7 @@ func (k *Kafka) Close() {
 			// Only an orderly exit writes the class-data archive.
 			b.process.Signal(syscall.SIGCONT)
 			b.process.Signal(syscall.SIGTERM)
-			_ = b.jvm.finish(b.process, Patience)
+			_ = b.jvm.finish(b.process, Timeout)
 		}
 		b.process.Kill()
 	}

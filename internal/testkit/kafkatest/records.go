@@ -52,7 +52,7 @@ func (c *Cluster) ProduceWith(t testing.TB, opts []kgo.Opt, records ...*kgo.Reco
 
 func produce(t testing.TB, client *kgo.Client, records []*kgo.Record) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	check(t, "produce", client.ProduceSync(ctx, records...).FirstErr())
 }
@@ -71,7 +71,7 @@ func (c *Cluster) Traffic(t testing.TB, topic string, perSecond float64, partiti
 				records = append(records, Records(topic, p, due)...)
 			}
 			// Not ctx: a cancelled record fails its whole partition's queue, which other calls share.
-			timeout, release := context.WithTimeout(context.Background(), Patience)
+			timeout, release := context.WithTimeout(context.Background(), Timeout)
 			err := c.client.ProduceSync(timeout, records...).FirstErr()
 			release()
 			if err != nil {
@@ -128,7 +128,7 @@ func (tx *Transaction) end(t testing.TB, how kgo.TransactionEndTry) {
 	for p := range tx.touched {
 		ends[p] = tx.cluster.End(t, p.Topic, p.Index)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	check(t, "end a transaction", tx.client.EndTransaction(ctx, how))
 	for p, end := range ends {
@@ -144,7 +144,7 @@ func (c *Cluster) Read(t testing.TB, topic string, partition int32) []*kgo.Recor
 	client := c.Client(t, kgo.KeepControlRecords(),
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {partition: kgo.NewOffset().At(next)}}))
 	defer client.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	var records []*kgo.Record
 	for next < end {

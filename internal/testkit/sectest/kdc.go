@@ -72,7 +72,7 @@ func LaunchKDC(dir string, principals ...string) (*KDC, error) {
 	if k.process, err = child.Start(k.command("krb5kdc", "-n")); err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(kafkatest.Patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(kafkatest.Timeout); ; time.Sleep(20 * time.Millisecond) {
 		probe, err := net.Dial("tcp", address)
 		if err == nil {
 			return k, probe.Close()

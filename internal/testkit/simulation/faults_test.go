@@ -87,8 +87,8 @@ func faults() []fault {
 	}
 }
 
-// patience is how long a trial waits for its verdict.
-const patience = 45 * time.Minute
+// trialTimeout is how long a trial waits for its verdict.
+const trialTimeout = 45 * time.Minute
 
 // trial injects a fault, and returns how long its verdict took. The watch begins before the fault, or that long after it.
 func (f fault) trial(seed uint64, after time.Duration) (s story, took time.Duration, err error) {
@@ -108,7 +108,7 @@ func (f fault) trial(seed uint64, after time.Duration) (s story, took time.Durat
 
 	began, verdict := w.Now, "no verdict"
 	right := false
-	watch(o, memory, patience, func(g *monitor.Group) bool {
+	watch(o, memory, trialTimeout, func(g *monitor.Group) bool {
 		verdict = fmt.Sprint(g.Health, " ", g.Explanation())
 		for _, finding := range g.Findings {
 			if finding.Severity > diagnose.Info && finding.Kind != f.want && !slices.Contains(f.also, finding.Kind) {

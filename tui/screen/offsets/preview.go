@@ -92,7 +92,7 @@ func (d *draft) question(p *plan.Plan, title string, body func(int) []string) co
 	if p.Activity.Refusal() != nil {
 		question.Ask = fmt.Sprintf("Wait for the group to stop (up to %s), then %s?", format.Duration(maxWait), verb)
 	}
-	if p.Mode == plan.Delete || d.unseen > confirm.BlindSkip {
+	if p.Mode == plan.Delete || d.unseen > confirm.MaxUnseen {
 		question.Name = p.Group
 	}
 	if skipped, _ := p.Totals(); skipped > 0 {

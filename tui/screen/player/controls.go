@@ -39,10 +39,10 @@ func (p *Player) Bindings(groups []string) []action.Binding {
 func (p *Player) askTime() {
 	zone := p.host.Now().Location()
 	prompt.Ask(p.host, prompt.Question{
-		Title: p.tape.Span(zone), Label: "Go to:",
+		Title: p.states.Span(zone), Label: "Go to:",
 		Hint: "A time like " + p.host.Now().Format(time.TimeOnly) + ", 5m from the start, -5m before the end, start or end.",
 		Submit: func(text string) error {
-			index, err := p.tape.Find(text, zone)
+			index, err := p.states.Find(text, zone)
 			if err == nil {
 				p.playing = false
 				p.goTo(index)
@@ -55,8 +55,8 @@ func (p *Player) askTime() {
 // Banner is the position, and below it the keys or what the last jump found.
 func (p *Player) Banner(width int) []string {
 	t := p.host.Theme()
-	start := p.tape.Time(0)
-	into, length := p.Now().Sub(start), p.tape.Time(p.tape.Last()).Sub(start)
+	start := p.states.Time(0)
+	into, length := p.Now().Sub(start), p.states.Time(p.states.Last()).Sub(start)
 	left := " " + layout.Pad(p.mode(t), len("playing 100x")) + " " + format.Time(p.host.Now().Truncate(time.Second), p.host.Now().Location()) + "  "
 	right := "  " + layout.PadLeft(clock(into), len(clock(length))) + " of " + clock(length) + " "
 	cells := max(0, width-layout.Width(left+right))
@@ -76,7 +76,7 @@ func (p *Player) mode(t *theme.Theme) string {
 	switch speed := speeds[p.speed]; {
 	case p.playing:
 		return t.Paint(theme.Good, fmt.Sprintf("playing %dx", speed))
-	case p.at == p.tape.Last():
+	case p.at == p.states.Last():
 		return t.Paint(theme.Strong, "the end")
 	default:
 		return t.Paint(theme.Warning, fmt.Sprintf("paused %dx", speed))
@@ -86,7 +86,7 @@ func (p *Player) mode(t *theme.Theme) string {
 func (p *Player) statusLine(t *theme.Theme, width int) string {
 	switch {
 	case p.slow:
-		return t.Say(theme.Muted, fmt.Sprintf("Working through the recording: at %d%%. p stops.", 100*p.tape.Folded()/p.tape.Len()))
+		return t.Say(theme.Muted, fmt.Sprintf("Working through the recording: at %d%%. p stops.", 100*p.states.Folded()/p.states.Len()))
 	case p.note.text != "":
 		return t.Say(p.note.role, p.note.text)
 	}

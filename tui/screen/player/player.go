@@ -20,9 +20,9 @@ const minFrameInterval = 100 * time.Millisecond
 
 // Player is the position in a recording, and the keys that change it.
 type Player struct {
-	host part.Host
-	tape *playback.Tape
-	show func(*monitor.State)
+	host   part.Host
+	states *playback.States
+	show   func(*monitor.State)
 
 	// at is the refresh on screen, and target the one that is on its way.
 	at, target int
@@ -43,14 +43,14 @@ type note struct {
 }
 
 // Start shows a refresh, and plays on from it unless paused.
-func Start(host part.Host, tape *playback.Tape, show func(*monitor.State), index int, paused bool) *Player {
-	p := &Player{host: host, tape: tape, show: show, at: index, playing: !paused, cancel: func() {}}
+func Start(host part.Host, states *playback.States, show func(*monitor.State), index int, paused bool) *Player {
+	p := &Player{host: host, states: states, show: show, at: index, playing: !paused, cancel: func() {}}
 	p.goTo(index)
 	return p
 }
 
 // Now is the time of the refresh on screen.
-func (p *Player) Now() time.Time { return p.tape.Time(p.at) }
+func (p *Player) Now() time.Time { return p.states.Time(p.at) }
 
 // cancelMove cancels the move or the wait under way, and returns a test of whether the next has been cancelled too.
 func (p *Player) cancelMove() (cancelled func() bool) {
@@ -71,7 +71,7 @@ func (p *Player) move(find func(context.Context) (int, note, error)) {
 		var state *monitor.State
 		index, remark, err := find(ctx)
 		if err == nil {
-			state, err = p.tape.State(ctx, index)
+			state, err = p.states.State(ctx, index)
 		}
 		return func() {
 			switch {
@@ -89,7 +89,7 @@ func (p *Player) move(find func(context.Context) (int, note, error)) {
 }
 
 func (p *Player) goTo(index int) {
-	index = max(0, min(index, p.tape.Last()))
+	index = max(0, min(index, p.states.Last()))
 	p.move(func(context.Context) (int, note, error) { return index, note{}, nil })
 	p.target = index
 }
@@ -97,15 +97,15 @@ func (p *Player) goTo(index int) {
 // scheduleNext waits for the next refresh that is due, if playing.
 func (p *Player) scheduleNext() {
 	cancelled := p.cancelMove()
-	p.playing = p.playing && p.at < p.tape.Last()
+	p.playing = p.playing && p.at < p.states.Last()
 	if !p.playing {
 		return
 	}
 	next, wait := p.at, time.Duration(0)
-	for next < p.tape.Last() && wait < minFrameInterval {
+	for next < p.states.Last() && wait < minFrameInterval {
 		// A gap, as when the recording machine slept, is not waited for.
-		gap := p.tape.Time(next + 1).Sub(p.tape.Time(next))
-		next, wait = next+1, wait+max(0, min(gap, 2*p.tape.Interval))/time.Duration(speeds[p.speed])
+		gap := p.states.Time(next + 1).Sub(p.states.Time(next))
+		next, wait = next+1, wait+max(0, min(gap, 2*p.states.Interval))/time.Duration(speeds[p.speed])
 	}
 	p.host.After(wait, func() {
 		if !cancelled() {
@@ -117,7 +117,7 @@ func (p *Player) scheduleNext() {
 func (p *Player) toggle() {
 	p.playing, p.note = !p.playing, note{}
 	switch {
-	case p.playing && p.at == p.tape.Last():
+	case p.playing && p.at == p.states.Last():
 		p.goTo(0)
 	case p.host.State().Snapshot != nil: // or the first is still on its way
 		p.scheduleNext()
@@ -139,7 +139,7 @@ func (p *Player) step(by int) {
 
 // skip goes on or back by a length of time, and by one refresh at least.
 func (p *Player) skip(by time.Duration) {
-	index := p.tape.At(p.tape.Time(p.target).Add(by))
+	index := p.states.At(p.states.Time(p.target).Add(by))
 	if by > 0 {
 		index = max(index, p.target+1)
 	}
@@ -163,8 +163,8 @@ func (p *Player) jump(s search, groups []string) {
 	p.move(func(ctx context.Context) (_ int, _ note, err error) {
 		var marks []playback.Mark
 		if s.backward {
-			marks = p.tape.Before(from, wanted)
-		} else if marks, err = p.tape.After(ctx, from, wanted); err != nil {
+			marks = p.states.Before(from, wanted)
+		} else if marks, err = p.states.After(ctx, from, wanted); err != nil {
 			return 0, note{}, err
 		}
 		switch {

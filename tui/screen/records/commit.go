@@ -59,7 +59,7 @@ func (p *Pane) confirmCommit(plan consumer.CommitPlan) {
 	if move := plan.Moves[0]; len(plan.Moves) == 1 {
 		question.Ask = fmt.Sprintf("Commit %s at %s?", move.TopicPartition, format.Number(move.New))
 	}
-	if plan.Unseen() > confirm.BlindSkip {
+	if plan.Unseen() > confirm.MaxUnseen {
 		question.Name = plan.Group
 	}
 	confirm.Ask(p.host, question)

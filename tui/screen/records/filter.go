@@ -13,7 +13,7 @@ import (
 func (p *Pane) filtering() bool { return p.state.Filter.Expression != "" }
 
 func (p *Pane) filterBindings() []action.Binding {
-	bindings := []action.Binding{action.On(action.Sift, p.askFilter)}
+	bindings := []action.Binding{action.On(action.FilterRecords, p.askFilter)}
 	if p.filtering() {
 		bindings = append(bindings, action.On(action.Back, func() { p.session.Filter(nil) }).As("no filter"))
 	}

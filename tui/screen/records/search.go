@@ -65,7 +65,7 @@ func (p *Pane) searchBindings() []action.Binding {
 	bindings := []action.Binding{
 		again(action.NextMatch, 1), again(action.PreviousMatch, -1).Quiet(),
 		action.On(action.Search, p.askSearch),
-		action.On(action.NextOdd, func() {
+		action.On(action.NextOutlier, func() {
 			p.stopMoving()
 			p.session.SearchOdd(max(p.cursor, top+2) + 1)
 		}),

@@ -25,8 +25,8 @@ const (
 	maxTypedName = 64
 )
 
-// BlindSkip is the most records that a y may skip without their having been on screen.
-const BlindSkip = 100
+// MaxUnseen is the most records that a y may skip without their having been on screen.
+const MaxUnseen = 100
 
 // Question is a change that waits for consent. Its strings are raw text.
 type Question struct {

@@ -1,5 +1,0 @@
-package cli
-
-import "lagtop/internal/recording/recorder"
-
-var refreshOf = recorder.RefreshOf
