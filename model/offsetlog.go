@@ -15,6 +15,8 @@ type OffsetLog struct {
 	Horizon time.Time
 	// Placement says which partition holds a group's records.
 	Placement Placement
+	// Newest is the time of the latest record that was read, or zero.
+	Newest time.Time
 	// Coverage has an entry for each partition of the topic.
 	Coverage []Coverage
 	// Records are those about membership that were read since the snapshot
@@ -64,6 +66,9 @@ type CommitTrail struct {
 	Since, At time.Time
 	// Gaps are the times between the latest commits, newest first; zero where fewer were read.
 	Gaps [4]time.Duration
+	// MoveGaps are the times between the latest commits that moved it, likewise, and Step is how far the last of those did.
+	MoveGaps [3]time.Duration
+	Step     int64
 }
 
 // Interval is the longest of the latest gaps between commits. It is unknown until there are two.

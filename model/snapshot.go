@@ -27,6 +27,8 @@ type Snapshot struct {
 	Problems []Problem
 	// OffsetLog is what the coordinators' own records add to polling.
 	OffsetLog OffsetLog
+	// Past is what is known of groups from before the watch, by group. It is the same slice until more is known.
+	Past []GroupPast
 }
 
 // Broker is a broker that the cluster advertises.

@@ -10,6 +10,7 @@ import (
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
 	"lagtop/model/rebalance"
+	"lagtop/model/role"
 )
 
 // Options configure a monitor.
@@ -28,13 +29,18 @@ type Memory struct {
 	// groups has an entry for each group of the latest snapshot, in the same order.
 	groups      []*groupMemory
 	observation history.Observation
+	// listedAll means that the latest snapshot had every group, so that one which appears is new.
+	listedAll bool
 }
 
 type groupMemory struct {
-	name    string
-	limits  diagnose.Limits
-	tracker history.Tracker
-	judge   diagnose.Judge
+	name       string
+	limits     diagnose.Limits
+	tracker    history.Tracker
+	judge      diagnose.Judge
+	parsedName *role.Name
+	activity   history.ActivityTracker
+	role       role.Role
 	// membership was derived from events.
 	membership history.Membership
 	events     []*rebalance.Event
@@ -48,17 +54,19 @@ func NewMemory(policy diagnose.Policy) *Memory {
 // Fold takes in a snapshot and returns the state that follows from it.
 func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	m.align(snapshot.Groups)
+	m.listedAll = len(snapshot.Problems) == 0
 	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
+	families := m.observeActivity(state)
 	// Groups are judged each by itself, so a large cluster can be shared out.
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers, 1+len(m.groups)/groupsPerWorker)
 	var others sync.WaitGroup
 	for worker := 1; worker < workers; worker++ {
 		others.Go(func() {
 			defer rescue.Terminal()
-			m.judge(state, worker*len(m.groups)/workers, (worker+1)*len(m.groups)/workers, new(history.Observation))
+			m.judge(state, families, worker*len(m.groups)/workers, (worker+1)*len(m.groups)/workers, new(history.Observation))
 		})
 	}
-	m.judge(state, 0, len(m.groups)/workers, &m.observation)
+	m.judge(state, families, 0, len(m.groups)/workers, &m.observation)
 	others.Wait()
 	return state
 }
@@ -66,17 +74,22 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 const groupsPerWorker, maxWorkers = 500, 4
 
 // judge fills in a range of the state's groups. observation is scratch space.
-func (m *Memory) judge(state *State, from, to int, observation *history.Observation) {
+func (m *Memory) judge(state *State, families *role.Families, from, to int, observation *history.Observation) {
 	var facts diagnose.Group
 	for i := from; i < to; i++ {
 		g, kept := &state.Groups[i], m.groups[i]
-		g.Group, g.History = &state.Snapshot.Groups[i], state.Timeline.Group(kept.name)
-		g.Trend = kept.tracker.Observe(state.Snapshot, g.Group, kept.membershipOf(g.History), observation)
-		facts = diagnose.Group{Group: g.Group, Observation: observation, Snapshot: state.Snapshot, Trend: &g.Trend, Limits: kept.limits}
-		if storm, found := rebalance.Storm(g.History, observation.Now); found {
-			facts.Others = []diagnose.Finding{storm}
+		g.Trend = kept.tracker.Observe(state.Snapshot, g.Group, kept.membership, observation)
+		if observation.Moved {
+			kept.activity.NoteMove()
+		}
+		inferred := kept.inferRole(state.Snapshot, g, families)
+		facts = diagnose.Group{
+			Group: g.Group, Observation: observation, Snapshot: state.Snapshot, Trend: &g.Trend, Timeline: g.History, Role: &inferred, Limits: kept.limits,
 		}
 		g.Verdict = kept.judge.Verdict(&facts)
+		if g.Health == diagnose.HealthOK && !g.Muted {
+			g.Trend.WithdrawNever()
+		}
 	}
 }
 
@@ -92,7 +105,10 @@ func (m *Memory) align(groups []model.Group) {
 		if len(old) > 0 && old[0].name == name {
 			m.groups[i] = old[0]
 		} else {
-			m.groups[i] = &groupMemory{name: name, limits: m.policy.For(name)}
+			m.groups[i] = &groupMemory{name: name, parsedName: role.ParseName(name), limits: m.policy.For(name)}
+			if m.listedAll {
+				m.groups[i].activity.Created()
+			}
 		}
 	}
 }

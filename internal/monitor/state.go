@@ -29,16 +29,17 @@ type Group struct {
 	*model.Group
 	// Trend has the ages, the rates and the lag over time.
 	Trend history.Trend
+	// Activity is when it has been in use, as far as anything tells.
+	Activity model.Activity
 	// History is the group's part of the timeline.
 	History *rebalance.History
 	// Verdict has the health and the findings.
 	diagnose.Verdict
 }
 
-// WorstFirst orders groups by their verdicts' rank, and within a rank by name,
-// so that rows change places only when a verdict changes.
+// WorstFirst orders groups by their verdicts, and those that are as bad as each other by name.
 func WorstFirst(a, b *Group) int {
-	return cmp.Or(cmp.Compare(a.Rank(), b.Rank()), strings.Compare(a.Name, b.Name))
+	return cmp.Or(a.Compare(&b.Verdict), strings.Compare(a.Name, b.Name))
 }
 
 // Group returns the group with exactly that name, or nil.

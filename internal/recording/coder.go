@@ -92,7 +92,7 @@ func (c *coder) load(col column, data []byte) {
 	c.columns[col] = stream{data: data[n:], hits: hits}
 }
 
-func number[N ~uint8 | ~uint32 | ~int32 | ~int64](c *coder, col column, v *N, guess N) {
+func number[N ~uint8 | ~uint32 | ~int | ~int32 | ~int64](c *coder, col column, v *N, guess N) {
 	if d := c.difference(col, int64(*v)-int64(guess)); c.reading {
 		*v = guess + N(d)
 	}

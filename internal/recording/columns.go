@@ -117,6 +117,29 @@ const (
 	colPlacement        column = 104
 	colCoverageTimedOut column = 105
 	colCoverageFailure  column = 106
+	colStatedRole       column = 107
+	colRunsEvery        column = 108
+	colNewest           column = 109
+	colTrailMoveGaps    column = 110
+	colTrailStep        column = 111
+	colPast             column = 112
+	colPastGroup        column = 113
+	colPastPending      column = 114
+	colMirroredFrom     column = 115
+	colPastPartitions   column = 116
+	colPastCommits      column = 117
+	colPastCommitAt     column = 118
+	colPastCommitOffset column = 119
+	colPastCommitEnd    column = 120
+	colIdleSince        column = 121
+	colComplete         column = 122
+	colLastClientID     column = 123
+	colRuns             column = 124
+	colRunFrom          column = 125
+	colRunTo            column = 126
+	colRunJoined        column = 127
+	colRunMoves         column = 128
+	colRunIdleBefore    column = 129
 
-	columnCount = 107
+	columnCount = 130
 )

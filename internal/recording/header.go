@@ -30,6 +30,8 @@ func (c *coder) header(h *Header) {
 		if known(c, colMute, &l.Mute, was.Mute.Known) {
 			c.flag(colMute, &l.Mute.Value, was.Mute.Value)
 		}
+		text(c, colStatedRole, &l.Stated.Role, was.Stated.Role)
+		c.duration(colRunsEvery, &l.Stated.RunsEvery, was.Stated.RunsEvery)
 		c.flag(colMustRun, &l.MustRun, was.MustRun)
 	})
 }

@@ -11,6 +11,7 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 	was := &before.OffsetLog
 	text(c, colClosed, &l.Closed, was.Closed)
 	c.time(colHorizon, &l.Horizon, was.Horizon)
+	c.time(colNewest, &l.Newest, was.Newest)
 	number(c, colSkipped, &l.Skipped, was.Skipped)
 	if known(c, colOffsetsRetention, &l.Retention, was.Retention.Known) {
 		c.duration(colOffsetsRetention, &l.Retention.Value, was.Retention.Value)
@@ -62,7 +63,21 @@ func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, pol
 		for i := range t.Gaps {
 			c.duration(colTrailGaps, &t.Gaps[i], guess.Gaps[i])
 		}
+		c.moves(t, was)
 	})
+}
+
+// moves describes a trail's latest moves, once the rest of it is known. A recording of version 1 has none, and reads as those that its refreshes show.
+func (c *coder) moves(t, was *model.CommitTrail) {
+	guess := *was
+	if t.TopicPartition == was.TopicPartition && t.Offset != was.Offset {
+		copy(guess.MoveGaps[1:], was.MoveGaps[:])
+		guess.MoveGaps[0], guess.Step = time.Duration(t.Since.UnixMilli()-was.Since.UnixMilli())*time.Millisecond, t.Offset-was.Offset
+	}
+	for i := range t.MoveGaps {
+		c.duration(colTrailMoveGaps, &t.MoveGaps[i], guess.MoveGaps[i])
+	}
+	number(c, colTrailStep, &t.Step, guess.Step)
 }
 
 func (c *coder) groupRecord(r, was *model.GroupRecord) {

@@ -21,6 +21,7 @@ func (c *coder) snapshot(s, was *model.Snapshot) {
 		text(c, colProblem, &p.Message, was.Message)
 	})
 	c.offsetLog(&s.OffsetLog, was)
+	c.past(&s.Past, was.Past)
 
 	// The groups of one coordinator are read together.
 	readAt := map[model.Maybe[int32]]time.Time{}

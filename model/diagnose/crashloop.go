@@ -1,7 +1,5 @@
 package diagnose
 
-import "lagtop/model/history"
-
 // crashLoop: one owner after another takes a partition over and gets no further. It
 // is a stall, and holds through the pauses of the loop, in which the group may be empty.
 func crashLoop(g *Group) *Finding {
@@ -28,5 +26,5 @@ func ownersKeepFailing(r row) bool {
 }
 
 func (g *Group) outlastsRestarts(r row) bool {
-	return r.WaitWatched >= history.MinWatch && r.Waited > max(longerThanRestart, r.MaxWait())
+	return r.WaitIsSure && r.Waited > max(longerThanRestart, r.MaxWait())
 }

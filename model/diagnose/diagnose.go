@@ -23,13 +23,13 @@ import (
 
 // rules are in the order in which they run. A later one may build on an earlier one's finding.
 var rules = [...]func(*Group) *Finding{
-	inactive, dataLost, pastEnd, stalled, stopped, unassigned, openTransaction,
-	fallingBehind, skew, retentionRisk, overLimit, catchingUp, idleMembers,
+	standby, inactive, dataLost, pastEnd, stalled, stopped, overdue, unassigned, openTransaction,
+	fallingBehind, skew, retentionRisk, overLimit, catchingUp, idleMembers, rebalanceStorm,
 }
 
 // precedence orders the findings of one severity, with a cause before its effects.
 var precedence = []Kind{
-	Inactive, DataLost, PastEnd, RebalanceStorm, Stalled, Stopped, Unassigned, OpenTransaction,
+	Standby, Inactive, DataLost, PastEnd, RebalanceStorm, Stalled, Stopped, Overdue, Unassigned, OpenTransaction,
 	Skew, FallingBehind, RetentionRisk, Threshold, CatchingUp, IdleMembers,
 }
 
@@ -37,6 +37,7 @@ var precedence = []Kind{
 type Judge struct {
 	// standing are the findings as their rules made them.
 	standing []Finding
+	harm     float64
 }
 
 // Verdict runs the rules on the group as of the next snapshot.
@@ -49,7 +50,7 @@ func (j *Judge) Verdict(g *Group) Verdict {
 				g.found = append(g.found, *finding)
 			}
 		}
-		j.update(g, append(g.found, g.Others...))
+		j.update(g, g.found)
 	case !g.Described():
 		j.standing = nil
 	}
@@ -108,16 +109,14 @@ func isUnreachable(r *model.Row) bool {
 }
 
 func (j *Judge) verdict(g *Group) Verdict {
-	v := Verdict{Findings: slices.Clone(j.standing), Muted: g.Limits.Mute.Value}
-	leftover := v.Has(Inactive)
+	v := Verdict{Findings: slices.Clone(j.standing), Role: *g.Role, Muted: g.Limits.Mute.Value}
+	onlyInforms := v.Muted || v.Has(Inactive) || !g.isExpectedToRun()
 	for i := range v.Findings {
 		f := &v.Findings[i]
 		f.unconfirmedFor = g.Now.Sub(f.confirmedAt)
-		if userSetLimit := f.Kind == Threshold; (v.Muted || leftover) && !userSetLimit {
+		if userSetLimit := f.Kind == Threshold; onlyInforms && !userSetLimit {
 			f.Severity = Info
 		}
-		f.Summary, f.Next = f.Sentence(), f.Step()
-		f.Next.Key = [...]string{"", "v", "e", "enter", "R", "D"}[f.Next.Action]
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(precedence, a.Kind)-slices.Index(precedence, b.Kind))
@@ -127,12 +126,12 @@ func (j *Judge) verdict(g *Group) Verdict {
 		v.Health = HealthCritical
 	case v.worst() == Warning:
 		v.Health = HealthWarning
-	case (v.Muted || leftover) && !g.limitIsUnchecked():
+	case onlyInforms && !g.limitIsUnchecked():
 		v.Health = HealthOK
 	default:
 		v.Health, v.Doubt = healthWithoutAlarm(g)
-		v.Note = v.Explanation()
 	}
+	v.harm = j.steadyHarm(g, &v)
 	return v
 }
 

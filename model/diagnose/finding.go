@@ -15,7 +15,9 @@ type Kind string
 const (
 	Stalled         Kind = "stalled"
 	Stopped         Kind = "stopped"
+	Overdue         Kind = "overdue"
 	Inactive        Kind = "inactive"
+	Standby         Kind = "standby"
 	FallingBehind   Kind = "falling-behind"
 	CatchingUp      Kind = "catching-up"
 	Skew            Kind = "skew"
@@ -68,10 +70,6 @@ type Finding struct {
 	// confirmedAt is when its rule last made it, and unconfirmedFor how long before the verdict that was.
 	confirmedAt    time.Time
 	unconfirmedFor time.Duration
-
-	// Summary and Next are Sentence and Step, for callers that have yet to switch.
-	Summary string
-	Next    Step
 }
 
 // Evidence is the facts behind a finding. It never changes. Its text quotes
@@ -84,9 +82,6 @@ type Evidence interface {
 
 // Sentence is that of the evidence, with its age if the finding has outlasted it.
 func (f *Finding) Sentence() string {
-	if f.Evidence == nil {
-		return f.Summary
-	}
 	if f.unconfirmedFor < time.Second {
 		return f.Evidence.Sentence()
 	}
@@ -94,12 +89,7 @@ func (f *Finding) Sentence() string {
 }
 
 // Step is what to do about the finding.
-func (f *Finding) Step() Step {
-	if f.Evidence == nil {
-		return f.Next
-	}
-	return f.Evidence.Step()
-}
+func (f *Finding) Step() Step { return f.Evidence.Step() }
 
 // Step is what to do about a finding. Any part may be empty.
 type Step struct {
@@ -109,17 +99,6 @@ type Step struct {
 	// that begins with that screen's key for it: "shows the records".
 	Action Action
 	Does   string
-
-	// Key is for callers that have yet to switch to Action.
-	Key string
-}
-
-// String is for callers that have yet to switch to Action.
-func (s Step) String() string {
-	if s.Key == "" {
-		return s.Advice
-	}
-	return strings.TrimSpace(s.Advice + " " + s.Key + " " + s.Does + ".")
 }
 
 // Action is something that lagtop can show or do about a finding. The zero Action is none.

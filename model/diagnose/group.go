@@ -5,6 +5,8 @@ import (
 
 	"lagtop/model"
 	"lagtop/model/history"
+	"lagtop/model/rebalance"
+	"lagtop/model/role"
 )
 
 // Group is all that the rules know about one group, as of one snapshot.
@@ -13,9 +15,10 @@ type Group struct {
 	*history.Observation
 	Snapshot *model.Snapshot
 	Trend    *history.Trend
+	Role     *role.Inference
 	Limits   Limits
-	// Others are findings made elsewhere, such as a rebalance storm.
-	Others []Finding
+	// Timeline has the group's rebalances.
+	Timeline *rebalance.History
 
 	// earlier are the findings as of the snapshot before, and found those that the rules have made so far.
 	earlier, found []Finding
@@ -27,6 +30,12 @@ func (g *Group) isEmpty() bool { return g.MembersKnown() && len(g.Members) == 0 
 // hasNoConsumer reports whether the group is empty although its consumers join when they run.
 func (g *Group) hasNoConsumer() bool { return g.isEmpty() && !g.Standalone }
 
+// is reports whether the group has that role.
+func (g *Group) is(r role.Role) bool { return g.Role.Role == r }
+
+// isExpectedToRun is false for a throwaway, a superseded group and a standby, unless the user asks after it by name.
+func (g *Group) isExpectedToRun() bool { return g.Role.Role.ExpectedToRun() || g.Limits.MustRun }
+
 // membersJustChanged reports whether those that left may yet come back, and those that came may still be starting.
 func (g *Group) membersJustChanged() bool { return g.SinceMembersChanged < restartTime }
 
@@ -37,6 +46,11 @@ func (g *Group) has(kinds ...Kind) bool {
 
 // had reports whether there was a finding of that kind about the snapshot before.
 func (g *Group) had(kind Kind) bool { return findKind(g.earlier, kind) != nil }
+
+// hadAt reports whether that finding had that severity.
+func (g *Group) hadAt(kind Kind, severity Severity) bool {
+	return g.had(kind) && findKind(g.earlier, kind).Severity == severity
+}
 
 // hadOn gives the partitions of that finding.
 func (g *Group) hadOn(kind Kind) map[model.TopicPartition]bool {

@@ -4,17 +4,33 @@ import (
 	"time"
 
 	"lagtop/model/format"
+	"lagtop/model/role"
 )
 
-// inactive: no member and no commit for over a day, so the group is likely a leftover.
+// inactive: nobody runs the group, and nobody is expected to: it is a leftover.
 func inactive(g *Group) *Finding {
-	if !g.isLeftover() || g.Limits.MustRun {
+	if !g.isLeftover() || g.has(Standby) {
 		return nil
 	}
-	return &Finding{Kind: Inactive, Severity: Info, Evidence: &inactivity{g.idleFor(), records(g.Total().Lag.Value), g.expiry()}}
+	return &Finding{Kind: Inactive, Severity: Info, Evidence: &inactivity{*g.Role, g.idleFor(), records(g.Total().Lag.Value), g.expiry()}}
 }
 
 func (g *Group) isLeftover() bool {
+	if !g.isExpectedToRun() {
+		return g.isEmpty()
+	}
+	userExpectsIt := g.Limits.MustRun || g.Role.Basis == role.ByUser
+	// Trouble does not end by lasting.
+	inTrouble := g.hadAt(Stopped, Critical) || g.had(Overdue)
+	return g.isIdleForADay() && !g.mayRunAgain() && !userExpectsIt && !inTrouble
+}
+
+// mayRunAgain reports whether a batch job has not yet missed several runs.
+func (g *Group) mayRunAgain() bool {
+	return g.is(role.Batch) && g.idleFor() < retiredFactor*g.schedule().OverdueAfter()
+}
+
+func (g *Group) isIdleForADay() bool {
 	switch {
 	case !g.isEmpty():
 		return false
@@ -54,6 +70,7 @@ func (g *Group) idleFor() time.Duration {
 
 // inactivity is the evidence of inactive.
 type inactivity struct {
+	role    role.Inference
 	idleFor time.Duration
 	lag     records
 	expiry  expiry
@@ -61,6 +78,9 @@ type inactivity struct {
 
 func (i *inactivity) Sentence() string {
 	sentence := "No members and no sign of life for " + format.Duration(i.idleFor) + ", so this is likely a leftover."
+	if !i.role.Role.ExpectedToRun() {
+		sentence = i.role.Sentence()
+	}
 	if i.lag > 0 {
 		sentence += " " + i.lag.wait() + "."
 	}

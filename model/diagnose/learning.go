@@ -10,11 +10,17 @@ import (
 
 // unproven says what has been seen of a group that may yet turn out to be in trouble, or is nil.
 func unproven(g *Group) fmt.Stringer {
+	if g.isBetweenRuns() {
+		return nil
+	}
 	if unsure := g.rows(g.mayBeStuck); len(unsure) > 0 {
 		watched := unsure.longestWait().WaitWatched
 		return &unexplainedWait{unsure.backlog(), watched, g.innocentReason(watched)}
 	}
-	behind := g.backlogs()
+	if g.Standalone && g.wasResetLately() {
+		return fixedDoubt("Its commits have moved once, after standing still. That may be a reset, or a consumer that is starting.")
+	}
+	behind := g.rows(func(r row) bool { return r.Behind || r.Gain.Known || r.BehindByLog })
 	if len(behind) == 0 || g.has(CatchingUp) || isRecent(g.Trend.Age) {
 		return nil
 	}
@@ -50,6 +56,8 @@ func (g *Group) mayBeStuck(r row) bool {
 // innocentReason is what would explain a wait without any fault.
 func (g *Group) innocentReason(watched time.Duration) string {
 	switch {
+	case g.isEmpty() && g.awaitsRole():
+		return "The group has no members, and its past is being read."
 	case g.hasNoConsumer():
 		return "The group has no members, but may only be restarting."
 	case g.State.Rebalancing() || g.membersJustChanged():

@@ -1,10 +1,12 @@
 package diagnose
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/role"
 )
 
 // Limits are what the user expects of the groups that match a pattern.
@@ -15,7 +17,9 @@ type Limits struct {
 	MaxAge  model.Maybe[time.Duration]
 	// Mute turns the group's findings into information, but for those about MaxLag and MaxAge.
 	Mute model.Maybe[bool]
-	// MustRun makes a group that would be inactive count as stopped.
+	// Stated beats what is inferred of the group's role.
+	Stated role.Stated
+	// MustRun means that the group is expected to run on its own schedule, whatever its role.
 	MustRun bool
 }
 
@@ -35,6 +39,8 @@ func (p Policy) For(group string) Limits {
 			fill(&limits.MaxAge, entry.MaxAge)
 		}
 		fill(&limits.Mute, entry.Mute)
+		limits.Stated.Role = cmp.Or(limits.Stated.Role, entry.Stated.Role)
+		limits.Stated.RunsEvery = cmp.Or(limits.Stated.RunsEvery, entry.Stated.RunsEvery)
 		limits.MustRun = limits.MustRun || entry.MustRun
 	}
 	return limits

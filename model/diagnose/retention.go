@@ -11,7 +11,7 @@ import (
 
 // retentionRisk: the group is not catching up, and its topic's own settings will soon delete unread records.
 func retentionRisk(g *Group) *Finding {
-	if !g.has(Stalled, Stopped, FallingBehind, Unassigned) {
+	if !g.has(Stalled, Stopped, Overdue, FallingBehind, Unassigned) && !g.isBetweenRuns() {
 		return nil
 	}
 	var worst row
@@ -36,16 +36,22 @@ func retentionRisk(g *Group) *Finding {
 // nearestLoss is the first of a row's losses that is near, or nil.
 func (g *Group) nearestLoss(r row) (nearest *loss) {
 	topic := g.Snapshot.Topic(r.Topic)
-	hasRecordsToLose := r.ETA.Outlook == history.Never && r.Lost() == 0 && !r.MayBeMarkers
-	if topic == nil || !hasRecordsToLose {
+	notCatchingUp := r.ETA.Outlook == history.Never || g.has(Stopped, Overdue) || g.isBetweenRuns()
+	hasRecordsToLose := r.lag() > 0 && r.Lost() == 0 && !r.MayBeMarkers
+	if topic == nil || !notCatchingUp || !hasRecordsToLose {
 		return nil
 	}
 	for _, l := range [...]*loss{lossByTime(r, topic.Retention), lossBySize(r, topic.Retention)} {
-		if l.isNear() && (nearest == nil || l.in < nearest.in) {
+		if l.isNear() && !g.nextRunComesBefore(l.in) && (nearest == nil || l.in < nearest.in) {
 			nearest = l
 		}
 	}
 	return nearest
+}
+
+// nextRunComesBefore reports whether a batch job is due to have run again within that time.
+func (g *Group) nextRunComesBefore(d time.Duration) bool {
+	return g.isBetweenRuns() && d > max(0, g.schedule().LongestGap-g.idleFor())
 }
 
 func lossByTime(r row, retention model.Retention) *loss {

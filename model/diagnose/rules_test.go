@@ -109,8 +109,14 @@ func TestStoppedAndInactive(t *testing.T) {
 		{"stopped before the start, then started", nil, func(s *scene) {
 			s.everyMember(s.Stop)
 			s.Run(3 * minute)
-			s.reaches(atOnce, `^critical: stopped \(critical\): 3\d,\d+ records wait in orders/0-3, the oldest for 3m, and nobody is consuming`)
-			s.stays(minute, `^critical: stopped`)
+			const facts = `3\d,\d+ records wait in orders/0-3, the oldest for 3m, and nobody is consuming`
+			if s.NoOffsetsTopic {
+				s.reaches(atOnce, `^warning: stopped \(warning\): `+facts+`.* not known whether this is an outage`)
+				s.stays(minute, `^warning: stopped`)
+			} else {
+				s.reaches(atOnce, `^critical: stopped \(critical\): `+facts)
+				s.stays(minute, `^critical: stopped`)
+			}
 			s.everyMember(s.Start)
 			s.reaches(30*time.Second, `^ok: catching-up \(info\): .*shrinks by [678]\d\d/s.*catches up in about \d+s`)
 			s.stays(5*minute, calm)

@@ -7,6 +7,7 @@ import (
 
 	"lagtop/model"
 	"lagtop/model/history"
+	"lagtop/model/role"
 )
 
 // stalled: records wait at one commit for much longer than usual, although somebody owns the partition.
@@ -45,7 +46,7 @@ func (g *Group) hasOrAwaitsOwner(r row) bool {
 }
 
 func (g *Group) isStalled(r row) bool {
-	if !r.CommitOverdue || r.MayBeMarkers {
+	if !r.CommitOverdue || r.MayBeMarkers || g.sinkMayBeBuffering(r) {
 		return false
 	}
 	if g.ownersPassOver(r) {
@@ -63,6 +64,11 @@ func (g *Group) isStalled(r row) bool {
 	return r.WaitProven >= g.maxSilence(r) && !mayBeInLongBatch(r)
 }
 
+// sinkMayBeBuffering allows for a connector whose first files are still open. Until then it may commit the same offsets.
+func (g *Group) sinkMayBeBuffering(r row) bool {
+	return g.is(role.Connector) && !r.UsualWaitKnown && r.Waited < longerThanAnyCommit
+}
+
 // ownersPassOver reports whether the partition's owners keep up everywhere else. That shows a stall even while members come and go.
 func (g *Group) ownersPassOver(r row) bool {
 	longWait := g.CommitInterval.Known && r.Waited > r.MaxWait() && r.Waited >= longerThanRestart
@@ -77,12 +83,7 @@ func (g *Group) waitsItsTurn(r row) bool {
 }
 
 // ownerMayBeStarting reports whether the owner has not had the partition for long enough to commit there.
-func (g *Group) ownerMayBeStarting(r row) bool {
-	if g.CommitInterval.Known && !r.OwnerCommits {
-		return g.SinceRebalance() < g.timeToResume(r)
-	}
-	return g.SinceMembersChanged < g.timeToResume(r)
-}
+func (g *Group) ownerMayBeStarting(r row) bool { return g.SinceRebalance() < g.timeToResume(r) }
 
 // timeToResume is what an owner is given to commit on a partition once it is free to.
 func (g *Group) timeToResume(r row) time.Duration {
@@ -109,13 +110,15 @@ func mayBeInLongBatch(r row) bool { return !r.OwnerPaceKnown && r.Waited < histo
 
 // stallCause tells from what the owners do why the worst partition likely stands still.
 func (g *Group) stallCause(worst row, owners []string) stallCause {
-	advancing := g.rows(func(r row) bool { return r.HasMoved && !r.CommitOverdue && r.Out.Value > 0 }).owners()
+	advancing := g.rows(func(r row) bool { return r.Advancing }).owners()
 	ownerAdvances := slices.Contains(advancing, worst.Owner)
 	switch {
 	case g.mayBeRestarting():
 		return ownerLeft
 	case worst.Owner == "":
 		return endlessRebalance
+	case g.is(role.Connector) && !worst.OwnerCommits:
+		return sinkSilent
 	case worst.Recommits && !ownerAdvances:
 		return ownerRecommits
 	case worst.OwnerCommits:

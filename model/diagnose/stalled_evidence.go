@@ -22,6 +22,7 @@ const (
 	ownerLeft
 	ownersCrash
 	endlessRebalance
+	sinkSilent
 )
 
 // stall is the evidence of stalled. Its single figures are those of the partition that has waited longest.
@@ -35,6 +36,8 @@ type stall struct {
 	newOwners      int
 	waited         time.Duration
 	commitInterval model.Maybe[time.Duration]
+	// connector is empty unless the group is a Connect sink.
+	connector connector
 	// inferred means that much of waited is only the age of a record.
 	inferred bool
 }
@@ -44,7 +47,8 @@ func (g *Group) stallOf(stuck rows, cause stallCause) *stall {
 	return &stall{
 		backlog: stuck.backlog(), cause: cause, worst: worst.TopicPartition, committed: worst.Committed.Value,
 		owner: g.member(worst.Owner), owners: len(stuck.owners()), newOwners: worst.NewOwners, waited: worst.Waited,
-		commitInterval: g.CommitInterval, inferred: worst.Waited > worst.WaitProven+history.MinWatch,
+		commitInterval: g.CommitInterval, connector: g.connector(),
+		inferred: worst.Waited > worst.WaitProven+history.MinWatch,
 	}
 }
 
@@ -65,6 +69,8 @@ func (s *stall) causeSentence() string {
 		return fmt.Sprintf("%d new owners in a row have taken over and got no further: likely a crash loop, perhaps on %s.", s.newOwners, record)
 	case ownerLeft:
 		return fmt.Sprintf("The owner has just left without getting further, so %s may be what stops it.", record)
+	case sinkSilent:
+		return fmt.Sprintf("The connector %s has its tasks in the group but commits nothing there%s: it may be paused, or a task may be stuck.", s.connector, s.usually())
 	case endlessRebalance:
 		return "The group is rebalancing, and nobody consumes there until that ends."
 	case ownerRecommits:
@@ -91,6 +97,9 @@ func (s *stall) usually() string {
 
 func (s *stall) Step() Step {
 	const fromThere, thatWait = "shows the records from there", "shows the records that wait"
+	if s.connector != "" {
+		return Step{Advice: s.connector.advice("resume it if it is PAUSED; if not, read the log of the task's worker"), Action: ShowRecords, Does: thatWait}
+	}
 	switch s.cause {
 	case ownersCrash, ownerLeft:
 		return Step{Advice: "Read the log of a consumer that has just left.", Action: ShowRecords, Does: fromThere}

@@ -1,27 +1,59 @@
 package diagnose
 
 import (
-	"fmt"
 	"time"
 
 	"lagtop/model"
-	"lagtop/model/format"
 	"lagtop/model/history"
+	"lagtop/model/role"
 )
 
-// stopped: records wait, and nobody consumes for the group any more.
+// stopped: records wait, and nobody consumes for the group any more. That is critical
+// for a group that is known to run all the time, and a warning where nothing tells.
 func stopped(g *Group) *Finding {
-	if !g.isEmpty() || g.has(Inactive, Stalled) {
+	if !g.isEmpty() || g.is(role.Batch) || g.has(Inactive, Standby, Stalled) {
 		return nil
 	}
 	waiting := g.rows(g.awaitsConsumer)
-	if len(waiting) == 0 || !g.isStopped(waiting) {
+	if len(waiting) == 0 {
+		return stoppedAndReset(g)
+	}
+	if !g.isStopped(waiting) {
 		return nil
 	}
-	return &Finding{
-		Kind: Stopped, Severity: Critical, Partitions: waiting.headedBy(waiting.longestWait()),
-		Evidence: &stop{waiting.backlog(), g.Trend.Age, g.Standalone, g.SinceActive, g.expiry()},
+	f := &Finding{Kind: Stopped, Severity: Warning, Partitions: waiting.headedBy(waiting.longestWait()), Evidence: g.stopOf(waiting)}
+	if g.runsAllTheTime() {
+		f.Severity = Critical
 	}
+	return f
+}
+
+// stoppedAndReset keeps a stopped group from reading ok when a reset has only taken its backlog away.
+func stoppedAndReset(g *Group) *Finding {
+	wasStopped := g.had(Stopped) || g.Role.Reset && g.sinceConsumed().Value > longerThanRestart
+	if !wasStopped || !g.hasNoConsumer() || !g.wasResetLately() {
+		return nil
+	}
+	return &Finding{Kind: Stopped, Severity: Warning, Evidence: g.stopOf(nil)}
+}
+
+// wasResetLately reports whether the commits have just been moved, and likely not by a consumer.
+func (g *Group) wasResetLately() bool {
+	return (g.MayBeReset || g.Role.Reset) && g.SinceActive.Known && g.SinceActive.Value < resetMemory
+}
+
+// runsAllTheTime reports whether the group has been seen to, or the user says that it should.
+func (g *Group) runsAllTheTime() bool {
+	sinkHasRun := g.is(role.Connector) && (g.Role.Runs > 0 || !g.Role.Inferred())
+	return g.is(role.Service) || sinkHasRun || g.Limits.MustRun || g.hadAt(Stopped, Critical)
+}
+
+// sinceConsumed is SinceActive without the resets.
+func (g *Group) sinceConsumed() model.Maybe[time.Duration] {
+	if (g.Role.Reset || g.MayBeReset) && g.Role.Idle.Known && !g.Standalone {
+		return g.Role.Idle
+	}
+	return g.SinceActive
 }
 
 // awaitsConsumer reports whether a row has records that a consumer would read. One that
@@ -33,9 +65,9 @@ func (g *Group) awaitsConsumer(r row) bool {
 
 func (g *Group) isStopped(waiting rows) bool {
 	switch {
-	case g.isLeftover() || g.staysStopped(waiting):
+	case g.isIdleForADay() || g.staysStopped(waiting):
 		return true
-	case g.mayTurnOutLeftover(waiting):
+	case g.mayTurnOutLeftover(waiting) || g.awaitsRole():
 		return false
 	case g.Standalone:
 		return g.commitsHaveEnded(waiting.longestWait())
@@ -43,10 +75,16 @@ func (g *Group) isStopped(waiting rows) bool {
 	return g.membersStayAway(waiting.longestWait())
 }
 
-// staysStopped reports whether the group was stopped, and no commit has moved since.
+// staysStopped reports whether the group was stopped, and nobody has consumed since. One that never joins shows that only by its commits.
 func (g *Group) staysStopped(waiting rows) bool {
 	unchanged := waiting.count(func(r row) bool { return r.Unchanged }) == len(waiting)
-	return g.had(Stopped) && unchanged && waiting.longestWait().WaitWatched > 0
+	return g.had(Stopped) && (g.hasNoConsumer() || unchanged && waiting.longestWait().WaitWatched > 0)
+}
+
+// awaitsRole reports whether the group's past is being read, and may yet show that it is not a service.
+func (g *Group) awaitsRole() bool {
+	past := g.Snapshot.PastOf(g.Name)
+	return past != nil && past.Pending && !g.runsAllTheTime() && g.WatchedFor < maxDatingTime
 }
 
 // mayTurnOutLeftover reports whether nothing says yet how long the group has been idle, but the ages of its records soon will.
@@ -58,8 +96,8 @@ func (g *Group) mayTurnOutLeftover(waiting rows) bool {
 // membersStayAway reports whether the members have been gone for longer than a restart takes.
 func (g *Group) membersStayAway(worst row) bool {
 	gone := max(worst.Waited, worst.TransactionWait.Value)
-	if g.SinceActive.Known {
-		gone = g.SinceActive.Value
+	if since, known := g.sinceConsumed().Get(); known {
+		gone = since
 	}
 	if gone < restartTime || g.membersJustChanged() {
 		return false
@@ -70,8 +108,8 @@ func (g *Group) membersStayAway(worst row) bool {
 
 // leftLongAgo reports whether one look shows that the members left long ago.
 func (g *Group) leftLongAgo(worst row) bool {
-	if g.SinceActive.Known {
-		return min(worst.Waited, g.SinceActive.Value) > longerThanRestart
+	if since, known := g.sinceConsumed().Get(); known {
+		return since > longerThanRestart && (worst.Head.Read() || worst.Waited > longerThanRestart)
 	}
 	return worst.Waited > longerThanAnyCommit && !g.awaitsOffsetLog()
 }
@@ -79,7 +117,7 @@ func (g *Group) leftLongAgo(worst row) bool {
 // awaitsOffsetLog reports whether the offsets topic is being read, and so is about to say when the last member left.
 func (g *Group) awaitsOffsetLog() bool {
 	log := &g.Snapshot.OffsetLog
-	return len(log.Coverage) > 0 && log.Covers(g.Name).ReadAt.IsZero()
+	return len(log.Coverage) > 0 && log.Covers(g.Name).Pending()
 }
 
 // commitsHaveEnded judges a consumer that never joins. Its restarts cannot be seen, so it is given time for one.
@@ -98,34 +136,4 @@ func (g *Group) commitsElsewhere(worst row) bool {
 	// One commit from before the watch may have been a person's.
 	regular := worst.HasMoved || g.CommitInterval.Known || g.SinceActive.Value < g.WatchedFor
 	return recent && regular
-}
-
-// stop is the evidence of stopped.
-type stop struct {
-	backlog
-	age         model.Age
-	standalone  bool
-	sinceActive model.Maybe[time.Duration]
-	expiry      expiry
-}
-
-func (s *stop) Sentence() string {
-	who := "the group has no members"
-	switch {
-	case s.standalone && s.sinceActive.Known:
-		who = "the group has no members, and its last commit was " + format.Duration(s.sinceActive.Value) + " ago"
-	case s.standalone:
-		who = "the group has no members, and its commits stand still"
-	case s.sinceActive.Known:
-		who = "the group has had no members for " + format.Duration(s.sinceActive.Value)
-	}
-	oldest := ""
-	if s.age.Value >= time.Second {
-		oldest = ", the oldest for " + s.age.String() + ","
-	}
-	return fmt.Sprintf("%s%s and nobody is consuming: %s.%s", s.backlog, oldest, who, s.expiry)
-}
-
-func (s *stop) Step() Step {
-	return Step{Advice: "Start the consumer, or delete the group if it is retired.", Action: ShowEvents, Does: "shows who left, and when"}
 }

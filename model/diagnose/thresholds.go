@@ -27,10 +27,14 @@ const (
 	crashLoopOwners = 3
 	// maxCrashLoopPause is the longest between two rounds of a crash loop. Kubernetes backs off for five minutes.
 	maxCrashLoopPause = 5*time.Minute + restartTime
-	// maxDatingTime is how long the age of a backlog is waited for. Without it a leftover would look stopped.
+	// maxDatingTime is how long a group's past and the age of its backlog are waited for. Without them a leftover would look stopped.
 	maxDatingTime = 2 * time.Minute
 	// inactiveAfter is how long without a member or a commit makes a leftover. Anything that runs daily is back by then.
 	inactiveAfter = 24 * time.Hour
+	// retiredFactor is how many times overdue a batch job must be, too, to be a leftover.
+	retiredFactor = 3
+	// resetMemory is how long after a reset a group that nobody runs is not called ok, although nothing waits.
+	resetMemory = 10 * time.Minute
 )
 
 // Backlogs.
@@ -69,4 +73,16 @@ const (
 	maxShortTransaction = 90 * time.Second
 	// metadataTime is how long members may take to notice a new partition: metadata.max.age.ms and a rebalance.
 	metadataTime = 5*time.Minute + restartTime
+)
+
+// The order of groups that are in trouble. A point of harm is worth ten times the lag, or ten times its age.
+const (
+	harmOfLossSoon  = 6
+	harmOfLoss      = 3
+	harmOfGrowth    = 1
+	harmOfFreshness = 1.5
+	// freshFor is how long trouble counts as just begun, and so as what somebody has been paged for.
+	freshFor = time.Hour
+	// harmStep is the least change that moves a group in the list.
+	harmStep = 0.5
 )

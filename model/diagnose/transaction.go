@@ -33,8 +33,7 @@ func (g *Group) transactionHangs(openFor time.Duration) bool {
 	}
 	// After a break, the time may be only our own clock's jump.
 	timeIsSure := !g.AfterBreak || g.WatchedFor > limit
-	hungBefore := g.had(OpenTransaction) && findKind(g.earlier, OpenTransaction).Severity == Warning
-	return openFor > limit && (timeIsSure || hungBefore)
+	return openFor > limit && (timeIsSure || g.hadAt(OpenTransaction, Warning))
 }
 
 // producerTransaction is the evidence of openTransaction.

@@ -11,7 +11,7 @@ import (
 
 // unassigned: nobody owns a partition that the members subscribe to. It need have no row.
 func unassigned(g *Group) *Finding {
-	if !g.assignmentsAreFinal() || g.WatchedFor < history.MinWatch {
+	if !g.assignmentsAreFinal() {
 		return nil
 	}
 	unowned := g.unownedPartitions()

@@ -1,6 +1,11 @@
 package diagnose
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+
+	"lagtop/model/role"
+)
 
 // Health sums a group up.
 type Health string
@@ -17,14 +22,17 @@ const (
 // Verdict is all that the rules say about a group, as of one snapshot. It never changes.
 type Verdict struct {
 	Health Health
+	// Role is the kind of consumer that the group is taken for.
+	Role role.Inference
 	// Findings has the worst first.
 	Findings []Finding
 	// Doubt is what has been seen while learning, or what is missing when unknown. It is nil otherwise.
 	Doubt fmt.Stringer
-	// Note is Explanation, for callers that have yet to switch.
-	Note string
 	// Muted means that the user asked not to be alarmed by this group. Its findings are then information, but for a limit.
 	Muted bool
+
+	// harm orders the verdicts of one health.
+	harm float64
 }
 
 // Label is the verdict for a narrow column: the worst finding's label, or else the health.
@@ -34,6 +42,8 @@ func (v *Verdict) Label() string {
 		return "muted"
 	case len(v.Findings) == 0 || v.Health == HealthLearning || v.Health == HealthUnknown:
 		return string(v.Health)
+	case v.Idle() && !v.Role.Role.ExpectedToRun():
+		return string(v.Role.Role)
 	}
 	return v.Findings[0].Kind.Label()
 }
@@ -41,7 +51,7 @@ func (v *Verdict) Label() string {
 // Explanation is the doubt as a sentence, or empty.
 func (v *Verdict) Explanation() string {
 	if v.Doubt == nil {
-		return v.Note
+		return ""
 	}
 	return v.Doubt.String()
 }
@@ -62,21 +72,31 @@ func (v *Verdict) Alarming() bool { return v.Health == HealthWarning || v.Health
 
 // Noteworthy reports whether the group has findings, other than the information about a muted group or a leftover.
 func (v *Verdict) Noteworthy() bool {
-	setAside := v.Muted || v.Has(Inactive)
+	setAside := v.Muted || v.Has(Inactive) || v.Has(Standby)
 	return v.Alarming() || len(v.Findings) > 0 && !setAside
 }
 
-// Rank orders verdicts, the worst lowest: critical, warning, unknown, catching
-// up, the rest, muted, inactive. Learning ranks with ok, so that a list is calm at the start.
+// Idle reports whether the group is a leftover that needs no attention.
+func (v *Verdict) Idle() bool { return v.Has(Inactive) && !v.Alarming() }
+
+// Compare orders verdicts, the worst first: by rank, and then by the harm that is being done.
+func (v *Verdict) Compare(other *Verdict) int {
+	return cmp.Or(cmp.Compare(v.Rank(), other.Rank()), cmp.Compare(other.harm, v.harm))
+}
+
+// Rank is lowest for the worst: critical, warning, unknown, catching up, the rest, standby,
+// muted, idle. Learning ranks with ok, so that a list is calm at the start.
 func (v *Verdict) Rank() int {
 	switch {
 	case v.Health == HealthCritical:
 		return 0
 	case v.Health == HealthWarning:
 		return 1
-	case v.Has(Inactive):
-		return 6
+	case v.Idle():
+		return 7
 	case v.Muted:
+		return 6
+	case v.Has(Standby):
 		return 5
 	case v.Health == HealthUnknown:
 		return 2

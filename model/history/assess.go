@@ -8,7 +8,7 @@ import (
 
 // assess derives the observation and each row's figures from what is remembered.
 func (t *Tracker) assess(s *model.Snapshot, g *model.Group, o *Observation, figures []Figures) {
-	log := commitLog{s.OffsetLog.Group(g.Name), s.OffsetLog.Covers(g.Name)}
+	log := commitLogOf(s, g)
 	t.assessGroup(g, log.commits, o)
 	t.noteLoggedBacklogs(g, log, o)
 	t.noteLoggedIntervals(g, log, o)
@@ -19,7 +19,9 @@ func (t *Tracker) assess(s *model.Snapshot, g *model.Group, o *Observation, figu
 			continue
 		}
 		progress.HasMoved = p.movedAt != longAgo
-		progress.Interval, progress.OwnerPaceKnown = o.intervalOf(p), o.owners[p.member].paceKnown
+		usualWait, logged := log.usualWait(r)
+		progress.Interval, progress.OwnerPaceKnown = o.intervalOf(p, usualWait), o.owners[p.member].paceKnown
+		progress.UsualWaitKnown = logged || p.wholeWaitSeen
 		if p.isHeld() {
 			progress.TransactionWait = model.Some(t.heldFor(r, p, o.Now))
 		}
@@ -30,6 +32,7 @@ func (t *Tracker) assess(s *model.Snapshot, g *model.Group, o *Observation, figu
 			p.overdue = progress.CommitOverdue && !progress.OwnerBusy()
 		}
 		t.assessRates(p, o, progress, &figures[i])
+		progress.Advancing = !progress.CommitOverdue && t.now-p.movedAt <= max(rateWindow, progress.MaxWait())
 	}
 	for i := range g.Rows {
 		if o.Rows[i].Fresh && g.Rows[i].Lag().Known {
@@ -45,7 +48,8 @@ func (t *Tracker) assessGroup(g *model.Group, commits *model.GroupCommits, o *Ob
 	o.WatchedFor, o.AfterBreak = t.now-t.watchBegan, t.afterBreak()
 	o.SinceMembersChanged, o.SinceNewPartitions = t.now-t.changedAt, t.now-t.grewAt
 	o.CommitInterval, o.LongestTransaction = t.habits.interval(loggedInterval(commits, o.Changes)), t.habits.longestTransaction
-	o.Standalone = hasNoMembers(g) && (!everJoined(g) || t.memberlessCommits > 0 || t.loggedStandalone(g, commits, o))
+	o.Standalone = hasNoMembers(g) && (!everJoined(g) || t.memberlessCommits >= minMemberlessCommits || t.loggedStandalone(g, commits, o))
+	o.MayBeReset = t.mayBeReset
 	if activeAt := t.lastActive(g, commits); activeAt != longAgo {
 		o.SinceActive = model.Some(max(0, t.now-activeAt))
 	}

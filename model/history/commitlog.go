@@ -10,7 +10,13 @@ import (
 // commitLog is what the offsets topic shows of one group.
 type commitLog struct {
 	commits *model.GroupCommits
+	past    *model.GroupPast
 	model.Coverage
+	newest time.Time
+}
+
+func commitLogOf(s *model.Snapshot, g *model.Group) commitLog {
+	return commitLog{s.OffsetLog.Group(g.Name), s.PastOf(g.Name), s.OffsetLog.Covers(g.Name), s.OffsetLog.Newest}
 }
 
 // readToEnd reports whether the group's partition of the offsets topic has been read to its end.
@@ -30,11 +36,57 @@ func (l commitLog) unmovedFor(r *model.Row) (least time.Duration, exact bool) {
 		// The first commit that was read may only have repeated the one before.
 		return l.ReadAt.Round(0).Sub(trail.Since), trail.Since.Sub(l.Since) > slices.Max(trail.Gaps[:])
 	}
+	if l.hasMovedOn(r) {
+		return 0, true
+	}
 	noCommitRead := !r.Shared && l.commits.Trail(r.TopicPartition) == nil
 	if noCommitRead && l.readToEnd() && !l.Since.IsZero() {
 		return l.ReadAt.Round(0).Sub(l.Since.Round(0)), false
 	}
 	return 0, false
+}
+
+// hasMovedOn reports whether the commit has advanced between polling and reading the offsets topic.
+func (l commitLog) hasMovedOn(r *model.Row) bool {
+	trail := l.commits.Trail(r.TopicPartition)
+	return trail != nil && trail.Offset > r.Committed.Value && l.ReadAt.Sub(trail.Since).Abs() < MinWatch
+}
+
+// bearsOut reports whether a wait holds by more than our own clock, which may be ahead: the latest
+// record of the offsets topic is recent, or several commits' worth of records have piled up.
+func (l commitLog) bearsOut(r *model.Row, wait time.Duration, now time.Time) bool {
+	if clocksAgree := now.Sub(l.newest) < max(MinWatch, wait/4); clocksAgree {
+		return true
+	}
+	trail := l.trail(r)
+	return trail != nil && trail.Step > 0 && r.Lag().Value > overdueFactor*trail.Step
+}
+
+// usualWait is how long records have waited for the last few moves, if they came as soon
+// after each of those as after the latest. It is long for a sink that buffers.
+func (l commitLog) usualWait(r *model.Row) (wait time.Duration, known bool) {
+	trail := l.commits.Trail(r.TopicPartition)
+	if trail == nil || trail.MoveGaps[1] == 0 {
+		return 0, false
+	}
+	if trail.Step < minBufferedStep || !r.Head.Time.Known {
+		return 0, true
+	}
+	// The median leaves out one rebalance, or one incident.
+	gaps := trail.MoveGaps
+	slices.Sort(gaps[:])
+	quiet := max(0, r.Head.Time.Value.Sub(trail.Since))
+	return min(maxBufferTime, max(0, gaps[1]-quiet)), true
+}
+
+// noteLoggedMove takes the time of the last move before the watch from the offsets topic.
+func (t *Tracker) noteLoggedMove(p *partition, log commitLog) {
+	if p.movedAt != longAgo {
+		return
+	}
+	if trail := log.commits.Trail(p.TopicPartition); trail != nil && trail.MoveGaps[0] > 0 && log.readToEnd() {
+		p.movedAt = min(-1, t.instant(trail.Since))
+	}
 }
 
 // isLone reports whether a trail is one commit, with none in the time before it in which a consumer would have made one.
@@ -63,6 +115,7 @@ func (t *Tracker) noteLoggedBacklogs(g *model.Group, log commitLog, o *Observati
 		if leftBacklog := trail != nil && trail.Gaps[0] > 0 && trail.Since.Sub(r.Head.Time.Value) > backlogTime; !leftBacklog {
 			continue
 		}
+		o.Rows[i].BehindByLog = trail.Since.Sub(r.Head.Time.Value) > max(MinWatch, trail.Gaps[0])
 		owner := &o.owners[p.member]
 		if at := min(t.now-1, t.instant(trail.Since)); !owner.busyAt.Known || at > owner.busyAt.Value {
 			owner.busyAt, owner.busyOn = model.Some(at), p

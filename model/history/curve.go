@@ -96,3 +96,11 @@ func between(before, after sample, offset int64) instant {
 	part := (float64(offset-before.offset) + 0.5) / float64(after.offset-before.offset)
 	return before.at + instant(part*float64(after.at-before.at))
 }
+
+// followedBy returns the curve with another's samples after its own.
+func (c curve) followedBy(later *curve) curve {
+	for _, s := range later.samples[:later.n] {
+		c.add(s.at, s.offset)
+	}
+	return c
+}

@@ -30,6 +30,8 @@ type Tracker struct {
 	activeAt instant
 	// memberlessCommits counts the commits in a row that moved forward with no member there.
 	memberlessCommits int
+	// mayBeReset means that the latest move came with no member there, and may have been a person's.
+	mayBeReset bool
 	// unreadable means that the latest refresh did not describe the group, or that a break has come since.
 	unreadable bool
 	// subscribed is the number of partitions that the first member subscribes to, and grewAt when that last rose.
@@ -138,7 +140,7 @@ func (t *Tracker) observeMembers(s *model.Snapshot, g *model.Group) {
 		t.changedAt = t.now
 	}
 	if !hasNoMembers(g) {
-		t.activeAt, t.memberlessCommits = t.now, 0
+		t.activeAt, t.memberlessCommits, t.mayBeReset = t.now, 0, false
 	}
 	if len(g.Members) > 0 && g.State == model.StateStable {
 		subscribed := countPartitions(s, g.Members[0].Topics)
@@ -163,16 +165,22 @@ func countPartitions(s *model.Snapshot, topics []string) (count int) {
 func (t *Tracker) observeRows(s *model.Snapshot, g *model.Group, o *Observation) {
 	var topic *model.Topic
 	var moves moves
+	log := commitLogOf(s, g)
 	for i := range g.Rows {
 		r := &g.Rows[i]
 		if i == 0 || r.Topic != g.Rows[i-1].Topic {
 			topic = s.Topic(r.Topic)
 		}
 		t.observeRow(g, r, topic, &t.partitions[i], &o.Rows[i], &moves)
+		if o.Rows[i].Fresh {
+			t.noteLoggedMove(&t.partitions[i], log)
+			t.startFromPast(&t.partitions[i], log.past.Commits(r.TopicPartition))
+		}
 		o.noteCommit(&t.partitions[i])
 	}
-	if moves.forward || moves.back {
-		t.activeAt = t.now
+	o.Moved = moves.forward || moves.back
+	if o.Moved {
+		t.activeAt, t.mayBeReset = t.now, t.stayedEmpty(g) && !moves.consumed
 	}
 	switch {
 	case moves.back:

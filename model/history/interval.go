@@ -118,10 +118,11 @@ func (t *Tracker) noteLoggedIntervals(g *model.Group, log commitLog, o *Observat
 	}
 }
 
-// intervalOf allows for a member whose batches take longer than the others'.
-func (o *Observation) intervalOf(p *partition) model.Maybe[time.Duration] {
+// intervalOf allows for a member whose batches take longer than the others', and for a partition whose records usually wait.
+func (o *Observation) intervalOf(p *partition, usualWait time.Duration) model.Maybe[time.Duration] {
 	interval := o.CommitInterval
 	own := max(p.lastWait, o.owners[p.member].loggedInterval)
-	interval.Value = max(interval.Value, min(own, MaxCommitInterval))
+	interval.Value = max(interval.Value, min(own, MaxCommitInterval), usualWait)
+	interval.Known = interval.Known || usualWait > MaxCommitInterval
 	return interval
 }

@@ -9,6 +9,8 @@ import (
 // moves is what the commits of one refresh show about the whole group.
 type moves struct {
 	forward, back, reset bool
+	// consumed means that a consumer surely made one of them.
+	consumed bool
 	// gap is the shortest time between two moves of one row; wait and hold are the longest that ended.
 	gap, wait, hold time.Duration
 	minStep         int64
@@ -18,13 +20,14 @@ type moves struct {
 func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to model.Maybe[int64], moves *moves) {
 	in := p.ends.rate(t.now-rateWindow, t.now).Value
 	consumed := t.classifyMove(g, p, to, in, moves)
+	moves.consumed = moves.consumed || consumed
 	if !consumed || p.overdue {
 		p.commits.n, p.behindSince = 0, longAgo
 	}
 
 	// The commit was made some time after the previous refresh, so at least this much was left.
 	p.residual = max(0, min(p.readable-to.Value, r.Lag().Value))
-	leftBacklog := consumed && p.residual > 1 && float64(p.residual) > in*backlogTime.Seconds()
+	leftBacklog := consumed && isBacklog(p.residual, in)
 	switch {
 	case !leftBacklog:
 		p.behindSince, p.backlogPredatesWatch = longAgo, false
@@ -41,6 +44,11 @@ func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to mod
 		p.movedAt = t.now
 	}
 	p.committed, p.waitingSince, p.heldSince, p.waitPredatesWatch, p.overdue = to, longAgo, longAgo, false, false
+}
+
+// isBacklog reports whether a commit left more unread than the input of a moment.
+func isBacklog(residual int64, in float64) bool {
+	return residual > 1 && float64(residual) > in*backlogTime.Seconds()
 }
 
 // classifyMove adds a move to moves, and reports whether a consumer made it by reading. in is the partition's input.

@@ -25,6 +25,10 @@ type Observation struct {
 	SinceNewPartitions time.Duration
 	// SinceActive is the time since the group last had a member or committed.
 	SinceActive model.Maybe[time.Duration]
+	// Moved means that a commit has moved since the snapshot before.
+	Moved bool
+	// MayBeReset means that the latest move came with no member there, and may have been a person's.
+	MayBeReset bool
 	// Standalone means that the group's consumers commit without joining it, as Flink's do.
 	Standalone bool
 	// LagRise is known if the residual lag keeps rising.
@@ -40,8 +44,8 @@ type Observation struct {
 type Progress struct {
 	// Fresh means that the row was read in this refresh. If not, the rest is zero.
 	Fresh bool
-	// HasMoved means that the commit has been seen to move, and Unchanged that it did not in this refresh.
-	HasMoved, Unchanged bool
+	// HasMoved means that the commit is known to have moved, Advancing that it has lately, and Unchanged that it did not in this refresh.
+	HasMoved, Advancing, Unchanged bool
 
 	// Waited is how long records have waited at this commit, or zero if none do.
 	// WaitWatched is the part of that which was seen; the rest is by what the cluster knows.
@@ -49,6 +53,10 @@ type Progress struct {
 	// WaitProven is the part of Waited in which the commit is known to have stood still. The rest is
 	// only the age of the first unread record, and a commit that advances slowly through a backlog has that too.
 	WaitProven time.Duration
+	// WaitIsSure means that the wait has been watched for a while, or that the cluster's own clock bears it out.
+	WaitIsSure bool
+	// UsualWaitKnown means that the partition's earlier waits have been seen, and so whether the consumer buffers.
+	UsualWaitKnown bool
 	// Interval is how long a commit may take here: the group's commit interval, or this partition's or its owner's if longer.
 	Interval model.Maybe[time.Duration]
 	// OwnerPaceKnown means that the owner's own time between commits has been seen. Others' says little about its batches.
@@ -73,6 +81,8 @@ type Progress struct {
 
 	// Behind means that the partition is being consumed, and its last commit left a backlog.
 	Behind bool
+	// BehindByLog means that the offsets topic says so, but not yet how fast it goes.
+	BehindByLog bool
 	// Gain is by how many offsets a second that backlog shrinks; negative if it grows.
 	Gain model.Maybe[float64]
 }

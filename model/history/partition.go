@@ -54,6 +54,9 @@ type partition struct {
 	// backlogPredatesWatch that its backlog did.
 	waitPredatesWatch, backlogPredatesWatch bool
 	overdue, lostRecords                    bool
+	// startedFromPast means that the curves begin before the watch. pastRise is known if the backlog grew then.
+	startedFromPast bool
+	pastRise        model.Maybe[Rise]
 	// transactional means that a transaction has been seen open.
 	transactional bool
 }

@@ -100,6 +100,9 @@ func (t *Tracker) rise(g *model.Group, o *Observation, figures []Figures) model.
 	if rise := t.residuals.rising(o.CommitInterval.Value, in, residual); rise.Known && !recovered {
 		return rise
 	}
+	if rise := t.riseInPast(o, residual); rise.Known {
+		return rise
+	}
 	return t.riseOfOldBacklog(o)
 }
 

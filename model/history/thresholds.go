@@ -21,6 +21,12 @@ const (
 	// minArrivals is in how many refreshes unreadable offsets must have come before some are taken for
 	// records. It takes twice as many where transactions have been seen, which may all have aborted.
 	minArrivals = 3
+	// minMemberlessCommits is how many commits without members show a consumer that does not join. Fewer may be resets.
+	minMemberlessCommits = 3
+	// maxBufferTime is the longest that a consumer is taken to hold records by habit. Sinks often close a file every hour.
+	maxBufferTime = time.Hour
+	// minBufferedStep is the fewest offsets that a commit must pass for the time before it to have been spent buffering.
+	minBufferedStep = 3
 	// standaloneMemory is how recent three commits without members must be to show a consumer that never joins.
 	standaloneMemory = 4 * MaxCommitInterval
 )
@@ -37,6 +43,10 @@ const (
 	minShortfall = 0.02
 	// recoveredShare is the share of its lasting input at which a consumer is surely gaining.
 	recoveredShare = 1.25
+	// minRisingCommits is how many commits from before the watch must each leave more than the last. One burst makes two.
+	minRisingCommits = 4
+	// maxPastDelay is how long into the watch the commits from before it are still of use.
+	maxPastDelay = 2 * rateWindow
 	// maxETA is the longest time to catch up that is not shown as never.
 	maxETA = 365 * 24 * time.Hour
 	// maxReordering is by how many offsets, beyond a window's input, a member's own commits may arrive out of order.

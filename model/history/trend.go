@@ -70,6 +70,20 @@ func (e ETA) Worse(other ETA) bool {
 	return e.Outlook > other.Outlook || e.Outlook == other.Outlook && e.Left > other.Left
 }
 
+// WithdrawNever makes the outlooks unknown that say never. It is for a group that is well although
+// its backlog does not shrink now, such as a batch job between runs. Call it before the trend is shared.
+func (t *Trend) WithdrawNever() {
+	if t.ETA.Outlook != Never {
+		return
+	}
+	t.ETA = ETA{}
+	for i := range t.Rows {
+		if t.Rows[i].ETA.Outlook == Never {
+			t.Rows[i].ETA = ETA{}
+		}
+	}
+}
+
 // Member combines the figures of the partitions that a member of g, the trend's group, is assigned.
 func (t *Trend) Member(g *model.Group, m *model.Member) Figures {
 	return t.Sum(g, func(r *model.Row) bool {

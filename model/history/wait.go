@@ -15,15 +15,23 @@ func (t *Tracker) assessWait(r *model.Row, p *partition, o *Observation, progres
 	progress.MayBeMarkers = isUnread(r) && !p.keepsReceiving()
 
 	progress.WaitProven = progress.WaitWatched
+	progress.WaitIsSure = progress.WaitWatched >= MinWatch
 	if p.waitPredatesWatch {
 		progress.Waited, progress.WaitProven = waitBeforeWatch(r, o, log, progress.WaitWatched)
+		remembered := rememberedWait(r, log.past, o.Now)
+		if r.Head.Time.Known {
+			remembered = min(remembered, r.Age(o.Now).Value)
+		}
+		progress.Waited, progress.WaitProven = max(progress.Waited, remembered), max(progress.WaitProven, remembered)
+		logged := progress.WaitProven >= MinWatch && !o.AfterBreak && log.bearsOut(r, progress.WaitProven, o.Now)
+		progress.WaitIsSure = progress.WaitIsSure || logged || remembered >= MinWatch
 		progress.NewOwners = max(progress.NewOwners, countNewOwners(o.Changes, r.TopicPartition, o.Now.Add(-progress.Waited)))
 	}
 	progress.Recommits = log.recommits(log.trail(r), o.Now.Add(-progress.Waited))
 	t.assessOwner(p, o, progress)
 
 	// An old record says how long a stall has lasted. That it is one takes a commit that should have come, and did not.
-	missedCommit := progress.WaitProven > commitDue(progress.Interval) && progress.WaitWatched >= MinWatch
+	missedCommit := progress.WaitProven > commitDue(progress.Interval) && progress.WaitIsSure
 	progress.CommitOverdue = missedCommit && progress.Waited > t.maxWait(r, p, progress)
 }
 
@@ -72,7 +80,7 @@ func (t *Tracker) assessOwner(p *partition, o *Observation, progress *Progress) 
 	latelyElsewhere := func(at model.Maybe[instant]) bool {
 		return at.Known && at.Value != p.movedAt && t.now-at.Value <= max(2*t.step, progress.MaxWait()/2)
 	}
-	wellIntoWait := owner.committedAt.Value-p.waitingSince >= progress.WaitWatched/2
+	wellIntoWait := t.now-owner.committedAt.Value <= progress.WaitProven/2
 	progress.OwnerCommits = progress.Recommits || latelyElsewhere(owner.committedAt) && wellIntoWait
 	switch {
 	case latelyElsewhere(owner.busyAt) && owner.busyOn != p:

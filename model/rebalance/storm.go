@@ -27,8 +27,8 @@ const (
 	severeRebalances = 10
 )
 
-// StormEvidence describes a group that keeps rebalancing. It has either Leavers or Repeats.
-type StormEvidence struct {
+// Storm describes a group that keeps rebalancing. It has either Leavers or Repeats.
+type Storm struct {
 	// Count is the rebalances within Span, which ends now.
 	Count Count
 	Span  time.Duration
@@ -58,12 +58,12 @@ type membership struct {
 func (m membership) timedOut() bool { return m.left.silence > 0 }
 
 // FindStorm returns nil unless the group keeps rebalancing.
-func FindStorm(h *History, now time.Time) *StormEvidence {
+func FindStorm(h *History, now time.Time) *Storm {
 	if len(h.Events) < stormMemberships {
 		return nil
 	}
 	rebalances := h.Rebalances(now.Add(-timeoutWindow - stormWindow))
-	storm := &StormEvidence{Leavers: findLeavers(disruptiveMemberships(rebalances), now)}
+	storm := &Storm{Leavers: findLeavers(disruptiveMemberships(rebalances), now)}
 	if len(storm.Leavers) == 0 {
 		storm.Repeats = findRepeats(rebalances, now)
 	}
@@ -78,11 +78,11 @@ func FindStorm(h *History, now time.Time) *StormEvidence {
 }
 
 // Severe reports whether the storm is long or costly enough to wake somebody.
-func (s *StormEvidence) Severe() bool {
+func (s *Storm) Severe() bool {
 	return s.StoppedShare >= severeShare || s.Count.N >= severeRebalances
 }
 
-func (s *StormEvidence) began() (from time.Time, found bool) {
+func (s *Storm) began() (from time.Time, found bool) {
 	if len(s.Repeats) > 0 {
 		return s.Repeats[0].Time, true
 	}

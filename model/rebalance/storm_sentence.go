@@ -13,7 +13,7 @@ import (
 const maxLeaverSentences = 3
 
 // Sentence says how often the group rebalances, what that costs, and who is behind it.
-func (s *StormEvidence) Sentence() string {
+func (s *Storm) Sentence() string {
 	sentences := []string{fmt.Sprintf("%s in %s%s.", capital(s.Count.String()), format.Duration(s.Span), sharePhrase(s.StoppedShare))}
 	for _, leaver := range s.Leavers[:min(len(s.Leavers), maxLeaverSentences)] {
 		sentences = append(sentences, leaver.sentence())
@@ -28,7 +28,7 @@ func (s *StormEvidence) Sentence() string {
 }
 
 // Advice says where to look next.
-func (s *StormEvidence) Advice() string {
+func (s *Storm) Advice() string {
 	if broker, known := s.Coordinator.Get(); known {
 		return fmt.Sprintf("The log of broker %d has the reason for each rebalance.", broker)
 	}

@@ -134,6 +134,7 @@ func percentiles(times []time.Duration) string {
 }
 
 func TestFaultsGetTheRightKind(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	var wrong []error
 	trials := 0

@@ -71,7 +71,8 @@ func (w *World) assign() {
 			continue
 		}
 		m := g.members[i%len(g.members)]
-		if m.owned = append(m.owned, p); p.owner != m {
+		m.owned = append(m.owned, p)
+		if p.owner != m {
 			p.take(m)
 		}
 	}
@@ -87,13 +88,14 @@ func (p *partition) take(m *member) {
 
 func (w *World) describe() {
 	g := &w.group
-	if g.described = nil; w.Standalone {
+	g.described = nil
+	if w.Standalone {
 		return
 	}
 	for _, m := range g.members {
-		name := fmt.Sprintf("api-%d", m.slot)
+		name := fmt.Sprintf("%s-%d", w.ClientPrefix, m.slot)
 		described := model.Member{
-			ID: m.id, ClientID: name, Host: fmt.Sprintf("10.0.4.%d", m.slot+1), Topics: []string{TopicName},
+			ID: m.id, ClientID: name, Host: fmt.Sprintf("10.0.4.%d", m.slot+1), Topics: []string{w.TopicName},
 			InstanceID: model.Maybe[string]{Value: name, Known: w.Static},
 		}
 		for _, p := range m.owned {
@@ -111,7 +113,7 @@ func (w *World) record() {
 		return
 	}
 	record := model.GroupRecord{
-		Kind: model.RecordClassic, Group: GroupName, Offset: int64(len(g.records)), Time: wallTime(w.Now), StateAt: wallTime(w.Now),
+		Kind: model.RecordClassic, Group: w.GroupName, Offset: int64(len(g.records)), Time: wallTime(w.Now), StateAt: wallTime(w.Now),
 		Epoch: g.generation, Assignor: w.assignor(), Trails: w.trails(),
 	}
 	for _, m := range g.described {
@@ -119,6 +121,7 @@ func (w *World) record() {
 		record.Members = append(record.Members, model.LoggedMember{Member: m, SessionTimeout: w.Session, RebalanceTimeout: 5 * time.Minute})
 	}
 	g.records = append(g.records, record)
+	w.log(logEntry{hasMembers: len(g.described) > 0})
 }
 
 func (w *World) assignor() string {

@@ -28,6 +28,12 @@ func seeds(n uint64) (all []uint64) {
 	return all
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the simulation takes seconds")
+	}
+}
+
 const refresh = 2 * time.Second
 
 // watch folds snapshots for a while, until each returns false.
@@ -40,6 +46,7 @@ func watch(o *Observer, memory *monitor.Memory, span time.Duration, each func(*m
 }
 
 func TestHealthyGroupsRaiseNoWarning(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	const hoursEach = 2
 	healths, starts := map[diagnose.Health]int{}, 0

@@ -149,7 +149,8 @@ func (w *World) poll(m *member) (n int64) {
 		}
 		wanted := min(m.fetched, w.Batch-n)
 		got := m.owned[m.turn].read(wanted)
-		if n, m.fetched = n+got, m.fetched-got; got < wanted {
+		n, m.fetched = n+got, m.fetched-got
+		if got < wanted {
 			m.fetched = 0
 		}
 		if n == w.Batch {
@@ -164,6 +165,12 @@ func (w *World) commit(m *member) {
 	for _, p := range m.owned {
 		switch {
 		case m.hung:
+		case w.Now-p.flushedAt < w.FlushEvery && p.committed.Known:
+			w.store(p, p.committed.Value)
+		case w.FlushEvery > 0:
+			// Partitions do not fill their files at the same time.
+			p.flushedAt = w.Now - w.between(0, w.FlushEvery/5)
+			w.store(p, p.done)
 		case w.Commit == Always:
 			w.store(p, p.position)
 		case p.done != p.committed.Value:
@@ -177,8 +184,14 @@ func (w *World) store(p *partition, offset int64) {
 	if p.committed.Known && now.After(t.At) {
 		t.Gaps = [...]time.Duration{now.Sub(t.At), t.Gaps[0], t.Gaps[1], t.Gaps[2]}
 	}
-	if p.committed != model.Some(offset) {
-		t.Since = now
+	moved := p.committed != model.Some(offset)
+	if moved && p.committed.Known && now.After(t.Since) {
+		t.MoveGaps, t.Step = [...]time.Duration{now.Sub(t.Since), t.MoveGaps[0], t.MoveGaps[1]}, offset-t.Offset
 	}
+	if moved {
+		t.Since = now
+		p.noteMove(now, offset)
+	}
+	w.log(logEntry{commit: true, moved: moved})
 	t.TopicPartition, t.Offset, t.At, p.committed = p.TopicPartition, offset, now, model.Some(offset)
 }

@@ -37,6 +37,7 @@ func retained(span time.Duration) int64 {
 
 // It is not parallel, since it measures the heap.
 func TestMemoryIsFlatThroughADay(t *testing.T) {
+	skipIfShort(t)
 	early, late := retained(4*time.Hour), retained(24*time.Hour)
 	if t.Logf("%d bytes after 4 hours, %d after 24", early, late); early <= 0 || late > early+early/10 {
 		t.Error("that is not flat")

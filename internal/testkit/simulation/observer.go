@@ -12,6 +12,8 @@ type Observer struct {
 	World *World
 	// NoOffsetsTopic and NoRecords take away the right to read the offsets topic, and the group's topic.
 	NoOffsetsTopic, NoRecords bool
+	// CompactedUntil is the time up to which the offsets topic has been compacted, or zero.
+	CompactedUntil time.Duration
 	// ClockError is how far the observer's clock is ahead.
 	ClockError time.Duration
 	// NoCoordinator and NoLeader make that broker fail to answer the observer.
@@ -21,6 +23,7 @@ type Observer struct {
 	// logged is what was read of the offsets topic after the last snapshot, and handed how many of its records.
 	logged model.OffsetLog
 	handed int
+	past   []model.GroupPast
 }
 
 // recordBytes is the size of every record.
@@ -34,13 +37,15 @@ func (o *Observer) Snapshot() *model.Snapshot {
 	}
 	s := &model.Snapshot{
 		Time:   wallTime(w.Now + o.ClockError),
-		Topics: []model.Topic{{Name: TopicName, Leaders: make([]int32, len(w.partitions)), Retention: w.Retention}},
+		Topics: []model.Topic{{Name: w.TopicName, Leaders: make([]int32, len(w.partitions)), Retention: w.Retention}},
 	}
 	g := o.previous
 	if !o.NoCoordinator {
 		g = o.group(s.Time)
-	} else if g.Name, g.Status = GroupName, model.GroupStale; g.ReadAt.IsZero() {
-		g.Status = model.GroupUnreachable
+	} else if g.ReadAt.IsZero() {
+		g.Name, g.Status = w.GroupName, model.GroupUnreachable
+	} else {
+		g.Status = model.GroupStale
 	}
 	if o.NoCoordinator || o.NoLeader {
 		g.Rows = slices.Clone(o.previous.Rows)
@@ -60,14 +65,15 @@ func (o *Observer) Snapshot() *model.Snapshot {
 func (o *Observer) group(now time.Time) model.Group {
 	w := o.World
 	g := model.Group{
-		Name: GroupName, Status: model.GroupOK, ReadAt: now, Type: model.TypeClassic, Coordinator: model.Some[int32](1),
+		Name: w.GroupName, Status: model.GroupOK, ReadAt: now, Type: model.TypeClassic, Coordinator: model.Some[int32](1),
 		State: model.StateEmpty, Members: w.group.described, Rows: make([]model.Row, 0, len(w.partitions)),
 	}
-	if !w.Standalone {
+	if !w.Standalone && w.group.started > 0 {
 		g.ProtocolType, g.Assignor = model.ProtocolConsumer, w.assignor()
 	}
 	if len(g.Members) > 0 {
-		if g.State = model.StateStable; w.group.rebalancing {
+		g.State = model.StateStable
+		if w.group.rebalancing {
 			g.State = model.StatePreparingRebalance
 		}
 	}
@@ -102,29 +108,4 @@ func (o *Observer) head(p *partition) model.Head {
 		}
 	}
 	return model.Head{NothingToRead: true}
-}
-
-// addOffsetLog hands over what was read in the background since the snapshot before.
-func (o *Observer) addOffsetLog(s *model.Snapshot) {
-	w := o.World
-	if o.logged.Coverage == nil {
-		o.logged = model.OffsetLog{Horizon: s.Time.Add(-time.Hour), Coverage: []model.Coverage{{}}, Retention: model.Some(7 * 24 * time.Hour)}
-	}
-	s.OffsetLog = o.logged
-	commits, rows := s.OffsetLog.Group(GroupName), s.Groups[0].Rows
-	for i := range rows {
-		if trail := commits.Trail(rows[i].TopicPartition); trail != nil {
-			rows[i].CommittedAt = model.Some(trail.At)
-		}
-	}
-	if o.logged.Records = nil; o.NoCoordinator {
-		return
-	}
-	records := w.group.records
-	o.logged.Records, o.handed = slices.Clone(records[o.handed:]), len(records)
-	o.logged.Coverage = []model.Coverage{{ReadAt: s.Time}}
-	o.logged.Commits = []model.GroupCommits{{Group: GroupName, Trails: w.trails()}}
-	if last := len(records) - 1; last >= 0 && len(records[last].Members) == 0 {
-		o.logged.Commits[0].EmptySince = model.Some(records[last].Time)
-	}
 }

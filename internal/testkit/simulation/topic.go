@@ -24,6 +24,9 @@ type partition struct {
 	cursor         int
 	committed      model.Maybe[int64]
 	trail          model.CommitTrail
+	// moves are some of the latest commits that moved, and flushedAt is when a sink last wrote its records out.
+	moves     []model.PastCommit
+	flushedAt time.Duration
 	// bad is a record that cannot be processed.
 	bad model.Maybe[int64]
 }
@@ -47,7 +50,7 @@ type producer struct {
 // AddPartitions grows the topic. Members notice only at [World.RefreshMetadata].
 func (w *World) AddPartitions(n int) {
 	for range n {
-		name := model.TopicPartition{Topic: TopicName, Partition: int32(len(w.partitions))}
+		name := model.TopicPartition{Topic: w.TopicName, Partition: int32(len(w.partitions))}
 		w.partitions = append(w.partitions, &partition{TopicPartition: name, share: 1})
 	}
 }
@@ -94,7 +97,8 @@ func (w *World) arrivals(mean float64) int64 {
 func (w *World) write(p *partition, n int64) {
 	transactional := w.Transaction > 0 || w.producer.hung
 	begins := transactional && p.stable == p.end
-	if p.end += n; !transactional {
+	p.end += n
+	if !transactional {
 		p.stable = p.end
 	}
 	last := len(p.spans) - 1

@@ -1,9 +1,10 @@
-// Package simulation plays one consumer group with its topic, for tests of the diagnosis.
+// Package simulation plays consumer groups with their topics, for tests of the diagnosis.
 //
 // It models what producers, consumers and coordinators do, and knows nothing of
 // the rules: consumers poll batches, drain one partition's fetch before the next,
 // commit in the style of their client library, and stop for rebalances. An
 // [Observer] turns the [World] into the snapshots that lagtop would have read.
+// A world has one group, and an [Estate] is several.
 // The same seed gives the same run.
 package simulation
 
@@ -16,15 +17,14 @@ import (
 	"lagtop/model"
 )
 
-// The names of the one group and its one topic.
-const (
-	GroupName = "billing"
-	TopicName = "orders"
-)
-
 // App describes an application. Times are counted from the world's beginning.
 type App struct {
+	// The names are billing, orders and api unless they are given.
+	GroupName, TopicName, ClientPrefix string
+
 	Partitions, Members int
+	// Manual means that the members do not start by themselves.
+	Manual bool
 	// Traffic is the records that come in a second, over the whole topic.
 	Traffic func(at time.Duration) float64
 	// Transaction is how long the producer keeps each one open, or zero for none. AbortShare of them abort.
@@ -38,6 +38,8 @@ type App struct {
 	Batch, Fetch int64
 	Commit       CommitStyle
 	CommitEvery  time.Duration
+	// FlushEvery is how long a sink holds a partition's records before it may commit them, or zero.
+	FlushEvery time.Duration
 
 	// Standalone consumers assign themselves partitions and never join, as Flink's do.
 	Standalone  bool
@@ -70,6 +72,8 @@ type World struct {
 	partitions []*partition
 	producer   producer
 	group      group
+	// entries are the group's records in the offsets topic.
+	entries []logEntry
 	// outage means that the brokers serve nobody.
 	outage bool
 }
@@ -81,11 +85,13 @@ type appointment struct {
 
 // New returns a world at its beginning, with an empty topic and the members just started.
 func New(app App, seed uint64) *World {
+	app.GroupName, app.TopicName = cmp.Or(app.GroupName, "billing"), cmp.Or(app.TopicName, "orders")
+	app.ClientPrefix = cmp.Or(app.ClientPrefix, "api")
 	w := &World{App: app, rand: rand.New(rand.NewPCG(seed, 0))}
 	w.AddPartitions(app.Partitions)
 	w.group.known = app.Partitions
-	for slot := range app.Members {
-		w.Start(slot)
+	if !app.Manual {
+		w.StartAll()
 	}
 	return w
 }

@@ -1,0 +1,64 @@
+package model
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// GroupPast is what is known of a group from before the watch: from the offsets
+// topic, and from what earlier runs of lagtop saw. It is never changed once shared.
+type GroupPast struct {
+	Group string
+	// Pending means that more is about to be known.
+	Pending  bool
+	Activity Activity
+	// MirroredFrom is the alias of the cluster from which MirrorMaker copies the group's commits.
+	// It is empty if MirrorMaker's checkpoints were read and do not name the group.
+	MirroredFrom Maybe[string]
+	// Partitions has only those on which records waited, sorted.
+	Partitions []PartitionPast
+}
+
+// PartitionPast is some of a group's earlier commits on one partition.
+type PartitionPast struct {
+	TopicPartition
+	// Commits are oldest first, and their offsets rise. The last is the latest that is known.
+	Commits []PastCommit
+}
+
+// PastCommit says that the commit was Offset At that time. If End is known,
+// the commit moved there at that time, and End is where the log then ended.
+type PastCommit struct {
+	At     time.Time
+	Offset int64
+	End    Maybe[int64]
+}
+
+// PastOf returns what is known of a group from before the watch, or nil.
+func (s *Snapshot) PastOf(group string) *GroupPast {
+	return find(s.Past, group, func(p *GroupPast, group string) int { return strings.Compare(p.Group, group) })
+}
+
+// Commits returns a partition's earlier commits. p may be nil.
+func (p *GroupPast) Commits(partition TopicPartition) []PastCommit {
+	if p == nil {
+		return nil
+	}
+	if found := find(p.Partitions, partition, func(a *PartitionPast, b TopicPartition) int { return a.Compare(b) }); found != nil {
+		return found.Commits
+	}
+	return nil
+}
+
+// With adds what was remembered of a group to what has just been read, which wins where both know.
+func (p GroupPast) With(remembered GroupPast) GroupPast {
+	p.Activity = p.Activity.With(remembered.Activity)
+	if !p.MirroredFrom.Known {
+		p.MirroredFrom = remembered.MirroredFrom
+	}
+	p.Partitions = slices.Concat(p.Partitions, remembered.Partitions)
+	slices.SortStableFunc(p.Partitions, func(a, b PartitionPast) int { return a.Compare(b.TopicPartition) })
+	p.Partitions = slices.CompactFunc(p.Partitions, func(a, b PartitionPast) bool { return a.TopicPartition == b.TopicPartition })
+	return p
+}
