@@ -1,0 +1,2 @@
+// Package exporter serves the monitor's states as Prometheus metrics.
+package exporter
