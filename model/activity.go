@@ -70,7 +70,7 @@ func (a Activity) With(b Activity) Activity {
 	if len(b.Runs) > 0 && (len(a.Runs) == 0 || b.Runs[0].From.Before(a.Runs[0].From)) {
 		a, b = b, a
 	}
-	joined := Activity{Complete: a.Complete || len(a.Runs) == 0 && b.Complete, ClientID: a.ClientID}
+	joined := Activity{Complete: a.Complete || b.Complete && a.beginsWith(b), ClientID: a.ClientID}
 	if b.ClientID != "" && (a.ClientID == "" || b.Last().To.After(a.Last().To)) {
 		joined.ClientID = b.ClientID
 	}
@@ -91,6 +91,22 @@ func (a Activity) With(b Activity) Activity {
 		}
 	}
 	return joined
+}
+
+// beginsWith reports whether a, which begins no later than b, knows no run before b's first.
+func (a *Activity) beginsWith(b Activity) bool {
+	if len(a.Runs) == 0 || len(b.Runs) == 0 {
+		return len(a.Runs) == 0
+	}
+	return a.Runs[0].continuesAt(b.Runs[0].From, b.Runs[0].Joined)
+}
+
+// Began is when the first run did, if the group is known to have been idle or absent before.
+func (a *Activity) Began() Maybe[time.Time] {
+	if len(a.Runs) == 0 || !a.Complete && a.Runs[0].IdleBefore == 0 {
+		return Maybe[time.Time]{}
+	}
+	return Some(a.Runs[0].From)
 }
 
 func (a *Activity) isAfterLastRun(at time.Time) bool { return !at.IsZero() && !at.Before(a.Last().To) }

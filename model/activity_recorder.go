@@ -12,6 +12,8 @@ type ActivityRecorder struct {
 	// unbroken is how many of the latest runs have come since the last break.
 	unbroken int
 	movedAt  time.Time
+	// silentSince is set from Resume to the next sign of life.
+	silentSince time.Time
 }
 
 // Activity is what has been recorded so far.
@@ -27,10 +29,18 @@ func (r *ActivityRecorder) Created() {
 }
 
 // Break says that something may have been missed since the last call.
-func (r *ActivityRecorder) Break() { r.members, r.unbroken = Maybe[bool]{}, 0 }
+func (r *ActivityRecorder) Break() {
+	r.members, r.unbroken, r.silentSince = Maybe[bool]{}, 0, time.Time{}
+}
+
+// Resume says that nothing has been missed since that time. A group whose first record after it is a join was idle until then.
+func (r *ActivityRecorder) Resume(since time.Time) { r.silentSince = since }
 
 // HasMembers says that the group has members at that time, one of them with that client id.
 func (r *ActivityRecorder) HasMembers(at time.Time, clientID string) {
+	if !r.members.Known && !r.silentSince.IsZero() {
+		r.Idle(r.silentSince)
+	}
 	r.creditMembers()
 	r.active(Run{From: at, To: at, Joined: true})
 	r.activity.ClientID, r.members = clientID, Some(true)
@@ -92,5 +102,5 @@ func (r *ActivityRecorder) active(run Run) {
 		r.unbroken = min(r.unbroken+1, MaxRuns)
 	}
 	a.add(run)
-	a.IdleSince = time.Time{}
+	a.IdleSince, r.silentSince = time.Time{}, time.Time{}
 }

@@ -94,10 +94,13 @@ func (rs runs) endsInStay() bool {
 // mayBeBatch reports whether the group was away for longer than it then stayed, and has never stayed long.
 func (rs runs) mayBeBatch() bool {
 	stays := rs.stays()
-	stayedLong := slices.ContainsFunc(stays, func(stay model.Run) bool { return stay.Length() >= maxBatchRun })
-	away := stays.last().IdleBefore
-	if len(stays) > 1 {
-		away = stays.last().From.Sub(stays[len(stays)-2].To)
+	if slices.ContainsFunc(stays, func(stay model.Run) bool { return stay.Length() >= maxBatchRun }) {
+		return false
 	}
-	return !stayedLong && away > stays.active()
+	if len(stays) > 1 {
+		return stays.last().From.Sub(stays[len(stays)-2].To) > stays.active()
+	}
+	// Before the first stay, only a part of the absence is known.
+	away := stays.last().IdleBefore
+	return away > stays.active() || away > minAbsence && stays.active() < longLife
 }

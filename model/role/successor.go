@@ -27,11 +27,7 @@ func (f *Families) Add(g *model.Group, name *Name, activity *model.Activity) {
 	if f.byStem == nil {
 		f.byStem = map[string][]Sibling{}
 	}
-	s := Sibling{Group: g, name: name, lastActive: activity.Last().To}
-	if len(activity.Runs) > 0 {
-		first := activity.Runs[0]
-		s.began = model.Maybe[time.Time]{Value: first.From, Known: activity.Complete || first.IdleBefore > 0}
-	}
+	s := Sibling{Group: g, name: name, began: activity.Began(), lastActive: activity.Last().To}
 	for _, key := range name.families {
 		if key != "" {
 			f.byStem[key] = append(f.byStem[key], s)
@@ -82,8 +78,9 @@ func (g *Group) endedAsItBegan(rs runs, s Sibling) bool {
 	}
 	ended := rs.last().To
 	overlap, alone := ended.Sub(began), began.Sub(rs[0].From)
+	sideBySide := overlap > alone && (g.Activity.Complete || overlap > maxHandover)
 	switch {
-	case overlap > alone || !s.lastActive.After(ended):
+	case sideBySide || !s.lastActive.After(ended):
 		return false
 	case s.name.isLaterThan(g.Name):
 		return overlap <= maxMigration

@@ -24,6 +24,8 @@ const (
 	minIdleShare = 0.2
 	// maxBatchRun is the longest run that is suspected of being a batch job's before there is a schedule.
 	maxBatchRun = time.Hour
+	// minAbsence is longer than a deploy keeps a service away.
+	minAbsence = time.Minute
 	// outgrowFactor is how many times longer than all before a run must be to show that the group now stays.
 	outgrowFactor = 4
 	// Among minGapsForOutlier gaps, one that is outlierFactor times the next longest was an incident.

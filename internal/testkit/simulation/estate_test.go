@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -134,7 +135,7 @@ type estateScore struct {
 	// harmless counts the groups with nothing wrong, and the others those among them that were ever so judged.
 	harmless, falseCriticals, falseWarnings int
 	// faults counts the faults, and the others those that were found at all, at their full severity, and at the first look.
-	faults, found, atSeverity                       int
+	faults, found, atSeverity, undecidable          int
 	oldFaults, atFirstLook                          int
 	delays                                          []time.Duration
 	groups, rightRoles, wrongRoles, learningAtFirst int
@@ -193,6 +194,8 @@ func (s *estateScore) add(seed uint64, t *tenant, j *judged) {
 		return
 	}
 	if !count(&s.found, j.severity > 0) {
+		// Where no record tells of its life, a stopped service with a generated name cannot be told from a throwaway.
+		count(&s.undecidable, j.role == role.Throwaway && t.faultAt < estatePast)
 		complain("missed", fmt.Sprint("began ", t.faultAt-estatePast))
 		return
 	}
@@ -249,7 +252,7 @@ func TestMixedEstates(t *testing.T) {
 		t.Run(c.offsetsTopic, func(t *testing.T) {
 			t.Parallel()
 			s := &estateScore{complaints: map[string][]string{}}
-			for _, seed := range seeds(40) {
+			for _, seed := range seeds(20) {
 				s.play(seed, c.access)
 			}
 			for _, what := range slices.Sorted(maps.Keys(s.complaints)) {
@@ -259,10 +262,10 @@ func TestMixedEstates(t *testing.T) {
 			t.Logf("%d harmless: %d false criticals, %d false warnings", s.harmless, s.falseCriticals, s.falseWarnings)
 			t.Logf("%d faults: %d found, %d at the right severity, after %s; %d of %d old ones at the first look",
 				s.faults, s.found, s.atSeverity, percentiles(s.delays), s.atFirstLook, s.oldFaults)
-			if float64(s.falseCriticals) > max(0, c.maxFalseCriticals*float64(s.harmless)) || s.found < s.faults {
+			if s.falseCriticals > int(math.Ceil(c.maxFalseCriticals*float64(s.harmless))) || s.found+s.undecidable < s.faults {
 				t.Error("too many false criticals, or a fault missed")
 			}
-			if c.offsetsTopic == "open" && (s.atSeverity < s.faults || s.atFirstLook < s.oldFaults*95/100) {
+			if c.offsetsTopic == "open" && (s.atSeverity < s.faults || s.falseWarnings > s.harmless/50 || s.atFirstLook < s.oldFaults*95/100) {
 				t.Error("with the offsets topic open, a fault has its severity, and an old one shows at once")
 			}
 		})

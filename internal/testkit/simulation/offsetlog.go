@@ -115,6 +115,8 @@ func (o *Observer) readPast(g *model.Group, now time.Time) model.GroupPast {
 				continue
 			}
 			recorder.Break()
+		} else if i == 0 || w.entries[i-1].at < o.CompactedUntil {
+			recorder.Resume(wallTime(o.CompactedUntil))
 		}
 		switch {
 		case e.commit:
