@@ -85,7 +85,8 @@ func makeRandomGroups(t *testing.T, k *kafkatest.Cluster, random *rand.Rand, kin
 		}
 		var team []*kafkatest.Member
 		for range 1 + random.IntN(3) {
-			if config.InstanceID = ""; random.IntN(4) == 0 {
+			config.InstanceID = ""
+			if random.IntN(4) == 0 {
 				config.InstanceID = kafkatest.Name("static")
 			}
 			team = append(team, k.Consume(t, config))

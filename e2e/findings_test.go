@@ -59,7 +59,8 @@ func (w *ward) admit(name, want string, rates ...float64) {
 }
 
 func (w *ward) consume(name string, members int, c kafkatest.Consumer) (started []*kafkatest.Member) {
-	if c.Group = name; c.Topics == nil {
+	c.Group = name
+	if c.Topics == nil {
 		c.Topics = []string{name}
 	}
 	if c.CommitEvery == 0 {

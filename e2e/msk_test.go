@@ -50,7 +50,8 @@ func iamListener(t *testing.T) string {
 	fake.ControlKey(kmsg.SASLHandshake.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		fake.KeepControl()
 		answer := request.ResponseKind().(*kmsg.SASLHandshakeResponse)
-		if answer.SupportedMechanisms = []string{"OAUTHBEARER"}; request.(*kmsg.SASLHandshakeRequest).Mechanism != "OAUTHBEARER" {
+		answer.SupportedMechanisms = []string{"OAUTHBEARER"}
+		if request.(*kmsg.SASLHandshakeRequest).Mechanism != "OAUTHBEARER" {
 			answer.ErrorCode = kerr.UnsupportedSaslMechanism.Code
 		}
 		return answer, nil, true

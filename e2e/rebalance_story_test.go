@@ -151,7 +151,8 @@ func (s *rebalanceStory) expect(want told, partitions int, members ...*kafkatest
 	event := events[s.seen]
 	s.seen++
 	owners := s.settle(partitions, members...)
-	if want.Moved = map[kafkatest.Partition]string{}; want.Kind == "" {
+	want.Moved = map[kafkatest.Partition]string{}
+	if want.Kind == "" {
 		want.Kind = "rebalance"
 	}
 	for p, owner := range owners {

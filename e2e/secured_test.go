@@ -52,7 +52,8 @@ var plainUsers = []string{"viewer", "nobody", "climber"}
 var launchSecured = sync.OnceValues(func() (_ *securedBroker, err error) {
 	s := &securedBroker{tokens: sectest.NewTokenServer()}
 	afterAllTests(s.tokens.Close)
-	if s.dir, err = os.MkdirTemp("", "lagtop-secured-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "lagtop-secured-")
+	if err != nil {
 		return nil, err
 	}
 	afterAllTests(func() { _ = os.RemoveAll(s.dir) })
@@ -61,7 +62,8 @@ var launchSecured = sync.OnceValues(func() (_ *securedBroker, err error) {
 		return nil, err
 	}
 	s.astray = fmt.Sprint("127.0.0.1:", closed)
-	if s.kdc, err = sectest.LaunchKDC(s.dir, "kafka/localhost", "ops"); err != nil {
+	s.kdc, err = sectest.LaunchKDC(s.dir, "kafka/localhost", "ops")
+	if err != nil {
 		return nil, err
 	}
 	afterAllTests(s.kdc.Close)

@@ -87,7 +87,8 @@ func (u *user) startCommand(cmd *exec.Cmd) *job {
 	j := &job{t: u.t, args: cmd.Args[1:]}
 	cmd.Stdout, cmd.Stderr = &j.Stdout, &j.Stderr
 	var err error
-	if j.Process, err = child.Start(cmd); err != nil {
+	j.Process, err = child.Start(cmd)
+	if err != nil {
 		u.t.Fatal(err)
 	}
 	u.t.Cleanup(j.Kill)

@@ -97,7 +97,9 @@ func (r *Row) Lag() Maybe[int64] {
 		return r.ShareLag
 	case !r.Committed.Known && r.Size() == Some[int64](0):
 		return Some[int64](0)
-	case r.Shared || !r.Committed.Known || !r.End.Known || r.Committed.Value > r.End.Value:
+	case r.Shared, !r.Committed.Known, !r.End.Known:
+		return Maybe[int64]{}
+	case r.Committed.Value > r.End.Value:
 		return Maybe[int64]{}
 	case r.Head.NothingToRead:
 		return Some[int64](0)
@@ -117,7 +119,8 @@ func (r *Row) Lost() int64 {
 // with more beyond it. A read-committed consumer can go no further until a
 // producer ends its transaction.
 func (r *Row) HeldByTransaction() bool {
-	return r.Committed.Known && r.Committed == r.Stable && r.End.Known && r.Stable.Value < r.End.Value
+	restsAtStable := r.Committed.Known && r.Committed == r.Stable
+	return restsAtStable && r.End.Known && r.Stable.Value < r.End.Value
 }
 
 // Remarks say, in a few words each, what the row's figures and status leave out.

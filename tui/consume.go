@@ -33,7 +33,8 @@ type PaneRequest struct {
 type keyWatcher interface{ Pressed() }
 
 func (c *Consume) bindings(at place) []action.Binding {
-	if at.inPane || at.Group == "" && at.Topic == "" || c.Open == nil && c.Refusal == "" {
+	selected, offered := at.Group != "" || at.Topic != "", c.Open != nil || c.Refusal != ""
+	if at.inPane || !selected || !offered {
 		return nil
 	}
 	current, _ := at.pane.(*records.Pane)

@@ -116,7 +116,8 @@ func (f *resetFlags) resolve(cmd *cobra.Command) (err error) {
 
 	switch chosen[0] {
 	case "--to-datetime":
-		if request.Time, err = format.ParseInstant(f.datetime, time.UTC); err != nil {
+		request.Time, err = format.ParseInstant(f.datetime, time.UTC)
+		if err != nil {
 			return usagef("--to-datetime: %w", err)
 		}
 	case "--by-duration":

@@ -48,7 +48,8 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 // console shows no progress on a terminal that commands write to, since they know nothing of it.
 func (a *app) console(commands bool) *stream.Console {
 	console := &stream.Console{Output: a.stdout, Messages: a.stderr, OutputIsTerminal: isTerminal(a.stdout)}
-	if isTerminal(a.stderr) && os.Getenv("TERM") != "dumb" && (!commands || !console.OutputIsTerminal) {
+	canRedraw, sharedWithCommands := isTerminal(a.stderr) && os.Getenv("TERM") != "dumb", commands && console.OutputIsTerminal
+	if canRedraw && !sharedWithCommands {
 		console.Progress, _ = output.File(a.stderr)
 	}
 	return console

@@ -112,7 +112,8 @@ func TestNothingIsTakenFromTheCurrentDirectory(t *testing.T) {
 		h.write(name, "not: [valid")
 	}
 	for _, env := range []map[string]string{{}, {"HOME": ".", "XDG_CONFIG_HOME": "."}} {
-		if h.env = env; h.settings().File != "" {
+		h.env = env
+		if h.settings().File != "" {
 			t.Errorf("a file was read with %v", env)
 		}
 	}

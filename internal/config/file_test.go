@@ -28,7 +28,8 @@ func TestTheExampleIsTheDefaults(t *testing.T) {
 	settings, bare := got.settings("state-dir=/state"), want.settings("state-dir=/state")
 	// The resolver holds where each value was written, which differs.
 	settings.resolver, bare.resolver = resolver{}, resolver{}
-	if bare.File = settings.File; !reflect.DeepEqual(settings, bare) {
+	bare.File = settings.File
+	if !reflect.DeepEqual(settings, bare) {
 		t.Errorf("the example gives\n%+v\nand no file gives\n%+v", settings, bare)
 	}
 

@@ -67,5 +67,6 @@ func (l *Loop) finishCommits(then func()) {
 // hasDueCommit reports whether an automatic mode has yet to commit records of a partition that were delivered.
 func (l *Loop) hasDueCommit(p *Partition) bool {
 	positions := l.Ledger.Positions(p.TopicPartition)
-	return l.commits.mode != consumer.Manual && positions.Owned && positions.Uncommitted > 0 && positions.Undelivered != positions.Committed
+	deliveredSinceCommit := positions.Uncommitted > 0 && positions.Undelivered != positions.Committed
+	return l.commits.mode != consumer.Manual && positions.Owned && deliveredSinceCommit
 }

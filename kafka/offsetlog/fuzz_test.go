@@ -24,7 +24,8 @@ func FuzzRecords(f *testing.F) {
 		var d update
 		p.restartAt(0, noon)
 		for i, record := range []model.Record{{Key: firstKey, Value: firstValue, Timestamp: noon.UnixMilli()}, {Key: secondKey, Value: secondValue, Timestamp: noon.UnixMilli()}} {
-			if record.Offset = int64(i); len(record.Value) == 0 {
+			record.Offset = int64(i)
+			if len(record.Value) == 0 {
 				record.Value = nil
 			}
 			before := len(d.records)

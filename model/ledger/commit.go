@@ -186,7 +186,10 @@ func (l *Ledger) Mark() Mark { return Mark(l.tick()) }
 // overtaken the read. It reports whether somebody else has moved the commit.
 func (l *Ledger) Observe(mark Mark, p model.TopicPartition, committed model.Maybe[int64]) (foreign bool) {
 	a := l.partitions[p]
-	if a == nil || !a.owned || l.committing || uint64(mark) < max(l.lastCommit, a.assignedAt, a.observedAt) {
+	if a == nil || !a.owned {
+		return false
+	}
+	if overtaken := uint64(mark) < max(l.lastCommit, a.assignedAt, a.observedAt); overtaken || l.committing {
 		return false
 	}
 	foreign = committed != a.committed && (!committed.Known || committed != a.inDoubt)

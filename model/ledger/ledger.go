@@ -64,7 +64,8 @@ func (l *Ledger) Assign(p model.TopicPartition, committed model.Maybe[int64]) (r
 		a = &partition{}
 		l.partitions[p] = a
 	}
-	resumed = a.position.Known && (a.committed == committed || committed.Known && a.inDoubt == committed)
+	commitIsOurs := a.committed == committed || committed.Known && a.inDoubt == committed
+	resumed = a.position.Known && commitIsOurs
 	if !resumed {
 		a.position, a.consumed, a.origin = model.Maybe[int64]{}, model.Maybe[int64]{}, model.Maybe[int64]{}
 	}

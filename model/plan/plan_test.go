@@ -106,7 +106,8 @@ func TestTheTwoTotalsStayApart(t *testing.T) {
 	p := planned(t, Request{Mode: ToTime}, [2]int64{110, 140}, [2]int64{170, 140})
 	wantIn(t, p.Summary(), "30 records would be skipped, and 30 read again.")
 	wantIn(t, p.PendingChoice().Text, "on orders/0, so going there would skip 30 unread records")
-	if p.Forward = AllowSkip; p.PendingChoice() != nil {
+	p.Forward = AllowSkip
+	if p.PendingChoice() != nil {
 		t.Errorf("allowed, and still refused: %v", p.PendingChoice())
 	}
 }
@@ -129,7 +130,8 @@ func TestAnUndoObjectsOnlyIfTheGroupHasMoved(t *testing.T) {
 			got = choice.Text
 		}
 		wantIn(t, got, tc.want)
-		if p.Force = true; p.PendingChoice() != nil {
+		p.Force = true
+		if p.PendingChoice() != nil {
 			t.Errorf("%+v: forced, and still refused", tc)
 		}
 	}

@@ -145,7 +145,7 @@ func combine(logged, seen *Event, earlier []*Event) *Event {
 // finalize returns the events that have become final. awaited says whether one may yet be replaced by a logged one.
 func (g *group) finalize(awaited func(*Event) bool) (final []*Event) {
 	for i, e := range g.events {
-		if !e.pending || e.polled && !e.Logged && awaited(e) {
+		if onlyPolled := e.polled && !e.Logged; !e.pending || onlyPolled && awaited(e) {
 			continue
 		}
 		if final == nil {

@@ -44,8 +44,10 @@ func (w *offsetWatch) observe(s groupChange) []*Event {
 		}
 		change := OffsetChange{TopicPartition: old.TopicPartition, From: old.Committed.Value}
 		topic, former := s.now.Topic(old.Topic), s.was.Topic(old.Topic)
+		deleted := row != nil && row.Fault == model.StatusTopicMissing
+		recreated := topic != nil && former != nil && topic.ID != former.ID
 		switch {
-		case row != nil && row.Fault == model.StatusTopicMissing, topic != nil && former != nil && topic.ID != former.ID:
+		case deleted, recreated:
 			dropped = append(dropped, change)
 		case topic == nil: // Kafka leaves out the commits of a topic that we may no longer describe
 		case row == nil || !row.Committed.Known:

@@ -111,7 +111,8 @@ func (w *world) become(after []model.Member) {
 	} else {
 		w.writePieces(after)
 	}
-	if w.group.Members, w.group.State = after, model.StateStable; len(after) == 0 {
+	w.group.Members, w.group.State = after, model.StateStable
+	if len(after) == 0 {
 		w.group.State = model.StateEmpty
 	}
 }
@@ -201,7 +202,8 @@ func (w *world) refresh() {
 		w.answered.ReadAt = w.now
 	}
 	s.Groups = []model.Group{w.answered}
-	if s.OffsetLog.Horizon = dawn.Add(-time.Hour); w.readable {
+	s.OffsetLog.Horizon = dawn.Add(-time.Hour)
+	if w.readable {
 		if !w.frozen {
 			// The reader runs behind polling, so it vouches only for the time before this refresh.
 			s.OffsetLog.Records, w.unread, w.coverage.ReadAt = w.unread, nil, w.now.Add(-time.Millisecond)

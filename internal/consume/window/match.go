@@ -59,7 +59,8 @@ func (m *matcher) test(record *model.Record) verdict {
 }
 
 func (m *matcher) inHeader(header model.Header) bool {
-	if m.inText(header.Key) || m.inText(header.Value) || m.allHex && m.inHex(header.Value) {
+	inValue := m.inText(header.Value) || m.allHex && m.inHex(header.Value)
+	if inValue || m.inText(header.Key) {
 		return true
 	}
 	return bytes.IndexByte(m.text, '=') >= 0 && m.inText(bytes.Join([][]byte{header.Key, header.Value}, []byte("=")))

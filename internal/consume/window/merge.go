@@ -71,7 +71,9 @@ func (w *Window) poll() bool {
 		q := w.queue(p)
 		e := q.entries[0]
 		pinned += e.Weight()
-		if full := pinned > listBytes && (moved > 0 || !mayOverfill); full || e.Timestamp >= certainBefore && certainBefore != math.MaxInt64 {
+		full := pinned > listBytes && (moved > 0 || !mayOverfill)
+		earlierMayCome := e.Timestamp >= certainBefore && certainBefore != math.MaxInt64
+		if full || earlierMayCome {
 			break
 		}
 		for other, why := range absent {

@@ -69,7 +69,8 @@ func LaunchKDC(dir string, principals ...string) (*KDC, error) {
 			return nil, err
 		}
 	}
-	if k.process, err = child.Start(k.command("krb5kdc", "-n")); err != nil {
+	k.process, err = child.Start(k.command("krb5kdc", "-n"))
+	if err != nil {
 		return nil, err
 	}
 	for deadline := time.Now().Add(kafkatest.Timeout); ; time.Sleep(20 * time.Millisecond) {

@@ -49,7 +49,10 @@ func (w *World) coordinate() {
 	if !g.rebalancing || w.Now < g.settles && len(g.members) > 0 {
 		return
 	}
-	awaited := func(m *member) bool { return m.dead && !w.Standalone || m.busyUntil > w.Now && !w.Cooperative }
+	awaited := func(m *member) bool {
+		yetToTimeOut, yetToRejoin := m.dead && !w.Standalone, m.busyUntil > w.Now && !w.Cooperative
+		return yetToTimeOut || yetToRejoin
+	}
 	if !slices.ContainsFunc(g.members, awaited) {
 		w.assign()
 	}

@@ -88,7 +88,8 @@ func (w *World) Poison(partition int, tries, downtime time.Duration) {
 	p := w.partitions[partition]
 	var check func()
 	check = func() {
-		if m := p.owner; m != nil && !m.dead && p.bad.Known && p.bad.Value < p.stable {
+		badIsReadable := p.bad.Known && p.bad.Value < p.stable
+		if m := p.owner; m != nil && !m.dead && badIsReadable {
 			w.Stop(m.slot)
 			w.In(downtime, func() { w.Start(m.slot) })
 		}
@@ -124,7 +125,7 @@ func (w *World) running(slot int) *member {
 
 // consume runs a member's loop of commit, poll and process up to the present.
 func (w *World) consume(m *member) {
-	if m.dead || m.hung || w.group.rebalancing && !w.Cooperative {
+	if revoked := w.group.rebalancing && !w.Cooperative; m.dead || m.hung || revoked {
 		return
 	}
 	for m.busyUntil <= w.Now {

@@ -105,7 +105,8 @@ func (w *World) write(p *partition, n int64) {
 	if begins {
 		p.open = last + 1
 	}
-	if begins || last < 0 || p.spans[last].skipped || w.Now-p.spans[last].at >= time.Second {
+	lastIsOpen := last >= 0 && !p.spans[last].skipped && w.Now-p.spans[last].at < time.Second
+	if begins || !lastIsOpen {
 		p.spans = append(p.spans, span{end: p.end, at: w.Now})
 	} else {
 		p.spans[last].end = p.end

@@ -142,7 +142,8 @@ func (d *draft) askTime() {
 
 func (d *draft) askNumber(label, hint string) {
 	d.ask(label, hint, "", func(text string) (err error) {
-		if d.request.Number, err = strconv.ParseInt(strings.TrimSpace(text), 10, 64); err != nil {
+		d.request.Number, err = strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+		if err != nil {
 			return fmt.Errorf("%q is not a whole number in plain digits", text)
 		}
 		return nil

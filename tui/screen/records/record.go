@@ -44,8 +44,9 @@ type rendered struct {
 // openedView gives the whole height to the selected record, which scrolls.
 func (p *Pane) openedView(e *consumer.Entry, width, height int) []string {
 	d := p.cache.of(e)
-	if s := &p.rendered; s.entry != e || s.fields != d || s.display != p.display || s.width != width {
-		if s.entry != e || s.display != p.display {
+	s := &p.rendered
+	if otherContent := s.entry != e || s.display != p.display; otherContent || s.fields != d || s.width != width {
+		if otherContent {
 			p.pager = pager.Pager{}
 		}
 		*s = rendered{e, d, p.display, width, p.describe(e, width-2, maxOpenedLines, false)}
