@@ -23,6 +23,9 @@ groups:
   #   max_age: 5m
   # - match: "scratch-*"
   #   mute: true
+  # - match: nightly-export
+  #   role: batch          # or service, throwaway, superseded, standby, connector; inferred if not set
+  #   runs_every: 24h
 
 # Kafka's consumer settings, for the consume pane.
 consumer:

@@ -11,6 +11,7 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
+	"lagtop/model/role"
 )
 
 // noon is the fixed clock of every screen in these tests.
@@ -109,6 +110,11 @@ func story() *monitor.State {
 	for _, name := range []string{"ledger", "mailer", "payroll"} {
 		state.Group(name).Health = diagnose.HealthUnknown
 	}
+	for _, name := range []string{"billing", "checkout", "search-indexer", "thumbnails"} {
+		state.Group(name).Role = role.Inference{Role: role.Service, Basis: role.ByRuns, Joined: true, Active: 3 * time.Hour}
+	}
+	state.Group("backfill").Role = role.Inference{Role: role.Batch, Basis: role.ByUser}
+	state.Group("connect-cluster").Role.Basis = role.NoConsumer
 	state.Group("backfill").Trend.Resets = []time.Time{noon.Add(-290 * time.Second)}
 	return state
 }

@@ -27,7 +27,7 @@ them: one line, then the details, and an exit code.
      say, or the check itself failed
 
 A warning or a critical finding wins over unknown. A named group is expected
-to run, so it counts as stopped even if it looks like a leftover.`,
+to run, on its own schedule, so it is never taken for a leftover.`,
 		Example: `  lagtop check billing
   lagtop check billing --max-lag 10000 --max-age 5m
   lagtop check --for 1m -o json`,

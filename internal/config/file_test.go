@@ -53,7 +53,7 @@ func TestTheExampleIsTheDefaults(t *testing.T) {
 
 func TestWhatTheExampleCommentsOutIsValid(t *testing.T) {
 	f, err := parseFile("config.yaml", regexp.MustCompile(`(?m)^( +)# `).ReplaceAll(readExample(t), []byte("$1")))
-	if err != nil || len(f.contexts) != 2 || len(f.top.policy) != 2 {
+	if err != nil || len(f.contexts) != 2 || len(f.top.policy) != 3 {
 		t.Errorf("got %d contexts and %d limits: %v", len(f.contexts), len(f.top.policy), err)
 	}
 }

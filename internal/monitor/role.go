@@ -1,7 +1,11 @@
 package monitor
 
 import (
+	"slices"
+	"strings"
+
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/role"
 )
 
@@ -29,4 +33,14 @@ func (kept *groupMemory) inferRole(s *model.Snapshot, g *Group, families *role.F
 	inferred := role.Infer(&facts)
 	kept.role = inferred.Role
 	return inferred
+}
+
+// RoleSentence gives the group's role with its evidence. It is empty if a finding says as much, or there is nothing to say.
+func (g *Group) RoleSentence() string {
+	reason := g.Role.Reason()
+	repeats := func(f diagnose.Finding) bool { return strings.Contains(f.Sentence(), reason) }
+	if !g.Described() || slices.ContainsFunc(g.Findings, repeats) {
+		return ""
+	}
+	return g.Role.Sentence()
 }

@@ -72,6 +72,9 @@ func (p page) group(g *monitor.Group) {
 	}
 	p.line(fmt.Sprintf("%s: %s, %s", g.Name, g.Label(), lagPhrase(g.Group)))
 	p.line("  " + strings.Join(p.facts(g.Group), ", "))
+	if sentence := g.RoleSentence(); sentence != "" {
+		p.line("  " + sentence)
+	}
 	if explanation := g.Explanation(); explanation != "" {
 		p.line("  " + explanation)
 	}

@@ -42,6 +42,7 @@ func groupFields(j *jsonStream, g *monitor.Group) {
 	if g.Status == model.GroupStale {
 		j.key("stale_since").time(g.ReadAt)
 	}
+	roleFields(j, g)
 	j.key("health").text(string(g.Health))
 	j.textIfAny("note", g.Explanation())
 	j.flagIfSet("muted", g.Muted)

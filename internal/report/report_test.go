@@ -21,6 +21,7 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
+	"lagtop/model/role"
 )
 
 var update = flag.Bool("update", false, "write the golden files")
@@ -77,6 +78,8 @@ func incident() *monitor.State {
 			Next: diagnose.Step{Advice: "Look at its records.", Action: diagnose.ShowRecords, Does: "shows them"},
 		},
 	}}}
+	billing.Role = role.Inference{Role: role.Batch, Basis: role.ByRuns, Schedule: model.Some(role.Schedule{Every: time.Hour}), Idle: model.Some(time.Duration(0))}
+	state.Groups[2].Role.Basis = role.NoConsumer
 	return state
 }
 

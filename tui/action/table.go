@@ -56,7 +56,7 @@ func Table() []Section { return slices.Clone(table) }
 
 var table = []Section{
 	{"Looking", []Action{
-		{Filter, []string{"/"}, "filter", "filter by name, topic, client id or host"},
+		{Filter, []string{"/"}, "filter", "filter by name, role, topic, client id or host"},
 		{Sort, []string{"s"}, "sort", "sort by the next column"},
 		{Invert, []string{"i"}, "invert", "turn the order round"},
 		{FindingsOnly, []string{"!"}, "findings", "only the groups with findings"},

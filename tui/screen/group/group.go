@@ -138,8 +138,11 @@ func (s *Screen) heading(width, height int) []string {
 	if len(lines) > 2 {
 		lines = layout.Flow(t, width, append(facts, figures...)...)
 	}
-	// There is always a line for a caveat, so that the table does not move with each rebalance.
+	// There is always a line for a caveat, so that the table does not move with each rebalance. The role has it meanwhile.
 	caveats := layout.Clip(t, g.Caveats(t, s.host.Now(), width), width, 2)
+	if len(caveats) == 0 && g.Described() {
+		caveats = layout.Clip(t, layout.Prose(t, theme.Muted, g.Role.Sentence(), width), width, 1)
+	}
 	return append(lines, layout.Fit(t, caveats, width, max(1, len(caveats)))...)
 }
 

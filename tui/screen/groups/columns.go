@@ -1,13 +1,16 @@
 package groups
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/format"
 	"lagtop/model/history"
+	"lagtop/model/role"
 	"lagtop/theme"
 	"lagtop/tui/part"
 	"lagtop/tui/widget/brief"
@@ -28,8 +31,9 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 		Columns: slices.Concat([]column{
 			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g brief.Group) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
 			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g brief.Group) table.Cell { return cell.Status(t, g.Group, host.Now()) }},
-			{Title: "STATE", Width: 6, Shrink: 6, Drop: 5, Core: true, Cell: state},
-			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 6, Core: true, Cell: func(g brief.Group) table.Cell { return cell.Muted(g.Kind()) }},
+			{Title: "ROLE", Width: 7, Shrink: 7, Drop: 5, Core: true, Cell: roleCell},
+			{Title: "STATE", Width: 6, Shrink: 6, Drop: 6, Core: true, Cell: state},
+			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g brief.Group) table.Cell { return cell.Muted(g.Kind()) }},
 			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g brief.Group) table.Cell { return cell.Number(members(g)) }},
 			{Title: "LAG", Right: true, Width: 6, Cell: func(g brief.Group) table.Cell {
 				if figures(g) == nil {
@@ -37,11 +41,11 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 				}
 				return cell.Total(t, g.Lag)
 			}},
-		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 8, ETA: 7}, figures), []column{
+		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 9, ETA: 8}, figures), []column{
 			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g brief.Group, width int) table.Cell {
 				return trend(t, g, host.State(), width)
 			}},
-			{Title: "TOPICS", Shrink: 20, Drop: 9, Cell: func(g brief.Group) table.Cell {
+			{Title: "TOPICS", Shrink: 20, Drop: 10, Cell: func(g brief.Group) table.Cell {
 				return cell.Topics(host.Names().Topics, theme.Muted, format.List(g.Reads, 3), names.Items(g.Reads))
 			}},
 		}),
@@ -69,6 +73,16 @@ func figures(g brief.Group) *history.Figures {
 	return &g.Trend.Figures
 }
 
+func roleCell(g brief.Group) table.Cell {
+	switch {
+	case g.Role.Role != "":
+		return cell.Muted(string(g.Role.Role))
+	case g.Role.Basis == role.NoConsumer:
+		return cell.None()
+	}
+	return cell.Unknown()
+}
+
 // state has one word for a classic rebalance, whose two phases are too long for a column.
 func state(g brief.Group) table.Cell {
 	switch {
@@ -83,15 +97,19 @@ func state(g brief.Group) table.Cell {
 }
 
 func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table.Cell {
-	role := cell.HealthRole(g.Group)
+	colour := cell.HealthRole(g.Group)
 	healthy := g.Health == diagnose.HealthOK && !g.Has(diagnose.CatchingUp) && !g.Muted
 	if healthy {
-		role = theme.Muted
+		colour = theme.Muted
 	}
-	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, healthy, width), Role: role, Safe: true}
+	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, healthy, width), Role: colour, Safe: true}
 }
 
+// matches takes a role only as a whole word, since a part of one would match most groups. After "role:" it takes nothing else.
 func matches(g brief.Group, query list.Query) bool {
-	return query.In(g.Name) || query.In(g.Reads...) ||
+	if wanted, onlyRole := strings.CutPrefix(string(query), "role:"); onlyRole {
+		return strings.HasPrefix(cmp.Or(string(g.Role.Role), "unknown"), strings.TrimSpace(wanted))
+	}
+	return string(query) == string(g.Role.Role) || query.In(g.Name) || query.In(g.Reads...) ||
 		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
 }

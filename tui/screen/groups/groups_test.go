@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/model/diagnose"
+	"lagtop/model/role"
 	"lagtop/tui/screen/groups"
 )
 
@@ -57,9 +59,36 @@ func TestANameIsToldApartFromThoseThatAreFilteredOut(t *testing.T) {
 		all = append(all, parttest.Group("acme.production."+middle+".consumer.main", "orders", nil, 1))
 	}
 	h.Show(groups.New(h), parttest.State(parttest.Snapshot(h.Clock, all...)))
-	h.Sees("…eu.billing", "Empty")
-	h.Sees("…eu.shipping", "Empty")
+	h.Sees("…eu.billing", "ok")
+	h.Sees("…eu.shipping", "ok")
 	h.Press("/", "us.", "enter")
 	h.Misses("eu.")
-	h.Sees("> acme…us.billing", "Empty")
+	h.Sees("> acme…us.billing", "ok")
+}
+
+func TestARoleIsShownWithItsEvidenceAndIsAFilterWord(t *testing.T) {
+	h := parttest.New(t)
+	var all []model.Group
+	for _, name := range []string{"export", "mailer", "rebatcher"} {
+		all = append(all, parttest.Group(name, "orders", nil, 1))
+	}
+	state := parttest.State(parttest.Snapshot(h.Clock, all...))
+	state.Group("export").Role = role.Inference{
+		Role: role.Batch, Basis: role.ByRuns, Schedule: model.Some(role.Schedule{Every: time.Hour}), Idle: model.Some(20 * time.Minute),
+	}
+	state.Group("mailer").Role.Role = role.Service
+	screen := groups.New(h)
+	h.Show(screen, state)
+	h.Sees("> export", "batch")
+	h.Sees("Inferred to be a batch job: it runs about every hour, last 20m ago.")
+	for query, want := range map[string][]string{
+		"Batch": {"export", "rebatcher"}, "role:batch": {"export"}, "role:unknown": {"rebatcher"}, "role:s": {"mailer"}, "serv": nil,
+	} {
+		h.Press("/", query, "enter")
+		h.Screen()
+		if got := slices.Sorted(slices.Values(screen.Focus().Visible)); !slices.Equal(got, want) {
+			t.Errorf("/%s lists %v, want %v", query, got, want)
+		}
+		h.Press("esc")
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
+	"lagtop/model/role"
 	"lagtop/theme"
 	"lagtop/tui/part"
 	"lagtop/tui/screen/events"
@@ -40,6 +41,13 @@ func (s *summary) view(g brief.Group, position string, width, height int) []stri
 	t, inner := s.host.Theme(), width-2
 	title := t.Join(append([]string{t.Paint(theme.Strong, s.host.Names().Groups.Fit(g.Name, width/2))}, g.Facts(t)...)...)
 	lines := slices.Concat(layout.Flow(t, inner, g.Figures(t)...), g.Verdict(s.host, inner))
+	evidence := brief.Note(t, g.RoleSentence(), inner)
+	spare := height - 1 - len(lines)
+	displacesChart := spare >= chart.MinLagHeight && spare-len(evidence) < chart.MinLagHeight
+	// That a group is a service surprises nobody, and its own screen says why.
+	if !displacesChart || g.Role.Role != role.Service {
+		lines = append(lines, evidence...)
+	}
 	lines = layout.Clip(t, lines, inner, height-1)
 
 	room := height - 1 - len(lines)

@@ -128,6 +128,14 @@ func (g Group) Verdict(host part.Host, width int) []string {
 	return lines
 }
 
+// Note is a raw sentence that matters less, in line with the text of remarks. An empty one takes no line.
+func Note(t *theme.Theme, sentence string, width int) []string {
+	if sentence == "" {
+		return nil
+	}
+	return layout.Indent(2, layout.Prose(t, theme.Muted, sentence, width-2))
+}
+
 // FindingLines is the findings, and what keeps the rules from a verdict. first is one of the findings, or nil.
 func (g Group) FindingLines(host part.Host, first *diagnose.Finding, width int) []string {
 	var lines []string
