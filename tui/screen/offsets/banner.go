@@ -17,7 +17,7 @@ func (cs *Changes) Banner(host part.Host, width int) (lines []string) {
 	t := host.Theme()
 	for _, j := range slices.Backward(cs.jobs) {
 		if role, text := j.status(); text != "" && len(lines) < maxLines {
-			name := layout.CutMiddle(t, t.Text(j.plan.Group), width/4)
+			name := host.Names().Groups.Fit(j.plan.Group, width/4)
 			lead := " " + mark(t, role) + " " + t.Paint(theme.Strong, name) + "  "
 			room := width - layout.Width(lead)
 			lines = append(lines, layout.Hang(lead, layout.Clip(t, layout.Prose(t, role, text, room), room, 2))...)

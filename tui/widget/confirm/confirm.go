@@ -131,7 +131,7 @@ func (d *dialog) typable() bool {
 }
 
 func (d *dialog) View(width, height int) []string {
-	question := d.questionLines(width - 2)
+	question := d.questionLines(width-2, height)
 	if !d.armed {
 		question = make([]string, len(question))
 	}
@@ -142,13 +142,18 @@ func (d *dialog) View(width, height int) []string {
 	return layout.Indent(1, slices.Concat(preview, []string{""}, question))
 }
 
-func (d *dialog) questionLines(width int) []string {
+func (d *dialog) questionLines(width, height int) []string {
 	t := d.host.Theme()
 	if d.question.Name == "" {
 		return layout.Paragraph(t, theme.Strong, d.question.Ask+" [y/N]", width)
 	}
-	label := "Type " + t.Paint(theme.Accent, layout.CutMiddle(t, t.Text(d.question.Name), width/2)) + " to confirm: "
-	lines := append(layout.Paragraph(t, theme.Strong, d.question.Ask, width), label+d.field.View(width-layout.Width(label)))
+	lines := layout.Paragraph(t, theme.Strong, d.question.Ask, width)
+	label := "Type " + t.Say(theme.Accent, d.question.Name) + " to confirm: "
+	if fitsBesideField := layout.Width(t.Text(d.question.Name)) <= width/2; !fitsBesideField {
+		name := layout.Clip(t, layout.Prose(t, theme.Accent, d.question.Name, width-2), width-2, height/2)
+		lines, label = slices.Concat(lines, []string{"Type this name to confirm:"}, layout.Indent(2, name)), t.Cursor+" "
+	}
+	lines = append(lines, label+d.field.View(width-layout.Width(label)))
 	if d.mistyped {
 		lines = append(lines, t.Paint(theme.Critical, "That is not the name. Nothing has been changed."))
 	}

@@ -63,3 +63,16 @@ func TestTheQuestionShowsOnceItTakesKeysHoweverLongThePreview(t *testing.T) {
 		t.Fatalf("want the end of the preview and the question:\n%s", screen)
 	}
 }
+
+func TestALongNameIsShownWhole(t *testing.T) {
+	const name = "acme.production.eu-west-1.billing.invoices.consumer.main-v2"
+	h, agreed := parttest.New(t), false
+	confirm.Ask(h, confirm.Question{Ask: "Delete it?", Name: name, Yes: func() { agreed = true }})
+	h.Pass(time.Second)
+	h.Sees(name)
+	h.Press(name)
+	h.Sees("> " + name)
+	if h.Press("enter"); !agreed {
+		t.Error("the name was not taken")
+	}
+}

@@ -27,11 +27,6 @@ func PadLeft(line string, width int) string { return grid.PadLeft(line, width) }
 // Cut shortens a line at its end.
 func Cut(t *theme.Theme, line string, width int) string { return grid.Cut(line, width, t.Ellipsis) }
 
-// CutMiddle shortens an unstyled name in the middle, since names tend to differ at their ends.
-func CutMiddle(t *theme.Theme, name string, width int) string {
-	return grid.CutMiddle(name, width, t.Ellipsis)
-}
-
 // Spread puts left and right at the two ends of a line. Left is cut first.
 func Spread(t *theme.Theme, left, right string, width int) string {
 	if right == "" {
