@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/IBM/sarama"
 
@@ -12,31 +13,47 @@ import (
 	"lagtop/model"
 )
 
-// Producer writes records to topics that exist. It is safe for concurrent use.
+// Producer writes records to topics that exist. It is safe for concurrent use; calls take turns.
 type Producer struct {
-	producer sarama.SyncProducer
-	end      context.CancelFunc
+	cluster *conn.Writable
+	scope   context.Context
+
+	mu     sync.Mutex
+	codec  sarama.CompressionCodec
+	client *producerClient
 }
 
 // NewProducer connects. The caller must close the producer; ending ctx fails what is under way.
 func NewProducer(ctx context.Context, cluster *conn.Writable) (*Producer, error) {
-	ctx, end := context.WithCancel(ctx)
-	producer, err := sarama.NewSyncProducer(producerConfig(ctx, cluster))
-	if err != nil {
-		end()
-		return nil, fmt.Errorf("starting a producer: %w", err)
+	p := &Producer{cluster: cluster, scope: ctx}
+	if err := p.connect(bestCodec); err != nil {
+		return nil, err
 	}
-	return &Producer{producer, end}, nil
+	return p, nil
 }
 
-func producerConfig(ctx context.Context, cluster *conn.Writable) (bootstrap []string, config *sarama.Config) {
+// connect replaces the client, since sarama's codec is fixed when it starts.
+func (p *Producer) connect(codec sarama.CompressionCodec) error {
+	ctx, end := context.WithCancel(p.scope)
+	producer, err := sarama.NewSyncProducer(producerConfig(ctx, p.cluster, codec))
+	if err != nil {
+		end()
+		return fmt.Errorf("starting a producer: %w", err)
+	}
+	if p.client != nil {
+		p.client.close()
+	}
+	p.codec, p.client = codec, &producerClient{producer, end}
+	return nil
+}
+
+func producerConfig(ctx context.Context, cluster *conn.Writable, codec sarama.CompressionCodec) (bootstrap []string, config *sarama.Config) {
 	bootstrap, config = cluster.Client(ctx)
 	config.Producer.RequiredAcks = sarama.WaitForAll
 	config.Producer.Timeout = cluster.Timeout()
 	config.Producer.Return.Successes = true
 	config.Producer.Partitioner = sarama.NewManualPartitioner
-	// The broker judges a record by its compressed size, and the original may have fitted only so.
-	config.Producer.Compression = sarama.CompressionZSTD
+	config.Producer.Compression = codec
 	config.Producer.MaxMessageBytes = int(sarama.MaxRequestSize) - 1<<20
 	config.Net.MaxOpenRequests = 1 // so that a retry keeps the order
 	return bootstrap, config
@@ -44,8 +61,9 @@ func producerConfig(ctx context.Context, cluster *conn.Writable) (bootstrap []st
 
 // Close closes the connections.
 func (p *Producer) Close() {
-	_ = p.producer.Close() // Send has reported every failure
-	p.end()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.client.close()
 }
 
 // SendCounted writes each record to the topic and partition named in it, and returns once every
@@ -53,23 +71,60 @@ func (p *Producer) Close() {
 // topic. A timestamp of zero means now. After an error, records beyond those acknowledged may have
 // been written too. If ctx ends meanwhile, the producer is of no further use.
 func (p *Producer) SendCounted(ctx context.Context, records []model.Record) (acknowledged int, err error) {
-	if err := context.Cause(ctx); err != nil {
-		return 0, err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	failed, err := p.client.send(ctx, records)
+	for canFallBack(p.codec, err) {
+		if err = p.connect(fallback(p.codec)); err == nil {
+			failed, err = p.client.send(ctx, failed)
+		}
 	}
-	defer context.AfterFunc(ctx, p.end)()
+	return len(records) - len(failed), err
+}
+
+// producerClient is one of sarama's producers, with what closes its sockets.
+type producerClient struct {
+	sarama.SyncProducer
+	end context.CancelFunc
+}
+
+func (c *producerClient) close() {
+	_ = c.Close() // send has reported every failure
+	c.end()
+}
+
+// send returns the records that were not acknowledged, in their order. Its error is a
+// refusal of the codec only if that is true of them all, so that none was written.
+func (c *producerClient) send(ctx context.Context, records []model.Record) (failed []model.Record, err error) {
+	if err := context.Cause(ctx); err != nil {
+		return records, err
+	}
+	defer context.AfterFunc(ctx, c.end)()
 	messages := make([]*sarama.ProducerMessage, len(records))
 	for i := range records {
 		messages[i] = message(&records[i])
 	}
-	err = p.producer.SendMessages(messages)
-	if failures, ok := errors.AsType[sarama.ProducerErrors](err); ok {
-		cause := cmp.Or(context.Cause(ctx), inWords(failures[0].Err))
-		return len(records) - len(failures), fmt.Errorf("writing to %s: %w", failures[0].Msg.Topic, cause)
+	err = c.SendMessages(messages)
+	if err == nil {
+		return nil, nil
 	}
-	if err != nil {
-		return 0, err
+	failures, ok := errors.AsType[sarama.ProducerErrors](err)
+	if !ok {
+		return records, err
 	}
-	return len(records), nil
+	reported, isFailed := failures[0], map[*sarama.ProducerMessage]bool{}
+	for _, failure := range failures {
+		isFailed[failure.Msg] = true
+		if refusesCodec(reported.Err) {
+			reported = failure
+		}
+	}
+	for i, m := range messages {
+		if isFailed[m] {
+			failed = append(failed, records[i])
+		}
+	}
+	return failed, fmt.Errorf("writing to %s: %w", reported.Msg.Topic, cmp.Or(context.Cause(ctx), inWords(reported.Err)))
 }
 
 func message(r *model.Record) *sarama.ProducerMessage {

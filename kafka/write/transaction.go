@@ -26,12 +26,13 @@ type Transactor struct {
 	admin    *admin.Client
 	scope    context.Context
 	id       string
-	producer *Producer // nil after a failure
+	codec    sarama.CompressionCodec
+	producer *producerClient // nil after a failure
 }
 
 // NewTransactor connects. The caller must close it; ending ctx fails what is under way.
 func NewTransactor(ctx context.Context, cluster *conn.Writable, group string) (*Transactor, error) {
-	t := &Transactor{cluster: cluster, scope: ctx, id: "lagtop-" + group + "-" + rand.Text(), admin: admin.New(cluster.NewPool(0))}
+	t := &Transactor{cluster: cluster, scope: ctx, codec: bestCodec, id: "lagtop-" + group + "-" + rand.Text(), admin: admin.New(cluster.NewPool(0))}
 	err := errNoTransactions
 	if !t.denied() {
 		err = t.connect()
@@ -54,7 +55,7 @@ func (t *Transactor) denied() bool {
 // connect also makes the coordinator settle a transaction that a failure left open.
 func (t *Transactor) connect() error {
 	ctx, end := context.WithCancel(t.scope)
-	bootstrap, config := producerConfig(ctx, t.cluster)
+	bootstrap, config := producerConfig(ctx, t.cluster, t.codec)
 	config.Producer.Idempotent = true
 	config.Producer.Transaction.ID, config.Producer.Transaction.Timeout = t.id, TransactionTimeout
 	config.Producer.Transaction.Retry.Backoff = 20 * time.Millisecond
@@ -69,7 +70,7 @@ func (t *Transactor) connect() error {
 		}
 		return fmt.Errorf("starting a transactional producer: %w", inWords(err))
 	}
-	t.producer = &Producer{producer, end}
+	t.producer = &producerClient{producer, end}
 	return nil
 }
 
@@ -77,7 +78,7 @@ func (t *Transactor) connect() error {
 func (t *Transactor) Close() {
 	t.admin.Pool().Close()
 	if t.producer != nil {
-		t.producer.Close()
+		t.producer.close()
 	}
 }
 
@@ -95,12 +96,16 @@ func (t *Transactor) Transact(ctx context.Context, batches [][]model.Record, gro
 	err := t.begin(batches, group, as, commits)
 	ending := err == nil
 	if ending {
-		err = inWords(t.producer.producer.CommitTxn())
+		err = inWords(t.producer.CommitTxn())
 	}
 	if err != nil {
 		t.producer.end() // so that closing waits for nothing
-		t.producer.Close()
+		t.producer.close()
 		t.producer = nil
+		if canFallBack(t.codec, err) {
+			t.codec = fallback(t.codec)
+			return t.Transact(ctx, batches, group, as, commits)
+		}
 		_ = t.connect() // failing that, the transaction times out
 		if !ending || Fenced(err) {
 			return err
@@ -121,11 +126,11 @@ func (t *Transactor) Transact(ctx context.Context, batches [][]model.Record, gro
 
 // begin does all of a transaction but its commit.
 func (t *Transactor) begin(batches [][]model.Record, group string, as Member, commits model.Commits) error {
-	if err := t.producer.producer.BeginTxn(); err != nil {
+	if err := t.producer.BeginTxn(); err != nil {
 		return err
 	}
 	for _, batch := range batches {
-		if _, err := t.producer.SendCounted(t.scope, batch); err != nil {
+		if _, err := t.producer.send(t.scope, batch); err != nil {
 			return err
 		}
 	}
@@ -134,7 +139,7 @@ func (t *Transactor) begin(batches [][]model.Record, group string, as Member, co
 		offsets[p.Topic] = append(offsets[p.Topic], &sarama.PartitionOffsetMetadata{Partition: p.Partition, Offset: commit.Offset, LeaderEpoch: leaderEpoch(commit), Metadata: &commit.Metadata})
 	}
 	identity := &sarama.ConsumerGroupMetadata{GroupID: group, GenerationID: as.Generation, MemberID: as.ID, GroupInstanceID: as.instanceID()}
-	return t.producer.producer.AddOffsetsToTxnWithGroupMetadata(offsets, identity)
+	return t.producer.AddOffsetsToTxnWithGroupMetadata(offsets, identity)
 }
 
 // Hopeless reports whether sending the same records again would be refused again.
