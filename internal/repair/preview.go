@@ -31,6 +31,7 @@ func (r *Repairer) Preview(ctx context.Context, request plan.Request) (*plan.Pla
 	d.observeActivity(ctx, p)
 	r.describeRecords(ctx, p, d.recordTimes)
 	p.Warn(d.view.group)
+	warnOfEarlierSkips(p, d.entries)
 	return p, nil
 }
 

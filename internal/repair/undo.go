@@ -59,6 +59,9 @@ func (d *draft) numberedEntry() (*journal.Entry, error) {
 			return nil, unreadable
 		}
 	}
+	if d.isReplay(int(d.Number)) {
+		return nil, fmt.Errorf("change %d is a replay, which cannot be undone", d.Number)
+	}
 	return nil, fmt.Errorf("the journal has no change %d to group %q", d.Number, d.Group)
 }
 
@@ -81,4 +84,10 @@ func latestChange(entries []journal.Entry) *journal.Entry {
 		}
 	}
 	return nil
+}
+
+// isReplay follows a successful [Repairer.Journal].
+func (r *Repairer) isReplay(id int) bool {
+	entries, _, _ := r.journal.Load().Entries() // it only chooses between two errors
+	return slices.ContainsFunc(entries, func(e journal.Entry) bool { return e.ID == id && e.Kind == journal.Replay })
 }

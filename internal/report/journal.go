@@ -69,6 +69,8 @@ func describeEntry(e *journal.Entry) entryDocument {
 
 func entryResult(e *journal.Entry) string {
 	switch {
+	case e.Sending != nil:
+		return e.Sending.Result()
 	case !e.Settled():
 		return "unknown"
 	case e.Refused():
@@ -80,6 +82,9 @@ func entryResult(e *journal.Entry) string {
 }
 
 func entryOffsets(e *journal.Entry) string {
+	if e.Sending != nil {
+		return format.Count(e.Sending.Count(), "record") + " sent"
+	}
 	if len(e.Changes) != 1 {
 		return format.Count(len(e.Changes), "partition")
 	}

@@ -34,6 +34,8 @@ type Entry struct {
 	Changes []Change // by partition
 	// Copy is where the skipped records go, if anywhere. A file's path is absolute.
 	Copy plan.Keep
+	// Sending is set for a [Replay].
+	Sending *Sending
 }
 
 // Change is one partition's part in an entry. An unknown commit is no commit.

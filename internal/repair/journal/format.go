@@ -27,8 +27,9 @@ type storedEntry struct {
 	Detail  string         `json:"detail"`
 	Changes []storedChange `json:"changes"`
 
-	CopyFile  string `json:"copy_file,omitempty"`
-	CopyTopic string `json:"copy_topic,omitempty"`
+	CopyFile  string   `json:"copy_file,omitempty"`
+	CopyTopic string   `json:"copy_topic,omitempty"`
+	Sending   *Sending `json:"replay,omitempty"`
 	// Checksum is missing from the entries of the first release.
 	Checksum string `json:"checksum,omitempty"`
 }
@@ -52,7 +53,7 @@ type storedCommit struct {
 func encode(cluster string, e *Entry) ([]byte, error) {
 	stored := storedEntry{
 		Version: version, Cluster: cluster, Time: e.Time.UTC(), User: e.User, Host: e.Host,
-		Group: e.Group, Kind: e.Kind, Detail: e.Detail, CopyFile: e.Copy.File, CopyTopic: e.Copy.Topic,
+		Group: e.Group, Kind: e.Kind, Detail: e.Detail, CopyFile: e.Copy.File, CopyTopic: e.Copy.Topic, Sending: e.Sending,
 	}
 	for _, c := range e.Changes {
 		stored.Changes = append(stored.Changes,
@@ -104,6 +105,7 @@ func decode(id int, data []byte) (Entry, error) {
 	e := Entry{
 		ID: id, Time: stored.Time, User: stored.User, Host: stored.Host,
 		Group: stored.Group, Kind: stored.Kind, Detail: stored.Detail, Copy: plan.Keep{File: stored.CopyFile, Topic: stored.CopyTopic},
+		Sending: stored.Sending,
 	}
 	for i, c := range stored.Changes {
 		p := model.TopicPartition{Topic: c.Topic, Partition: c.Partition}
