@@ -7,30 +7,65 @@ import (
 	"testing"
 )
 
-// TestImportDirections holds the layers of docs/architecture.md. Tests may import what they like.
+func within(path string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+}
+
+// mayImport lists, for each part of the product, the others that it may use. internal/cli wires them all.
+var mayImport = map[string][]string{
+	"model":               {},
+	"internal/background": {},
+	"internal/terminal":   {"internal/background"},
+	"theme":               {"internal/terminal"},
+	"kafka":               {"model", "internal/background"},
+	"internal/monitor":    {"model", "internal/background"},
+	"internal/decode":     {"model", "internal/background", "internal/config/home", "internal/terminal"},
+	"internal/config":     {"model", "kafka", "theme", "internal/decode", "internal/terminal"},
+	"internal/recording":  {"model", "internal/background", "internal/monitor"},
+	"internal/repair":     {"model", "kafka", "internal/background", "internal/config/home", "internal/decode", "internal/report", "internal/terminal"},
+	"internal/consume":    {"model", "kafka", "internal/background", "internal/decode", "internal/repair", "internal/terminal"},
+	"internal/report":     {"model", "internal/decode/jsontext", "internal/monitor", "internal/repair/journal", "internal/terminal"},
+	"tui": {
+		"model", "theme", "internal/background", "internal/config/home", "internal/decode", "internal/monitor", "internal/recording", "internal/repair",
+		"internal/terminal",
+	},
+}
+
+// whyNot is the rule of docs/architecture.md that an import breaks, or empty.
+func whyNot(from, to string) string {
+	from = strings.TrimPrefix(from, "lagtop/")
+	if to, ours := strings.CutPrefix(to, "lagtop/"); ours {
+		for part, allowed := range mayImport {
+			if within(from, part) && !within(to, part) && !within(to, allowed...) {
+				return part + " may use only " + strings.Join(allowed, ", ")
+			}
+		}
+		return ""
+	}
+	standard := !strings.Contains(strings.Split(to, "/")[0], ".")
+	switch {
+	case within(from, "model") && (!standard || within(to, "os", "net", "syscall")):
+		return "the model is plain data and pure functions"
+	case within(to, "github.com/IBM/sarama", "github.com/twmb/franz-go") && !within(from, "kafka", "internal/demo", "internal/testkit", "e2e"):
+		return "only kafka/ and the demo use a Kafka library"
+	}
+	return ""
+}
+
+// Tests may import what they like.
 func TestImportDirections(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}};{{join .Imports " "}};{{join .Deps " "}}`, "./...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	within := func(path string, roots ...string) bool {
-		return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
-	}
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Split(line, ";")
-		from := fields[0]
 		for to := range strings.FieldsSeq(fields[1]) {
-			standard := !within(to, "lagtop") && !strings.Contains(strings.Split(to, "/")[0], ".")
-			switch {
-			case within(from, "lagtop/model") && !within(to, "lagtop/model") && (!standard || within(to, "os", "net", "syscall")):
-				t.Errorf("%s imports %s, but the model is plain data and pure functions", from, to)
-			case within(from, "lagtop/tui") && within(to, "lagtop/kafka"), within(from, "lagtop/kafka") && within(to, "lagtop/tui"):
-				t.Errorf("%s imports %s, but screens and protocol must not meet", from, to)
-			case within(to, "github.com/IBM/sarama") && !within(from, "lagtop/kafka", "lagtop/internal/demo"):
-				t.Errorf("%s imports sarama, which only kafka/ and the demo may", from)
+			if rule := whyNot(fields[0], to); rule != "" {
+				t.Errorf("%s imports %s, but %s", fields[0], to, rule)
 			}
 		}
-		if from == "lagtop" && strings.Contains(fields[2], "lagtop/internal/testkit") {
+		if fields[0] == "lagtop" && strings.Contains(fields[2], "lagtop/internal/testkit") {
 			t.Error("the binary contains the test harness")
 		}
 	}
