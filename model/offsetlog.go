@@ -55,6 +55,8 @@ type GroupCommits struct {
 	Trails []CommitTrail // by partition
 	// EmptySince is when a classic group lost its last member, if it has none and that record was read.
 	EmptySince Maybe[time.Time]
+	// Jumps has the latest few of each partition, by partition and then oldest first.
+	Jumps []CommitJump
 }
 
 // CommitTrail is the recent commits of one group on one partition.

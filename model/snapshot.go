@@ -29,6 +29,10 @@ type Snapshot struct {
 	OffsetLog OffsetLog
 	// Past is what is known of groups from before the watch, by group. It is the same slice until more is known.
 	Past []GroupPast
+	// Changes are the recent ones in lagtop's journal on this host, oldest first.
+	Changes []OffsetChange
+	// Details is what further requests have found out about groups with findings, by group.
+	Details []GroupDetails
 }
 
 // Broker is a broker that the cluster advertises.
@@ -44,8 +48,10 @@ type Topic struct {
 	ID       [16]byte
 	Internal bool
 	// Leaders has each partition's leader, or NoLeader.
-	Leaders   []int32
+	Leaders []int32
+	// Retention and Compacted are read only for topics on which some group lags.
 	Retention Retention
+	Compacted bool
 }
 
 // NoLeader stands for the leader of a partition that has none.

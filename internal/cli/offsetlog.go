@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/repair/changelog"
 	"lagtop/kafka/offsetlog"
 )
 
@@ -25,7 +26,7 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 	return addDurationFlag(cmd, "since", defaultSince, "how far back to read rebalances")
 }
 
-// withOffsetLog adds what the offsets topic tells to a source's snapshots.
+// withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots.
 func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source {
 	options := offsetlog.Options{Since: c.since, Budget: monitorBudget}
 	if pace == thorough {
@@ -37,7 +38,7 @@ func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source
 func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Options) monitor.Source {
 	log := offsetlog.New(c.conn, options)
 	c.onClose(log.Close)
-	return annotatedSource{source, log.Annotate}
+	return annotatedSource{annotatedSource{source, log.Annotate}, changelog.New(c.settings.StateDir, options.Since).Annotate}
 }
 
 // newEventsSource waits for the past of every group in focus, and does not read the first unread records.

@@ -9,6 +9,7 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
+	"lagtop/model/jump"
 	"lagtop/model/rebalance"
 	"lagtop/model/role"
 )
@@ -37,6 +38,7 @@ type groupMemory struct {
 	name       string
 	limits     diagnose.Limits
 	tracker    history.Tracker
+	jumps      jump.Tracker
 	judge      diagnose.Judge
 	parsedName *role.Name
 	activity   history.ActivityTracker
@@ -82,6 +84,7 @@ func (m *Memory) judge(state *State, families *role.Families, from, to int, obse
 		if observation.Moved {
 			kept.activity.NoteMove()
 		}
+		g.Jumps = kept.jumps.Observe(jump.Group{Group: g.Group, Snapshot: state.Snapshot, Observation: observation, Trend: &g.Trend})
 		inferred := kept.inferRole(state.Snapshot, g, families)
 		facts = diagnose.Group{
 			Group: g.Group, Observation: observation, Snapshot: state.Snapshot, Trend: &g.Trend, Timeline: g.History, Role: &inferred, Limits: kept.limits,

@@ -8,6 +8,7 @@ import (
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
+	"lagtop/model/jump"
 	"lagtop/model/rebalance"
 )
 
@@ -33,6 +34,8 @@ type Group struct {
 	Activity model.Activity
 	// History is the group's part of the timeline.
 	History *rebalance.History
+	// Jumps are its rewinds and skips, by partition and then oldest first.
+	Jumps []jump.Jump
 	// Verdict has the health and the findings.
 	diagnose.Verdict
 }

@@ -141,5 +141,36 @@ const (
 	colRunMoves         column = 128
 	colRunIdleBefore    column = 129
 
-	columnCount = 130
+	colCompacted             column = 190
+	colMinMembers            column = 191
+	colMaxSilence            column = 192
+	colChanges               column = 193
+	colChangeID              column = 194
+	colChangeTime            column = 195
+	colChangeText            column = 196
+	colMoves                 column = 197
+	colMoveOffset            column = 198
+	colMoveUnconfirmed       column = 199
+	colJumps                 column = 200
+	colJumpTime              column = 201
+	colJumpOffset            column = 202
+	colJumpOutside           column = 203
+	colDetails               column = 204
+	colDetailsGroup          column = 205
+	colPendingCommits        column = 206
+	colTransactions          column = 207
+	colTransactionID         column = 208
+	colTransactionTimes      column = 209
+	colTransactionPartitions column = 210
+	colQuotas                column = 211
+	colQuotaName             column = 212
+	colQuotaRate             column = 213
+	colQuotasDenied          column = 214
+	colKeySample             column = 215
+	colInputs                column = 216
+	colInputTopic            column = 217
+	colInputTime             column = 218
+	colInputRate             column = 219
+
+	columnCount = 220
 )

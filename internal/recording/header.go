@@ -33,5 +33,9 @@ func (c *coder) header(h *Header) {
 		text(c, colStatedRole, &l.Stated.Role, was.Stated.Role)
 		c.duration(colRunsEvery, &l.Stated.RunsEvery, was.Stated.RunsEvery)
 		c.flag(colMustRun, &l.MustRun, was.MustRun)
+		maybeNumber(c, colMinMembers, &l.MinMembers, was.MinMembers)
+		if known(c, colMaxSilence, &l.MaxSilence, was.MaxSilence.Known) {
+			c.duration(colMaxSilence, &l.MaxSilence.Value, was.MaxSilence.Value)
+		}
 	})
 }

@@ -28,6 +28,7 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 	list(c, colCommits, &l.Commits, was.Commits, func(a, b *model.GroupCommits) int { return strings.Compare(a.Group, b.Group) }, func(v, was *model.GroupCommits) {
 		text(c, colCommitsGroup, &v.Group, was.Group)
 		c.maybeTime(colEmptySince, &v.EmptySince, was.EmptySince)
+		c.jumps(&v.Jumps, was.Jumps)
 		c.trails(&v.Trails, was.Trails, before.Group(v.Group))
 	})
 }

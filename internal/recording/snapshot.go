@@ -22,6 +22,8 @@ func (c *coder) snapshot(s, was *model.Snapshot) {
 	})
 	c.offsetLog(&s.OffsetLog, was)
 	c.past(&s.Past, was.Past)
+	c.changes(&s.Changes, was.Changes)
+	c.details(&s.Details, was.Details)
 
 	// The groups of one coordinator are read together.
 	readAt := map[model.Maybe[int32]]time.Time{}
@@ -47,6 +49,7 @@ func (c *coder) topic(t, was *model.Topic) {
 	list(c, colLeaders, &t.Leaders, was.Leaders, nil, func(id, was *int32) { number(c, colLeader, id, *was) })
 	c.duration(colRetentionTime, &t.Retention.Time, was.Retention.Time)
 	number(c, colRetentionBytes, &t.Retention.Bytes, was.Retention.Bytes)
+	c.flag(colCompacted, &t.Compacted, was.Compacted)
 }
 
 func (c *coder) group(g, was *model.Group) {

@@ -41,6 +41,8 @@ type backfill struct {
 	gaps   int
 	groups map[string]*groupCheckpoints
 	series map[*commitKey]*commitSeries
+	// rewinds has the commits around each step back, in no order.
+	rewinds []entry
 }
 
 type groupCheckpoints struct{ departures, partitions int }
@@ -57,6 +59,7 @@ type commitSeries struct {
 	times     int
 	// firstRepeat is the index in kept of the earliest commit of the same offset beyond commitsPerTrail, or zero.
 	firstRepeat int
+	later       laterCommits
 }
 
 func newBackfill(floor, end int64, endAt time.Time, budget int64) *backfill {
@@ -119,8 +122,9 @@ func (b *backfill) addCommit(e *entry) {
 		b.series[e.key] = s
 	}
 	if checkpoint := s.group.departures + b.gaps; s.checkpoint != checkpoint {
-		*s = commitSeries{group: s.group, checkpoint: checkpoint, committed: e.committed}
+		*s = commitSeries{group: s.group, checkpoint: checkpoint, committed: e.committed, later: s.later}
 	}
+	b.keepRewind(&s.later, e)
 	deleted := e.kind == entryCommitDeleted
 	repeats := !s.moved && !deleted && e.committed == s.committed
 	newTime := s.times == 0 || e.timestamp < s.timestamp

@@ -125,6 +125,7 @@ func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
 		p.restartAt(b.until, b.endAt)
 	}
 	var u update
+	b.mergeRewinds()
 	for i := range slices.Backward(b.kept) {
 		p.apply(&b.kept[i], &u, wanted, b.endAt)
 	}
@@ -190,7 +191,7 @@ func (p *partition) complete(u update, atEnd bool) update {
 		return u
 	}
 	for name, t := range p.changed {
-		u.commits = append(u.commits, model.GroupCommits{Group: name, Trails: t.share(), EmptySince: t.emptySince})
+		u.commits = append(u.commits, model.GroupCommits{Group: name, Trails: t.share(), EmptySince: t.emptySince, Jumps: t.jumps.share()})
 		if len(t.all) == 0 && !t.emptySince.Known {
 			delete(p.groups, name)
 		}

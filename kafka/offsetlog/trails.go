@@ -16,7 +16,8 @@ type trails struct {
 	// frozen is a copy of all that is safe to share, or nil if there have been commits since it was made.
 	frozen []model.CommitTrail
 	// next is where the next commit probably belongs, since a group commits its partitions in the same order each time.
-	next int
+	next  int
+	jumps jumps
 }
 
 func (t *trails) find(p model.TopicPartition) (int, bool) {
@@ -33,6 +34,7 @@ func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stre
 		t.stretches = slices.Insert(t.stretches, i, -1)
 	}
 	trail := &t.all[i]
+	t.noteJump(trail, offset, at)
 	switch gap := at.Sub(trail.At); {
 	case t.stretches[i] != stretch: // the commits between may be lost
 		trail.Gaps, trail.Since = [len(trail.Gaps)]time.Duration{}, at
@@ -48,6 +50,7 @@ func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stre
 }
 
 func (t *trails) remove(p model.TopicPartition) {
+	t.jumps.remove(p)
 	if i, found := t.find(p); found {
 		t.all, t.stretches, t.frozen = slices.Delete(t.all, i, i+1), slices.Delete(t.stretches, i, i+1), nil
 	}

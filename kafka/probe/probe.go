@@ -102,7 +102,7 @@ func (p *Probe) Annotate(ctx context.Context, s *model.Snapshot, focus model.Foc
 	}
 	for i := range s.Topics {
 		if known := p.topics[s.Topics[i].Name]; known != nil {
-			s.Topics[i].Retention = known.retention
+			s.Topics[i].Retention, s.Topics[i].Compacted = known.retention, known.compacted
 		}
 	}
 }

@@ -16,6 +16,7 @@ type topic struct {
 	// deniedUntil is the refresh until which its records are not asked for.
 	deniedUntil int
 	retention   model.Retention
+	compacted   bool
 	describedAt time.Time
 }
 
@@ -57,7 +58,7 @@ func (p *Probe) startConfigs(now time.Time) {
 		defer p.mu.Unlock()
 		for name, config := range configs {
 			if t := p.topics[name]; t != nil && config.Err == nil {
-				t.retention = config.Retention
+				t.retention, t.compacted = config.Retention, config.Compacted
 			}
 		}
 		return struct{}{}, err

@@ -12,10 +12,13 @@ import (
 // Limits are what the user expects of the groups that match a pattern.
 type Limits struct {
 	// Pattern is a group's name, in which * stands for any text.
-	Pattern string
-	MaxLag  model.Maybe[int64]
-	MaxAge  model.Maybe[time.Duration]
-	// Mute turns the group's findings into information, but for those about MaxLag and MaxAge.
+	Pattern    string
+	MaxLag     model.Maybe[int64]
+	MaxAge     model.Maybe[time.Duration]
+	MinMembers model.Maybe[int64]
+	// MaxSilence is how long a topic that the group reads may get no input.
+	MaxSilence model.Maybe[time.Duration]
+	// Mute turns the group's findings into information, but for those about the limits above.
 	Mute model.Maybe[bool]
 	// Stated beats what is inferred of the group's role.
 	Stated role.Stated
@@ -37,6 +40,8 @@ func (p Policy) For(group string) Limits {
 		if !limits.Mute.Value {
 			fill(&limits.MaxLag, entry.MaxLag)
 			fill(&limits.MaxAge, entry.MaxAge)
+			fill(&limits.MinMembers, entry.MinMembers)
+			fill(&limits.MaxSilence, entry.MaxSilence)
 		}
 		fill(&limits.Mute, entry.Mute)
 		limits.Stated.Role = cmp.Or(limits.Stated.Role, entry.Stated.Role)

@@ -46,6 +46,11 @@ type Progress struct {
 	Fresh bool
 	// HasMoved means that the commit is known to have moved, Advancing that it has lately, and Unchanged that it did not in this refresh.
 	HasMoved, Advancing, Unchanged bool
+	// CommitBefore is the commit when the row was last read, and LostBefore means that it then lay before the log's start.
+	CommitBefore model.Maybe[int64]
+	LostBefore   bool
+	// Recreated means that the log is not the one that was last read.
+	Recreated bool
 
 	// Waited is how long records have waited at this commit, or zero if none do.
 	// WaitWatched is the part of that which was seen; the rest is by what the cluster knows.

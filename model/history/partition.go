@@ -103,14 +103,14 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 	at := position(r)
 	recreated := p.seen() && (topicID != p.topicID || r.End.Value < p.ends.last().offset)
 	moves.reset = moves.reset || recreated
-	progress.Fresh = true
+	progress.Fresh, progress.Recreated = true, recreated
 	if !p.seen() || recreated {
 		*p = partition{
 			TopicPartition: p.TopicPartition, topicID: topicID, owner: p.owner, member: p.member, committed: at, waitPredatesWatch: true,
 			movedAt: longAgo, behindSince: longAgo, ownerBusyAt: longAgo, waitingSince: longAgo, heldSince: longAgo,
 		}
 	} else {
-		progress.Unchanged = at == p.committed
+		progress.Unchanged, progress.CommitBefore, progress.LostBefore = at == p.committed, p.committed, p.lostRecords
 		t.observeAbsence(p)
 	}
 	p.transactional = p.transactional || hasOpenTransaction(r)

@@ -1,0 +1,120 @@
+package offsetlog
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"lagtop/model"
+)
+
+const (
+	// maxJumps is how many are kept of one partition, the latest.
+	maxJumps = 4
+	// maxOutsideMoves is how often people may move a commit forward while a group has no members. More is a consumer that never joins.
+	maxOutsideMoves = 2
+)
+
+// jumps follows one group's commits for those that reading does not explain.
+type jumps struct {
+	byPartition map[model.TopicPartition][]model.CommitJump
+	// outsideMoves counts each partition's moves forward since the group lost its last member, at emptySince.
+	outsideMoves map[model.TopicPartition]int
+	emptySince   time.Time
+	// frozen has them all and is safe to share, or is nil if they have changed since it was made.
+	frozen []model.CommitJump
+}
+
+// noteJump takes in a commit before its trail does. A new trail has no earlier commit to compare it with.
+func (t *trails) noteJump(trail *model.CommitTrail, offset int64, at time.Time) {
+	if trail.At.IsZero() || offset == trail.Offset {
+		return
+	}
+	j, p := &t.jumps, trail.TopicPartition
+	if known := j.byPartition[p]; len(known) > 0 {
+		if last := &known[len(known)-1]; last.To < last.From && !last.Next.Known {
+			last.Next, last.NextAt, j.frozen = model.Some(offset), at, nil
+		}
+	}
+	jump := model.CommitJump{TopicPartition: p, At: at, From: trail.Offset, To: offset, Outside: t.emptySince.Known}
+	switch {
+	case offset < trail.Offset:
+		j.add(jump)
+	case jump.Outside:
+		j.addOutside(jump, t.emptySince.Value)
+	}
+}
+
+func (j *jumps) add(jump model.CommitJump) {
+	if j.byPartition == nil {
+		j.byPartition = map[model.TopicPartition][]model.CommitJump{}
+	}
+	known := j.byPartition[jump.TopicPartition]
+	j.byPartition[jump.TopicPartition], j.frozen = append(known[max(0, len(known)+1-maxJumps):], jump), nil
+}
+
+func (j *jumps) addOutside(jump model.CommitJump, emptySince time.Time) {
+	if j.outsideMoves == nil || !j.emptySince.Equal(emptySince) {
+		j.outsideMoves, j.emptySince = map[model.TopicPartition]int{}, emptySince
+	}
+	p := jump.TopicPartition
+	j.outsideMoves[p]++
+	switch moves := j.outsideMoves[p]; {
+	case moves <= maxOutsideMoves:
+		j.add(jump)
+	case moves == maxOutsideMoves+1:
+		j.byPartition[p] = slices.DeleteFunc(j.byPartition[p], func(c model.CommitJump) bool { return c.To > c.From && !c.At.Before(emptySince) })
+		j.frozen = nil
+	}
+}
+
+// remove forgets a partition whose commit was deleted, as happens with its topic.
+func (j *jumps) remove(p model.TopicPartition) {
+	delete(j.byPartition, p)
+	j.frozen = nil
+}
+
+func (j *jumps) share() []model.CommitJump {
+	if j.frozen == nil {
+		for _, known := range j.byPartition {
+			j.frozen = append(j.frozen, known...)
+		}
+		slices.SortStableFunc(j.frozen, func(a, b model.CommitJump) int { return a.Compare(b.TopicPartition) })
+	}
+	return j.frozen
+}
+
+// laterCommits are the commits of one key that follow the one that a backfill has come to.
+type laterCommits struct {
+	// next is the very next, and moved the first after that with another offset. Either is zero if there is none.
+	next, moved entry
+}
+
+// keepRewind keeps a commit after which the offset went back, that next commit, and the move that followed.
+func (b *backfill) keepRewind(later *laterCommits, e *entry) {
+	if e.kind == entryCommitDeleted {
+		*later = laterCommits{}
+		return
+	}
+	if later.next.key != nil && later.next.committed < e.committed {
+		for _, kept := range [...]*entry{e, &later.next, &later.moved} {
+			if kept.key != nil {
+				b.rewinds, b.bytesLeft = append(b.rewinds, *kept), b.bytesLeft-kept.memoryBytes()
+			}
+		}
+	}
+	if later.next.committed != e.committed {
+		later.moved = later.next
+	}
+	later.next = *e
+}
+
+// mergeRewinds puts what keepRewind has kept among the other entries.
+func (b *backfill) mergeRewinds() {
+	if len(b.rewinds) == 0 {
+		return
+	}
+	b.kept = append(b.kept, b.rewinds...)
+	slices.SortStableFunc(b.kept, func(x, y entry) int { return cmp.Compare(y.offset, x.offset) })
+	b.kept = slices.CompactFunc(b.kept, func(x, y entry) bool { return x.key != nil && x == y })
+}
