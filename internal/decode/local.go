@@ -30,6 +30,9 @@ func (d *fieldDecoder) readLocal(schema localSchema) error {
 	if err == nil {
 		return nil
 	}
+	if plain, isAvro := schema.(*avro.Schema); isAvro {
+		schema = plain.Framed()
+	}
 	if payload, framed := withoutFrame(d.Raw, d.Format); framed && d.setDocument(schema.Append(d.buffer, payload)) == nil {
 		return nil
 	}

@@ -109,7 +109,7 @@ func (d *fieldDecoder) readRegistered(schema *registeredSchema, f frame, wanted 
 	d.Format, d.Schema = schema.format, schema.label
 	switch schema.format {
 	case Avro:
-		err = d.setDocument(schema.avro.Append(d.buffer, f.payload(f.rest)))
+		err = d.setDocument(schema.avro.Framed().Append(d.buffer, f.payload(f.rest)))
 	case Protobuf:
 		err = d.readIndexedMessage(schema.proto, f)
 	default:

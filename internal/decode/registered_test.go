@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -112,5 +114,26 @@ func TestLookUpsResumeAfterTooManyFailures(t *testing.T) {
 	*clock = clock.Add(failureInterval)
 	if err := valueErr("visits", visit); err != nil {
 		t.Errorf("later: %v", err)
+	}
+}
+
+func TestFramedBytesHaveNoLength(t *testing.T) {
+	server := registrytest.Start(t, http.StatusNotFound, registrytest.Schema{Subject: "blobs-value", ID: 1, Text: `"bytes"`})
+	file := filepath.Join(t.TempDir(), "blob.avsc")
+	if err := os.WriteFile(file, []byte(`"bytes"`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ format, value, want string }{
+		{"auto", "\x00\x00\x00\x00\x01\x02a", `"AmE="`},
+		{file, "\x00\x00\x00\x00\x01\x02a", `"AmE="`},
+		{file, "\x02a", `"YQ=="`},
+	} {
+		formats, err := New(t.Context(), Choice{Value: c.format}, nil, registry.Settings{URLs: []string{server.URL}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := formats.NewDecoder().Decode(t.Context(), recordIn("blobs", nil, c.value)).Value; string(got.Data) != c.want {
+			t.Errorf("%q as %s: got %s, %v", c.value, c.format, got.Data, got.Err)
+		}
 	}
 }

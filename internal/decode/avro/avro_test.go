@@ -83,3 +83,52 @@ func TestTypesFromOtherSchemasInAnyOrder(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWhatReadingDoesNotUseIsNotChecked(t *testing.T) {
+	record := func(field string) string {
+		return `{"type": "record", "name": "R", "fields": [{"name": "default", ` + field + `}]}`
+	}
+	for _, c := range []struct{ field, data, want string }{
+		{`"type": "string", "default": null`, "\x02a", `"a"`},
+		{`"type": "int", "default": "0"`, "\x18", `12`},
+		{`"type": ["string", "null"], "default": 1`, "\x02", `null`},
+		{`"type": {"type": "array", "items": ` + strings.Replace(record(`"type": "boolean", "default": "false"`), "R", "Inner", 1) + `}, "default": null`, "\x02\x01\x00", `[{"default":true}]`},
+		{`"type": "int", "order": "DESCENDING", "aliases": ["a-b"], "doc": null`, "\x02", `1`},
+		{`"type": "int" /* "a" */, "doc": "// b" // c` + "\n", "\x02", `1`},
+		{`"type": {"type": "bytes", "logicalType": "decimal", "precision": 2, "scale": 5}`, "\x04\x04\xd2", `"BNI="`},
+		{`"type": {"type": "bytes", "logicalType": "decimal", "scale": 2}`, "\x04\x04\xd2", `"BNI="`},
+		{`"type": {"type": "bytes", "logicalType": "decimal", "precision": 0}`, "\x04\x04\xd2", `"BNI="`},
+		{`"type": {"type": "bytes", "logicalType": "decimal", "precision": "many", "scale": 1.5}`, "\x04\x04\xd2", `"BNI="`},
+		{`"type": {"type": "fixed", "name": "F", "size": 2, "logicalType": "decimal", "precision": 5}`, "\x04\xd2", `"BNI="`},
+		{`"type": {"type": "bytes", "logicalType": "decimal", "precision": 4}`, "\x04\x04\xd2", `1234`},
+		{`"type": {"type": "string", "logicalType": "decimal", "precision": 4}`, "\x021", `"1"`},
+		{`"type": {"type": "string", "logicalType": "timestamp-millis"}`, "\x021", `"1"`},
+		{`"type": {"type": "fixed", "name": "F", "size": 2, "logicalType": "duration"}`, "\x04\xd2", `"BNI="`},
+	} {
+		want := `{"default":` + c.want + `}`
+		if got, err := read(t, record(c.field), c.data); got != want {
+			t.Errorf("%s: got %s, %v; want %s", c.field, got, err, want)
+		}
+		if got, err := read(t, `"R"`, c.data, record(c.field)); got != want {
+			t.Errorf("%s, in a reference: got %s, %v; want %s", c.field, got, err, want)
+		}
+	}
+}
+
+func TestOnlyBareBytesHaveNoLengthAfterAFrame(t *testing.T) {
+	for _, c := range []struct{ schema, data, want string }{
+		{`"bytes"`, "\x02a", `"AmE="`},
+		{`"bytes"`, "", `""`},
+		{`{"type": "bytes", "logicalType": "decimal", "precision": 4, "scale": 2}`, "\x04\xd2", "12.34"},
+		{`["null", "bytes"]`, "\x02\x02a", `"YQ=="`},
+		{`"string"`, "\x02a", `"a"`},
+	} {
+		schema, err := Parse(c.schema)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := schema.Framed().Append(nil, []byte(c.data)); string(got) != c.want {
+			t.Errorf("%q as %s: got %s, %v; want %s", c.data, c.schema, got, err, c.want)
+		}
+	}
+}

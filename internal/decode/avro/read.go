@@ -17,7 +17,11 @@ import (
 func (s *Schema) Append(dst, data []byte) ([]byte, error) {
 	// Nulls take no input, so a few bytes can announce an array without end.
 	r := reader{in: data, out: dst, maxBytes: len(dst) + 1<<20 + min(256*len(data), 256<<20)}
-	r.value(s.root, 0)
+	if s.framed && s.root.kind == "bytes" {
+		r.bytes(r.take(int64(len(data))), s.root)
+	} else {
+		r.value(s.root, 0)
+	}
 	switch {
 	case r.err != nil && r.field != "":
 		return dst, fmt.Errorf("in the field %s, %w", r.field, r.err)

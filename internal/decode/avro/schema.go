@@ -18,7 +18,8 @@ import (
 
 // Schema is safe for concurrent use.
 type Schema struct {
-	root *node
+	root   *node
+	framed bool
 }
 
 // node is one type of a schema, with its references resolved.
@@ -40,14 +41,14 @@ func Parse(text string, others ...string) (*Schema, error) {
 	for before := -1; len(others) != before; {
 		before, failure = len(others), nil
 		others = slices.DeleteFunc(slices.Clone(others), func(other string) bool {
-			_, err := cache.Parse(other, avrolib.WithLaxNames(nil))
+			_, err := cache.Parse(forReading(other), avrolib.WithLaxNames(nil))
 			if err != nil {
 				failure = err
 			}
 			return err == nil
 		})
 	}
-	parsed, err := cache.Parse(text, avrolib.WithLaxNames(nil))
+	parsed, err := cache.Parse(forReading(text), avrolib.WithLaxNames(nil))
 	if err != nil && failure != nil {
 		return nil, fmt.Errorf("%w (and in a schema that it uses: %w)", err, failure)
 	}
@@ -55,7 +56,7 @@ func Parse(text string, others ...string) (*Schema, error) {
 		return nil, err
 	}
 	root, err := link(parsed.Root(), "", map[string]*node{})
-	return &Schema{root}, err
+	return &Schema{root: root}, err
 }
 
 func link(from *avrolib.SchemaNode, namespace string, named map[string]*node) (*node, error) {
@@ -121,6 +122,10 @@ func (s *Schema) Name() string {
 	return s.root.kind
 }
 
+// Framed is the schema for what follows a Schema Registry's frame. Confluent's
+// serializers write a value that is only bytes as it is, without Avro's length before it.
+func (s *Schema) Framed() *Schema { return &Schema{root: s.root, framed: true} }
+
 // Select picks a type by name from a schema that lists several, as a union.
 func (s *Schema) Select(name string) (*Schema, error) {
 	candidates := []*node{s.root}
@@ -130,9 +135,9 @@ func (s *Schema) Select(name string) (*Schema, error) {
 	var names []string
 	for _, n := range candidates {
 		if n.name == name || strings.HasSuffix(n.name, "."+name) {
-			return &Schema{n}, nil
+			return &Schema{root: n}, nil
 		}
-		names = append(names, (&Schema{n}).Name())
+		names = append(names, (&Schema{root: n}).Name())
 	}
 	return nil, fmt.Errorf("it has no type %s, only %s", name, strings.Join(names, ", "))
 }

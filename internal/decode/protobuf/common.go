@@ -10,6 +10,9 @@ import (
 func builtInFile(name string) (text string, known bool) {
 	const timestamp, duration = `import "google/protobuf/timestamp.proto";`, `import "google/protobuf/duration.proto";`
 	body, known := map[string]string{
+		"confluent/meta.proto": `message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3; repeated Rule rules = 4; }
+			message Rule { string name = 1; string doc = 2; string expr = 3; string sql = 4; }`,
+		"confluent/type/variant.proto": `message Variant { bytes metadata = 1; bytes value = 2; }`,
 		"confluent/type/decimal.proto": `message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }`,
 		"google/type/calendar_period.proto": `enum CalendarPeriod { CALENDAR_PERIOD_UNSPECIFIED = 0; DAY = 1; WEEK = 2; FORTNIGHT = 3;
 			MONTH = 4; QUARTER = 5; HALF = 6; YEAR = 7; }`,

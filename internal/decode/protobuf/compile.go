@@ -15,8 +15,6 @@ import (
 	"sync"
 
 	"github.com/bufbuild/protocompile"
-	"github.com/bufbuild/protocompile/parser"
-	"github.com/bufbuild/protocompile/reporter"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -103,13 +101,22 @@ func compile(roots []string, find func(string) (*descriptorpb.FileDescriptorProt
 	}
 	s := &Schema{files: new(protoregistry.Files)}
 	for _, file := range compiled {
-		s.main = append(s.main, file)
+		s.main = append(s.main, declaringFile(file))
 		if err := s.register(file); err != nil {
 			return nil, err
 		}
 	}
 	s.types = dynamicpb.NewTypes(s.files)
 	return s, nil
+}
+
+// declaringFile is the file whose messages a file stands for: itself, unless it only passes another on with "import public".
+func declaringFile(file protoreflect.FileDescriptor) protoreflect.FileDescriptor {
+	imports := file.Imports()
+	if file.Messages().Len() == 0 && imports.Len() == 1 && imports.Get(0).IsPublic {
+		return declaringFile(imports.Get(0).FileDescriptor)
+	}
+	return file
 }
 
 // MissingImportsError is a failure to compile that those files might fix.
@@ -137,42 +144,4 @@ func (s *Schema) register(file protoreflect.FileDescriptor) error {
 		return err
 	}
 	return s.files.RegisterFile(built)
-}
-
-func parse(name, text string) (*descriptorpb.FileDescriptorProto, error) {
-	handler := reporter.NewHandler(nil)
-	tree, err := parser.Parse(name, strings.NewReader(text), handler)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := parser.ResultFromAST(tree, true, handler)
-	if err != nil {
-		return nil, err
-	}
-	file := parsed.FileDescriptorProto()
-	dropCustomOptions(file.ProtoReflect())
-	return file, nil
-}
-
-func dropCustomOptions(m protoreflect.Message) {
-	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		switch {
-		case field.Message() == nil:
-		case !field.IsList():
-			dropCustomOptions(value.Message())
-		default:
-			list, kept := value.List(), 0
-			for i := range list.Len() {
-				item := list.Get(i)
-				option, isOption := item.Message().Interface().(*descriptorpb.UninterpretedOption)
-				if !isOption || !slices.ContainsFunc(option.Name, (*descriptorpb.UninterpretedOption_NamePart).GetIsExtension) {
-					dropCustomOptions(item.Message())
-					list.Set(kept, item)
-					kept++
-				}
-			}
-			list.Truncate(kept)
-		}
-		return true
-	})
 }
