@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"lagtop/internal/report"
 	"lagtop/model"
 	"lagtop/model/diagnose"
+	"lagtop/model/selector"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -38,6 +40,7 @@ to run, on its own schedule, so it is never taken for a leftover.`,
 	span := addDurationFlag(cmd, "for", 15*time.Second, "how long to watch")
 	maxLag := cmd.Flags().Int64("max-lag", 0, "critical if a group has more than this many records to read")
 	maxAge := addDurationFlag(cmd, "max-age", 0, "critical if an unread record has waited longer than this")
+	flags := a.addGroupFlags(cmd)
 	// Nagios shows only stdout.
 	failed := func(err error) error {
 		if *format == report.FormatTable {
@@ -52,7 +55,11 @@ to run, on its own schedule, so it is never taken for a leftover.`,
 			MaxLag: model.Maybe[int64]{Value: *maxLag, Known: cmd.Flags().Changed("max-lag")},
 			MaxAge: model.Maybe[time.Duration]{Value: *maxAge, Known: cmd.Flags().Changed("max-age")},
 		}
-		state, err := a.watchForCheck(cmd, names, *span, limits)
+		groups, err := flags.selector(names)
+		if err != nil {
+			return failed(err)
+		}
+		state, err := a.watchForCheck(cmd, groups, *span, limits)
 		if err != nil {
 			return failed(err)
 		}
@@ -61,7 +68,7 @@ to run, on its own schedule, so it is never taken for a leftover.`,
 	return cmd
 }
 
-func (a *app) watchForCheck(cmd *cobra.Command, names []string, span time.Duration, limits diagnose.Limits) (*monitor.State, error) {
+func (a *app) watchForCheck(cmd *cobra.Command, groups selector.Selector, span time.Duration, limits diagnose.Limits) (*monitor.State, error) {
 	switch {
 	case limits.MaxLag.Value < 0:
 		return nil, usagef("--max-lag cannot be negative")
@@ -74,9 +81,12 @@ func (a *app) watchForCheck(cmd *cobra.Command, names []string, span time.Durati
 	}
 	defer cluster.Close()
 	cluster.settings.Policy = slices.Concat(diagnose.Policy{limits}, cluster.settings.Policy)
-	state, err := cluster.newMonitor(thorough, model.Focus{Named: names, Only: len(names) > 0}).After(cluster.ctx, span)
+	state, err := cluster.look(groups, span)
 	if err != nil {
 		return nil, err
+	}
+	if len(state.Groups) == 0 && len(state.Snapshot.Problems) == 0 && !groups.All() {
+		return nil, errors.New(noGroups(groups))
 	}
 	return cluster.withoutUnknownGroups(state, nil), nil
 }

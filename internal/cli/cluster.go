@@ -12,6 +12,7 @@ import (
 	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"
+	"lagtop/model/selector"
 )
 
 // cluster is the scope of everything that belongs to one Kafka cluster. Closing
@@ -22,6 +23,8 @@ type cluster struct {
 	conn     *conn.Cluster
 	// since is how far back its monitors read the offsets topic.
 	since time.Duration
+	// groups are those that its monitors publish.
+	groups selector.Selector
 	// warn, if not nil, writes a line to stderr.
 	warn func(string)
 

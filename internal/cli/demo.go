@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/demo"
+	"lagtop/model/selector"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -70,5 +71,5 @@ func (a *app) monitorDemo(cmd *cobra.Command, addr string, args []string) error 
 	defer os.RemoveAll(settings.StateDir)
 	cluster := newCluster(cmd.Context(), settings)
 	defer cluster.Close()
-	return a.runMonitor(cmd, cluster, args, defaultSince)
+	return a.runMonitor(cmd, cluster, selector.Selector{Names: args}, defaultSince)
 }

@@ -32,12 +32,18 @@ between two refreshes. Kafka records no reason, so every cause is inferred.`,
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing events as they happen")
 	details := cmd.Flags().Bool("details", false, "add the evidence and each moved partition to the table")
 	since := addSinceFlag(cmd)
+	flags := a.addGroupFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		groups, err := flags.selector(args)
+		if err != nil {
+			return err
+		}
 		cluster, err := a.open(cmd)
 		if err != nil {
 			return err
 		}
 		defer cluster.Close()
+		cluster.groups = groups
 		printer := &eventPrinter{app: a, cluster: cluster, names: args, out: report.NewEvents(a.stdout, *format, time.Local, *details)}
 		return printer.run(*since, *follow)
 	}
@@ -63,9 +69,8 @@ func (p *eventPrinter) run(since time.Duration, follow bool) error {
 		pace = live
 	}
 	source := c.newEventsSource(pace, since, sync.OnceFunc(c.warnIfThrottled))
-	focus := model.Focus{Named: p.names, Only: len(p.names) > 0}
 	first := true
-	for state := range monitor.New(source, focus, monitor.Options{Interval: c.settings.Interval}).Watch(c.ctx) {
+	for state := range monitor.New(source, c.groups.Focus(), monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Groups: c.groups}).Watch(c.ctx) {
 		if state.Snapshot == nil {
 			return state.Err
 		}
@@ -77,6 +82,7 @@ func (p *eventPrinter) run(since time.Duration, follow bool) error {
 			return err
 		}
 		if first {
+			c.warnOfChoice(state)
 			p.warnOfRebalancing(state)
 			pastRead := p.summarise(state)
 			if failed := len(p.warned) > 0 || !pastRead; failed && !follow {

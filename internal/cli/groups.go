@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,33 +11,28 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/report"
 	"lagtop/model"
+	"lagtop/model/selector"
 	"lagtop/model/suggest"
 )
 
 func (a *app) groupsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "groups",
+		Use:   "groups [GROUP...]",
 		Short: "Print one line for each group",
 		Long: `Print one line for each group, the worst first.
 
 A lag of "120+" is partial: some of the group's partitions have no commit or
 could not be read. "?" is unknown. Rates, and most verdicts, need --for.`,
 		Example: `  lagtop groups -b kafka-1:9092
+  lagtop groups --match 'test-*' --idle-for 7d
   lagtop groups --for 15s -o csv`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return errors.New("groups takes no names; lagtop describe GROUP shows one")
-			}
-			return nil
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: a.completeGroups,
 	}
-	a.makeListing(cmd, report.Groups)
+	a.makeListing(cmd, report.Groups, a.addGroupFlags(cmd).selector)
 	return cmd
 }
 
 func (a *app) describeCommand() *cobra.Command {
-	var all bool
 	cmd := &cobra.Command{
 		Use:   "describe {GROUP... | --all-groups}",
 		Short: "Print groups' partitions, members and findings",
@@ -48,23 +42,16 @@ A named group is read even if no broker lists it. Rates, and most verdicts,
 need --for.`,
 		Example: `  lagtop describe billing --for 15s
   lagtop describe --all-groups -o json`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if all == (len(args) > 0) {
-				return errors.New("describe needs either group names or --all-groups")
-			}
-			return nil
-		},
 		ValidArgsFunction: a.completeGroups,
 	}
-	cmd.Flags().BoolVar(&all, "all-groups", false, "describe every group")
-	a.makeListing(cmd, report.Describe)
+	flags := a.addGroupFlags(cmd)
+	a.makeListing(cmd, report.Describe, func(names []string) (selector.Selector, error) { return flags.required(cmd, names) })
 	return cmd
 }
 
 // listing is a command that reads groups and prints them once.
 type listing struct {
-	// names are the groups wanted; none means all.
-	names  []string
+	groups selector.Selector
 	span   time.Duration
 	format report.Format
 	write  func(io.Writer, report.Format, *monitor.State) error
@@ -72,16 +59,20 @@ type listing struct {
 	commands []string
 }
 
-func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Format, *monitor.State) error) {
+func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Format, *monitor.State) error, choose func([]string) (selector.Selector, error)) {
 	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
 	span := addDurationFlag(cmd, "for", 0, "watch for this long first, to give rates and verdicts")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		groups, err := choose(args)
+		if err != nil {
+			return err
+		}
 		cluster, err := a.open(cmd)
 		if err != nil {
 			return err
 		}
 		defer cluster.Close()
-		return a.print(cluster, listing{names: args, span: *span, format: *format, write: write})
+		return a.print(cluster, listing{groups: groups, span: *span, format: *format, write: write})
 	}
 }
 
@@ -90,7 +81,7 @@ func (a *app) print(cluster *cluster, l listing) error {
 	if l.span == 0 {
 		setGCPercent(gcOneShot)
 	}
-	state, err := cluster.newMonitor(thorough, model.Focus{Named: l.names, Only: len(l.names) > 0}).After(cluster.ctx, l.span)
+	state, err := cluster.look(l.groups, l.span)
 	if err != nil {
 		return err
 	}
@@ -99,7 +90,7 @@ func (a *app) print(cluster *cluster, l listing) error {
 		return err
 	}
 	if len(state.Groups) == 0 {
-		a.warn("the cluster lists no groups; if it has some, ACLs may keep this user from describing them")
+		a.warn(noGroups(l.groups))
 	}
 	return nil
 }

@@ -6,13 +6,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/model"
+	"lagtop/model/selector"
 	"lagtop/tui"
 )
 
-// runMonitor opens the screens on a cluster, and on the group in args if there is one.
-func (a *app) runMonitor(cmd *cobra.Command, first *cluster, args []string, since time.Duration) error {
+// runMonitor opens the screens on the chosen groups of a cluster. A single name opens that group, and narrows nothing.
+func (a *app) runMonitor(cmd *cobra.Command, first *cluster, groups selector.Selector, since time.Duration) error {
+	var args []string
+	if len(groups.Names) == 1 {
+		args, groups.Names = groups.Names, nil
+	}
 	return a.eachCluster(cmd, first, func(c *cluster, clusters tui.Clusters) error {
-		c.since = since
+		c.since, c.groups, groups.Names = since, groups, nil
 		options := a.screenOptions(c, model.Focus{Named: args})
 		options.Clusters = clusters
 		c.keepPast(&options)

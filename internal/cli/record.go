@@ -14,7 +14,6 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording"
 	"lagtop/internal/recording/recorder"
-	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/tui"
 )
@@ -41,7 +40,12 @@ is good up to the last whole refresh.`,
 		},
 	}
 	span := addDurationFlag(cmd, "for", 0, "stop after this long")
+	flags := a.addGroupFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		groups, err := flags.selector(args[1:])
+		if err != nil {
+			return err
+		}
 		if *span == 0 && cmd.Flags().Changed("for") {
 			return usagef("--for must be more than zero")
 		}
@@ -50,12 +54,13 @@ is good up to the last whole refresh.`,
 			return err
 		}
 		defer cluster.Close()
+		cluster.groups = groups
 		path := args[0]
 		file, err := recording.Create(path, cluster.recordingHeader())
 		if err != nil {
 			return err
 		}
-		err = errors.Join(a.record(cluster, file, args[1:], *span), file.Close())
+		err = errors.Join(a.record(cluster, file, *span), file.Close())
 		if file.Refreshes > 0 {
 			a.warn(fmt.Sprintf("%s holds %s %s in %s bytes; lagtop play opens it",
 				path, format.Number(file.Refreshes), format.Agree(file.Refreshes, "refresh", "refreshes"), format.Number(file.Bytes)))
@@ -72,14 +77,15 @@ func needsFile(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (a *app) record(c *cluster, file *recording.Writer, names []string, span time.Duration) error {
+func (a *app) record(c *cluster, file *recording.Writer, span time.Duration) error {
 	started := func(state *monitor.State) {
 		a.warn(fmt.Sprintf("recording %s of %s every %s; ctrl-c stops", format.Count(len(state.Snapshot.GroupNames()), "group"), c.settings.Name, c.settings.Interval))
+		c.warnOfLeftOut(state)
 		for _, problem := range c.withoutUnknownGroups(state, nil).Snapshot.Problems {
 			a.warn(problem.Message)
 		}
 	}
-	watcher := c.newMonitor(live, model.Focus{Named: names, Only: len(names) > 0})
+	watcher := c.newMonitor(live, c.groups.Focus())
 	return recorder.Run(c.ctx, watcher, file, recorder.Options{Span: span, Started: started, Log: a.warn})
 }
 

@@ -49,7 +49,7 @@ func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "lagtop [GROUP]",
+		Use:   "lagtop [GROUP...]",
 		Short: "top for Kafka consumer groups",
 		Long: `lagtop shows which Kafka consumer group is in trouble, why, and what fixes it.
 
@@ -59,7 +59,7 @@ prints what "groups" or "describe GROUP" would.`,
 		Example: `  lagtop -b kafka-1:9092
   lagtop -b kafka-1:9092 billing
   lagtop demo`,
-		Args:              oneGroupAtMost,
+		Args:              noMistypedCommand,
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -67,19 +67,24 @@ prints what "groups" or "describe GROUP" would.`,
 	}
 	format := addOutputFlag(root, report.FormatTable, report.FormatJSON, report.FormatCSV)
 	since := addSinceFlag(root)
+	flags := a.addGroupFlags(root)
 	root.RunE = func(cmd *cobra.Command, args []string) error {
+		groups, err := flags.selector(args)
+		if err != nil {
+			return err
+		}
 		cluster, err := a.open(cmd)
 		if err != nil {
 			return err
 		}
 		defer cluster.Close()
 		if isTerminal(a.stdout) && !cmd.Flags().Changed("output") {
-			return a.runMonitor(cmd, cluster, args, *since)
+			return a.runMonitor(cmd, cluster, groups, *since)
 		}
 		if len(args) == 0 {
-			return a.print(cluster, listing{format: *format, write: report.Groups})
+			return a.print(cluster, listing{format: *format, write: report.Groups, groups: groups})
 		}
-		return a.print(cluster, listing{format: *format, write: report.Describe, names: args, commands: commandNames(root)})
+		return a.print(cluster, listing{format: *format, write: report.Describe, groups: groups, commands: commandNames(root)})
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
@@ -104,15 +109,15 @@ func addCommands(root *cobra.Command, heading string, commands ...*cobra.Command
 	}
 }
 
-// oneGroupAtMost takes several words for a mistyped command and its arguments.
-func oneGroupAtMost(root *cobra.Command, args []string) error {
-	if len(args) <= 1 {
+// noMistypedCommand takes several words for a command and its arguments, if the first is nearly a command's name.
+func noMistypedCommand(root *cobra.Command, args []string) error {
+	if len(args) <= 1 || root.ArgsLenAtDash() == 0 {
 		return nil
 	}
 	if hint := suggest.Hint(args[0], commandNames(root)); hint != "" {
 		return fmt.Errorf("unknown command %q%s", args[0], hint)
 	}
-	return fmt.Errorf("%q is not a command, and the monitor opens on one group only; see lagtop --help", args[0])
+	return nil
 }
 
 func commandNames(root *cobra.Command) (names []string) {

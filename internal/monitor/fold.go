@@ -12,6 +12,7 @@ import (
 	"lagtop/model/jump"
 	"lagtop/model/rebalance"
 	"lagtop/model/role"
+	"lagtop/model/selector"
 )
 
 // Options configure a monitor.
@@ -20,6 +21,8 @@ type Options struct {
 	Interval time.Duration
 	// Policy has the user's limits and mutes.
 	Policy diagnose.Policy
+	// Groups narrows the states. A group stays once it has been chosen, since one that leaves a state or a role is the one to see.
+	Groups selector.Selector
 }
 
 // Memory is what the monitor carries from one snapshot to the next. It reads

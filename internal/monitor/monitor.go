@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"lagtop/internal/background/wait"
 	"lagtop/model"
+	"lagtop/model/selector"
 )
 
 // Source reads a cluster. Calls never overlap.
@@ -25,11 +27,14 @@ type Monitor struct {
 	memory   *Memory
 	focus    atomic.Pointer[model.Focus]
 	wake     chan struct{}
+	groups   selector.Selector
+	chosen   map[string]bool
 }
 
 // New returns a monitor that reads nothing until [Monitor.Watch] is ranged over.
 func New(source Source, focus model.Focus, options Options) *Monitor {
 	m := &Monitor{source: source, interval: options.Interval, memory: NewMemory(options.Policy), wake: make(chan struct{}, 1)}
+	m.groups, m.chosen = options.Groups, map[string]bool{}
 	m.SetFocus(focus)
 	return m
 }
@@ -54,7 +59,8 @@ func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
 		defer due.Stop()
 		for {
 			due.Reset(m.interval)
-			snapshot, err := m.source.Read(ctx, *m.focus.Load())
+			focus := *m.focus.Load()
+			snapshot, err := m.source.Read(ctx, focusFor(&m.groups, focus))
 			switch {
 			case ctx.Err() != nil:
 				return
@@ -63,7 +69,7 @@ func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
 				failed.Err = err
 				state = &failed
 			default:
-				state = m.memory.Fold(snapshot)
+				state = m.choose(m.memory.Fold(snapshot), focus)
 			}
 			if !yield(state) {
 				return
@@ -100,4 +106,19 @@ func (m *Monitor) After(ctx context.Context, span time.Duration) (*State, error)
 		}
 	}
 	return nil, context.Cause(ctx)
+}
+
+// AwaitPast goes on from a state until the past that a selector needs has been read, or the limit is over.
+func (m *Monitor) AwaitPast(ctx context.Context, state *State, groups selector.Selector, limit time.Duration) (*State, error) {
+	const pause = 250 * time.Millisecond
+	for deadline := time.Now().Add(limit); state.AwaitsPast(groups) && time.Now().Before(deadline); {
+		err := wait.For(ctx, pause)
+		if err == nil {
+			state, err = m.After(ctx, 0)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return state, nil
 }

@@ -16,6 +16,7 @@ func (m *Memory) observeActivity(state *State) *role.Families {
 		g := &state.Groups[i]
 		g.Group, g.History = &state.Snapshot.Groups[i], state.Timeline.Group(kept.name)
 		g.Activity = kept.activity.Observe(state.Snapshot, g.Group, kept.membershipOf(g.History).Changes)
+		g.IdleSince = idleSince(state.Snapshot, g)
 		families.Add(g.Group, kept.parsedName, &g.Activity)
 	}
 	families.Sort()

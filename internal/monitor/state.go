@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
 	"lagtop/model/jump"
 	"lagtop/model/rebalance"
+	"lagtop/model/selector"
 )
 
 // State is what every screen and command shows. It is never changed once
@@ -23,6 +25,8 @@ type State struct {
 	Groups []Group
 	// Timeline has the events of every group.
 	Timeline *rebalance.View
+	// LeftOut has the groups that a selector could neither choose nor rule out.
+	LeftOut selector.LeftOut
 }
 
 // Group is a group as last read, with what watching it has shown.
@@ -32,12 +36,19 @@ type Group struct {
 	Trend history.Trend
 	// Activity is when it has been in use, as far as anything tells.
 	Activity model.Activity
+	// IdleSince is since when it is known to have had no member and no commit.
+	IdleSince model.Maybe[time.Time]
 	// History is the group's part of the timeline.
 	History *rebalance.History
 	// Jumps are its rewinds and skips, by partition and then oldest first.
 	Jumps []jump.Jump
 	// Verdict has the health and the findings.
 	diagnose.Verdict
+}
+
+// MayBeIdleForLonger reports whether IdleSince is only how far back anything is known.
+func (g *Group) MayBeIdleForLonger() bool {
+	return g.IdleSince.Known && g.IdleSince.Value.Sub(g.Activity.Last().To) > time.Minute
 }
 
 // WorstFirst orders groups by their verdicts, and those that are as bad as each other by name.

@@ -43,6 +43,10 @@ func groupFields(j *jsonStream, g *monitor.Group) {
 		j.key("stale_since").time(g.ReadAt)
 	}
 	roleFields(j, g)
+	if since, known := g.IdleSince.Get(); known {
+		j.key("idle_since").time(since)
+		j.flagIfSet("idle_at_least", g.MayBeIdleForLonger())
+	}
 	j.key("health").text(string(g.Health))
 	j.textIfAny("note", g.Explanation())
 	j.flagIfSet("muted", g.Muted)

@@ -22,11 +22,11 @@ func Groups(w io.Writer, format Format, state *monitor.State) error {
 	}
 	groups := each(state.Groups, func(g *monitor.Group) *monitor.Group { return g })
 	slices.SortFunc(groups, monitor.WorstFirst)
-	rates := ratesOf(state)
-	table := NewTable(slices.Concat([]string{"GROUP", "STATUS", "STATE", "TYPE", "MEMBERS", "LAG"}, rates.header(), []string{"ROLE"})...)
+	rates, idle := ratesOf(state), idleColumnOf(state)
+	table := NewTable(slices.Concat([]string{"GROUP", "STATUS", "STATE", "TYPE", "MEMBERS", "LAG"}, rates.header(), []string{"ROLE"}, idle.header())...)
 	for _, g := range groups {
 		table.Add(slices.Concat([]Cell{Text(g.Name), Text(g.Label()), Text(stateOf(g.Group)), Text(typeOf(g.Group)),
-			Figure(unknownOr(memberCount(g.Group))), totalCell(g.Total())}, rates.cells(&g.Trend.Figures, g.Total()), []Cell{roleCell(g)})...)
+			Figure(unknownOr(memberCount(g.Group))), totalCell(g.Total())}, rates.cells(&g.Trend.Figures, g.Total()), []Cell{roleCell(g)}, idle.cells(g))...)
 	}
 	return table.WriteText(w)
 }
@@ -34,7 +34,7 @@ func Groups(w io.Writer, format Format, state *monitor.State) error {
 func groupsCSV(w io.Writer, state *monitor.State) error {
 	out := NewCSV(w, "group", "status", "type", "protocol_type", "state", "coordinator", "assignor", "member_count",
 		"lag", "lag_partial", "age_seconds", "age_estimated", "in_per_second", "out_per_second", "eta_seconds", "health", "findings",
-		"role", "role_inferred")
+		"role", "role_inferred", "idle_since")
 	for i := range state.Groups {
 		g := &state.Groups[i]
 		total := g.Total()
@@ -46,7 +46,7 @@ func groupsCSV(w io.Writer, state *monitor.State) error {
 			[]Cell{Text(g.Name), Text(g.Status), Text(g.Type), Text(g.ProtocolType), Text(g.State), Int(coordinator(g.Group)),
 				Text(g.Assignor), Int(memberCount(g.Group)), Int(total.Lag), Bool(total.Partial)},
 			figureFields(&g.Trend.Figures),
-			[]Cell{Text(g.Health), Text(strings.Join(kinds, " ")), Text(g.Role.Role), Bool(g.Role.Inferred())})...)
+			[]Cell{Text(g.Health), Text(strings.Join(kinds, " ")), Text(g.Role.Role), Bool(g.Role.Inferred()), idleSinceField(g)})...)
 	}
 	return out.Flush()
 }

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -67,6 +68,23 @@ func (c *Client) GroupNames(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	timer.Stop()
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// AllGroupNames lists the groups, sorted, and fails if any broker cannot list its own.
+func (c *Client) AllGroupNames(ctx context.Context) ([]string, error) {
+	metadata, err := c.Metadata(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for answer := range askBrokers(ctx, metadata.Brokers, c.ListGroups) {
+		if err := cmp.Or(answer.err, Refused(answer.value.ListCode)); err != nil {
+			return nil, fmt.Errorf("listing the groups of broker %d: %w", answer.broker, err)
+		}
+		names = append(names, batch(answer.value.Groups).names()...)
+	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
 }

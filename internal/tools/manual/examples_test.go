@@ -74,7 +74,7 @@ func parse(args []string) error {
 }
 
 func TestTheCheckOfExamplesFindsMistakes(t *testing.T) {
-	commands := commandsIn("A=b lagtop describe 'a b' -o json 2> log | jq . # lagtop no\nlagtop groups \\\n --nope\nlagtop describe")
+	commands := commandsIn("A=b lagtop describe 'a b' -o json 2> log | jq . # lagtop no\nlagtop groups \\\n --nope\nlagtop record")
 	if len(commands) != 4 || !slices.Equal(commands[0], []string{"lagtop", "describe", "a b", "-o", "json"}) {
 		t.Fatalf("got %q", commands)
 	}

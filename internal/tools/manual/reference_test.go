@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"lagtop/internal/cli"
 )
@@ -20,14 +21,28 @@ const referencePage = "../../../docs/commands.md"
 func reference(root *cobra.Command) string {
 	var page strings.Builder
 	page.WriteString("# Commands and flags\n\n<!-- Generated from the program's own help by: make docs -->\n")
+	var choosers []string
+	choosing := pflag.NewFlagSet("", pflag.ContinueOnError)
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
 		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n", cmd.CommandPath(), usage, cmd.Long)
-		if flags := cmd.LocalNonPersistentFlags(); flags.HasAvailableFlags() {
+		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+		cmd.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
+			if _, shared := flag.Annotations[cli.GroupFlagAnnotation]; !shared {
+				flags.AddFlag(flag)
+			} else if cmd == root {
+				choosing.AddFlag(flag)
+			}
+		})
+		if cmd.Flags().Lookup("all-groups") != nil {
+			choosers = append(choosers, "`"+cmd.Name()+"`")
+		}
+		if flags.HasAvailableFlags() {
 			page.WriteString("\n" + flags.FlagUsagesWrapped(116))
 		}
 		fmt.Fprintf(&page, "```\n\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
 	}
+	fmt.Fprintf(&page, "\n## Flags that choose groups\n\nFor %s.\n\n```text\n%s```\n", strings.Join(choosers, ", "), choosing.FlagUsagesWrapped(116))
 	fmt.Fprintf(&page, "\n## Flags of every command\n\n```text\n%s```\n", root.PersistentFlags().FlagUsagesWrapped(116))
 	return page.String()
 }
