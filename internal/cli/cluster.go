@@ -25,6 +25,8 @@ type cluster struct {
 	since time.Duration
 	// groups are those that its monitors publish.
 	groups selector.Selector
+	// refresh brings the screens' next refresh forward.
+	refresh func()
 	// warn, if not nil, writes a line to stderr.
 	warn func(string)
 
@@ -45,7 +47,7 @@ func (a *app) open(cmd *cobra.Command) (*cluster, error) {
 
 func newCluster(ctx context.Context, settings config.Settings) *cluster {
 	ctx, cancel := context.WithCancel(ctx)
-	return &cluster{ctx: ctx, settings: settings, conn: conn.New(settings.Connection), since: defaultSince, closers: []func(){cancel}}
+	return &cluster{ctx: ctx, settings: settings, conn: conn.New(settings.Connection), since: defaultSince, refresh: func() {}, closers: []func(){cancel}}
 }
 
 // onClose has Close call release, before all that was registered earlier.

@@ -31,6 +31,7 @@ func (a *app) runMonitor(cmd *cobra.Command, first *cluster, groups selector.Sel
 // screenOptions wires the screens to a cluster.
 func (a *app) screenOptions(c *cluster, focus model.Focus) tui.Options {
 	monitor := c.newMonitor(live, focus)
+	c.refresh = monitor.Refresh
 	return tui.Options{
 		Cluster: c.label(),
 		Monitor: monitor,

@@ -10,16 +10,6 @@ import (
 	"lagtop/kafka/offsetlog"
 )
 
-// The bytes to spend on the past of the offsets topic: beside lag figures that somebody waits for, in the background, and for its own sake.
-const (
-	commandBudget = 4 << 20
-	monitorBudget = 32 << 20
-	eventsBudget  = 256 << 20
-)
-
-// commandWait is how long a command's single answer waits for its named groups' past.
-const commandWait = time.Second
-
 const defaultSince = time.Hour
 
 func addSinceFlag(cmd *cobra.Command) *time.Duration {
@@ -28,9 +18,10 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 
 // withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots.
 func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source {
-	options := offsetlog.Options{Since: c.since, Budget: monitorBudget}
+	options := offsetlog.ForMonitor(c.since)
+	options.OnPast = func() { c.refresh() }
 	if pace == thorough {
-		options.Budget, options.Wait = commandBudget, commandWait
+		options = offsetlog.ForCommand(c.since)
 	}
 	return c.newLoggedSource(source, options)
 }
@@ -43,7 +34,8 @@ func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Optio
 
 // newEventsSource waits for the past of every group in focus, and does not read the first unread records.
 func (c *cluster) newEventsSource(pace pace, since time.Duration, onThrottle func()) monitor.Source {
-	options := offsetlog.Options{Since: since, Budget: eventsBudget, Wait: c.conn.Timeout(), All: true, OnThrottle: onThrottle}
+	options := offsetlog.ForEvents(since, c.conn.Timeout())
+	options.OnThrottle = onThrottle
 	return c.newLoggedSource(c.newPoller(c.grace(pace)), options)
 }
 

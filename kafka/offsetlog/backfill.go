@@ -24,6 +24,9 @@ func (e *entry) memoryBytes() int64 {
 // commitsPerTrail is how many commits a trail describes.
 const commitsPerTrail = len(model.CommitTrail{}.Gaps) + 1
 
+// movesPerTrail is how many of the commit's moves it describes.
+const movesPerTrail = len(model.CommitTrail{}.MoveGaps) + 1
+
 // backfill reads a partition's past, newest first, until it reaches its floor or has spent its
 // budget. What it has read therefore always runs to the log's end, without a hole.
 //
@@ -31,11 +34,14 @@ const commitsPerTrail = len(model.CommitTrail{}.Gaps) + 1
 // a trail needs: the last few before each checkpoint, which is the log's end, a gap, or a member's departure.
 type backfill struct {
 	backward
+	lookBack
+	// It reads back to leadIn, and on towards logStart only to look back.
+	leadIn, logStart int64
 	// endAt is when the log's end was asked for.
 	endAt time.Time
 	// continues means that the floor is where the partition had been read to.
-	continues bool
-	bytesLeft int64
+	continues           bool
+	bytesLeft, borrowed int64
 	// kept is newest first.
 	kept   []entry
 	gaps   int
@@ -45,18 +51,22 @@ type backfill struct {
 	rewinds []entry
 }
 
-type groupCheckpoints struct{ departures, partitions int }
+type groupCheckpoints struct {
+	departures, partitions int
+	past                   groupSigns
+}
 
 // commitSeries is the commits of one key, walking back from a checkpoint.
 type commitSeries struct {
 	group      *groupCheckpoints
 	checkpoint int
-	// committed is the offset at the checkpoint, and moved means that an earlier commit had another.
-	committed int64
-	moved     bool
-	// timestamp is that of the last commit seen, and times counts the different ones.
-	timestamp int64
-	times     int
+	// committed and timestamp are those of the last commit seen. Since the checkpoint there have been so many different times, and moves.
+	committed, timestamp int64
+	times, moves         int
+	// sign is the index of that commit's among the group's signs, if it has one.
+	sign model.Maybe[int]
+	// waiting is nil unless records wait on the partition.
+	waiting *moves
 	// firstRepeat is the index in kept of the earliest commit of the same offset beyond commitsPerTrail, or zero.
 	firstRepeat int
 	later       laterCommits
@@ -66,7 +76,8 @@ func newBackfill(floor, end int64, endAt time.Time, budget int64) *backfill {
 	const minChunkBytes, minChunks = 16 << 10, 8
 	return &backfill{
 		backward: newBackward(floor, end, int32(min(max(budget/minChunks, minChunkBytes), maxFetchBytes))),
-		endAt:    endAt, bytesLeft: budget, groups: map[string]*groupCheckpoints{}, series: map[*commitKey]*commitSeries{},
+		leadIn:   floor, logStart: floor,
+		endAt: endAt, bytesLeft: budget, groups: map[string]*groupCheckpoints{}, series: map[*commitKey]*commitSeries{},
 	}
 }
 
@@ -82,6 +93,7 @@ func (b *backfill) add(c *chunk, entries []entry, wanted filter) bool {
 			b.addCommit(e)
 		case entryGroup:
 			b.keep(e)
+			b.group(e.group.Group).past.addRecord(e, int32(b.gaps))
 			if wanted.needsTrails(e) {
 				group := b.group(e.group.Group)
 				group.departures++
@@ -93,13 +105,13 @@ func (b *backfill) add(c *chunk, entries []entry, wanted filter) bool {
 		case entryTime:
 			b.keep(e)
 		}
-		if b.bytesLeft <= 0 {
+		if !b.borrow() {
 			b.until = e.offset
 			return false
 		}
 	}
 	b.bytesLeft -= c.bytes()
-	return b.bytesLeft > 0
+	return b.borrow()
 }
 
 func (b *backfill) keep(e *entry) {
@@ -121,15 +133,19 @@ func (b *backfill) addCommit(e *entry) {
 		s.group.partitions++
 		b.series[e.key] = s
 	}
+	b.addSign(s, e)
 	if checkpoint := s.group.departures + b.gaps; s.checkpoint != checkpoint {
-		*s = commitSeries{group: s.group, checkpoint: checkpoint, committed: e.committed, later: s.later}
+		s.checkpoint, s.committed, s.times, s.moves, s.firstRepeat = checkpoint, e.committed, 0, 0, 0
 	}
 	b.keepRewind(&s.later, e)
-	deleted := e.kind == entryCommitDeleted
-	repeats := !s.moved && !deleted && e.committed == s.committed
+	moved := e.committed != s.committed || e.kind == entryCommitDeleted
+	if moved {
+		s.moves, s.firstRepeat = s.moves+1, 0
+	}
+	repeats := !moved && s.moves < movesPerTrail
 	newTime := s.times == 0 || e.timestamp < s.timestamp
 	switch {
-	case deleted, !s.moved && !repeats: // where the offset last changed
+	case e.kind == entryCommitDeleted, moved && s.moves <= movesPerTrail:
 		b.keep(e)
 	case s.times < commitsPerTrail && (newTime || repeats):
 		b.keep(e)
@@ -142,5 +158,35 @@ func (b *backfill) addCommit(e *entry) {
 	if newTime {
 		s.times++
 	}
-	s.moved, s.timestamp = !repeats, e.timestamp
+	s.committed, s.timestamp = e.committed, e.timestamp
+}
+
+// addSign notes a commit as a sign of life. Only now does it show whether the one after it moved.
+func (b *backfill) addSign(s *commitSeries, e *entry) {
+	past := &s.group.past
+	if past.born || e.kind == entryCommitDeleted {
+		s.sign = model.Maybe[int]{}
+		return
+	}
+	if later, known := s.sign.Get(); known && e.committed != s.committed {
+		past.signs[later].moved = true
+		if s.waiting != nil && b.gaps == 0 {
+			s.waiting.add(time.UnixMilli(s.timestamp), e.committed, s.committed)
+		}
+	}
+	if backlog := b.backlogs[e.key.group]; !s.sign.Known && backlog != nil && backlog.partitions[e.key.TopicPartition] {
+		s.waiting = past.movesOn(e.key.TopicPartition)
+	}
+	had := len(past.signs)
+	s.sign = model.Some(past.addCommit(e.timestamp, int32(b.gaps)))
+	b.bytesLeft -= int64(signBytes * (len(past.signs) - had))
+}
+
+// signs is what it has seen of the groups' lives, given the coverage that came of it.
+func (b *backfill) signs(coverage model.Coverage) *pastSigns {
+	p := &pastSigns{groups: map[string]*groupSigns{}, whole: b.until == 0 && b.gaps == 0, since: coverage.Since, readAt: b.endAt}
+	for name, group := range b.groups {
+		p.groups[name] = &group.past
+	}
+	return p
 }

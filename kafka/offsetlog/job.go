@@ -85,6 +85,8 @@ func (j *job) read(ctx context.Context) error {
 		asked := slices.DeleteFunc(slices.Clone(pending), func(p *partition) bool { return p.backfill == nil || !j.isUrgent(p) })
 		if len(asked) == 0 {
 			asked = pending
+		} else {
+			slices.SortStableFunc(asked, func(a, b *partition) int { return cmp.Compare(a.turn(), b.turn()) })
 		}
 		result, err := j.fetch(ctx, asked)
 		if err != nil {
@@ -110,6 +112,21 @@ func (j *job) read(ctx context.Context) error {
 		emptyAnswers++
 	}
 	return nil
+}
+
+// turn orders the partitions of a fetch, which serves the first ones first: the named, and then those that have looked back least.
+func (p *partition) turn() int64 {
+	if p.named {
+		return -1
+	}
+	return p.backfill.borrowed
+}
+
+// hasReadPast reports whether it has read the past of an urgent partition.
+func (j *job) hasReadPast() bool {
+	return slices.ContainsFunc(j.updates, func(u update) bool {
+		return u.past != nil && slices.ContainsFunc(j.urgent, func(p *partition) bool { return p.number == u.partition })
+	})
 }
 
 func (j *job) isUrgent(p *partition) bool { return slices.Contains(j.urgent, p) }
@@ -213,7 +230,7 @@ func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bo
 			withinBudget = p.backfill.add(&c, j.entries, j.wanted)
 		}
 	}
-	if withinBudget && !p.backfill.done() {
+	if withinBudget && p.backfill.goesOn() {
 		return false
 	}
 	j.updates = append(j.updates, p.finishBackfill(j.wanted, false))

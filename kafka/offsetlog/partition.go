@@ -29,10 +29,16 @@ type partition struct {
 	// cutShort means that the last backfill stopped before its floor.
 	cutShort bool
 	parser   parser
+	// lookBack is for the next backfill. lookedBack has the groups for whose roles there has been one, and is nil if there is no more to read.
+	lookBack      lookBack
+	lookedBack    map[string]bool
+	lateLookBacks int
 
 	coverage model.Coverage
 	// dated means that coverage.Since is final: the stretch has a record, or starts the log.
-	dated  bool
+	dated bool
+	// newest is the time stamp of the latest record that was read.
+	newest int64
 	groups map[string]*trails
 	// changed has the groups whose trails have changed since they were last handed over.
 	changed map[string]*trails
@@ -52,6 +58,9 @@ type update struct {
 	// commits replace those of the same groups or, if replace is set, all of the partition's.
 	commits []model.GroupCommits
 	replace bool
+	// past is set if a backfill has ended, and newest is the time of the latest record so far.
+	past   *pastSigns
+	newest time.Time
 	// memoryBytes is roughly what records take up.
 	memoryBytes int64
 }
@@ -79,6 +88,7 @@ func (p *partition) start(start, recent, end int64, endAt time.Time) {
 	p.next, p.bytesLeft, p.cutShort = model.Some(end), p.budget, false
 	if floor := max(start, recent-leadInOffsets); floor < end {
 		p.backfill = newBackfill(floor, end, endAt, p.budget)
+		p.backfill.lookBack, p.backfill.logStart = p.lookBack, start
 	}
 }
 
@@ -129,8 +139,12 @@ func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
 	for i := range slices.Backward(b.kept) {
 		p.apply(&b.kept[i], &u, wanted, b.endAt)
 	}
-	p.backfill, p.next, p.bytesLeft, p.cutShort = nil, model.Some(b.end), p.budget, !b.done()
-	p.coverage.ReadAt, p.coverage.TimedOut, p.coverage.Failure = b.endAt, timedOut, failure
+	p.backfill, p.next, p.bytesLeft, p.cutShort = nil, model.Some(b.end), p.budget, b.until > b.leadIn
+	p.coverage.ReadAt, p.coverage.TimedOut, p.coverage.Failure = b.endAt, timedOut && p.cutShort, failure
+	if !b.continues {
+		u.past = b.signs(p.coverage)
+		p.noteLookBack(b)
+	}
 	return p.complete(u, true)
 }
 
@@ -138,6 +152,7 @@ func (p *partition) apply(e *entry, u *update, wanted filter, asked time.Time) {
 	if e.kind == entryGap {
 		p.coverage, p.dated = model.Coverage{Stretch: e.offset, Since: asked}, false
 	}
+	p.newest = max(p.newest, e.timestamp)
 	if !p.dated && e.timestamp > 0 {
 		p.coverage.Since, p.dated = e.time(), true
 	}
@@ -184,6 +199,9 @@ func (p *partition) change(group string) *trails {
 // complete fills in the rest of an update. Trails are handed over only at the log's end, where they are the latest.
 func (p *partition) complete(u update, atEnd bool) update {
 	u.partition, u.at, u.coverage = p.number, time.Now(), p.coverage
+	if p.newest > 0 {
+		u.newest = time.UnixMilli(p.newest)
+	}
 	u.skipped, p.parser.skipped = p.parser.skipped, 0
 	u.sampledGroups, p.parser.newlySampled = p.parser.newlySampled, nil
 	u.replace, p.restarted = p.restarted, false

@@ -21,7 +21,7 @@ import (
 var onlyBilling = model.Focus{Named: []string{"billing"}, Only: true}
 
 func waiting(budget int64) Options {
-	return Options{Budget: budget, Wait: kafkatest.Timeout, All: true}
+	return Options{Budget: budget, Wait: kafkatest.Timeout}
 }
 
 // largeGroup is the record of a generation of billing with 200 members, about 60 kB.
@@ -158,7 +158,7 @@ func TestAWaitThatRunsOutKeepsTheNewest(t *testing.T) {
 	snapshot := &model.Snapshot{Time: time.Now(), Topics: []model.Topic{{Name: model.OffsetsTopic, Leaders: make([]int32, rigPartitions)}}}
 	r.reader.startJobs(snapshot, r.focus, limit)
 	r.reader.jobs.Wait(t.Context(), nil, r.reader.finishJob)
-	log := r.reader.offsetLog(snapshot, false)
+	log := r.reader.offsetLog(snapshot, false, &r.reader.pasts)
 	if covered := log.Covers("billing"); !covered.TimedOut || covered.Pending() || covered.Since.IsZero() || log.Group("billing").Trails[9].Offset != 999 {
 		t.Errorf("got %+v", covered)
 	}

@@ -8,6 +8,9 @@
 // budget (backfill.go), and then its end is followed (partition.go). Its
 // [model.Coverage] says from when on nothing is missing. Either way a parser turns
 // any range of offsets into entries (parse.go), and commits become a trail for each partition.
+//
+// A backfill also notes each group's signs of life (signs.go), which become its [model.GroupPast]
+// (past.go). For groups with a backlog it looks further back than the timeline goes (lookback.go).
 package offsetlog
 
 import (
@@ -31,21 +34,25 @@ type Options struct {
 	Since time.Duration
 	// Budget is the bytes to spend on the past of a named group's partition, and on all others together.
 	Budget int64
-	// Wait is how long the first snapshot may wait for the past: that of the named groups, or with
-	// All of every group. With neither, nothing is read before the second. What has been read by then is used.
+	// LookBack is the further bytes to spend on groups with a backlog, beyond Since too. One partition may have a quarter.
+	LookBack int64
+	// Wait is how long the first snapshot may wait for the past, and then again for the logs' ends in it. What has been read by then is used.
 	Wait time.Duration
-	All  bool
+	// OnPast, if set, is called on any goroutine when the next snapshot would know more of the past of a group that may alarm.
+	OnPast func()
 	// OnThrottle, if set, is called on any goroutine when a quota delays the reading. Such delays then add to Wait.
 	OnThrottle func()
 }
 
 // Reader follows the offsets topic of one cluster. Its calls must not overlap.
 type Reader struct {
-	admin   *admin.Client
-	options Options
-	scope   context.Context
-	end     context.CancelFunc
-	jobs    jobs.Scheduler[*job]
+	admin     *admin.Client
+	options   Options
+	scope     context.Context
+	end       context.CancelFunc
+	jobs      jobs.Scheduler[*job]
+	allowance allowance
+	pasts     pasts
 	// topicState is nil until a snapshot has shown the topic.
 	*topicState
 }
@@ -53,7 +60,13 @@ type Reader struct {
 // New returns a reader that the caller must close. It connects only once there is something to read.
 func New(cluster *conn.Cluster, options Options) *Reader {
 	scope, end := context.WithCancel(context.Background())
-	return &Reader{admin: admin.New(cluster.NewPool(0)), options: options, scope: scope, end: end}
+	if options.OnPast == nil {
+		options.OnPast = func() {}
+	}
+	return &Reader{
+		admin: admin.New(cluster.NewPool(0)), options: options, scope: scope, end: end,
+		allowance: allowance{total: options.LookBack}, pasts: pasts{read: map[string]model.GroupPast{}, changed: true},
+	}
 }
 
 // Close ends the reading and closes the connections.
@@ -62,9 +75,22 @@ func (r *Reader) Close() {
 	r.admin.Pool().Close()
 }
 
-// Annotate fills in a snapshot's OffsetLog and its rows' CommittedAt with what
-// has been read, and starts reading for the next. It waits only as [Options] say.
+// Annotate fills in a snapshot's OffsetLog, its Past and its rows' CommittedAt with what has been read, and starts reading
+// for the next. It waits only as [Options] say. The Past that snapshots come with is what is remembered, and must not change.
 func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
+	waits := r.topicState == nil && r.options.Wait > 0
+	r.pasts.lookUps.Collect(r.pasts.apply)
+	r.addOffsetLog(ctx, snapshot, focus, waits)
+	if r.options.LookBack > 0 {
+		r.pasts.startLookUps(r.scope, r.admin, snapshot, focus, r.options.OnPast)
+	}
+	if waits {
+		r.pasts.awaitLookUps(ctx, r.options.Wait)
+	}
+	snapshot.Past = r.pasts.share(snapshot)
+}
+
+func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, waits bool) {
 	topic := snapshot.Topic(model.OffsetsTopic)
 	if topic == nil || len(topic.Leaders) == 0 {
 		if slices.ContainsFunc(snapshot.Groups, func(g model.Group) bool { return g.Described() }) {
@@ -72,22 +98,17 @@ func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus m
 		}
 		return
 	}
-	first := r.topicState == nil
-	if first || r.topicID != topic.ID || len(r.partitions) != len(topic.Leaders) {
+	if r.topicState == nil || r.topicID != topic.ID || len(r.partitions) != len(topic.Leaders) {
 		r.jobs.Cancel()
 		r.topicState = newTopicState(topic, snapshot.Time.Add(-r.options.Since))
 	}
 	r.jobs.Collect(r.finishJob)
-	waits := first && r.options.Wait > 0
-	switch {
-	case waits && !r.options.All && len(focus.Named) == 0:
-		return
-	case waits:
+	if waits {
 		r.readPast(ctx, snapshot, focus)
-	default:
+	} else {
 		r.startJobs(snapshot, focus, nil)
 	}
-	snapshot.OffsetLog = r.offsetLog(snapshot, !waits)
+	snapshot.OffsetLog = r.offsetLog(snapshot, !waits, &r.pasts)
 	dateCommits(snapshot, r.previous)
 	r.previous = snapshot.Time
 }
@@ -117,7 +138,8 @@ func (r *Reader) startJobs(snapshot *model.Snapshot, focus model.Focus, limit *d
 	if r.denied != "" && snapshot.Time.Sub(r.deniedAt) < retryDenied {
 		return
 	}
-	byBroker := r.planJobs(snapshot, focus, limit != nil && r.options.All)
+	r.planLookBacks(snapshot)
+	byBroker := r.planJobs(snapshot, focus, limit != nil)
 	for _, broker := range slices.Sorted(maps.Keys(byBroker)) {
 		j := byBroker[broker]
 		j.awaited = limit != nil
@@ -132,7 +154,11 @@ func (r *Reader) startJobs(snapshot *model.Snapshot, focus model.Focus, limit *d
 			if j.awaited {
 				ctx = limit.ctx
 			}
-			return j, j.run(ctx)
+			err := j.run(ctx)
+			if j.hasReadPast() {
+				r.options.OnPast()
+			}
+			return j, err
 		})
 	}
 }
@@ -166,7 +192,7 @@ func (r *Reader) planJobs(snapshot *model.Snapshot, focus model.Focus, allUrgent
 		case named[p.number]:
 			p.giveNamedBudget(r.options.Budget, r.horizon)
 			j.urgent = slices.Insert(j.urgent, 0, p)
-		case allUrgent:
+		case allUrgent, p.awaitsLookBack():
 			j.urgent = append(j.urgent, p)
 		default:
 			j.others = append(j.others, p)

@@ -27,7 +27,9 @@ type rig struct {
 	// partition is the one that write adds to.
 	partition int32
 	clusterID string
-	records   []model.GroupRecord
+	// adjust, if set, changes each snapshot before it is annotated.
+	adjust  func(*model.Snapshot)
+	records []model.GroupRecord
 }
 
 const rigPartitions = 12
@@ -68,6 +70,9 @@ func (r *rig) refresh() *model.Snapshot {
 		Time: time.Now(), ClusterID: r.clusterID,
 		Topics: []model.Topic{{Name: model.OffsetsTopic, Leaders: make([]int32, rigPartitions)}, {Name: "orders", ID: [16]byte([]byte(topicID))}},
 		Groups: []model.Group{{Name: "billing", Status: model.GroupOK, Rows: []model.Row{{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.Some[int64](100)}}}},
+	}
+	if r.adjust != nil {
+		r.adjust(s)
 	}
 	r.reader.Annotate(r.Context(), s, r.focus)
 	r.records = append(r.records, s.OffsetLog.Records...)
@@ -152,7 +157,7 @@ func TestTheBudgetKeepsTheLatestAndAnOpenedGroupIsReadFurtherBack(t *testing.T) 
 
 func TestRecordsAboutMembersCannotOutgrowTheBudget(t *testing.T) {
 	const written = 30_000
-	r := newRig(t, Options{Budget: 8 << 20, Wait: kafkatest.Timeout, All: true})
+	r := newRig(t, Options{Budget: 8 << 20, Wait: kafkatest.Timeout})
 	r.focus.Named = []string{"billing"}
 	var records []*kgo.Record
 	for generation := range int32(written) {

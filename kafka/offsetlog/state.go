@@ -32,6 +32,7 @@ type topicState struct {
 	commits []map[string]model.GroupCommits
 	sorted  []model.GroupCommits
 	skipped int64
+	newest  time.Time
 }
 
 func newTopicState(topic *model.Topic, horizon time.Time) *topicState {
@@ -53,9 +54,9 @@ func (s *topicState) receive(u update) {
 	s.pending = append(s.pending, u)
 }
 
-// offsetLog hands the pending updates to a snapshot. With mayHold, one that names a topic
+// offsetLog hands the pending updates to a snapshot, and their signs to pasts. With mayHold, one that names a topic
 // that is newer than the snapshot waits for the next, as do its partition's later ones.
-func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool) model.OffsetLog {
+func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pasts) model.OffsetLog {
 	updates, names, held := s.pending, topicNames{snapshot: snapshot}, map[int32]bool{}
 	s.pending, s.coverage = nil, slices.Clone(s.coverage)
 	var records []model.GroupRecord
@@ -70,6 +71,12 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool) model.Off
 		records = append(records, u.records...)
 		s.coverage[u.partition], s.skipped = u.coverage, s.skipped+u.skipped
 		s.applyCommits(u)
+		if u.past != nil {
+			pasts.add(u.past, snapshot)
+		}
+		if u.newest.After(s.newest) {
+			s.newest = u.newest
+		}
 		commitsChanged = commitsChanged || u.replace || len(u.commits) > 0
 	}
 	if commitsChanged {
@@ -83,7 +90,7 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool) model.Off
 	}
 	return model.OffsetLog{
 		Horizon: s.horizon, Placement: s.placements.likeliest(snapshot.ClusterID), Coverage: s.coverage,
-		Records: records, Skipped: s.skipped, Commits: s.sorted, Retention: s.retention,
+		Newest: s.newest, Records: records, Skipped: s.skipped, Commits: s.sorted, Retention: s.retention,
 	}
 }
 

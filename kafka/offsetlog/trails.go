@@ -37,13 +37,17 @@ func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stre
 	t.noteJump(trail, offset, at)
 	switch gap := at.Sub(trail.At); {
 	case t.stretches[i] != stretch: // the commits between may be lost
-		trail.Gaps, trail.Since = [len(trail.Gaps)]time.Duration{}, at
+		*trail = model.CommitTrail{TopicPartition: p, Offset: offset, Since: at}
 	case gap > 0:
 		copy(trail.Gaps[1:], trail.Gaps[:])
 		trail.Gaps[0] = gap
 	}
 	if offset != trail.Offset {
-		trail.Since = at
+		if beganWithMove := trail.Step != 0; beganWithMove {
+			copy(trail.MoveGaps[1:], trail.MoveGaps[:])
+			trail.MoveGaps[0] = max(time.Millisecond, at.Sub(trail.Since))
+		}
+		trail.Since, trail.Step = at, offset-trail.Offset
 	}
 	trail.Offset, trail.At = offset, at
 	t.stretches[i], t.frozen, t.next = stretch, nil, (i+1)%len(t.all)

@@ -1,0 +1,193 @@
+package offsetlog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"lagtop/kafka/admin"
+	"lagtop/kafka/jobs"
+	"lagtop/model"
+)
+
+// pasts puts together what is known of groups from before the watch.
+type pasts struct {
+	// read has what the offsets topic shows, and undated the moves for which the logs' ends are yet to be asked.
+	read    map[string]model.GroupPast
+	undated []move
+	mirrors mirrors
+	// lookUps runs one job of each kind. Its result applies what it has found.
+	lookUps jobs.Scheduler[func()]
+
+	// shared is what snapshots get. It stands until something has changed, or other groups are pending.
+	shared  []model.GroupPast
+	changed bool
+	pending []string
+}
+
+// The kinds of look-up.
+const (
+	lookUpEnds = iota
+	lookUpMirrors
+)
+
+// move is one of a group's earlier commits, with the partition's log as last polled.
+type move struct {
+	group string
+	model.TopicPartition
+	model.PastCommit
+	log model.Log
+}
+
+// The ends of logs are asked for at most maxMovesDated moves at a time, in at most maxMovesPerPartition requests to a broker.
+const maxMovesDated, maxMovesPerPartition = 5000, 8 * maxMoves
+
+// add takes in what a backfill has seen.
+func (p *pasts) add(signs *pastSigns, snapshot *model.Snapshot) {
+	for name, g := range signs.groups {
+		if len(g.signs) == 0 {
+			continue
+		}
+		now := snapshot.Group(name)
+		past := model.GroupPast{Group: name, Activity: signs.activity(g, now)}
+		p.read[name], p.changed = past.With(p.read[name]), true
+		for partition, m := range g.moves {
+			if now == nil || len(m.commits) < 2 {
+				continue
+			}
+			if row := now.Row(partition); row != nil && hasBacklog(row, snapshot.Time) {
+				for _, commit := range slices.Backward(m.commits) {
+					p.undated = append(p.undated, move{name, partition, commit, row.Log})
+				}
+			}
+		}
+	}
+}
+
+func (p *pasts) apply(job *jobs.Job[func()]) {
+	job.Result()
+	p.changed = true
+}
+
+// startLookUps asks, in the background, for what the offsets topic does not tell. done is called after each.
+func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot *model.Snapshot, focus model.Focus, done func()) {
+	if len(p.undated) > 0 && !p.lookUps.Busy(lookUpEnds) {
+		moves := mostUseful(p.undated, snapshot, focus)
+		p.undated = nil
+		p.lookUps.Start(ctx, lookUpEnds, func(ctx context.Context) (func(), error) {
+			defer done()
+			dated := dateMoves(ctx, client, moves)
+			return func() { p.addMoves(dated) }, nil
+		})
+	}
+	if p.lookUps.Busy(lookUpMirrors) {
+		return
+	}
+	if topics := p.mirrors.due(snapshot, focus); len(topics) > 0 {
+		p.lookUps.Start(ctx, lookUpMirrors, func(ctx context.Context) (func(), error) {
+			defer done()
+			found := readCheckpoints(ctx, client, topics)
+			return func() { p.mirrors.add(found) }, nil
+		})
+	}
+}
+
+// mostUseful keeps as many moves as may be dated: first those of named groups, then of those with members.
+func mostUseful(moves []move, snapshot *model.Snapshot, focus model.Focus) []move {
+	rank := func(m move) int {
+		switch g := snapshot.Group(m.group); {
+		case slices.Contains(focus.Named, m.group):
+			return 0
+		case g != nil && !isEmpty(g):
+			return 1
+		}
+		return 2
+	}
+	var ranked [3][]move
+	for _, m := range moves {
+		ranked[rank(m)] = append(ranked[rank(m)], m)
+	}
+	asked := map[model.TopicPartition]int{}
+	moves = slices.DeleteFunc(slices.Concat(ranked[:]...), func(m move) bool {
+		asked[m.TopicPartition]++
+		return asked[m.TopicPartition] > maxMovesPerPartition
+	})
+	return moves[:min(len(moves), maxMovesDated)]
+}
+
+// dateMoves returns the moves at which the log's end can be told, with it.
+func dateMoves(ctx context.Context, client *admin.Client, moves []move) (dated []move) {
+	moments := make([]moment, len(moves))
+	for i, m := range moves {
+		moments[i] = moment{m.TopicPartition, m.At}
+	}
+	for i, listed := range listAt(ctx, client, moments) {
+		m := moves[i]
+		if m.End = endFrom(listed, m.log); m.End.Known && m.End.Value >= m.Offset {
+			dated = append(dated, m)
+		}
+	}
+	return dated
+}
+
+// addMoves takes dated moves, of which each partition's are oldest first.
+func (p *pasts) addMoves(moves []move) {
+	commits := map[string]map[model.TopicPartition][]model.PastCommit{}
+	for _, m := range moves {
+		if commits[m.group] == nil {
+			commits[m.group] = map[model.TopicPartition][]model.PastCommit{}
+		}
+		commits[m.group][m.TopicPartition] = append(commits[m.group][m.TopicPartition], m.PastCommit)
+	}
+	for name, byPartition := range commits {
+		past := model.GroupPast{Group: name}
+		for partition, list := range byPartition {
+			past.Partitions = append(past.Partitions, model.PartitionPast{TopicPartition: partition, Commits: list})
+		}
+		p.read[name] = past.With(p.read[name])
+	}
+}
+
+// share returns the past for a snapshot, with what that already has.
+func (p *pasts) share(snapshot *model.Snapshot) []model.GroupPast {
+	var pending []string
+	log := &snapshot.OffsetLog
+	for i := range snapshot.Groups {
+		g := &snapshot.Groups[i]
+		beingRead := len(log.Coverage) > 0 && log.Covers(g.Name).Pending()
+		if beingRead || neverJoined(g) && p.lookUps.Busy(lookUpMirrors) && p.mirrors.readAt.IsZero() {
+			pending = append(pending, g.Name)
+		}
+	}
+	if !p.changed && slices.Equal(pending, p.pending) {
+		return p.shared
+	}
+	all := maps.Clone(p.read)
+	change := func(name string, change func(*model.GroupPast)) {
+		past := all[name]
+		past.Group = name
+		change(&past)
+		all[name] = past
+	}
+	for _, name := range pending {
+		change(name, func(past *model.GroupPast) { past.Pending = true })
+	}
+	for name, alias := range p.mirrors.aliases {
+		change(name, func(past *model.GroupPast) { past.MirroredFrom = model.Some(alias) })
+	}
+	for _, old := range snapshot.Past {
+		change(old.Group, func(past *model.GroupPast) { *past = past.With(old) })
+	}
+	p.shared = slices.SortedFunc(maps.Values(all), func(a, b model.GroupPast) int { return strings.Compare(a.Group, b.Group) })
+	p.changed, p.pending = false, pending
+	return p.shared
+}
+
+// awaitLookUps waits for those under way, for at most that long.
+func (p *pasts) awaitLookUps(ctx context.Context, wait time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	p.lookUps.Wait(ctx, nil, p.apply)
+}
