@@ -20,7 +20,10 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source {
 	options := offsetlog.ForMonitor(c.since)
 	options.OnPast = func() { c.refresh() }
-	if pace == thorough {
+	switch {
+	case pace == thorough && c.groups.NeedsPast():
+		options = offsetlog.ForSelection(c.since, c.conn.Timeout())
+	case pace == thorough:
 		options = offsetlog.ForCommand(c.since)
 	}
 	return c.newLoggedSource(source, options)

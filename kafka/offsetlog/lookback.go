@@ -58,6 +58,9 @@ func backlogOf(g *model.Group, remembered *model.GroupPast, now time.Time) *back
 	return b
 }
 
+// newIdleBacklog stands for a group whose role matters though no records wait.
+func newIdleBacklog() *backlog { return &backlog{needsRole: true} }
+
 // hasBacklog also holds for records that have not been dated yet.
 func hasBacklog(r *model.Row, now time.Time) bool {
 	age := r.Age(now)
@@ -162,6 +165,9 @@ func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
 			continue
 		}
 		backlog := backlogOf(g, snapshot.PastOf(g.Name), snapshot.Time)
+		if r.options.AllIdle && isEmpty(g) && backlog == nil {
+			backlog = newIdleBacklog()
+		}
 		if backlog == nil {
 			continue
 		}

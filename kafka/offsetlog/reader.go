@@ -36,6 +36,8 @@ type Options struct {
 	Budget int64
 	// LookBack is the further bytes to spend on groups with a backlog, beyond Since too. One partition may have a quarter.
 	LookBack int64
+	// AllIdle looks back for every group without members, with a backlog or not.
+	AllIdle bool
 	// Wait is how long the first snapshot may wait for the past, and then again for the logs' ends in it. What has been read by then is used.
 	Wait time.Duration
 	// OnPast, if set, is called on any goroutine when the next snapshot would know more of the past of a group that may alarm.

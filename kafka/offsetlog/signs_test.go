@@ -21,6 +21,15 @@ func emptyRecord(generation int32) *kgo.Record {
 	return &kgo.Record{Key: classicRecord("billing", 0, 3).Key, Value: value.AppendTo(nil)}
 }
 
+// neighbour is a group whose records are in the same partition as billing's.
+func neighbour() string {
+	name := "n"
+	for model.OffsetsPartition(name, rigPartitions) != model.OffsetsPartition("billing", rigPartitions) {
+		name = string(rune(name[0] + 1))
+	}
+	return name
+}
+
 // writeHourlyRuns writes a job that ran for two minutes in each of the last hours, with others' commits between.
 func (r *rig) writeHourlyRuns(runs int32, others int) (first time.Time) {
 	first = time.Now().Add(-time.Duration(runs) * time.Hour).Truncate(time.Second)
@@ -29,7 +38,7 @@ func (r *rig) writeHourlyRuns(runs int32, others int) (first time.Time) {
 		r.write(at, classicRecord("billing", 2*run+1, 3))
 		r.write(at.Add(time.Minute), commitRecord("billing", 0, int64(run), 3))
 		r.write(at.Add(2*time.Minute), emptyRecord(2*run+2))
-		r.writeCommits(at.Add(30*time.Minute), "others", others)
+		r.writeCommits(at.Add(30*time.Minute), neighbour(), others)
 	}
 	return first
 }
