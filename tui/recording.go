@@ -86,7 +86,7 @@ func (p *Playback) bindings(place) []action.Binding {
 	for _, id := range []action.ID{action.Records, action.Join} {
 		bindings = append(bindings, action.On(id, nil).Quiet().Unless("A recording holds no records"))
 	}
-	for _, id := range []action.ID{action.Refresh, action.Clusters, action.Reset, action.Skip, action.Undo, action.Delete} {
+	for _, id := range []action.ID{action.Refresh, action.Clusters, action.Reset, action.Skip, action.Undo, action.Delete, action.Mute} {
 		bindings = append(bindings, action.On(id, nil).Quiet().Unless("This is a recording, with no cluster behind it"))
 	}
 	return bindings

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/config"
+	"lagtop/internal/mutes"
 	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"
@@ -29,6 +30,8 @@ type cluster struct {
 	refresh func()
 	// warn, if not nil, writes a line to stderr.
 	warn func(string)
+	// mutes is made by muteStore.
+	mutes *mutes.Store
 
 	mu      sync.Mutex
 	closers []func()

@@ -38,5 +38,6 @@ func (a *app) screenOptions(c *cluster, focus model.Focus) tui.Options {
 		States:  monitor.Watch(c.ctx),
 		Consume: a.consumeKeys(c),
 		Repair:  a.repairKeys(c),
+		Mutes:   tui.Mutes{Store: c.muteStore()},
 	}
 }

@@ -23,12 +23,16 @@ type Options struct {
 	Policy diagnose.Policy
 	// Groups narrows the states. A group stays once it has been chosen, since one that leaves a state or a role is the one to see.
 	Groups selector.Selector
+	// Mutes, unless it is nil, has those that were set from the keyboard.
+	Mutes MuteStore
 }
 
 // Memory is what the monitor carries from one snapshot to the next. It reads
 // no clock, so the same snapshots always lead to the same states.
 type Memory struct {
-	policy   diagnose.Policy
+	policy diagnose.Policy
+	// mutes are by group.
+	mutes    map[string][]diagnose.Mute
 	timeline *rebalance.Timeline
 	// groups has an entry for each group of the latest snapshot, in the same order.
 	groups      []*groupMemory
@@ -91,6 +95,7 @@ func (m *Memory) judge(state *State, families *role.Families, from, to int, obse
 		inferred := kept.inferRole(state.Snapshot, g, families)
 		facts = diagnose.Group{
 			Group: g.Group, Observation: observation, Snapshot: state.Snapshot, Trend: &g.Trend, Timeline: g.History, Role: &inferred, Limits: kept.limits,
+			Mutes: m.mutes[kept.name],
 		}
 		g.Verdict = kept.judge.Verdict(&facts)
 		if g.Health == diagnose.HealthOK && !g.Muted {

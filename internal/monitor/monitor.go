@@ -25,6 +25,7 @@ type Monitor struct {
 	source   Source
 	interval time.Duration
 	memory   *Memory
+	mutes    MuteStore
 	focus    atomic.Pointer[model.Focus]
 	wake     chan struct{}
 	groups   selector.Selector
@@ -33,7 +34,7 @@ type Monitor struct {
 
 // New returns a monitor that reads nothing until [Monitor.Watch] is ranged over.
 func New(source Source, focus model.Focus, options Options) *Monitor {
-	m := &Monitor{source: source, interval: options.Interval, memory: NewMemory(options.Policy), wake: make(chan struct{}, 1)}
+	m := &Monitor{source: source, interval: options.Interval, memory: NewMemory(options.Policy), mutes: options.Mutes, wake: make(chan struct{}, 1)}
 	m.groups, m.chosen = options.Groups, map[string]bool{}
 	m.SetFocus(focus)
 	return m
@@ -69,7 +70,7 @@ func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
 				failed.Err = err
 				state = &failed
 			default:
-				state = m.choose(m.memory.Fold(snapshot), focus)
+				state = m.choose(m.fold(snapshot), focus)
 			}
 			if !yield(state) {
 				return

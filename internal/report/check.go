@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -57,9 +58,12 @@ func Check(w io.Writer, state *monitor.State) error {
 	for _, g := range groups {
 		for _, f := range g.Findings {
 			// Most groups of a whole cluster are leftovers, and would bury the rest.
-			if len(groups) == 1 || g.Noteworthy() {
-				line("%s: %s, %s: %s", g.Name, f.Severity, f.Kind, strings.TrimSpace(f.Sentence()+" "+f.Step().Advice))
+			if len(groups) == 1 || g.Noteworthy() || f.MutedFrom != 0 {
+				line("%s: %s, %s: %s", g.Name, severityOf(&f), f.Kind, strings.TrimSpace(f.Sentence()+" "+f.Step().Advice))
 			}
+		}
+		for _, mute := range g.Mutes {
+			line("%s: muted: %s", g.Name, mute.Sentence(state.Snapshot.Time))
 		}
 		if explanation := g.Explanation(); explanation != "" {
 			line("%s: %s: %s", g.Name, g.Health, explanation)
@@ -99,9 +103,9 @@ func checkSummary(state *monitor.State, worstFirst []*monitor.Group, status Chec
 	case len(worstFirst) == 1:
 		return named[0] + ", " + lagPhrase(worstFirst[0].Group)
 	case len(named) == 0:
-		return format.Count(len(worstFirst), "group") + ", none in trouble"
+		return format.Count(len(worstFirst), "group") + cmp.Or(mutedPhrase(worstFirst), ", none in trouble")
 	}
-	return fmt.Sprintf("%s (of %s)", format.List(named, 3), format.Count(len(worstFirst), "group"))
+	return fmt.Sprintf("%s (of %s%s)", format.List(named, 3), format.Count(len(worstFirst), "group"), mutedPhrase(worstFirst))
 }
 
 // performanceData has the same labels whatever the groups, so that graphs of it last. U is Nagios's unknown.

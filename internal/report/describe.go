@@ -75,11 +75,14 @@ func (p page) group(g *monitor.Group) {
 	if sentence := g.RoleSentence(); sentence != "" {
 		p.line("  " + sentence)
 	}
+	for _, mute := range g.Mutes {
+		p.line("  " + mute.Sentence(p.now))
+	}
 	if explanation := g.Explanation(); explanation != "" {
 		p.line("  " + explanation)
 	}
 	for _, finding := range g.Findings {
-		p.line(strings.TrimRight(fmt.Sprintf("  %s, %s: %s %s", finding.Severity, finding.Kind.Label(), finding.Sentence(), finding.Step().Advice), " "))
+		p.line(strings.TrimRight(fmt.Sprintf("  %s, %s: %s %s", severityOf(&finding), finding.Kind.Label(), finding.Sentence(), finding.Step().Advice), " "))
 	}
 	if len(g.Rows) > 0 {
 		p.table(p.partitions(g))

@@ -49,7 +49,7 @@ func groupFields(j *jsonStream, g *monitor.Group) {
 	}
 	j.key("health").text(string(g.Health))
 	j.textIfAny("note", g.Explanation())
-	j.flagIfSet("muted", g.Muted)
+	muteFields(j, g)
 	objects(j.key("findings"), g.Findings, func(_ int, f *diagnose.Finding) { findingFields(j, f) })
 }
 
@@ -116,6 +116,7 @@ func figuresFields(j *jsonStream, f *history.Figures) {
 func findingFields(j *jsonStream, f *diagnose.Finding) {
 	j.key("kind").text(string(f.Kind))
 	j.key("severity").text(f.Severity.String())
+	j.textIfAny("muted_from", f.MutedFrom.String())
 	j.key("summary").text(f.Sentence())
 	j.textIfAny("advice", f.Step().Advice)
 	j.textIfAny("member_id", f.Member)

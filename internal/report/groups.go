@@ -34,7 +34,7 @@ func Groups(w io.Writer, format Format, state *monitor.State) error {
 func groupsCSV(w io.Writer, state *monitor.State) error {
 	out := NewCSV(w, "group", "status", "type", "protocol_type", "state", "coordinator", "assignor", "member_count",
 		"lag", "lag_partial", "age_seconds", "age_estimated", "in_per_second", "out_per_second", "eta_seconds", "health", "findings",
-		"role", "role_inferred", "idle_since")
+		"role", "role_inferred", "idle_since", "muted")
 	for i := range state.Groups {
 		g := &state.Groups[i]
 		total := g.Total()
@@ -46,7 +46,7 @@ func groupsCSV(w io.Writer, state *monitor.State) error {
 			[]Cell{Text(g.Name), Text(g.Status), Text(g.Type), Text(g.ProtocolType), Text(g.State), Int(coordinator(g.Group)),
 				Text(g.Assignor), Int(memberCount(g.Group)), Int(total.Lag), Bool(total.Partial)},
 			figureFields(&g.Trend.Figures),
-			[]Cell{Text(g.Health), Text(strings.Join(kinds, " ")), Text(g.Role.Role), Bool(g.Role.Inferred()), idleSinceField(g)})...)
+			[]Cell{Text(g.Health), Text(strings.Join(kinds, " ")), Text(g.Role.Role), Bool(g.Role.Inferred()), idleSinceField(g), Bool(g.Muted)})...)
 	}
 	return out.Flush()
 }

@@ -109,15 +109,16 @@ func isUnreachable(r *model.Row) bool {
 }
 
 func (j *Judge) verdict(g *Group) Verdict {
-	v := Verdict{Findings: slices.Clone(j.standing), Role: *g.Role, Muted: g.Limits.Mute.Value}
-	onlyInforms := v.Muted || v.Has(Inactive) || !g.isExpectedToRun()
+	v := Verdict{Findings: slices.Clone(j.standing), Role: *g.Role, MutedByConfig: g.Limits.Mute.Value}
+	onlyInforms := v.MutedByConfig || v.Has(Inactive) || !g.isExpectedToRun()
 	for i := range v.Findings {
 		f := &v.Findings[i]
 		f.unconfirmedFor = g.Now.Sub(f.confirmedAt)
-		if userSetLimit := f.Kind == Threshold; onlyInforms && !userSetLimit {
+		if onlyInforms && !f.Kind.IsLimit() {
 			f.Severity = Info
 		}
 	}
+	v.applyMutes(g)
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(precedence, a.Kind)-slices.Index(precedence, b.Kind))
 	})
@@ -127,6 +128,8 @@ func (j *Judge) verdict(g *Group) Verdict {
 	case v.worst() == Warning:
 		v.Health = HealthWarning
 	case onlyInforms && !g.limitIsUnchecked():
+		v.Health = HealthOK
+	case v.Muted && missingData(g) == nil:
 		v.Health = HealthOK
 	default:
 		v.Health, v.Doubt = healthWithoutAlarm(g)

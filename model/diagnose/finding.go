@@ -66,6 +66,8 @@ type Finding struct {
 	Member string
 	// Since is when the finding was first made.
 	Since time.Time
+	// MutedFrom is the severity that it would have but for a [Mute], or zero.
+	MutedFrom Severity
 
 	// confirmedAt is when its rule last made it, and unconfirmedFor how long before the verdict that was.
 	confirmedAt    time.Time

@@ -17,6 +17,8 @@ type Group struct {
 	Trend    *history.Trend
 	Role     *role.Inference
 	Limits   Limits
+	// Mutes are the group's own.
+	Mutes []Mute
 	// Timeline has the group's rebalances.
 	Timeline *rebalance.History
 

@@ -22,6 +22,9 @@ type scene struct {
 	t      *testing.T
 	policy diagnose.Policy
 	memory *monitor.Memory
+	// mutes are kept as a store would, and state is that of the last look.
+	mutes []diagnose.Mute
+	state *monitor.State
 	// amend changes each snapshot, for what the simulation does not play.
 	amend func(*model.Group)
 }
@@ -53,7 +56,10 @@ func (s *scene) look() string {
 	if s.amend != nil {
 		s.amend(&snapshot.Groups[0])
 	}
-	verdict := s.memory.Fold(snapshot).Groups[0].Verdict
+	s.memory.SetMutes(s.mutes)
+	s.state = s.memory.Fold(snapshot)
+	verdict := s.state.Groups[0].Verdict
+	s.mutes = verdict.Mutes
 	s.Run(refresh)
 	var parts []string
 	for _, f := range verdict.Findings {

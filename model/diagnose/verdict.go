@@ -28,8 +28,12 @@ type Verdict struct {
 	Findings []Finding
 	// Doubt is what has been seen while learning, or what is missing when unknown. It is nil otherwise.
 	Doubt fmt.Stringer
-	// Muted means that the user asked not to be alarmed by this group. Its findings are then information, but for a limit.
+	// Muted means that the user asked not to be alarmed by this group, or by a finding that it has. Those are then information, but for a limit.
 	Muted bool
+	// MutedByConfig means that its [Limits] mute it.
+	MutedByConfig bool
+	// Mutes are those of the group's that are in force, and EndedMutes the rest.
+	Mutes, EndedMutes []Mute
 
 	// harm orders the verdicts of one health.
 	harm float64

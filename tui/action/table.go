@@ -22,6 +22,8 @@ const (
 	Sort         ID = "sort"
 	Invert       ID = "invert"
 	FindingsOnly ID = "findings-only"
+	Idle         ID = "idle"
+	Mute         ID = "mute"
 	Events       ID = "events"
 	Topics       ID = "topics"
 	Owners       ID = "owners"
@@ -47,7 +49,7 @@ const (
 func DropOrder(id ID) int { return 1 + slices.Index(dropOrder, id) }
 
 var dropOrder = []ID{
-	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics,
+	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics,
 	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh,
 }
 
@@ -60,6 +62,8 @@ var table = []Section{
 		{Sort, []string{"s"}, "sort", "sort by the next column"},
 		{Invert, []string{"i"}, "invert", "turn the order round"},
 		{FindingsOnly, []string{"!"}, "findings", "only the groups with findings"},
+		{Idle, []string{"."}, "idle", "list the idle groups, or fold them away"},
+		{Mute, []string{"m"}, "mute", "mute a group or a finding, or lift the mute"},
 		{Events, []string{"e"}, "events", "rebalances and other events of all groups"},
 		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
 		{Owners, []string{"o"}, "owners", "a group's ownership chart, in full"},

@@ -53,12 +53,8 @@ func (tab *findings) View(width, height int) []string {
 	case len(lines) == 0:
 		lines = append(brief.Remark(t, cell.HealthRole(g.Group), "No findings.", inner), "")
 	}
-	if g.Muted {
-		muted := "The configuration mutes this group, so its findings are only information."
-		if g.Alarming() {
-			muted = "The configuration mutes this group, but a limit that is set for it still holds."
-		}
-		lines = append(append(lines, brief.Remark(t, theme.Muted, muted, inner)...), "")
+	if mutes := g.MuteLines(tab.host, inner); mutes != nil {
+		lines = append(append(lines, mutes...), "")
 	}
 	lines = append(lines, g.Chart(t, tab.host.State().Snapshot.Time, inner, height-len(lines))...)
 	if lines[len(lines)-1] == "" {
@@ -69,8 +65,12 @@ func (tab *findings) View(width, height int) []string {
 
 func (tab *findings) finding(f *diagnose.Finding, width int) []string {
 	t := tab.host.Theme()
+	severity := f.Severity.String()
+	if f.MutedFrom != 0 {
+		severity = f.MutedFrom.String() + ", muted"
+	}
 	heading := t.Join(cell.Paint(t, cell.Marked(t, cell.SeverityRole(f.Severity), f.Kind.Label())),
-		t.Paint(theme.Muted, f.Severity.String()), t.Paint(theme.Muted, "since "+cell.Clock(f.Since, tab.host.Now())))
+		t.Paint(theme.Muted, severity), t.Paint(theme.Muted, "since "+cell.Clock(f.Since, tab.host.Now())))
 	body := append(layout.Prose(t, theme.Plain, f.Sentence(), width-2), brief.Step(tab.host, f.Step(), width-2)...)
 	return append([]string{heading}, layout.Indent(2, body)...)
 }

@@ -98,12 +98,16 @@ func TestAMisspeltGroupGetsAHintUntilItAppears(t *testing.T) {
 }
 
 func TestAMutedGroupSaysWhetherItCanStillAlarm(t *testing.T) {
-	for health, want := range map[diagnose.Health]string{diagnose.HealthOK: "only information", diagnose.HealthCritical: "a limit that is set"} {
+	for want, verdict := range map[string]diagnose.Verdict{
+		"The configuration mutes this group. A limit that is set for it still holds.": {
+			MutedByConfig: true, Findings: []diagnose.Finding{{Kind: diagnose.Threshold, Severity: diagnose.Critical}},
+		},
+		"critical, muted": {Findings: []diagnose.Finding{{Kind: diagnose.Stalled, Severity: diagnose.Info, MutedFrom: diagnose.Critical}}},
+	} {
 		h := parttest.New(t)
 		state := stateOf(h, billing())
-		state.Groups[0].Verdict = diagnose.Verdict{Health: health, Muted: true, Findings: []diagnose.Finding{
-			{Kind: diagnose.Threshold, Severity: diagnose.Critical, Evidence: parttest.Evidence{Text: "The lag is 705."}},
-		}}
+		verdict.Muted, verdict.Findings[0].Evidence = true, parttest.Evidence{Text: "The lag is 705."}
+		state.Groups[0].Verdict = verdict
 		h.Show(group.New(h, "billing"), state)
 		h.Press("4")
 		h.Sees("The lag is 705.")

@@ -13,7 +13,6 @@ import (
 	"lagtop/model/role"
 	"lagtop/theme"
 	"lagtop/tui/part"
-	"lagtop/tui/widget/brief"
 	"lagtop/tui/widget/cell"
 	"lagtop/tui/widget/chart"
 	"lagtop/tui/widget/list"
@@ -21,38 +20,39 @@ import (
 	"lagtop/tui/widget/table"
 )
 
-type column = table.Column[brief.Group]
+type column = table.Column[row]
 
-func spec(host part.Host) list.Spec[brief.Group, string] {
+func spec(host part.Host) list.Spec[row, rowKey] {
 	t := host.Theme()
-	return list.Spec[brief.Group, string]{
+	return list.Spec[row, rowKey]{
 		Noun: "group",
-		Key:  name,
+		Key:  row.key,
+		Fold: idleFold(),
 		Columns: slices.Concat([]column{
-			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g brief.Group) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
-			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g brief.Group) table.Cell { return cell.Status(t, g.Group, host.Now()) }},
+			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g row) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
+			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g row) table.Cell { return cell.Status(t, g.Group.Group, host.Now()) }},
 			{Title: "ROLE", Width: 7, Shrink: 7, Drop: 5, Core: true, Cell: roleCell},
 			{Title: "STATE", Width: 6, Shrink: 6, Drop: 6, Core: true, Cell: state},
-			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g brief.Group) table.Cell { return cell.Muted(g.Kind()) }},
-			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g brief.Group) table.Cell { return cell.Number(members(g)) }},
-			{Title: "LAG", Right: true, Width: 6, Cell: func(g brief.Group) table.Cell {
+			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g row) table.Cell { return cell.Muted(g.Kind()) }},
+			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g row) table.Cell { return cell.Number(members(g)) }},
+			{Title: "LAG", Right: true, Width: 6, Cell: func(g row) table.Cell {
 				if figures(g) == nil {
 					return cell.None()
 				}
 				return cell.Total(t, g.Lag)
 			}},
 		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 9, ETA: 8}, figures), []column{
-			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g brief.Group, width int) table.Cell {
+			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g row, width int) table.Cell {
 				return trend(t, g, host.State(), width)
 			}},
-			{Title: "TOPICS", Shrink: 20, Drop: 10, Cell: func(g brief.Group) table.Cell {
+			{Title: "TOPICS", Shrink: 20, Drop: 10, Cell: func(g row) table.Cell {
 				return cell.Topics(host.Names().Topics, theme.Muted, format.List(g.Reads, 3), names.Items(g.Reads))
 			}},
 		}),
-		Orders: slices.Concat([]list.Order[brief.Group]{
-			{Column: "STATUS", Descending: true, Compare: func(a, b brief.Group) int { return monitor.WorstFirst(a.Group, b.Group) }},
-			list.HighestFirst("LAG", func(g brief.Group) model.Maybe[int64] { return g.Lag.Lag }),
-		}, cell.FigureOrders(figures), []list.Order[brief.Group]{
+		Orders: slices.Concat([]list.Order[row]{
+			{Column: "STATUS", Descending: true, Compare: func(a, b row) int { return monitor.WorstFirst(a.Group.Group, b.Group.Group) }},
+			list.HighestFirst("LAG", func(g row) model.Maybe[int64] { return g.Lag.Lag }),
+		}, cell.FigureOrders(figures), []list.Order[row]{
 			list.HighestFirst("MEMBERS", members),
 			list.Alphabetic("GROUP", name),
 		}),
@@ -60,20 +60,20 @@ func spec(host part.Host) list.Spec[brief.Group, string] {
 	}
 }
 
-func name(g brief.Group) string { return g.Name }
+func name(g row) string { return g.Name }
 
-func members(g brief.Group) model.Maybe[int] {
+func members(g row) model.Maybe[int] {
 	return model.Maybe[int]{Value: len(g.Members), Known: g.MembersKnown()}
 }
 
-func figures(g brief.Group) *history.Figures {
+func figures(g row) *history.Figures {
 	if !g.Consumes() {
 		return nil
 	}
 	return &g.Trend.Figures
 }
 
-func roleCell(g brief.Group) table.Cell {
+func roleCell(g row) table.Cell {
 	switch {
 	case g.Role.Role != "":
 		return cell.Muted(string(g.Role.Role))
@@ -84,7 +84,7 @@ func roleCell(g brief.Group) table.Cell {
 }
 
 // state has one word for a classic rebalance, whose two phases are too long for a column.
-func state(g brief.Group) table.Cell {
+func state(g row) table.Cell {
 	switch {
 	case g.State == "":
 		return cell.Unknown()
@@ -96,8 +96,8 @@ func state(g brief.Group) table.Cell {
 	return cell.Muted(string(g.State))
 }
 
-func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table.Cell {
-	colour := cell.HealthRole(g.Group)
+func trend(t *theme.Theme, g row, state *monitor.State, width int) table.Cell {
+	colour := cell.HealthRole(g.Group.Group)
 	healthy := g.Health == diagnose.HealthOK && !g.Has(diagnose.CatchingUp) && !g.Muted
 	if healthy {
 		colour = theme.Muted
@@ -105,11 +105,13 @@ func trend(t *theme.Theme, g brief.Group, state *monitor.State, width int) table
 	return table.Cell{Text: chart.Sparkline(t, &g.Trend, state.Snapshot.Time, healthy, width), Role: colour, Safe: true}
 }
 
-// matches takes a role only as a whole word, since a part of one would match most groups. After "role:" it takes nothing else.
-func matches(g brief.Group, query list.Query) bool {
+// matches takes a role, "idle" and "muted" only as whole words, since a part of one would match most groups.
+// After "role:" it takes nothing but roles.
+func matches(g row, query list.Query) bool {
 	if wanted, onlyRole := strings.CutPrefix(string(query), "role:"); onlyRole {
 		return strings.HasPrefix(cmp.Or(string(g.Role.Role), "unknown"), strings.TrimSpace(wanted))
 	}
-	return string(query) == string(g.Role.Role) || query.In(g.Name) || query.In(g.Reads...) ||
+	isWord := string(query) == string(g.Role.Role) || query == "idle" && g.Idle() || query == "muted" && g.HasMute()
+	return isWord || query.In(g.Name) || query.In(g.Reads...) ||
 		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
 }

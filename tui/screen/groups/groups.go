@@ -1,4 +1,4 @@
-// Package groups is the first screen: every group, the worst first, with the selected one summed up below.
+// Package groups is the first screen: every group, the worst first and the leftovers folded away, with the selected one summed up below.
 package groups
 
 import (
@@ -25,7 +25,7 @@ const (
 // Screen lists the groups.
 type Screen struct {
 	host    part.Host
-	list    *list.List[brief.Group, string]
+	list    *list.List[row, rowKey]
 	summary summary
 	// findingsOnly leaves out the groups with no finding.
 	findingsOnly bool
@@ -33,7 +33,9 @@ type Screen struct {
 
 // New returns the screen.
 func New(host part.Host) *Screen {
-	return &Screen{host: host, list: list.New(host, spec(host)), summary: summary{host: host}}
+	s := &Screen{host: host, list: list.New(host, spec(host)), summary: summary{host: host}}
+	s.list.Spanning = s.idleLine
+	return s
 }
 
 // Show implements [part.Screen].
@@ -42,20 +44,26 @@ func (s *Screen) Show(state *monitor.State) {
 	for i := range state.Groups {
 		cost += len(state.Groups[i].Rows)
 	}
-	s.list.Load(cost, func() []brief.Group {
-		rows := make([]brief.Group, 0, len(state.Groups))
+	s.list.Load(cost, func() []row {
+		rows := make([]row, 0, len(state.Groups))
 		for i := range state.Groups {
 			if g := &state.Groups[i]; g.Status != model.GroupNotFound && (!findingsOnly || g.Noteworthy()) {
-				rows = append(rows, brief.Of(g))
+				rows = append(rows, row{Group: brief.Of(g)})
 			}
 		}
 		return rows
 	})
 }
 
+// selected is the group under the cursor, if that is on one.
+func (s *Screen) selected() (brief.Group, bool) {
+	r, ok := s.list.Selected()
+	return r.Group, ok && r.idle == nil
+}
+
 // Selection implements [part.Screen].
 func (s *Screen) Selection() part.Selection {
-	if g, ok := s.list.Selected(); ok {
+	if g, ok := s.selected(); ok {
 		return g.Selection()
 	}
 	return part.Selection{}
@@ -64,12 +72,13 @@ func (s *Screen) Selection() part.Selection {
 // Focus implements [part.Screen]. The selected group comes first.
 func (s *Screen) Focus() model.Focus {
 	var focus model.Focus
-	if g, ok := s.list.Selected(); ok {
-		focus.Visible = []string{g.Name}
+	first, hasFirst := s.selected()
+	if hasFirst {
+		focus.Visible = []string{first.Name}
 	}
-	for _, g := range s.list.Visible() {
-		if g.Name != focus.Visible[0] {
-			focus.Visible = append(focus.Visible, g.Name)
+	for _, r := range s.list.Visible() {
+		if r.idle == nil && r.Group.Group != first.Group {
+			focus.Visible = append(focus.Visible, r.Name)
 		}
 	}
 	return focus
@@ -78,14 +87,20 @@ func (s *Screen) Focus() model.Focus {
 // Bindings implements [part.Part].
 func (s *Screen) Bindings() []action.Binding {
 	var bindings []action.Binding
-	g, selected := s.list.Selected()
+	g, selected := s.selected()
 	if selected {
 		bindings = append(bindings, action.On(action.Open, func() {
-			s.list.Select(g.Name)
+			s.list.Select(rowKey{group: g.Name})
 			s.host.ShowGroup(g.Name)
 		}))
+	} else if s.list.HasFold() {
+		bindings = append(bindings, s.idleBinding(action.Open))
 	}
 	bindings = append(bindings, s.list.Bindings()...)
+	if toggle := s.idleBinding(action.Idle); s.list.HasFold() {
+		toggle.Hidden = !selected
+		bindings = append(bindings, toggle)
+	}
 	if s.findingsOnly {
 		bindings = append(bindings, action.On(action.FindingsOnly, s.toggleFindingsOnly).As("all"), action.On(action.Back, s.toggleFindingsOnly).Quiet())
 	} else {
@@ -121,11 +136,14 @@ func (s *Screen) View(width, height int) []string {
 			t.Paint(theme.Muted, format.Number(s.list.Total())+" of "+format.Number(len(s.host.State().Groups))))}
 	}
 	height -= len(top)
-	g, selected := s.list.Selected()
+	r, selected := s.list.Selected()
 	if !selected || height < minHeightWithSummary {
 		return append(top, s.list.View(width, height)...)
 	}
 	above := min(s.list.Height(), height-max(minSummaryHeight, height*2/5))
 	rows := layout.Fit(t, s.list.View(width, above), width, above)
-	return slices.Concat(top, rows, s.summary.view(g, s.list.Position(), width, height-above))
+	if r.idle != nil {
+		return slices.Concat(top, rows, s.idleSummary(r.idle, width, height-above))
+	}
+	return slices.Concat(top, rows, s.summary.view(r.Group, s.list.Position(), width, height-above))
 }

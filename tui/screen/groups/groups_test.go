@@ -6,10 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"lagtop/internal/monitor"
 	"lagtop/internal/testkit/parttest"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/role"
+	"lagtop/tui/part"
 	"lagtop/tui/screen/groups"
 )
 
@@ -91,4 +93,59 @@ func TestARoleIsShownWithItsEvidenceAndIsAFilterWord(t *testing.T) {
 		}
 		h.Press("esc")
 	}
+}
+
+// untidy has a service, and leftovers of those names.
+func untidy(h *parttest.Host, leftovers ...string) *monitor.State {
+	var all []model.Group
+	for _, name := range []string{"billing", "old-a", "old-b", "old-c"} {
+		all = append(all, parttest.Group(name, "orders", nil, 1))
+	}
+	state := parttest.State(parttest.Snapshot(h.Clock, all...))
+	for _, name := range leftovers {
+		state.Group(name).Findings = []diagnose.Finding{{Kind: diagnose.Inactive, Severity: diagnose.Info, Evidence: parttest.Evidence{Text: "It is a leftover."}}}
+	}
+	state.Group("old-a").Role.Role = role.Throwaway
+	return state
+}
+
+func TestLeftoversFoldIntoOneLine(t *testing.T) {
+	h := parttest.New(t)
+	screen := groups.New(h)
+	h.Show(screen, untidy(h, "old-a", "old-b", "old-c"))
+	h.Sees("+ 3 idle groups: 1 throwaway, 2 long unused")
+	h.Misses("old-a")
+
+	h.Press("j")
+	h.Sees("old-a · old-b · old-c")
+	if got := screen.Selection(); got != (part.Selection{}) || !slices.Equal(screen.Focus().Visible, []string{"billing"}) {
+		t.Errorf("the line selects %+v, with the focus %+v", got, screen.Focus())
+	}
+	h.Press("enter", "j")
+	h.Sees("- 3 idle groups")
+	h.Sees("> old-a", "throwaway")
+	h.Press(".")
+	h.Sees("> + 3 idle groups")
+	h.Misses("inactive")
+
+	h.Press("/", "old-b", "enter")
+	h.Sees("> old-b", "inactive")
+	h.Press("esc")
+	h.Sees("> old-b", "inactive")
+	h.Sees("+ 3 idle groups")
+}
+
+func TestAGroupThatTurnsIdleStaysUnderTheCursor(t *testing.T) {
+	h := parttest.New(t)
+	screen := groups.New(h)
+	h.Show(screen, untidy(h, "old-a"))
+	h.Misses("idle group")
+	h.Press("j", "j")
+	h.Sees("> old-c")
+	h.Show(screen, untidy(h, "old-a", "old-b", "old-c"))
+	h.Sees("> old-c", "inactive")
+	h.Misses("old-b")
+	h.Press("g")
+	h.Show(screen, untidy(h, "old-a", "old-b", "old-c"))
+	h.Misses("old-c")
 }

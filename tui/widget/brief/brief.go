@@ -3,6 +3,7 @@ package brief
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -118,7 +119,7 @@ func Figures(t *theme.Theme, f *history.Figures) []string {
 // Verdict is what there is to say about the group, the most urgent first.
 func (g Group) Verdict(host part.Host, width int) []string {
 	t := host.Theme()
-	lines := append(g.Caveats(t, host.Now(), width), g.FindingLines(host, nil, width)...)
+	lines := slices.Concat(g.Caveats(t, host.Now(), width), g.MuteLines(host, width), g.FindingLines(host, nil, width))
 	switch {
 	case len(lines) == 0 && !g.Consumes():
 		return Remark(t, theme.Good, "Its members share out something other than partitions, so it has no lag.", width)
@@ -126,6 +127,24 @@ func (g Group) Verdict(host part.Host, width int) []string {
 		return Remark(t, theme.Good, "No findings.", width)
 	}
 	return lines
+}
+
+// MuteLines say which mutes are in force.
+func (g Group) MuteLines(host part.Host, width int) []string {
+	var sentences []string
+	if g.MutedByConfig {
+		sentences = append(sentences, "The configuration mutes this group.")
+	}
+	for _, mute := range g.Mutes {
+		sentences = append(sentences, mute.Sentence(host.Now()))
+	}
+	if len(sentences) == 0 {
+		return nil
+	}
+	if slices.ContainsFunc(g.Findings, func(f diagnose.Finding) bool { return f.Kind.IsLimit() }) {
+		sentences = append(sentences, "A limit that is set for it still holds.")
+	}
+	return Remark(host.Theme(), theme.Muted, strings.Join(sentences, " "), width)
 }
 
 // Note is a raw sentence that matters less, in line with the text of remarks. An empty one takes no line.

@@ -40,14 +40,24 @@ type Status struct {
 }
 
 // Counts are a state's groups by health. Counting them is too slow to do for every frame.
-type Counts struct{ groups, critical, warning int }
+type Counts struct{ groups, idle, muted, critical, warning int }
 
 // Count counts a state's groups.
 func Count(state *monitor.State) Counts {
 	if state.Snapshot == nil {
 		return Counts{}
 	}
-	return Counts{len(state.Snapshot.GroupNames()), state.Count(diagnose.HealthCritical), state.Count(diagnose.HealthWarning)}
+	counts := Counts{groups: len(state.Snapshot.GroupNames()), critical: state.Count(diagnose.HealthCritical), warning: state.Count(diagnose.HealthWarning)}
+	for i := range state.Groups {
+		g := &state.Groups[i]
+		if g.Idle() {
+			counts.idle++
+		}
+		if g.HasMute() {
+			counts.muted++
+		}
+	}
+	return counts
 }
 
 // Header is one line about the cluster, and below it whatever is wrong with the connection.
@@ -80,12 +90,15 @@ func (s Status) phrases(t *theme.Theme) []string {
 		return phrases
 	}
 	phrases = append(phrases, format.Count(s.Counts.groups, "group"))
-	if n := s.Counts.critical; n > 0 {
-		phrases = append(phrases, t.Paint(theme.Critical, format.Number(n)+" critical"))
+	count := func(n int, role theme.Role, word string) {
+		if n > 0 {
+			phrases = append(phrases, t.Paint(role, format.Number(n)+" "+word))
+		}
 	}
-	if n := s.Counts.warning; n > 0 {
-		phrases = append(phrases, t.Paint(theme.Warning, format.Number(n)+" warning"))
-	}
+	count(s.Counts.idle, theme.Muted, "idle")
+	count(s.Counts.muted, theme.Info, "muted")
+	count(s.Counts.critical, theme.Critical, "critical")
+	count(s.Counts.warning, theme.Warning, "warning")
 	return phrases
 }
 

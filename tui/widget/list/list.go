@@ -62,6 +62,8 @@ type Spec[R any, K comparable] struct {
 	// Orders has the default first. Ties keep the order in which rows were built.
 	Orders []Order[R]
 	Match  func(R, Query) bool
+	// Fold may be nil.
+	Fold *Fold[R]
 }
 
 // List is a table with a query and an order.
@@ -71,12 +73,14 @@ type List[R any, K comparable] struct {
 	spec Spec[R, K]
 	job  part.Job
 
-	build    func() []R
-	cost     int
-	total    int
-	query    string
-	order    int
-	inverted bool
+	build func() []R
+	cost  int
+	// total counts the rows that were built, and unfiltered those that are listed without a filter.
+	total, unfiltered int
+	query             string
+	order             int
+	inverted          bool
+	foldOpen, hasFold bool
 	// wanted is a row to select once there are rows.
 	wanted model.Maybe[K]
 }
@@ -104,10 +108,14 @@ func (l *List[R, K]) rebuild() {
 		return
 	}
 	build, spec, query, order, inverted := l.build, l.spec, Query(strings.ToLower(l.query)), l.order, l.inverted
+	foldOpen, chosen := l.foldOpen, l.chosenKey()
 	l.job.Run(l.host, l.cost, func() func() {
 		rows := build()
 		total := len(rows)
+		var unfiltered []R
+		var hasFold bool
 		if query != "" {
+			unfiltered, _ = spec.fold(rows, foldOpen, model.Maybe[K]{})
 			rows = slices.DeleteFunc(rows, func(row R) bool { return !spec.Match(row, query) })
 		}
 		if len(spec.Orders) > 0 {
@@ -116,8 +124,12 @@ func (l *List[R, K]) rebuild() {
 		if inverted {
 			slices.Reverse(rows)
 		}
+		if query == "" {
+			rows, hasFold = spec.fold(rows, foldOpen, chosen)
+			unfiltered = rows
+		}
 		return func() {
-			l.total = total
+			l.total, l.unfiltered, l.hasFold = total, len(unfiltered), hasFold
 			l.SetRows(rows)
 			userHasChosen := l.Chosen() || order != 0 || inverted
 			if l.wanted.Known && !userHasChosen {
@@ -174,7 +186,7 @@ func (l *List[R, K]) setOrder(order int, inverted bool) {
 }
 
 // Height is the number of lines that would show every row. It ignores the filter, so that typing one moves nothing else.
-func (l *List[R, K]) Height() int { return l.total + 2 }
+func (l *List[R, K]) Height() int { return l.unfiltered + 2 }
 
 // Empty reports whether there is known to be no row, even without the filter.
 func (l *List[R, K]) Empty() bool { return l.job.Ready() && l.total == 0 }

@@ -21,6 +21,8 @@ type Table[R any, K comparable] struct {
 	Blurred bool
 	// Cursorless draws none, for a table that is only read.
 	Cursorless bool
+	// Spanning, if set, gives the text of each row that is one line across all the columns.
+	Spanning func(R) (text Cell, spans bool)
 
 	theme   *theme.Theme
 	key     func(R) K
@@ -103,6 +105,9 @@ func (t *Table[R, K]) MoveTo(index int) {
 // Rewind puts the cursor back on the first row, whichever that comes to be.
 func (t *Table[R, K]) Rewind() { t.cursor, t.top, t.chosen = 0, 0, false }
 
+// ScrollToCursor brings the rows below the cursor into view, as far as the cursor stays in it.
+func (t *Table[R, K]) ScrollToCursor() { t.top = t.cursor }
+
 // MarkSorted puts a mark after one column's title.
 func (t *Table[R, K]) MarkSorted(title, mark string) { t.sorted, t.mark = title, mark }
 
@@ -137,7 +142,12 @@ func (t *Table[R, K]) View(width, height int) []string {
 
 	lines := []string{t.header(columns)}
 	for i, row := range visible {
-		lines = append(lines, t.line(row, cells[i], columns, t.top+i == t.cursor && !t.Cursorless))
+		selected := t.top+i == t.cursor && !t.Cursorless
+		if text, spans := t.spanning(row); spans {
+			lines = append(lines, t.spanningLine(text, width, selected))
+		} else {
+			lines = append(lines, t.line(row, cells[i], columns, selected))
+		}
 	}
 	return lines[:max(0, min(height, len(lines)))]
 }
@@ -157,6 +167,9 @@ func (t *Table[R, K]) measure(rows []R) [][]Cell {
 		}
 		var drawn []string
 		for i, row := range rows {
+			if _, spans := t.spanning(row); spans {
+				continue
+			}
 			cell := column.Cell(row).safe(t.theme)
 			if column.Name && cell.Shorten == nil {
 				drawn = append(drawn, cell.Text)
@@ -213,12 +226,31 @@ func (t *Table[R, K]) line(row R, cells []Cell, columns grid.Layout, selected bo
 		}
 		texts = append(texts, t.theme.Paint(cell.Role, t.fit(columns, c, cell)))
 	}
+	return t.cursorMargin(selected) + strings.Join(texts, columns.Gap)
+}
+
+func (t *Table[R, K]) spanning(row R) (Cell, bool) {
+	if t.Spanning == nil {
+		return Cell{}, false
+	}
+	return t.Spanning(row)
+}
+
+func (t *Table[R, K]) spanningLine(cell Cell, width int, selected bool) string {
+	if selected && !t.Blurred {
+		cell.Role = theme.Selected
+	}
+	return t.cursorMargin(selected) + t.theme.Paint(cell.Role, layout.Cut(t.theme, cell.safe(t.theme).Text, width-margin))
+}
+
+// cursorMargin begins a row's line.
+func (t *Table[R, K]) cursorMargin(selected bool) string {
 	cursor := " "
 	switch {
-	case highlight:
+	case selected && !t.Blurred:
 		cursor = t.theme.Paint(theme.Accent, t.theme.Cursor)
 	case selected:
 		cursor = t.theme.Paint(theme.Muted, t.theme.Cursor)
 	}
-	return " " + cursor + " " + strings.Join(texts, columns.Gap)
+	return " " + cursor + " "
 }

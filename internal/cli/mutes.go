@@ -1,0 +1,16 @@
+package cli
+
+import "lagtop/internal/mutes"
+
+// muteStore returns the one store of the cluster's mutes. If they could not be read, closing the cluster says so.
+func (c *cluster) muteStore() *mutes.Store {
+	if c.mutes == nil {
+		c.mutes = mutes.New(c.settings.StateDir, c.settings.Name)
+		c.onClose(func() {
+			if err := c.mutes.Err(); err != nil && c.warn != nil {
+				c.warn(err.Error())
+			}
+		})
+	}
+	return c.mutes
+}
