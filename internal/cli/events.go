@@ -17,9 +17,9 @@ import (
 func (a *app) eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "events [GROUP...]",
-		Short: "Print rebalances: who, what moved, how long, and why",
-		Long: `Print what happened to the named groups, or to all: rebalances, static members'
-restarts and, with --follow, changes of state, coordinator and offsets.
+		Short: "Print what happened: rebalances, moved offsets, findings",
+		Long: `Print what happened to the named groups, or to all: rebalances, deploys, moved
+offsets, lagtop's own changes and, with --follow, findings and changes of state.
 
 The past comes from ` + model.OffsetsTopic + `, back to --since. Where that topic is
 closed, only --follow finds anything, and it can miss rebalances that fall
@@ -30,7 +30,7 @@ between two refreshes. Kafka records no reason, so every cause is inferred.`,
 	}
 	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing events as they happen")
-	details := cmd.Flags().Bool("details", false, "add the evidence and each moved partition to the table")
+	details := cmd.Flags().Bool("details", false, "add the evidence, each moved partition and a deploy's steps to the table")
 	since := addSinceFlag(cmd)
 	flags := a.addGroupFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -44,8 +44,8 @@ between two refreshes. Kafka records no reason, so every cause is inferred.`,
 		}
 		defer cluster.Close()
 		cluster.groups = groups
-		printer := &eventPrinter{app: a, cluster: cluster, names: args, out: report.NewEvents(a.stdout, *format, time.Local, *details)}
-		return printer.run(*since, *follow)
+		printer := &eventPrinter{app: a, cluster: cluster, names: args, follow: *follow, out: report.NewEvents(a.stdout, *format, time.Local, *details)}
+		return printer.run(*since)
 	}
 	return cmd
 }
@@ -55,16 +55,17 @@ type eventPrinter struct {
 	*app
 	cluster *cluster
 	// names are the groups wanted; none means all.
-	names []string
-	out   *report.Events
+	names  []string
+	follow bool
+	out    *report.Events
 	// warned has the last refresh's warnings, which are not repeated while they hold.
 	warned []string
 	// noticeShown means that the timeline's notice has been shown.
 	noticeShown bool
 }
 
-func (p *eventPrinter) run(since time.Duration, follow bool) error {
-	c, pace := p.cluster, thorough
+func (p *eventPrinter) run(since time.Duration) error {
+	c, follow, pace := p.cluster, p.follow, thorough
 	if follow {
 		pace = live
 	}
@@ -106,7 +107,11 @@ func (p *eventPrinter) print(state *monitor.State, first bool) error {
 	if len(names) == 0 {
 		names = state.Snapshot.GroupNames()
 	}
-	if err := p.out.Write(view.Fresh, names); err != nil {
+	fresh := view.Fresh
+	if !p.follow { // one look raises findings, but does not tell when they came about
+		fresh = slices.DeleteFunc(slices.Clone(fresh), func(e *rebalance.Event) bool { return e.Finding != nil })
+	}
+	if err := p.out.Write(view.WithDeploys(fresh, !p.follow), names); err != nil {
 		return err
 	}
 	if first {
@@ -124,7 +129,7 @@ func (p *eventPrinter) print(state *monitor.State, first bool) error {
 // unknownAndOtherProblems does not call a group unknown that was deleted and has left a past.
 func (p *eventPrinter) unknownAndOtherProblems(state *monitor.State, view *rebalance.View) []string {
 	withoutEvents := *state
-	withoutEvents.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool { return len(view.Group(g.Name).Events) > 0 })
+	withoutEvents.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool { return len(view.Of(g.Name)) > 0 })
 	return problemMessages(p.cluster.withoutUnknownGroups(&withoutEvents, nil).Snapshot)
 }
 

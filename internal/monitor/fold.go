@@ -47,6 +47,7 @@ type groupMemory struct {
 	tracker    history.Tracker
 	jumps      jump.Tracker
 	judge      diagnose.Judge
+	findings   findingWatch
 	parsedName *role.Name
 	activity   history.ActivityTracker
 	role       role.Role
@@ -77,6 +78,7 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	}
 	m.judge(state, families, 0, len(m.groups)/workers, &m.observation)
 	others.Wait()
+	m.noteFindings(state)
 	return state
 }
 

@@ -36,6 +36,7 @@ func NewEvents(w io.Writer, format Format, zone *time.Location, details bool) *E
 }
 
 // Write writes the events at once. groups are the names that the table should leave room for.
+// The table leaves out the steps of a deploy that is among the events from its first step on, unless it gives details.
 func (p *Events) Write(events []*rebalance.Event, groups []string) error {
 	switch p.format {
 	case FormatJSON:
@@ -69,7 +70,7 @@ func (p *Events) writeCSV(events []*rebalance.Event) error {
 			}
 		}
 		p.csv.Add(Text(stamp(e.Time).Format(time.RFC3339Nano)), Text(e.Group), Text(e.Kind), Text(e.Cause), Int(e.Generation()),
-			Float(tookSeconds(e)), Text(e.Mode), Text(assignor), Text(leader), Text(memberLabels(e.Joined)), Text(memberLabels(e.Left)),
+			Float(seconds(e.Took)), Text(e.Mode), Text(assignor), Text(leader), Text(memberLabels(e.Joined)), Text(memberLabels(e.Left)),
 			Text(strings.Join(moves, "; ")), Int(e.LagBuilt), Text(eventSource(e)), Text(e.Summary()))
 	}
 	return p.csv.Flush()
@@ -85,7 +86,16 @@ func (p *Events) writeText(events []*rebalance.Event, groups []string) error {
 		p.columns = eventColumns(events, groups)
 		line("TIME", "GROUP", "EVENT", "GEN", "CAUSE", "WHAT HAPPENED")
 	}
+	folded := map[*rebalance.Event]bool{}
 	for _, e := range events {
+		for _, step := range e.Steps {
+			folded[step] = !p.details && slices.Contains(events, e.Steps[0])
+		}
+	}
+	for _, e := range events {
+		if folded[e] {
+			continue
+		}
 		generation := "-"
 		if number, known := e.Generation().Get(); known {
 			generation = strconv.Itoa(int(number))
@@ -112,6 +122,9 @@ func eventColumns(events []*rebalance.Event, groups []string) *grid.Layout {
 
 func eventDetails(e *rebalance.Event) []string {
 	details := slices.Clone(e.Evidence)
+	if e.Kind == rebalance.KindDeploy {
+		return details // its steps have the rest
+	}
 	var facts []string
 	if e.Kind == rebalance.KindRebalance {
 		if e.After.Assignor != "" {
@@ -157,8 +170,8 @@ func memberLabels(members []*rebalance.Member) string {
 	return strings.Join(each(members, func(m **rebalance.Member) string { return (*m).Label() }), "; ")
 }
 
-func tookSeconds(e *rebalance.Event) model.Maybe[float64] {
-	return rounded(model.Maybe[float64]{Value: e.Took.Value.Seconds(), Known: e.Took.Known})
+func seconds(d model.Maybe[time.Duration]) model.Maybe[float64] {
+	return rounded(model.Maybe[float64]{Value: d.Value.Seconds(), Known: d.Known})
 }
 
 func eventSource(e *rebalance.Event) string {

@@ -28,6 +28,10 @@ type eventJSON struct {
 	ToState           *model.GroupState  `json:"to_state"`
 	Coordinator       *int32             `json:"coordinator"`
 	FormerCoordinator *int32             `json:"former_coordinator,omitempty"`
+	Topic             string             `json:"topic,omitempty"`
+	Finding           *eventFindingJSON  `json:"finding,omitempty"`
+	Steps             int                `json:"steps,omitempty"`
+	PausedSeconds     *float64           `json:"paused_seconds,omitempty"`
 	Source            string             `json:"source"`
 	Summary           string             `json:"summary"`
 	Evidence          []string           `json:"evidence"`
@@ -40,6 +44,14 @@ type eventMemberJSON struct {
 	Host               *string `json:"host"`
 	SessionTimeoutMs   int64   `json:"session_timeout_ms,omitempty"`
 	RebalanceTimeoutMs int64   `json:"rebalance_timeout_ms,omitempty"`
+}
+
+type eventFindingJSON struct {
+	Kind       string          `json:"kind"`
+	Severity   string          `json:"severity"`
+	Summary    string          `json:"summary"`
+	RaisedAt   time.Time       `json:"raised_at"`
+	Partitions []partitionJSON `json:"partitions,omitempty"`
 }
 
 type moveJSON struct {
@@ -67,9 +79,10 @@ func eventDocument(e *rebalance.Event) eventJSON {
 		Offsets: each(e.Offsets, func(c *rebalance.OffsetChange) offsetChangeJSON {
 			return offsetChangeJSON{partitionDocument(&c.TopicPartition), c.From, nullable(c.To)}
 		}),
-		DurationSeconds: nullable(tookSeconds(e)), Protocol: nonEmpty(e.Mode), LagBuilt: nullable(e.LagBuilt),
+		DurationSeconds: nullable(seconds(e.Took)), Protocol: nonEmpty(e.Mode), LagBuilt: nullable(e.LagBuilt),
 		FromState: nonEmpty(e.FromState), ToState: nonEmpty(e.ToState),
 		Coordinator: nullable(e.Coordinator), FormerCoordinator: nullable(e.FormerCoordinator),
+		Topic: e.Topic, Steps: len(e.Steps),
 		Source: eventSource(e), Summary: e.Summary(), Evidence: append([]string{}, e.Evidence...),
 	}
 	if e.After == nil || e.Before != nil {
@@ -79,6 +92,12 @@ func eventDocument(e *rebalance.Event) eventJSON {
 	}
 	if e.After != nil {
 		doc.Assignor, doc.Leader = nonEmpty(e.After.Assignor), eventMemberDocument(e.After.Leader())
+	}
+	if f := e.Finding; f != nil {
+		doc.Finding = &eventFindingJSON{f.Kind, f.Severity, f.Sentence, stamp(f.RaisedAt), each(f.Partitions, partitionDocument)}
+	}
+	if paused, atLeast := e.Paused(); !atLeast {
+		doc.PausedSeconds = nullable(seconds(paused))
 	}
 	return doc
 }

@@ -33,9 +33,14 @@ const (
 	// KindOffsetsRemoved is offsets that were deleted or expired, with nothing to tell which.
 	KindOffsetsRemoved Kind = "offsets-removed"
 	KindGroupGone      Kind = "group-gone"
+	KindTopicRecreated Kind = "topic-recreated"
+	KindFindingRaised  Kind = "finding-raised"
+	KindFindingCleared Kind = "finding-cleared"
+	// KindDeploy stands for several events, and comes only from [Fold].
+	KindDeploy Kind = "deploy"
 )
 
-// Cause is the likely reason for a rebalance. Other kinds of event have none.
+// Cause is the likely reason for a rebalance or a deploy. Other kinds of event have none.
 type Cause string
 
 // The causes.
@@ -48,6 +53,7 @@ const (
 	CauseMemberReplaced       Cause = "member-replaced"
 	CausePartitionsAdded      Cause = "partitions-added"
 	CauseSubscriptionChanged  Cause = "subscription-changed"
+	CauseRollingDeploy        Cause = "rolling-deploy"
 	CauseUnknown              Cause = "unknown"
 )
 
@@ -76,7 +82,7 @@ type Event struct {
 	// FromState and ToState are the group's states around the event, where known.
 	FromState, ToState model.GroupState
 
-	// Before and After are set for a rebalance and a static restart. Before is nil
+	// Before and After are set for a rebalance, a static restart and a deploy. Before is nil
 	// if we never saw it; those of Joined, Left and Moved that are empty are then unknown.
 	// After has the generation, the leader and the assignor.
 	Before, After           *Roster
@@ -95,6 +101,12 @@ type Event struct {
 	Offsets []OffsetChange
 	// FormerCoordinator is set when the coordinator moved.
 	FormerCoordinator model.Maybe[int32]
+	// Topic is the one that was recreated.
+	Topic string
+	// Finding is the one that was raised or cleared.
+	Finding *Finding
+	// Steps are a deploy's rebalances and restarts, oldest first.
+	Steps []*Event
 
 	// silence is how long the members that left had gone without committing, if that shows the cause.
 	silence time.Duration

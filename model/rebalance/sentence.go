@@ -35,6 +35,12 @@ func (e *Event) Summary() string {
 		return "offsets of " + e.changedPartitions() + " were deleted or expired"
 	case KindGroupGone:
 		return "the group is gone: it was deleted or expired"
+	case KindTopicRecreated:
+		return "topic " + e.Topic + " was deleted and created again"
+	case KindFindingRaised, KindFindingCleared:
+		return e.findingSummary()
+	case KindDeploy:
+		return e.deploySummary()
 	}
 	return string(e.Kind)
 }

@@ -25,6 +25,8 @@ type Timeline struct {
 	previous *model.Snapshot
 	groups   map[string]*group
 	events   []*Event
+	findings []*Event
+	topics   topicWatch
 	lastID   uint64
 }
 
@@ -44,9 +46,12 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 			g.add(g.poll(described, t.previous, s), t.newID)
 		}
 	}
+	for _, e := range t.topics.observe(t.previous, s) {
+		t.group(e.Group, s).add([]*Event{e}, t.newID)
+	}
 	t.readLog(s)
 
-	view := &View{Notice: notice(&s.OffsetLog), groups: make(map[string]*History, len(t.groups))}
+	view := &View{time: s.Time, Notice: notice(&s.OffsetLog), groups: make(map[string]*History, len(t.groups))}
 	changed := false
 	for _, name := range t.names(s) {
 		g := t.groups[name]
@@ -67,7 +72,7 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 		view.groups[name] = g.publish(&s.OffsetLog, t.isRecent(s.OffsetLog.Covers(name).ReadAt, s))
 	}
 	slices.SortFunc(view.Fresh, byTime)
-	view.Events, t.previous = t.events, s
+	view.Events, view.findings, t.previous = t.events, t.findings, s
 	return view
 }
 

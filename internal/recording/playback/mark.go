@@ -44,7 +44,7 @@ func Marks(before, after *monitor.State, start time.Time) (marks []Mark) {
 		}
 	}
 	for _, event := range after.Timeline.Fresh {
-		if !event.Time.Before(start) {
+		if !event.Time.Before(start) && event.Finding == nil {
 			marks = append(marks, Mark{Group: event.Group, Text: event.Summary()})
 		}
 	}

@@ -68,6 +68,12 @@ func explanation(t *theme.Theme, e event, width int) []string {
 	} else if why != "" {
 		lines = append(lines, layout.Prose(t, theme.Info, why, width)...)
 	}
+	if e.Kind == rebalance.KindFindingCleared {
+		lines = append(lines, layout.Prose(t, theme.Muted, "When it was raised: "+e.Finding.Sentence, width)...)
+	}
+	if e.Kind == rebalance.KindDeploy {
+		return lines // its steps have the facts
+	}
 	var facts []string
 	fact := func(known bool, label, raw string) {
 		if known {

@@ -53,3 +53,13 @@ func TestALongMemberNameLeavesRoomForWhatHappened(t *testing.T) {
 func TestNoEventsIsSaid(t *testing.T) {
 	watch(t, []string{"api-1"}).Sees("Nothing has happened yet.")
 }
+
+func TestADeployIsOneRowThatOpens(t *testing.T) {
+	h := watch(t, []string{"api-1", "api-2"}, []string{"api-2"}, []string{"api-2", "api-3"}, []string{"api-3"}, []string{"api-3", "api-4"})
+	h.Sees("> ", "2 members replaced in 6s")
+	h.Press("enter")
+	h.Sees("likely rolling deploy: 2 of 2 members were replaced in 4 steps")
+	h.Sees("> ", "api-4 (10.0.4.4) joined")
+	h.Press("G", "enter")
+	h.Sees("- api-1 (10.0.4.1)", "left")
+}

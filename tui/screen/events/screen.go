@@ -45,7 +45,7 @@ func (s *Screen) Show(state *monitor.State) {
 	if view == nil {
 		view = &rebalance.View{}
 	}
-	s.Timeline.Show(view.Events)
+	s.Timeline.Show(view.All())
 	s.notice, s.rebalancing = view.Notice, nil
 	for i := range state.Groups {
 		if ongoing := state.Groups[i].History.Ongoing; ongoing != nil && !ongoing.Restart {
@@ -79,13 +79,7 @@ func (s *Screen) View(width, height int) []string {
 	}
 	if s.Empty() {
 		return append(lines, layout.Message(t, theme.Plain, "Nothing has happened yet.",
-			"Members that join or leave, partitions that move and offsets that are reset will show here.", width)...)
+			"Findings, members that join or leave, and offsets that are moved will show here.", width)...)
 	}
-	height -= len(lines)
-	e, selected := s.Selected()
-	if !selected || height < minPreviewHeight {
-		return append(lines, s.Timeline.View(width, height)...)
-	}
-	above := height - max(6, height/3)
-	return slices.Concat(lines, layout.Fit(t, s.Timeline.View(width, above), width, above), s.Preview(e, width, height-above))
+	return append(lines, s.viewWithPreview(width, height-len(lines))...)
 }

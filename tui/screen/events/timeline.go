@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lagtop/internal/terminal/printable"
+	"lagtop/model/diagnose"
 	"lagtop/model/format"
 	"lagtop/model/rebalance"
 	"lagtop/theme"
@@ -65,7 +66,20 @@ func (l *Timeline) summary(e event) table.Cell {
 	if e.Kind == rebalance.KindStateChanged {
 		return cell.Muted(e.Summary())
 	}
+	if e.Finding != nil {
+		return table.Cell{Text: e.Summary(), Role: findingRole(e)}
+	}
 	return table.Cell{Text: e.Summary(), Shorten: func(width int) string { return fitSummary(l.host.Theme(), l.members, e, width) }}
+}
+
+func findingRole(e event) theme.Role {
+	switch {
+	case e.Kind == rebalance.KindFindingCleared:
+		return theme.Good
+	case e.Finding.Severity == diagnose.Critical.String():
+		return theme.Critical
+	}
+	return theme.Warning
 }
 
 func causeRole(e event) theme.Role {
@@ -81,20 +95,24 @@ func matches(e event, query list.Query) bool {
 		slices.ContainsFunc(e.Moved, func(m rebalance.Move) bool { return query.In(m.Topic) })
 }
 
-// Show takes events that are oldest first.
+// Show takes events that are oldest first, and gives each rolling deploy one row.
 func (l *Timeline) Show(events []event) {
+	l.show(events, func() []event { return latestFirst(rebalance.Fold(events)) })
+}
+
+func (l *Timeline) show(events []event, rows func() []event) {
 	l.naming.Run(l.host, len(events), func() func() {
 		members := memberNames(events)
 		return func() { l.members.Update(members) }
 	})
-	l.Load(len(events), func() []event { return latestFirst(events) })
+	l.Load(len(events), rows)
 }
 
 // latestFirst leaves out the start of each rebalance that has ended, since its end says all of it.
 func latestFirst(events []event) []event {
 	rows, ended := make([]event, 0, len(events)), map[string]bool{}
 	for _, e := range slices.Backward(events) {
-		if e.Kind == rebalance.KindRebalance {
+		if e.Kind == rebalance.KindRebalance || e.Kind == rebalance.KindDeploy {
 			ended[e.Group] = true
 		}
 		if e.Kind != rebalance.KindStateChanged || !e.ToState.Rebalancing() || !ended[e.Group] {
@@ -112,7 +130,11 @@ func (l *Timeline) Bindings() []action.Binding {
 	}
 	open := action.On(action.Open, func() {
 		l.Select(e.ID)
-		l.host.ShowScreen(&detailScreen{host: l.host, event: e})
+		if e.Kind == rebalance.KindDeploy {
+			l.host.ShowScreen(newDeployScreen(l.host, e))
+		} else {
+			l.host.ShowScreen(&detailScreen{host: l.host, event: e})
+		}
 	})
 	return slices.Concat([]action.Binding{open.As("details")}, l.List.Bindings(), []action.Binding{copyBinding(l.host, e)})
 }
@@ -125,6 +147,16 @@ func copyBinding(host part.Host, e event) action.Binding {
 		}
 		host.Copy("the event", printable.Text(strings.Join(append([]string{text + "."}, e.Evidence...), " ")))
 	})
+}
+
+// viewWithPreview describes the selected event below the rows, where there is room.
+func (l *Timeline) viewWithPreview(width, height int) []string {
+	e, selected := l.Selected()
+	if !selected || height < minPreviewHeight {
+		return l.View(width, height)
+	}
+	above := height - max(6, height/3)
+	return append(layout.Fit(l.host.Theme(), l.View(width, above), width, above), l.Preview(e, width, height-above)...)
 }
 
 // Preview draws the start of an event's detail below a rule.
@@ -140,7 +172,7 @@ func (l *Timeline) Preview(e event, width, height int) []string {
 // Latest has one line for each of the last few events, the latest first. Mere changes of state are left out.
 func Latest(t *theme.Theme, events []event, now time.Time, width, limit int) []string {
 	var latest []event
-	for _, e := range slices.Backward(events) {
+	for _, e := range slices.Backward(rebalance.Fold(events)) {
 		if len(latest) >= limit {
 			break
 		}

@@ -33,7 +33,7 @@ func newRebalances(host part.Host) *rebalances {
 
 func (tab *rebalances) show(g brief.Group) {
 	tab.group = g
-	tab.timeline.Show(g.History.Events)
+	tab.timeline.Show(tab.host.State().Timeline.Of(g.Name))
 }
 
 func (*rebalances) selection() part.Selection { return part.Selection{} }
