@@ -8,6 +8,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/repair/changelog"
 	"lagtop/kafka/offsetlog"
+	"lagtop/kafka/probe"
 )
 
 const defaultSince = time.Hour
@@ -35,11 +36,17 @@ func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Optio
 	return annotatedSource{annotatedSource{source, log.Annotate}, changelog.New(c.settings.StateDir, options.Since).Annotate}
 }
 
-// newEventsSource waits for the past of every group in focus, and does not read the first unread records.
+// newEventsSource waits for the past of every group in focus. Only findings need the first unread records, and only following gives those.
 func (c *cluster) newEventsSource(pace pace, since time.Duration, onThrottle func()) monitor.Source {
 	options := offsetlog.ForEvents(since, c.conn.Timeout())
 	options.OnThrottle = onThrottle
-	return c.newLoggedSource(c.newPoller(c.grace(pace)), options)
+	poller := c.newPoller(c.grace(pace))
+	if pace == thorough {
+		return c.newLoggedSource(poller, options)
+	}
+	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: c.grace(pace)})
+	c.onClose(heads.Close)
+	return c.newLoggedSource(annotatedSource{poller, heads.Annotate}, options)
 }
 
 // grace is how long a refresh waits for slow brokers, once one has answered.

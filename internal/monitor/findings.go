@@ -22,15 +22,6 @@ type raisedFinding struct {
 	event    *rebalance.Finding
 }
 
-// noteFindings adds to the state's timeline what its verdicts have raised and cleared.
-func (m *Memory) noteFindings(state *State) {
-	var events []*rebalance.Event
-	for i, kept := range m.groups {
-		events = append(events, kept.findings.observe(&state.Groups[i], state.Snapshot.Time)...)
-	}
-	m.timeline.AddFindings(state.Timeline, events)
-}
-
 func (w *findingWatch) observe(g *Group, now time.Time) (events []*rebalance.Event) {
 	// Where data is missing, nothing says that a finding is over.
 	if g.Health != diagnose.HealthUnknown {

@@ -48,6 +48,7 @@ type groupMemory struct {
 	jumps      jump.Tracker
 	judge      diagnose.Judge
 	findings   findingWatch
+	resets     jumpWatch
 	parsedName *role.Name
 	activity   history.ActivityTracker
 	role       role.Role
@@ -78,8 +79,18 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	}
 	m.judge(state, families, 0, len(m.groups)/workers, &m.observation)
 	others.Wait()
-	m.noteFindings(state)
+	m.completeTimeline(state)
 	return state
+}
+
+// completeTimeline adds what judging has found to the state's timeline.
+func (m *Memory) completeTimeline(state *State) {
+	var events []*rebalance.Event
+	for i, kept := range m.groups {
+		events = append(events, kept.resets.observe(&state.Groups[i], state)...)
+		events = append(events, kept.findings.observe(&state.Groups[i], state.Snapshot.Time)...)
+	}
+	m.timeline.Complete(state.Timeline, events)
 }
 
 const groupsPerWorker, maxWorkers = 500, 4

@@ -92,7 +92,7 @@ func (p *Events) writeText(events []*rebalance.Event, groups []string) error {
 			folded[step] = !p.details && slices.Contains(events, e.Steps[0])
 		}
 	}
-	for _, e := range events {
+	for _, e := range rebalance.WithoutOwnChanges(events) {
 		if folded[e] {
 			continue
 		}
@@ -175,6 +175,9 @@ func seconds(d model.Maybe[time.Duration]) model.Maybe[float64] {
 }
 
 func eventSource(e *rebalance.Event) string {
+	if e.Change != nil {
+		return "journal"
+	}
 	if e.Logged {
 		return "offsets-topic"
 	}

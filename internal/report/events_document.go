@@ -30,6 +30,7 @@ type eventJSON struct {
 	FormerCoordinator *int32             `json:"former_coordinator,omitempty"`
 	Topic             string             `json:"topic,omitempty"`
 	Finding           *eventFindingJSON  `json:"finding,omitempty"`
+	Change            *eventChangeJSON   `json:"change,omitempty"`
 	Steps             int                `json:"steps,omitempty"`
 	PausedSeconds     *float64           `json:"paused_seconds,omitempty"`
 	Source            string             `json:"source"`
@@ -52,6 +53,15 @@ type eventFindingJSON struct {
 	Summary    string          `json:"summary"`
 	RaisedAt   time.Time       `json:"raised_at"`
 	Partitions []partitionJSON `json:"partitions,omitempty"`
+}
+
+type eventChangeJSON struct {
+	ID     int              `json:"id"`
+	Kind   model.ChangeKind `json:"kind"`
+	User   string           `json:"user"`
+	Host   string           `json:"host"`
+	Detail string           `json:"detail"`
+	Copy   *string          `json:"copy"`
 }
 
 type moveJSON struct {
@@ -95,6 +105,9 @@ func eventDocument(e *rebalance.Event) eventJSON {
 	}
 	if f := e.Finding; f != nil {
 		doc.Finding = &eventFindingJSON{f.Kind, f.Severity, f.Sentence, stamp(f.RaisedAt), each(f.Partitions, partitionDocument)}
+	}
+	if c := e.Change; c != nil {
+		doc.Change = &eventChangeJSON{c.ID, c.Kind, c.User, c.Host, c.Detail, nonEmpty(c.Copy)}
 	}
 	if paused, atLeast := e.Paused(); !atLeast {
 		doc.PausedSeconds = nullable(seconds(paused))

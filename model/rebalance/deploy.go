@@ -20,7 +20,9 @@ const (
 
 // Fold returns events, which are oldest first and may be of several groups, with the steps of each
 // rolling deploy replaced by one event of [KindDeploy]. That has the time of its last step and the id of its first.
+// What lagtop changed is there once, as in [WithoutOwnChanges].
 func Fold(events []*Event) []*Event {
+	events = WithoutOwnChanges(events)
 	steps := map[string][]*Event{}
 	for _, e := range events {
 		if e.Kind == KindRebalance || e.Kind == KindStaticRestart {

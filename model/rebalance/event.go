@@ -36,6 +36,8 @@ const (
 	KindTopicRecreated Kind = "topic-recreated"
 	KindFindingRaised  Kind = "finding-raised"
 	KindFindingCleared Kind = "finding-cleared"
+	// KindChange is an entry of lagtop's journal.
+	KindChange Kind = "lagtop-change"
 	// KindDeploy stands for several events, and comes only from [Fold].
 	KindDeploy Kind = "deploy"
 )
@@ -105,6 +107,8 @@ type Event struct {
 	Topic string
 	// Finding is the one that was raised or cleared.
 	Finding *Finding
+	// Change is the journal's entry, for a change and for a reset that is known from it.
+	Change *model.OffsetChange
 	// Steps are a deploy's rebalances and restarts, oldest first.
 	Steps []*Event
 

@@ -10,5 +10,6 @@ func (v *View) OfGroups(keep func(group string) bool) *View {
 	other := func(e *Event) bool { return !keep(e.Group) }
 	narrowed := *v
 	narrowed.Events, narrowed.Fresh = slices.DeleteFunc(slices.Clone(v.Events), other), slices.DeleteFunc(slices.Clone(v.Fresh), other)
+	narrowed.added = slices.DeleteFunc(slices.Clone(v.added), other)
 	return &narrowed
 }

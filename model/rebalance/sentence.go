@@ -39,6 +39,8 @@ func (e *Event) Summary() string {
 		return "topic " + e.Topic + " was deleted and created again"
 	case KindFindingRaised, KindFindingCleared:
 		return e.findingSummary()
+	case KindChange:
+		return e.changeSummary()
 	case KindDeploy:
 		return e.deploySummary()
 	}

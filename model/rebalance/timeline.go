@@ -25,18 +25,22 @@ type Timeline struct {
 	previous *model.Snapshot
 	groups   map[string]*group
 	events   []*Event
-	findings []*Event
-	topics   topicWatch
-	lastID   uint64
+	// added has findings, changes and jumps, and changes the event of each of the journal's entries.
+	added   []*Event
+	changes map[changeKey]*Event
+	topics  topicWatch
+	lastID  uint64
 }
 
 // NewTimeline returns an empty timeline.
-func NewTimeline() *Timeline { return &Timeline{groups: map[string]*group{}} }
+func NewTimeline() *Timeline {
+	return &Timeline{groups: map[string]*group{}, changes: map[changeKey]*Event{}}
+}
 
 // Add takes in the next snapshot and returns the timeline as it then stands.
 func (t *Timeline) Add(s *model.Snapshot) *View {
 	if t.previous != nil && t.previous.ClusterID != s.ClusterID {
-		*t = Timeline{groups: map[string]*group{}, lastID: t.lastID}
+		*t = Timeline{groups: map[string]*group{}, changes: map[changeKey]*Event{}, lastID: t.lastID}
 	}
 	interrupted := t.previous != nil && s.Time.Round(0).Sub(t.previous.Time.Round(0)).Abs() > maxSnapshotGap
 	for i := range s.Groups {
@@ -72,7 +76,8 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 		view.groups[name] = g.publish(&s.OffsetLog, t.isRecent(s.OffsetLog.Covers(name).ReadAt, s))
 	}
 	slices.SortFunc(view.Fresh, byTime)
-	view.Events, view.findings, t.previous = t.events, t.findings, s
+	view.Events, t.previous = t.events, s
+	t.addChanges(view, s)
 	return view
 }
 

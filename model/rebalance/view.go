@@ -9,7 +9,7 @@ import (
 
 // View is the timeline as of one snapshot. It is never changed, and a nil View is an empty one.
 type View struct {
-	// Events are those of every group, oldest first. [View.All] adds the findings.
+	// Events are those of every group, oldest first. [View.All] adds findings, changes and jumps.
 	Events []*Event
 	// Fresh has each event once, oldest first, in the view where it is final. An event
 	// that polling found waits for the offsets topic, which may know more. One that
@@ -18,9 +18,9 @@ type View struct {
 	// Notice says what is missing for want of the offsets topic, or is empty. Show it once.
 	Notice string
 
-	groups   map[string]*History
-	findings []*Event
-	time     time.Time
+	groups map[string]*History
+	added  []*Event
+	time   time.Time
 }
 
 // History is the timeline of one group.

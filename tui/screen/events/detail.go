@@ -29,7 +29,7 @@ type detailScreen struct {
 
 // Show follows the event, since the offsets topic may tell more about it later.
 func (s *detailScreen) Show(state *monitor.State) {
-	for _, e := range state.Timeline.Group(s.event.Group).Events {
+	for _, e := range state.Timeline.Of(s.event.Group) {
 		if e.ID == s.event.ID && e != s.event {
 			s.event, s.lines = e, nil
 		}
