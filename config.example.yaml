@@ -77,6 +77,7 @@ sasl:
     client_id:
     client_secret: # secret
     scope:
+    audience:
     ca:            # authorities for token_url; the system's if empty
     ca_password:   # secret
     extensions:    # name: value
@@ -85,12 +86,18 @@ sasl:
     service_name: kafka
     principal:     # the keytab's first if empty
     keytab:        # the ticket cache is used if empty
-    ticket_cache:  # $KRB5CCNAME or /tmp/krb5cc_UID if empty
+    ticket_cache:  # $KRB5CCNAME, default_ccache_name or /tmp/krb5cc_UID if empty
     config:        # $KRB5_CONFIG or /etc/krb5.conf if empty
   aws:
     region:        # from the brokers' names or $AWS_REGION if empty
     profile:
-    role_arn:
+    access_key_id: # or these keys, in place of the SDK's usual chain
+    secret_access_key: # secret
+    session_token: # secret
+    role_arn:      # a role to assume with those credentials
+    role_session_name: # lagtop if empty
+    role_external_id:
+    sts_region:    # region if empty
 schema_registry:   # for decoding records; see docs/decoding.md
   url:             # one URL, or a list to try in turn
   username:
@@ -102,6 +109,7 @@ schema_registry:   # for decoding records; see docs/decoding.md
     client_id:
     client_secret: # secret
     scope:
+    audience:
     ca:            # authorities for token_url; the system's if empty
   tls:             # for an https URL; as for the brokers, whose settings it does not inherit
     verify: full

@@ -99,6 +99,17 @@ sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required useTicket
 	}
 }
 
+func TestAStockKrb5ConfWithItsIncludes(t *testing.T) {
+	t.Parallel()
+	s := securedKafka(t)
+	u := newUser(t, "KRB5_CONFIG=absent:stock.conf", "LAGTOP_SASL_KERBEROS_KEYTAB="+s.path("ops.keytab"))
+	u.writeFile("stock.conf", "includedir conf.d/\n[libdefaults]\n renew_lifetime = 7d\n forwardable = true\n dns_canonicalize_hostname = fallback\n"+
+		" qualify_shortname = \"\"\n default_ccache_name = KEYRING:persistent:%{uid}\n[realms]\n[domain_realm]\n")
+	u.writeFile("conf.d/crypto-policies", "[libdefaults]\npermitted_enctypes = aes256-cts-hmac-sha384-192 aes128-cts-hmac-sha256-128 aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha1-96\n")
+	u.writeFile("conf.d/site.conf", "include "+s.kdc.Config())
+	u.seesBilling("-b", s.named("BRIEF"), "--sasl-mechanism", "GSSAPI")
+}
+
 func TestAFileThatKcatAcceptsWorksUnchanged(t *testing.T) {
 	t.Parallel()
 	s := securedKafka(t)

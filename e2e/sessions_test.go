@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"lagtop/internal/testkit/kafkatest"
 	"lagtop/internal/testkit/sectest"
@@ -100,4 +101,23 @@ func TestATunnelReachesABrokerByItsAdvertisedName(t *testing.T) {
 
 	u.seesBilling("-b", farAddress, "--address-map", alias+"="+forward+","+farAddress+"="+forward, "--command-config",
 		u.writeFile("client.properties", "security.protocol=SSL\nssl.endpoint.identification.algorithm=\n"), "-b", alias)
+}
+
+// An MSK broker sees this when a role is assumed anew under another session name.
+func TestASessionOutlivesAChangeOfPrincipal(t *testing.T) {
+	t.Parallel()
+	s := securedKafka(t)
+	u := s.newUser(t, "LAGTOP_SASL_OAUTH_TOKEN_COMMAND=cat token")
+	u.writeFile("token", s.tokens.Sign("ops", sectest.Audience, 8*time.Second))
+	screen := u.open("-b", s.named("BRIEF"), "--sasl-mechanism", "OAUTHBEARER", "--log-file", "debug.log", "--interval", "200ms", "--timeout", "60s")
+	screen.WaitFor("billing")
+	u.writeFile("token", s.tokens.Sign("CN=ops", sectest.Audience, time.Hour))
+	kafkatest.Until(t, "a new connection has renewed its login as the other principal", func() bool {
+		_, since, _ := strings.Cut(u.debugLog(), "got a token")
+		_, since, _ = strings.Cut(since, "got a token")
+		return mostLogins(since) >= 3
+	})
+	if _, failure, failed := strings.Cut(u.debugLog(), "msg=failed"); failed {
+		t.Errorf("a request failed:%.300s", failure)
+	}
 }

@@ -84,6 +84,9 @@ func (a *app) settings(cmd *cobra.Command) (settings config.Settings, err error)
 	if err == nil {
 		settings, err = a.flags.config.Settings(ctx, ask)
 	}
+	for _, warning := range settings.Warnings {
+		a.warn(warning)
+	}
 	if log := settings.Connection.Log; log != nil {
 		log.Debug("started", "version", version(), "command", cmd.CommandPath())
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 		// The flag chooses the brokers, and beats an environment that chooses others.
 		env = env.without(func(name string, _ value) bool { return name == "bootstrap_server" || name == "command_config" })
 	}
-	selected := c.file.top
+	selected, source := c.file.top, c.file.path
 	if name, named := merge(c.file.top.values, env, c.flags)["context"]; named {
 		var err error
 		if selected, err = c.findContext(name); err != nil {
@@ -41,6 +42,9 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 	given, err := c.withClientFile(ctx, env, c.flags)
 	if err != nil {
 		return choice{}, err
+	}
+	if kcat, named := c.kcatSection(); named && !selected.values.namesCluster() && !given.has("command_config") {
+		selected, source = kcat, kcat.origin.name
 	}
 	own, err := c.connectionOf(ctx, selected)
 	if _, replaced := given["command_config"]; replaced {
@@ -52,7 +56,7 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 	asksForUnlisted := slices.ContainsFunc(brokersIn(given), func(address string) bool { return !includes(listed, address) })
 	if len(listed) > 0 && asksForUnlisted {
 		chosen.readOnly = anyReadOnly(selected.values)
-		chosen.advice = withheldAdvice(selected, own, c.file.path)
+		chosen.advice = withheldAdvice(selected, own, source)
 		selected, own = section{}, nil
 	} else if err != nil {
 		return choice{}, err
@@ -72,6 +76,22 @@ func (c *Config) choose(ctx context.Context) (choice, error) {
 		chosen.readOnly = chosen.readOnly || c.hasReadOnlyContext(ctx, chosen.brokers)
 	}
 	return chosen, nil
+}
+
+// kcatSection stands for the file that kcat is told of. It is another tool's, so any cluster of lagtop's own comes first.
+func (c *Config) kcatSection() (_ section, named bool) {
+	for _, variable := range []string{"KCAT_CONFIG", "KAFKACAT_CONFIG"} {
+		if path := c.getenv(variable); path != "" {
+			at := origin{name: variable}
+			return section{origin: at, values: merge(c.file.top.values, values{"command_config": {origin: at, text: path}})}, true
+		}
+	}
+	return section{}, false
+}
+
+// namesCluster reports whether the values say which brokers to reach, or how.
+func (v values) namesCluster() bool {
+	return v.has("bootstrap_server") || v.has("command_config") || slices.ContainsFunc(slices.Collect(maps.Keys(v)), isSecurity)
 }
 
 // chooseFromFile takes a context's connection from the file only.

@@ -30,8 +30,10 @@ func (f *clientFile) takeRegistry() {
 		f.fail(info, errors.New("it should be user:password"))
 	}
 
+	pool := get("bearer.auth.identity.pool.id")
 	if get("bearer.auth.credentials.source").lower() == "sasl_oauthbearer_inherit" {
 		inherit("sasl.oauth.", "oauth.")
+		pool = cmp.Or(pool, f.values.identityPool())
 	}
 	for _, names := range [][2]string{
 		{"token", "token"}, {"token_url", "issuer.endpoint.url"}, {"client_id", "client.id"}, {"client_secret", "client.secret"}, {"scope", "scope"},
@@ -40,10 +42,11 @@ func (f *clientFile) takeRegistry() {
 	}
 	var headers []string
 	var at value
-	for _, names := range [][2]string{{"target-sr-cluster", "logical.cluster"}, {"Confluent-Identity-Pool-Id", "identity.pool.id"}} {
-		if v := get("bearer.auth." + names[1]); v.text != "" {
-			headers, at = append(headers, names[0]+"="+v.text), v
-		}
+	if cluster := get("bearer.auth.logical.cluster"); cluster.text != "" {
+		headers, at = append(headers, "target-sr-cluster="+cluster.text), cluster
+	}
+	if pool.text != "" {
+		headers, at = append(headers, "Confluent-Identity-Pool-Id="+pool.text), pool
 	}
 	f.put("schema_registry.headers", at.with(strings.Join(headers, ",")))
 
@@ -62,4 +65,10 @@ func (f *clientFile) takeRegistry() {
 		}
 	}
 	f.err = cmp.Or(f.err, secured.err)
+}
+
+// identityPool is the one that the brokers' login names to Confluent Cloud.
+func (v values) identityPool() value {
+	const name = "sasl.oauth.extensions"
+	return v[name].with(get(v, name, parsePairs)["identityPoolId"])
 }

@@ -43,6 +43,8 @@ type Settings struct {
 	File string
 	// Topics has the formats of those topics that File names.
 	Topics map[string]Topic
+	// Warnings are sentences about settings that were given and have no effect.
+	Warnings []string
 
 	resolver        resolver
 	secretVariables []string
@@ -129,13 +131,14 @@ func (c *Config) resolve(ctx context.Context, chosen choice, ask Prompt) (Settin
 	connection.Release = get(v, "kafka_version", conn.ParseRelease)
 	r := resolver{values: v, getenv: c.getenv, ask: ask}
 	settings.resolver, settings.secretVariables = r, c.secretVariables(v)
+	settings.Warnings = v.warnings()
 	connection.TLS, err = r.tls(ctx)
 	if err != nil {
 		return Settings{}, err
 	}
 	connection.Login, err = r.login(ctx, chosen.brokers)
 	if err != nil {
-		return Settings{}, err
+		return Settings{Warnings: settings.Warnings}, err // which may be why
 	}
 	settings.Name, settings.Color = chosen.brokers[0], v["color"].lower()
 	if chosen.section.name != "" {

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 
-	krb5 "github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/keytab"
 
+	"lagtop/internal/config/krb5conf"
 	"lagtop/kafka/conn"
 )
 
@@ -19,21 +20,45 @@ import (
 // The library's errors are never quoted: they print a keytab's bytes.
 func (r resolver) kerberos(ctx context.Context, mechanism value) (conn.Login, error) {
 	krb5Conf := r.firstOf("sasl.kerberos.config", mechanism, javaProperty(r.getenv, "java.security.krb5.conf"), r.getenv("KRB5_CONFIG"), "/etc/krb5.conf")
-	login := conn.Kerberos{Service: merge(defaults(), r.values)["sasl.kerberos.service_name"].text, Config: krb5Conf.path(r.getenv)}
-	text, err := readFile(ctx, login.Config)
+	var paths []string
+	for _, path := range filepath.SplitList(krb5Conf.text) {
+		paths = append(paths, krb5Conf.with(path).path(r.getenv))
+	}
+	profile, err := krb5conf.Load(paths, func(path string) ([]byte, error) { return readText(ctx, path) })
 	if err != nil {
 		return nil, krb5Conf.errorf("%w; KRB5_CONFIG names another", err)
 	}
-	realms, err := krb5.NewFromString(string(text))
+	login, err := conn.NewKerberos(profile.ForLibrary(), strings.Join(paths, ":"))
 	if err != nil {
-		return nil, krb5Conf.errorf("%s: %w", login.Config, err)
+		return nil, err
 	}
+	login.Service = merge(defaults(), r.values)["sasl.kerberos.service_name"].text
 	if _, given := r.values["sasl.kerberos.keytab"]; given {
-		err = r.useKeytab(ctx, &login, realms.LibDefaults.DefaultRealm)
+		err = r.useKeytab(ctx, &login, profile.Default("default_realm"))
 	} else {
-		err = r.useTicketCache(ctx, &login, mechanism)
+		err = r.useTicketCache(ctx, &login, mechanism, r.defaultTicketCache(profile))
 	}
 	return login, err
+}
+
+// defaultTicketCache is where kinit puts a ticket. If that is no file, one that Java's kinit wrote comes first.
+func (r resolver) defaultTicketCache(profile *krb5conf.Profile) string {
+	uid := strconv.Itoa(os.Getuid())
+	usual := "/tmp/krb5cc_" + uid
+	named := strings.NewReplacer("%{uid}", uid, "%{euid}", uid, "%{USERID}", uid, "%{username}", r.getenv("USER"), "%{TEMP}", cmp.Or(r.getenv("TMPDIR"), "/tmp")).
+		Replace(profile.Default("default_ccache_name"))
+	if _, err := os.Stat(usual); named == "" || err == nil && cacheType(named) != "FILE" {
+		return usual
+	}
+	return named
+}
+
+// cacheType is the TYPE of a ticket cache named TYPE:REST.
+func cacheType(name string) string {
+	if kind, _, typed := strings.Cut(name, ":"); typed && !strings.Contains(kind, "/") {
+		return kind
+	}
+	return "FILE"
 }
 
 // firstOf is the value under a key, or else the first fallback that is not empty, with the origin of another value.
@@ -65,10 +90,10 @@ func (r resolver) useKeytab(ctx context.Context, login *conn.Kerberos, defaultRe
 	return nil
 }
 
-func (r resolver) useTicketCache(ctx context.Context, login *conn.Kerberos, mechanism value) error {
-	v := r.firstOf("sasl.kerberos.ticket_cache", mechanism, r.getenv("KRB5CCNAME"), fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid()))
+func (r resolver) useTicketCache(ctx context.Context, login *conn.Kerberos, mechanism value, fallback string) error {
+	v := r.firstOf("sasl.kerberos.ticket_cache", mechanism, r.getenv("KRB5CCNAME"), fallback)
 	v.text = strings.TrimPrefix(v.text, "FILE:")
-	if kind, _, typed := strings.Cut(v.text, ":"); typed && !strings.Contains(kind, "/") {
+	if kind := cacheType(v.text); kind != "FILE" {
 		return v.errorf("lagtop reads a ticket cache only from a file, not %s; export KRB5CCNAME=FILE:$HOME/krb5cc and run kinit", kind)
 	}
 	login.TicketCache = v.path(r.getenv)

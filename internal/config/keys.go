@@ -87,6 +87,7 @@ func keys() []key {
 		{name: "sasl.oauth.client_id"},
 		{name: "sasl.oauth.client_secret", shape: secret},
 		{name: "sasl.oauth.scope"},
+		{name: "sasl.oauth.audience"},
 		{name: "sasl.oauth.ca"},
 		{name: "sasl.oauth.ca_password", shape: secret},
 		{name: "sasl.oauth.extensions", shape: pairs, check: checks(parsePairs)},
@@ -98,7 +99,13 @@ func keys() []key {
 		{name: "sasl.kerberos.config"},
 		{name: "sasl.aws.region"},
 		{name: "sasl.aws.profile"},
+		{name: "sasl.aws.access_key_id"},
+		{name: "sasl.aws.secret_access_key", shape: secret},
+		{name: "sasl.aws.session_token", shape: secret},
 		{name: "sasl.aws.role_arn"},
+		{name: "sasl.aws.role_session_name"},
+		{name: "sasl.aws.role_external_id"},
+		{name: "sasl.aws.sts_region"},
 	}, registryKeys()...)
 }
 

@@ -31,6 +31,7 @@ func registryKeys() []key {
 		{name: "schema_registry.oauth.client_id"},
 		{name: "schema_registry.oauth.client_secret", shape: secret},
 		{name: "schema_registry.oauth.scope"},
+		{name: "schema_registry.oauth.audience"},
 		{name: "schema_registry.oauth.ca"},
 		{name: "schema_registry.tls.verify", fallback: "full", check: oneOf("full", "ca", "none")},
 		{name: "schema_registry.tls.ca"},

@@ -25,13 +25,9 @@ func (r resolver) login(ctx context.Context, brokers []string) (conn.Login, erro
 		source, err := r.tokenSource(ctx, mechanism)
 		return conn.NewBearer(source, get(r.values, "sasl.oauth.extensions", parsePairs)), err
 	case mechanismIAM:
-		signer := token.AWS{
-			Region:  cmp.Or(r.values["sasl.aws.region"].text, token.RegionOf(brokers[0]), r.getenv("AWS_REGION"), r.getenv("AWS_DEFAULT_REGION")),
-			Profile: r.values["sasl.aws.profile"].text,
-			Role:    r.values["sasl.aws.role_arn"].text,
-		}
-		if signer.Region == "" {
-			return nil, mechanism.errorf("the brokers' names do not tell their region; set AWS_REGION, or sasl.aws.region in config.yaml")
+		signer, err := r.awsSigner(ctx, mechanism, brokers[0])
+		if err != nil {
+			return nil, err
 		}
 		return conn.NewIAM(signer), nil
 	default:
@@ -44,6 +40,30 @@ func (r resolver) login(ctx context.Context, brokers []string) (conn.Login, erro
 	}
 }
 
+func (r resolver) awsSigner(ctx context.Context, mechanism value, broker string) (_ *token.AWS, err error) {
+	text := func(name string) string { return r.values["sasl.aws."+name].text }
+	signer := &token.AWS{
+		Region:  cmp.Or(text("region"), token.RegionOf(broker), r.getenv("AWS_REGION"), r.getenv("AWS_DEFAULT_REGION")),
+		Profile: text("profile"),
+		Role:    token.Role{ARN: text("role_arn"), SessionName: text("role_session_name"), ExternalID: text("role_external_id"), STSRegion: text("sts_region")},
+	}
+	if signer.Region == "" {
+		return nil, mechanism.errorf("the brokers' names do not tell their region; set AWS_REGION, or sasl.aws.region in config.yaml")
+	}
+	id, hasID := r.values["sasl.aws.access_key_id"]
+	if key, hasKey := r.values["sasl.aws.secret_access_key"]; hasKey && !hasID {
+		return nil, key.errorf("a secret access key needs its access key id too")
+	}
+	if hasID {
+		signer.Keys.ID = id.text
+		if signer.Keys.Secret, err = r.required(ctx, "sasl.aws.secret_access_key", "the AWS secret access key", id); err != nil {
+			return nil, err
+		}
+		signer.Keys.SessionToken, err = r.password(ctx, "sasl.aws.session_token")
+	}
+	return signer, err
+}
+
 func (r resolver) tokenSource(ctx context.Context, mechanism value) (_ token.Source, err error) {
 	if v, given := r.values["sasl.oauth.token"]; given {
 		if v.form == fromFile {
@@ -53,6 +73,9 @@ func (r resolver) tokenSource(ctx context.Context, mechanism value) (_ token.Sou
 		}
 		r.ask = nil // tokens are renewed while the screens have the terminal
 		return token.Read(func(ctx context.Context) (string, error) { return r.secret(ctx, "sasl.oauth.token") }), nil
+	}
+	if grant, given := r.values[otherGrant]; given {
+		return nil, grant.errorf("lagtop gets tokens only with a client id and secret; give it a command that prints one, in LAGTOP_SASL_OAUTH_TOKEN_COMMAND")
 	}
 	endpoint, given := r.values["sasl.oauth.token_url"]
 	if !given {
@@ -66,6 +89,7 @@ func (r resolver) tokenSource(ctx context.Context, mechanism value) (_ token.Sou
 		Endpoint: get(r.values, "sasl.oauth.token_url", parseEndpoint),
 		ID:       r.values["sasl.oauth.client_id"].text,
 		Scope:    r.values["sasl.oauth.scope"].text,
+		Audience: r.values["sasl.oauth.audience"].text,
 	}
 	if grant.ID == "" {
 		return nil, endpoint.errorf("a token endpoint needs a client id too")

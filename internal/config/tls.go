@@ -45,7 +45,7 @@ func (r resolver) roots(ctx context.Context, name string) (*x509.CertPool, error
 	if !given {
 		return nil, nil
 	}
-	store, _, err := r.store(ctx, name)
+	store, err := r.trustStore(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +54,20 @@ func (r resolver) roots(ctx context.Context, name string) (*x509.CertPool, error
 		return nil, r.storeError(v, err)
 	}
 	return roots, nil
+}
+
+// trustStore may also be a directory.
+func (r resolver) trustStore(ctx context.Context, name string) (*keystore.Store, error) {
+	v := r.values[name]
+	if !isDirectory(v.path(r.getenv)) {
+		store, _, err := r.store(ctx, name)
+		return store, err
+	}
+	store, err := readCADirectory(ctx, v.path(r.getenv))
+	if err != nil {
+		return nil, r.storeError(v, err)
+	}
+	return store, nil
 }
 
 func (r resolver) identities(ctx context.Context) ([]tls.Certificate, error) {

@@ -19,6 +19,8 @@ type Bearer struct {
 	extensions map[string]string
 	// advice is what to check when a token is refused.
 	advice string
+	// rate is nil for brokers that take any rate of connections.
+	rate *loginRate
 
 	// lock is held while the fields below are used. Unlike a mutex, waiting for it can be cancelled.
 	lock    chan struct{}
@@ -32,9 +34,10 @@ func NewBearer(source token.Source, extensions map[string]string) *Bearer {
 }
 
 // NewIAM logs in with the tokens that MSK's IAM access control takes.
-func NewIAM(signer token.AWS) *Bearer {
+func NewIAM(signer *token.AWS) *Bearer {
 	b := NewBearer(signer.Fetch, nil)
 	b.advice = "the AWS credentials, the region (" + signer.Region + "), and that their IAM policy allows kafka-cluster:Connect"
+	b.rate = &loginRate{freeAt: map[string][loginsPerWindow]time.Time{}}
 	return b
 }
 
@@ -79,6 +82,9 @@ func (b *Bearer) token(ctx context.Context, cluster *Cluster) (string, error) {
 
 // explain also drops the token, so that the next attempt fetches another.
 func (b *Bearer) explain(err error) string {
+	if tooManyConnects(err) {
+		return "the broker has too many new connections a second, from all of its clients together; a larger broker type takes more"
+	}
 	cause := "the token was not accepted; check " + b.advice
 	select {
 	case b.lock <- struct{}{}:

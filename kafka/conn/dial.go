@@ -8,6 +8,11 @@ import (
 
 // dial opens a socket that closes when life ends, which is the only way to cancel a call of sarama's.
 func (c *Cluster) dial(life context.Context, address string, at *progress) (*socket, error) {
+	if bearer, ok := c.settings.Login.(*Bearer); ok {
+		if err := bearer.rate.await(life, address); err != nil {
+			return nil, err
+		}
+	}
 	ctx, cancel := context.WithTimeout(life, c.settings.Timeout)
 	defer cancel()
 	began := time.Now()

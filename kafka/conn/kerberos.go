@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 
 	"github.com/IBM/sarama"
@@ -12,15 +13,26 @@ import (
 )
 
 // Kerberos logs in with GSSAPI, from a keytab or else a ticket cache. Each login
-// reads the files anew, so a later kinit takes effect.
+// reads those anew, so a later kinit takes effect.
 type Kerberos struct {
 	// Service is the first part of the brokers' principals.
-	Service string
-	// Config is the path of krb5.conf.
-	Config      string
+	Service     string
 	User, Realm string
 	Keytab      string
 	TicketCache string
+
+	// config is a file because sarama takes only a path.
+	config     *os.File
+	configName string
+}
+
+// NewKerberos takes the text of a krb5.conf that the Kerberos library can read, and the name of the user's own, for errors.
+func NewKerberos(config, configName string) (Kerberos, error) {
+	file, err := newTextFile(config)
+	if err != nil {
+		return Kerberos{}, fmt.Errorf("keeping the settings of %s: %w", configName, err)
+	}
+	return Kerberos{config: file, configName: configName}, nil
 }
 
 // Mechanism implements [Login].
@@ -30,7 +42,7 @@ func (k Kerberos) configure(_ context.Context, cluster *Cluster, config *sarama.
 	config.Net.SASL.GSSAPI = sarama.GSSAPIConfig{
 		AuthType:           sarama.KRB5_CCACHE_AUTH,
 		ServiceName:        k.Service,
-		KerberosConfigPath: k.Config,
+		KerberosConfigPath: k.config.Name(),
 		Username:           k.User,
 		Realm:              k.Realm,
 		KeyTabPath:         k.Keytab,
@@ -80,11 +92,11 @@ func (k Kerberos) explain(err error) string {
 	case says("valid existing session"), says("TKT_EXPIRED"), says("TGT not found"):
 		return fmt.Sprintf("the Kerberos ticket in %s has expired; run kinit", k.TicketCache)
 	case says(krberror.NetworkingError):
-		return fmt.Sprintf("no KDC of %s answers; check the kdc lines of %s", k.Realm, k.Config)
+		return fmt.Sprintf("no KDC of %s answers; check the kdc lines of %s, or without them the SRV records of _kerberos._udp.%[1]s", k.Realm, k.configName)
 	}
 	if _, ok := errors.AsType[krberror.Krberror](err); ok {
 		return "Kerberos failed: " + err.Error()
 	}
 	// The library's other errors may quote a keytab.
-	return "Kerberos failed; check that the keytab or ticket cache and " + k.Config + " can still be read"
+	return "Kerberos failed; check that the keytab or ticket cache can still be read, and that " + k.configName + " names a KDC of " + k.Realm
 }

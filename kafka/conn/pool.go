@@ -68,7 +68,7 @@ func Call[R any](ctx context.Context, p *Pool, broker int32, call func(*Conn) (R
 //
 // call returns transport errors only, and leaves Kafka's error codes to its
 // caller: any error closes the connection, and comes back as an [*Error]. If a
-// kept connection proves to have been closed meanwhile, call runs again on a new one.
+// kept connection proves to have been closed meanwhile, or its login cannot be renewed, call runs again on a new one.
 func (p *Pool) Do(ctx context.Context, broker int32, call func(*Conn) error) error {
 	address, known := p.cluster.addressOf(broker)
 	if !known {
@@ -96,6 +96,7 @@ func (p *Pool) do(ctx context.Context, address string, active *sharedTime, call 
 	if err := p.cluster.recentRefusal(address); err != nil {
 		return err
 	}
+	backOff := newBackOff(p.timeout)
 	for {
 		c, kept := p.take(address)
 		stopWatching := context.AfterFunc(ctx, c.close)
@@ -127,8 +128,11 @@ func (p *Pool) do(ctx context.Context, address string, active *sharedTime, call 
 			return p.scope.Err()
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			err = c.progress.silent(p.timeout)
-		case kept && hungUp(err):
-			// The broker may have restarted, perhaps as another release.
+		case tooManyConnects(err) && backOff.wait(ctx):
+			continue
+		case kept && refusedLogin(err):
+			// The broker may have restarted, perhaps as another release. Or it ended a
+			// session that was renewed as another principal, which a new connection may be.
 			p.mu.Lock()
 			p.closeIdle(address)
 			p.mu.Unlock()

@@ -17,9 +17,9 @@ import (
 
 // ClientCredentials is the OAuth 2 grant of that name.
 type ClientCredentials struct {
-	Endpoint   *url.URL
-	ID, Secret string
-	Scope      string
+	Endpoint        *url.URL
+	ID, Secret      string
+	Scope, Audience string
 	// Roots replaces the system's authorities for the endpoint.
 	Roots *x509.CertPool
 }
@@ -36,6 +36,9 @@ func (c ClientCredentials) Fetch(ctx context.Context, dial Dial) (Token, error) 
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	grant := clientcredentials.Config{TokenURL: c.Endpoint.String(), ClientID: c.ID, ClientSecret: c.Secret, Scopes: strings.Fields(c.Scope)}
+	if c.Audience != "" {
+		grant.EndpointParams = url.Values{"audience": {c.Audience}}
+	}
 	answer, err := grant.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if err != nil {
 		return Token{}, c.explain(err)
