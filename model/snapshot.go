@@ -29,6 +29,8 @@ type Snapshot struct {
 	OffsetLog OffsetLog
 	// Past is what is known of groups from before the watch, by group. It is the same slice until more is known.
 	Past []GroupPast
+	// Rebuilt has the offsets from before the watch of the groups that have been looked at, by group.
+	Rebuilt []Rebuilt
 	// Changes are the recent ones in lagtop's journal on this host, oldest first.
 	Changes []OffsetChange
 	// Details is what further requests have found out about groups with findings, by group.
@@ -125,4 +127,7 @@ type Focus struct {
 	Only bool
 	// Visible groups are on screen, and come first where detail is rationed.
 	Visible []string
+	// Charted is the group whose chart is on screen, if any, and Span how far back the user has widened that.
+	Charted string
+	Span    time.Duration
 }

@@ -13,6 +13,7 @@ import (
 	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"
+	"lagtop/kafka/rebuild"
 	"lagtop/model/selector"
 )
 
@@ -26,6 +27,8 @@ type cluster struct {
 	since time.Duration
 	// groups are those that its monitors publish.
 	groups selector.Selector
+	// rebuild says whose lag its monitors rebuild. The zero value is nobody's.
+	rebuild rebuild.Options
 	// refresh brings the screens' next refresh forward.
 	refresh func()
 	// warn, if not nil, writes a line to stderr.

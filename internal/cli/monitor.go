@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lagtop/kafka/rebuild"
 	"lagtop/model"
 	"lagtop/model/selector"
 	"lagtop/tui"
@@ -30,6 +31,7 @@ func (a *app) runMonitor(cmd *cobra.Command, first *cluster, groups selector.Sel
 
 // screenOptions wires the screens to a cluster.
 func (a *app) screenOptions(c *cluster, focus model.Focus) tui.Options {
+	c.rebuild = rebuild.ForWatch(c.since, func() { c.refresh() })
 	monitor := c.newMonitor(live, focus)
 	c.refresh = monitor.Refresh
 	return tui.Options{

@@ -14,6 +14,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording"
 	"lagtop/internal/recording/recorder"
+	"lagtop/kafka/rebuild"
 	"lagtop/model/format"
 	"lagtop/tui"
 )
@@ -85,6 +86,7 @@ func (a *app) record(c *cluster, file *recording.Writer, span time.Duration) err
 			a.warn(problem.Message)
 		}
 	}
+	c.rebuild = rebuild.ForWatch(c.since, func() {})
 	watcher := c.newMonitor(live, c.groups.Focus())
 	return recorder.Run(c.ctx, watcher, file, recorder.Options{Span: span, Started: started, Log: a.warn})
 }

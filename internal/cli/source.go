@@ -26,7 +26,7 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 	if pace == live {
 		setGCPercent(gcLongRunning)
 	}
-	return monitor.New(c.newSource(pace), focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.muteStore(), Groups: c.groups})
+	return monitor.New(c.withRebuilt(c.newSource(pace)), focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.muteStore(), Groups: c.groups})
 }
 
 // newSource returns a source of whole snapshots: offsets, the first unread records, and the offsets topic.

@@ -141,6 +141,17 @@ const (
 	colRunMoves         column = 128
 	colRunIdleBefore    column = 129
 
+	colRebuilt           column = 170
+	colRebuiltGroup      column = 171
+	colRebuiltFrom       column = 172
+	colRebuiltStep       column = 173
+	colRebuiltFlags      column = 174
+	colRebuiltPoints     column = 175
+	colRebuiltGap        column = 176
+	colRebuiltPartitions column = 177
+	colRebuiltAbsent     column = 178
+	colRebuiltOffset     column = 179
+
 	colCompacted             column = 190
 	colMinMembers            column = 191
 	colMaxSilence            column = 192

@@ -22,6 +22,7 @@ func (c *coder) snapshot(s, was *model.Snapshot) {
 	})
 	c.offsetLog(&s.OffsetLog, was)
 	c.past(&s.Past, was.Past)
+	c.rebuilt(&s.Rebuilt, was.Rebuilt)
 	c.changes(&s.Changes, was.Changes)
 	c.details(&s.Details, was.Details)
 

@@ -119,11 +119,11 @@ func mostUseful(moves []move, snapshot *model.Snapshot, focus model.Focus) []mov
 
 // dateMoves returns the moves at which the log's end can be told, with it.
 func dateMoves(ctx context.Context, client *admin.Client, moves []move) (dated []move) {
-	moments := make([]moment, len(moves))
+	moments := make([]admin.Moment, len(moves))
 	for i, m := range moves {
-		moments[i] = moment{m.TopicPartition, m.At}
+		moments[i] = admin.Moment{TopicPartition: m.TopicPartition, At: m.At}
 	}
-	for i, listed := range listAt(ctx, client, moments) {
+	for i, listed := range client.ListOffsetsByTime(ctx, moments) {
 		m := moves[i]
 		if m.End = endFrom(listed, m.log); m.End.Known && m.End.Value >= m.Offset {
 			dated = append(dated, m)
@@ -190,4 +190,17 @@ func (p *pasts) awaitLookUps(ctx context.Context, wait time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	p.lookUps.Wait(ctx, nil, p.apply)
+}
+
+// endFrom is where a log ended at the time that was listed, going by its records' time stamps.
+func endFrom(listed admin.Listed, log model.Log) model.Maybe[int64] {
+	switch offset, found := listed.Offset.Get(); {
+	case listed.Err != nil:
+		return model.Maybe[int64]{}
+	case !found && log.Start == log.End && log.Start.Value > 0, found && offset > 0 && offset <= log.Start.Value:
+		return model.Maybe[int64]{} // retention may have deleted the records of that time
+	case !found:
+		return log.End
+	}
+	return listed.Offset
 }

@@ -165,3 +165,27 @@ func TestMirrorMakersCheckpointsNameAStandby(t *testing.T) {
 		t.Errorf("by name: %+v", s.Past)
 	}
 }
+
+func TestTheCommitThatPassedAnOffsetIsFound(t *testing.T) {
+	r := newRig(t, Options{})
+	began := time.Now().Add(-time.Hour).Truncate(time.Second)
+	for i, offset := range []int64{10, 20, 20, 5, 20, 30} {
+		at := began.Add(time.Duration(i) * time.Minute)
+		r.write(at, commitRecord("billing", 0, offset, 3))
+		r.writeCommits(at, neighbour(), 900)
+	}
+	orders := model.TopicPartition{Topic: "orders"}
+	found, err := CommitsPast(t.Context(), r.reader.admin, []Position{{"billing", orders, 2}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for offset, want := range map[int64]struct {
+		minute    time.Duration
+		exact, ok bool
+	}{2: {0, false, true}, 15: {4, true, true}, 20: {5, true, true}, 30: {}} {
+		at, exact, ok := found[GroupPartition{"billing", orders}].Passed(offset)
+		if exact != want.exact || ok != want.ok || ok && !at.Equal(began.Add(want.minute*time.Minute)) {
+			t.Errorf("offset %d: passed %t at %v, exact %t", offset, ok, at.Sub(began), exact)
+		}
+	}
+}
