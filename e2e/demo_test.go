@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
 	"lagtop/internal/testkit/kafkatest"
+	"lagtop/internal/testkit/termtest"
 )
 
 func TestTheDemoUsesNoSettingsAndLeavesNothingBehind(t *testing.T) {
@@ -19,7 +21,11 @@ func TestTheDemoUsesNoSettingsAndLeavesNothingBehind(t *testing.T) {
 	config := u.writeFile(".config/lagtop/config.yaml", "this: [is not a config")
 
 	tm := u.open("demo")
-	tm.WaitFor("demo", "3 brokers", "billing", "checkout", "thumbnails", "notifications", "search-indexer", "legacy-reports")
+	tm.WaitFor("demo", "11 groups", "billing", "checkout", "thumbnails", "notifications", "search-indexer", "payouts", "4 idle groups")
+	tm.Press(".")
+	tm.WaitFor("legacy-reports", "console-consumer-48213")
+	tm.Press("g", "m", termtest.Enter)
+	tm.WaitFor("1 muted")
 	tm.Press("q")
 	if code := tm.WaitExit(); code != 0 || !tm.Restored() {
 		t.Errorf("exit code %d, terminal restored: %v", code, tm.Restored())
@@ -56,7 +62,7 @@ func TestTheServedDemoHasItsCast(t *testing.T) {
 		}{
 			{"checkout", 3, 0, 1_000},
 			{"billing", 1, 1_920, 10_000},
-			{"thumbnails", 2, 1_700, 10_000},
+			{"thumbnails", 2, 2_800, 10_000},
 			{"analytics-backfill", 3, 10_000, 35_000},
 			{"search-indexer", 3, 0, 1_000},
 			{"notifications", 4, 0, 1_000},
@@ -72,6 +78,25 @@ func TestTheServedDemoHasItsCast(t *testing.T) {
 	if r := server.wait().exits(0); r.Stdout != addr+"\n" || r.Stderr != "" {
 		t.Errorf("want only the address: %v", r)
 	}
+}
+
+func TestOneLookAtTheDemoShowsItsPast(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	addr := strings.TrimSpace(u.start("demo", "--serve").waitForOutput("\n"))
+	lookAtRoles(u, addr).are(t, map[string]string{
+		"billing": "service critical stalled", "search-indexer": "service critical rebalance-storm", "checkout": "service ok",
+		"payouts": "batch ok", "legacy-reports": "service ok inactive",
+		"notifications-old": "superseded ok inactive", "console-consumer-48213": "throwaway ok inactive",
+	})
+	events := func() string { return u.run("events", "-b", addr).exits(0).Stdout }
+	if got := events(); !regexp.MustCompile(`thumbnails +deploy `).MatchString(got) || strings.Contains(got, "offsets-reset") {
+		t.Errorf("want a deploy, and no reset:\n%s", got)
+	}
+
+	// What a user does is recorded as a coordinator would.
+	u.run("consume", "payments", "--group", "mine", "--join", "-X", "auto.offset.reset=earliest", "-n", "1", "-b", addr).exits(0)
+	kafkatest.Until(t, "the user's group is in the timeline", func() bool { return regexp.MustCompile(`mine .* left`).MatchString(events()) })
 }
 
 func TestTheDemoRefusesAnotherCluster(t *testing.T) {

@@ -118,7 +118,7 @@ func TestThePaneFitsAnyWindowAndLocale(t *testing.T) {
 func TestTheDemoShowsWhatThePaneCanDo(t *testing.T) {
 	t.Parallel()
 	tm := newUser(t).openIn(termtest.Options{Width: 130, Height: 45}, "demo")
-	tm.WaitFor("legacy-reports")
+	tm.WaitFor("idle groups")
 	tm.Press("/legacy", termtest.Enter, "v")
 	tm.WaitFor("next for the group")
 	tm.Press("!")

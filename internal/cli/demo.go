@@ -23,8 +23,10 @@ are having a bad night. Nothing needs to be installed, and nothing is left behin
   thumbnails          is falling behind
   analytics-backfill  is catching up
   notifications       has more members than partitions
-  legacy-reports      is abandoned: try commits, resets and joining on it
+  payouts             is a batch job, and fine between its runs
   checkout            is healthy
+  legacy-reports      is among the idle groups, which . lists: try commits,
+                      resets and joining on it
 
 The demo listens on loopback only, and uses none of your contexts or credentials.`,
 		Example: `  lagtop demo

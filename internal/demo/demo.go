@@ -1,7 +1,8 @@
 // Package demo runs three embedded brokers on loopback, and on them the producers and consumers of a small shop.
 //
 // The trouble is real: the consumers are sarama's, and they are slow, crash or stay away as [newScenario] sets out.
-// Topics are seeded with backdated records, so every incident is already under way at the start. All is in memory.
+// Topics are seeded with backdated records, and __consumer_offsets with the commits and rebalances that
+// go with them (past.go), so every incident is already under way at the start. All is in memory.
 package demo
 
 import (
@@ -14,6 +15,8 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"lagtop/model"
 )
 
 // Demo is a running cluster with its workloads.
@@ -53,7 +56,8 @@ func startScenario(ctx context.Context, s *scenario) (*Demo, error) {
 }
 
 func (d *Demo) start(ctx context.Context) error {
-	err := d.cluster.CreateTopic(parkTopic, 1, nil)
+	err := errors.Join(d.cluster.CreateTopic(parkTopic, 1, nil),
+		d.cluster.CreateTopic(model.OffsetsTopic, offsetsPartitions, map[string]string{"kfake.is_internal": "true", "cleanup.policy": "compact"}))
 	for _, t := range d.scenario.topics {
 		err = errors.Join(err, d.cluster.CreateTopic(t.name, t.partitions, nil))
 	}
@@ -64,24 +68,34 @@ func (d *Demo) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	release := d.holdJoins()
-	defer release()
-	for subnet, g := range d.scenario.groups {
+	coordinator := newCoordinator(d)
+	for _, g := range d.scenario.groups {
 		if err := d.commitStart(g); err != nil {
 			return err
 		}
+		if err := d.passGenerations(g); err != nil {
+			return err
+		}
+	}
+	release := d.holdJoins()
+	defer release()
+	for _, g := range d.scenario.groups {
 		for i := range g.members {
-			m := &member{demo: d, group: g, index: i, host: fmt.Sprintf("10.0.%d.%d", 4+subnet, 11+i)}
+			m := &member{demo: d, group: g, index: i}
 			d.running.Go(func() { m.run(ctx) })
 		}
 	}
-	p := &producer{demo: d, shop: newShop()}
-	if err := p.seed(time.Now()); err != nil {
+	p, start := &producer{demo: d, shop: newShop()}, time.Now()
+	if err := p.seed(start); err != nil {
 		return err
 	}
 	d.running.Go(func() { p.run(ctx) })
 	release()
 	d.awaitGroups(ctx)
+	if err := coordinator.writePast(start); err != nil {
+		return err
+	}
+	d.running.Go(func() { coordinator.run(ctx) })
 	return nil
 }
 
@@ -115,7 +129,7 @@ func (d *Demo) awaitGroups(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	for _, g := range d.scenario.groups {
-		if g.members > 0 {
+		if g.lastRan() == 0 {
 			_, _ = d.cluster.WaitGroupStable(ctx, g.name, g.members)
 		}
 	}

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -16,13 +15,19 @@ type member struct {
 	demo  *Demo
 	group *group
 	index int
-	host  string
 
 	crash context.CancelFunc // ends the current runOnce
 }
 
+// memberTimeout is the members' session and rebalance timeout.
+const memberTimeout = 10 * time.Second
+
 func (m *member) run(ctx context.Context) {
 	defer rescue.Terminal()
+	if comes := m.group.comes; comes != nil && m.index == m.group.members-1 {
+		m.comeAndGo(ctx, comes)
+		return
+	}
 	for {
 		m.runOnce(ctx)
 		if wait.For(ctx, m.demo.scenario.downFor) != nil {
@@ -31,13 +36,18 @@ func (m *member) run(ctx context.Context) {
 	}
 }
 
+func (m *member) comeAndGo(ctx context.Context, comes *rhythm) {
+	for away := comes.delay; wait.For(ctx, away) == nil; away = comes.period - comes.stay {
+		stay, leave := context.WithTimeout(ctx, comes.stay)
+		m.runOnce(stay)
+		leave()
+	}
+}
+
 // runOnce joins the group, reads from its commits, and leaves when it crashes or ctx ends.
 func (m *member) runOnce(ctx context.Context) {
 	ctx, m.crash = context.WithCancel(ctx)
 	defer m.crash()
-	if m.group.flaps && m.index == m.group.members-1 {
-		defer time.AfterFunc(m.demo.scenario.flapAfter, m.crash).Stop()
-	}
 	consumer, err := sarama.NewConsumerGroup([]string{m.demo.Addr()}, m.group.name, m.config())
 	if err != nil {
 		return
@@ -49,15 +59,15 @@ func (m *member) runOnce(ctx context.Context) {
 }
 
 func (m *member) config() *sarama.Config {
-	config := clientConfig(fmt.Sprintf("%s-%d", m.group.name, m.index))
+	config := clientConfig(m.group.clientID(m.index))
 	config.Net.Proxy.Enable = true
-	config.Net.Proxy.Dialer = dialer{m.demo.network, clientHost(m.host)}
+	config.Net.Proxy.Dialer = dialer{m.demo.network, m.group.host(m.index)}
 	config.ChannelBufferSize = 16
 	config.Consumer.Fetch.Default = 32 << 10
 	config.Consumer.MaxProcessingTime = time.Second
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	config.Consumer.Group.Heartbeat.Interval = 500 * time.Millisecond
-	config.Consumer.Group.Rebalance.Timeout = 10 * time.Second
+	config.Consumer.Group.Session.Timeout, config.Consumer.Group.Rebalance.Timeout = memberTimeout, memberTimeout
 	config.Consumer.Group.Rebalance.Retry.Backoff = 50 * time.Millisecond
 	config.Consumer.Group.Rebalance.GroupStrategies = []sarama.BalanceStrategy{m.group.assignor()}
 	return config

@@ -15,8 +15,8 @@ const (
 	trimEvery = 240 // ticks
 	// A partition keeps keptRead records that every group has read, and takes no more while it holds maxRecords. So
 	// memory is bounded, and no group loses a record however long the demo runs.
-	keptRead   = 3_000
-	maxRecords = 20_000
+	keptRead   = 10_000
+	maxRecords = 30_000
 )
 
 // producer writes all the topics. It makes its own batches, which seeds them several times faster than sarama's producer.
@@ -37,7 +37,7 @@ func (p *producer) seed(now time.Time) error {
 					records[i] = p.seedRecord(t, partition, first+int64(i))
 					records[i].TimestampDelta = step * time.Duration(i)
 				}
-				if err := p.send(t, partition, now.Add(step*time.Duration(first)-t.span), records); err != nil {
+				if err := p.demo.send(t.name, partition, now.Add(step*time.Duration(first)-t.span), records); err != nil {
 					return err
 				}
 			}
@@ -66,18 +66,18 @@ func (p *producer) record(write func(*shop) (key, value string), source string) 
 }
 
 // send appends one batch. Its records' times count from at.
-func (p *producer) send(t *topic, partition int32, at time.Time, records []*sarama.Record) error {
+func (d *Demo) send(topic string, partition int32, at time.Time, records []*sarama.Record) error {
 	last := len(records) - 1
 	for i, r := range records {
 		r.OffsetDelta = int64(i)
 	}
 	at = at.Truncate(time.Millisecond)
 	req := &sarama.ProduceRequest{Version: 7, RequiredAcks: sarama.WaitForAll}
-	req.AddBatch(t.name, partition, &sarama.RecordBatch{
+	req.AddBatch(topic, partition, &sarama.RecordBatch{
 		Version: 2, Codec: sarama.CompressionSnappy, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, PartitionLeaderEpoch: -1,
 		FirstTimestamp: at, MaxTimestamp: at.Add(records[last].TimestampDelta), LastOffsetDelta: int32(last), Records: records,
 	})
-	leader, err := p.demo.client.Leader(t.name, partition)
+	leader, err := d.client.Leader(topic, partition)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (p *producer) send(t *topic, partition int32, at time.Time, records []*sara
 	if err != nil {
 		return err
 	}
-	if code := resp.GetBlock(t.name, partition).Err; !errors.Is(code, sarama.ErrNoError) {
+	if code := resp.GetBlock(topic, partition).Err; !errors.Is(code, sarama.ErrNoError) {
 		return code
 	}
 	return nil
@@ -122,7 +122,7 @@ func (p *producer) write(elapsed time.Duration) {
 			}
 			if len(records) > 0 {
 				// Only a user who changes the topic can make this fail, and the other topics go on.
-				_ = p.send(t, log.Partition, time.Now(), records)
+				_ = p.demo.send(t.name, log.Partition, time.Now(), records)
 			}
 		}
 	}
@@ -133,7 +133,7 @@ func (d *Demo) trim(t *topic) {
 	for _, log := range d.cluster.PartitionInfos(t.name) {
 		slowest := log.HighWatermark
 		for _, g := range d.scenario.groups {
-			if g.topic != t {
+			if g.topic != t || g.forgotten {
 				continue
 			}
 			if info := d.cluster.GroupInfo(g.name); info != nil {

@@ -12,7 +12,7 @@ import (
 const sampleTopic = "invoices"
 
 // sampleAge is how far behind that group is.
-const sampleAge = 3 * 24 * time.Hour
+const sampleAge = 3 * day
 
 // makeUnusual changes a record if it is one of the few that lie just after the group's commit.
 func makeUnusual(record *sarama.Record, partition int32, afterCommit int64) {

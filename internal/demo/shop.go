@@ -71,6 +71,12 @@ func (s *shop) shipment() (key, value string) {
 		key, s.oneOf("packed", "dispatched", "delivered"), s.customer(), s.oneOf("Lyon", "Leeds", "Malmö", "Kraków", "Porto"))
 }
 
+func (s *shop) payment() (key, value string) {
+	key = s.id("pay")
+	return key, fmt.Sprintf(`{"payment":%q,"customer":%q,"amount_cents":%d,"method":%q}`,
+		key, s.customer(), 499+100*s.IntN(240), s.oneOf("card", "card", "wallet", "transfer"))
+}
+
 func (s *shop) invoice() (key, value string) {
 	key, net := s.id("inv"), 1000+s.IntN(90_000)
 	return key, fmt.Sprintf(`{"invoice":%q,"customer":%q,"net_cents":%d,"tax_cents":%d,"paid":%t}`,
