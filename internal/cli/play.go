@@ -2,13 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/recording"
 	"lagtop/internal/recording/playback"
 	"lagtop/internal/report"
 	"lagtop/model"
@@ -18,34 +16,36 @@ import (
 
 func (a *app) playCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "play FILE [GROUP...]",
+		Use:   "play [FILE] [GROUP...]",
 		Short: "Open a recording in the monitor's screens",
-		Long: `Open a recording in the monitor's screens, on GROUP if one is named. It needs no
-cluster and no settings. p pauses, . and , step, + and - change the speed,
-@ goes to a time, n to the next event and f to the next finding.
+		Long: `Open a recording in the monitor's screens, on GROUP if one is named. With no FILE
+it opens what "serve --keep" has recorded of the cluster. It connects to nothing.
+p pauses, . and , step, + and - change the speed, @ goes to a time, n to the
+next event and f to the next finding.
 
 With -o, or with no terminal on stdout, print what "describe" would have at the
 end of the recording, or --at a time.`,
 		Example: `  lagtop play night.rec
-  lagtop play night.rec billing --at 03:12
+  lagtop play --context prod billing --at 03:12
   lagtop play night.rec --at -5m -o json`,
-		Args: needsFile,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return needsFile(cmd, args)
+		},
 	}
 	as := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
 	at := cmd.Flags().String("at", "", "go to this `time`: 03:12 or 2027-01-04T03:12:09 (UTC unless it names a zone), 5m from the start, -5m before the end")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		onScreen, names := isTerminal(a.stdout) && !cmd.Flags().Changed("output"), args[1:]
-		if onScreen && len(names) > 1 {
-			return usagef("the screens open on one group only; -o table prints several")
-		}
-		file, err := recording.Open(args[0])
+		states, names, err := a.openFileOrCluster(cmd, args)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		states := playback.New(file)
-		if file.Flaw != "" {
-			a.warn(fmt.Sprintf("%s is %s; its last whole refresh is of %s", args[0], file.Flaw, refreshTime(states, states.Last())))
+		defer states.Close()
+		onScreen := isTerminal(a.stdout) && !cmd.Flags().Changed("output")
+		if onScreen && len(names) > 1 {
+			return usagef("the screens open on one group only; -o table prints several")
 		}
 		index, chosen := states.Last(), cmd.Flags().Changed("at")
 		if chosen {
@@ -58,11 +58,11 @@ end of the recording, or --at a time.`,
 			return a.printRecorded(cmd.Context(), states, index, names, *as)
 		}
 		options := tui.Options{
-			Cluster: tui.Cluster{Name: file.Cluster, Interval: file.Interval, Recorded: true},
+			Cluster: tui.Cluster{Name: states.Cluster, Interval: states.Interval, Recorded: true},
 			Monitor: noMonitor{}, States: func(func(*monitor.State) bool) {},
 			Playback: tui.Playback{States: states},
 		}
-		if chosen {
+		if chosen || states.IsFlight() {
 			options.Playback.From, options.Playback.Paused = index, true
 		}
 		if len(names) > 0 {

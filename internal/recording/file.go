@@ -1,61 +1,168 @@
 package recording
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
+	"path/filepath"
+	"sort"
 	"time"
 
-	"lagtop/model"
+	"lagtop/model/format"
 )
 
-// File is an open recording, with at least one refresh.
+// File is an open recording, with at least one refresh. It is one file, or several that follow each other.
 type File struct {
+	// Header is that of the last file.
 	Header
-	// Flaw says why the end of the file cannot be played, or is empty.
-	Flaw string
+	// Flaws are sentences about what cannot be played.
+	Flaws []string
 
-	data   io.ReaderAt
-	closer io.Closer
+	parts  []part
 	blocks []block
 	// memoryLimit is the memory that one refresh may take.
 	memoryLimit int
 }
 
-// block is where a block's body lies.
-type block struct {
-	offset, nanos int64
-	length        uint32
-	kind          kind
+// part is one file on the disk.
+type part struct {
+	Header
+	data   io.ReaderAt
+	closer io.Closer
+	// first is the index of its first refresh.
+	first int
 }
 
 // Open checks a recording from end to end, and keeps where its refreshes are. The caller must close it.
 func Open(path string) (*File, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
+	f := &File{memoryLimit: maxMemoryBytes}
+	x, err := f.openPart(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{data: file, closer: file, memoryLimit: maxMemoryBytes}
-	if err := f.index(bufio.NewReader(file)); err != nil {
-		file.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if x.cutShort {
+		f.Flaws = append(f.Flaws, fmt.Sprintf("%s is cut short; its last whole refresh is of %s", path, f.timeText(f.Len()-1)))
 	}
 	return f, nil
 }
 
-// Close releases the file.
-func (f *File) Close() error { return f.closer.Close() }
+// OpenAll opens files, the oldest first, as one recording. It fails only if none can be played.
+// That one is cut short is no flaw here, since the last may still be growing.
+func OpenAll(paths []string) (*File, error) {
+	f := &File{memoryLimit: maxMemoryBytes}
+	failure := errors.New("there are no recordings")
+	for _, path := range paths {
+		if _, err := f.openPart(path); err != nil {
+			if failure = err; !errors.Is(err, errNoRefresh) && !errors.Is(err, os.ErrNotExist) {
+				f.Flaws = append(f.Flaws, err.Error())
+			}
+		}
+	}
+	if f.Len() == 0 {
+		return nil, failure
+	}
+	return f, nil
+}
+
+func (f *File) openPart(path string) (*index, error) {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err == nil {
+		info, err = file.Stat()
+	}
+	if err != nil {
+		return nil, err
+	}
+	x, err := f.addPart(path, io.NewSectionReader(file, 0, info.Size()), file)
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return x, nil
+}
+
+var errNoRefresh = errors.New("the recording is cut short, before its first whole refresh")
+
+// usualInterval stands in for that of a damaged header.
+const usualInterval = 2 * time.Second
+
+func (f *File) addPart(path string, data *io.SectionReader, closer io.Closer) (*index, error) {
+	x, err := readIndex(data)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(x.refreshes) == 0 && len(x.damagedAt) > 0:
+		return nil, fmt.Errorf("the recording is damaged at byte %d, and has no whole refresh", x.damagedAt[0])
+	case len(x.refreshes) == 0:
+		return nil, errNoRefresh
+	}
+	p := part{data: data, closer: closer, first: f.Len()}
+	switch {
+	case x.header != nil:
+		if err := f.decode(&p, *x.header, func(c *coder) { c.header(&p.Header) }); err != nil {
+			return nil, err
+		}
+	case len(f.parts) > 0:
+		p.Header = f.Header
+		p.Midway = true
+	default:
+		p.Header = Header{Cluster: filepath.Base(path), Interval: usualInterval, Midway: true}
+	}
+	if p.Midway && !f.leadsTo(x.refreshes[0], p.Interval) {
+		x.refreshes[0].afterGap = true
+	}
+	f.Header, f.parts, f.blocks = p.Header, append(f.parts, p), append(f.blocks, x.refreshes...)
+	f.noteDamage(path, x)
+	return x, nil
+}
+
+// leadsTo reports whether b can be the refresh after the last.
+func (f *File) leadsTo(b block, interval time.Duration) bool {
+	return f.Len() > 0 && time.Unix(0, b.nanos).Sub(f.Time(f.Len()-1)) < 2*interval
+}
+
+// maxDamageNotes bounds what is said of one file.
+const maxDamageNotes = 3
+
+// noteDamage describes the damage in the last part.
+func (f *File) noteDamage(path string, x *index) {
+	first := f.Len() - len(x.refreshes)
+	for n, offset := range x.damagedAt {
+		if n == maxDamageNotes {
+			f.Flaws = append(f.Flaws, fmt.Sprintf("%s is damaged in %s", path, format.Count(len(x.damagedAt)-n, "more place")))
+			return
+		}
+		next := first + sort.Search(len(x.refreshes), func(i int) bool { return x.refreshes[i].offset > offset })
+		var loss string
+		switch {
+		case next == f.Len():
+			loss = "its last whole refresh is of " + f.timeText(next-1)
+		case next > first:
+			loss = fmt.Sprintf("the refreshes between %s and %s are lost", f.timeText(next-1), f.timeText(next))
+		case x.header == nil:
+			loss = "the limits that were set are lost, and it plays from " + f.timeText(next)
+		default:
+			loss = "it plays from " + f.timeText(next)
+		}
+		f.Flaws = append(f.Flaws, fmt.Sprintf("%s is damaged at byte %d; %s", path, offset, loss))
+	}
+}
+
+func (f *File) timeText(index int) string {
+	return format.Time(f.Time(index).Truncate(time.Second), time.UTC)
+}
+
+// Close releases the files.
+func (f *File) Close() (err error) {
+	for i := range f.parts {
+		err = errors.Join(err, f.parts[i].closer.Close())
+	}
+	return err
+}
 
 // Len is the number of refreshes.
 func (f *File) Len() int { return len(f.blocks) }
@@ -63,150 +170,27 @@ func (f *File) Len() int { return len(f.blocks) }
 // Time is when a refresh began.
 func (f *File) Time(index int) time.Time { return time.Unix(0, f.blocks[index].nanos) }
 
-var errDamaged = errors.New("damaged")
+// HeaderAt is the header of the file that holds a refresh.
+func (f *File) HeaderAt(index int) Header { return f.partOf(index).Header }
 
-func (f *File) index(r *bufio.Reader) error {
-	offset, err := readSignature(r)
-	if err != nil {
-		return err
-	}
-	var blocks []block
-	for err == nil {
-		var b block
-		if b, err = readBlock(r, offset); err == nil {
-			blocks, offset = append(blocks, b), b.offset+int64(b.length)
-		}
-		if len(blocks) > 1+maxRefreshes {
-			return fmt.Errorf("it has more than the %d refreshes that a recording may hold", maxRefreshes)
-		}
-	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF) && len(blocks) < 2:
-		f.Flaw = "cut short"
-	case errors.Is(err, errDamaged):
-		f.Flaw = fmt.Sprintf("damaged at byte %d", offset)
-	case !errors.Is(err, io.EOF):
-		return err
-	}
-	if len(blocks) < 2 {
-		return fmt.Errorf("the recording is %s, before its first whole refresh", f.Flaw)
-	}
-	if blocks[0].kind != kindHeader || blocks[1].kind != kindWhole {
-		return errMalformed
-	}
-	f.blocks = blocks[1:]
-	return f.decode(blocks[0], func(c *coder) { c.header(&f.Header) })
+// BeginsRun reports whether a refresh is the first that a monitor saw, as after a restart.
+func (f *File) BeginsRun(index int) bool {
+	p := f.partOf(index)
+	return p.first == index && !p.Midway
 }
 
-// readSignature returns the length of the first line.
-func readSignature(r *bufio.Reader) (int64, error) {
-	line, err := r.ReadSlice('\n')
-	rest, signed := strings.CutPrefix(string(line), signature)
-	found, numberErr := strconv.Atoi(strings.TrimSpace(rest))
-	switch {
-	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull):
-		return 0, err
-	case len(line) == 0:
-		return 0, errors.New("the file is empty")
-	case !signed || numberErr != nil || found < 1:
-		return 0, errors.New("this is not a lagtop recording; lagtop record makes one, and so does w in the monitor")
-	case found > version:
-		return 0, fmt.Errorf("its format is version %d and this lagtop knows version %d, so %w", found, version, errNewer)
-	case bytes.HasSuffix(line, []byte("\r\n")):
-		return 0, errors.New("the recording was copied as text, which spoilt it; copy it again as a binary file")
+// WholeAt returns the latest whole snapshot at or before a refresh, and its size in bytes.
+func (f *File) WholeAt(index int) (whole, size int) {
+	for f.blocks[index].kind != kindWhole {
+		index--
 	}
-	return int64(len(line)), nil
+	return index, int(f.blocks[index].length)
 }
 
-// readBlock checks the block at an offset. It returns io.EOF only if there is nothing there.
-func readBlock(r io.Reader, offset int64) (block, error) {
-	var prefix [prefixBytes]byte
-	if _, err := io.ReadFull(r, prefix[:]); err != nil {
-		return block{}, err
-	}
-	b := block{
-		offset: offset + prefixBytes, length: binary.BigEndian.Uint32(prefix[:]),
-		kind: kind(prefix[kindAt]), nanos: int64(binary.BigEndian.Uint64(prefix[timeAt:])),
-	}
-	if b.length > maxBlockBytes {
-		return block{}, errDamaged
-	}
-	sum := crc32.NewIEEE()
-	_, _ = sum.Write(prefix[kindAt:])
-	switch _, err := io.CopyN(sum, r, int64(b.length)); {
-	case errors.Is(err, io.EOF):
-		return block{}, io.ErrUnexpectedEOF
-	case err != nil:
-		return block{}, err
-	case sum.Sum32() != binary.BigEndian.Uint32(prefix[checksumAt:]):
-		return block{}, errDamaged
-	}
-	return b, nil
+func (f *File) partOf(index int) *part {
+	return &f.parts[sort.Search(len(f.parts), func(i int) bool { return f.parts[i].first > index })-1]
 }
 
-func (f *File) decode(b block, describe func(*coder)) error {
-	return decode(io.NewSectionReader(f.data, b.offset, int64(b.length)), f.memoryLimit, describe)
-}
-
-// Reader reads a file's refreshes in order.
-type Reader struct {
-	file *File
-	next int
-	last *model.Snapshot
-}
-
-// NewReader starts at the first refresh.
-func (f *File) NewReader() *Reader { return &Reader{file: f} }
-
-// Next returns the next refresh, or io.EOF after the last.
-func (r *Reader) Next() (Refresh, error) {
-	refresh, err := r.decodeNext()
-	if refresh.Snapshot != nil && !isSorted(refresh.Snapshot) {
-		return Refresh{}, fmt.Errorf("reading refresh %d of the recording: %w", r.next, errMalformed)
-	}
-	return refresh, err
-}
-
-func (r *Reader) decodeNext() (Refresh, error) {
-	if r.next == r.file.Len() {
-		return Refresh{}, io.EOF
-	}
-	b, refresh := r.file.blocks[r.next], Refresh{Time: r.file.Time(r.next)}
-	err := errMalformed
-	switch b.kind {
-	case kindFailure:
-		var message string
-		err = r.file.decode(b, func(c *coder) { text(c, colFailure, &message, "") })
-		refresh.Err = errors.New(message)
-	case kindWhole, kindChanges:
-		snapshot, was := &model.Snapshot{}, r.last
-		if b.kind == kindWhole {
-			was = &model.Snapshot{}
-		}
-		if err = r.file.decode(b, func(c *coder) { c.snapshot(snapshot, was) }); err == nil {
-			r.last, refresh.Snapshot = snapshot, r.file.clampCoverage(snapshot)
-		}
-	}
-	if err != nil {
-		return Refresh{}, fmt.Errorf("reading refresh %d of the recording: %w", r.next+1, err)
-	}
-	r.next++
-	return refresh, nil
-}
-
-// clampCoverage keeps a recording that begins midway from claiming the part of the
-// offsets topic that was read before it, whose records it does not hold.
-func (f *File) clampCoverage(s *model.Snapshot) *model.Snapshot {
-	if !f.Midway || len(s.OffsetLog.Coverage) == 0 {
-		return s
-	}
-	clamped, start := *s, f.Time(0)
-	log := &clamped.OffsetLog
-	log.Coverage = slices.Clone(log.Coverage)
-	for i := range log.Coverage {
-		if log.Coverage[i].Since.Before(start) {
-			log.Coverage[i].Since = start
-		}
-	}
-	return &clamped
+func (f *File) decode(p *part, b block, describe func(*coder)) error {
+	return decode(io.NewSectionReader(p.data, b.offset, int64(b.length)), f.memoryLimit, describe)
 }

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"bufio"
 	"bytes"
 	"compress/flate"
 	"errors"
@@ -35,8 +34,12 @@ func encode(t testing.TB, header Header, refreshes []Refresh) []byte {
 }
 
 func open(data []byte) (*File, error) {
-	f := &File{data: bytes.NewReader(data), memoryLimit: 4 << 20}
-	return f, f.index(bufio.NewReader(bytes.NewReader(data)))
+	f := &File{memoryLimit: 4 << 20}
+	x, err := f.addPart("x.rec", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil)
+	if err == nil && x.cutShort {
+		f.Flaws = append(f.Flaws, "cut short")
+	}
+	return f, err
 }
 
 func mustOpen(t testing.TB, data []byte) *File {
@@ -84,13 +87,53 @@ func TestAFileCutOrDamagedAnywhereOpensUpToThere(t *testing.T) {
 		for name, spoilt := range map[string][]byte{"cut": data[:at], "damaged": damaged} {
 			f, err := open(spoilt)
 			switch {
+			case name == "damaged" && at >= len(signature)+2 && at < len(encode(t, Header{}, nil)):
+				if err != nil || len(readAll(t, f)) != len(story) || !strings.Contains(f.Flaws[0], "limits that were set are lost") {
+					t.Fatalf("the header damaged at %d: got %v and %q", at, err, f.Flaws)
+				}
 			case whole == 0 && err == nil:
 				t.Fatalf("%s at %d: it opens with no whole refresh", name, at)
 			case whole == 0:
 			case err != nil || len(readAll(t, f)) != whole:
 				t.Fatalf("%s at %d: %d refreshes and error %v, want %d", name, at, f.Len(), err, whole)
-			case (f.Flaw == "") != (name == "cut" && between):
-				t.Fatalf("%s at %d: the flaw is %q", name, at, f.Flaw)
+			case (f.Flaws == nil) != (name == "cut" && between):
+				t.Fatalf("%s at %d: the flaw is %q", name, at, f.Flaws)
+			}
+		}
+	}
+}
+
+func TestADamagedBlockCostsOnlyUpToTheNextWholeSnapshot(t *testing.T) {
+	path, c := filepath.Join(t.TempDir(), "x.rec"), newCluster(1, 2)
+	w, err := Create(path, Header{})
+	var story []Refresh
+	var ends []int
+	for err == nil && len(story) < 2*wholeEveryRefreshes+10 {
+		story = append(story, c.next())
+		err = w.Add(story[len(story)-1])
+		ends = append(ends, int(w.Bytes))
+	}
+	data, readErr := os.ReadFile(path)
+	if err := errors.Join(err, readErr, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for _, lost := range []struct{ from, to int }{{7, wholeEveryRefreshes}, {wholeEveryRefreshes, 2 * wholeEveryRefreshes}} {
+		want := slices.Concat(story[:lost.from], story[lost.to:])
+		for at := ends[lost.from-1]; at < ends[lost.from-1]+prefixBytes+3; at += 3 {
+			flipped := bytes.Clone(data)
+			flipped[at] ^= 1
+			for _, spoilt := range [][]byte{flipped, slices.Delete(bytes.Clone(data), at, at+5)} {
+				f := mustOpen(t, spoilt)
+				got := readAll(t, f)
+				sameTimeAndRows := func(a, b Refresh) bool {
+					return a.Time.Equal(b.Time) && a.Snapshot.Groups[0].Rows[0].Log == b.Snapshot.Groups[0].Rows[0].Log
+				}
+				if !slices.EqualFunc(got, want, sameTimeAndRows) || len(f.Flaws) != 1 || !strings.Contains(f.Flaws[0], "are lost") {
+					t.Fatalf("damaged at %d: got %d refreshes and %q, want %d", at, len(got), f.Flaws, len(want))
+				}
+				if resumed := got[lost.from]; !resumed.Snapshot.OffsetLog.Coverage[0].Since.Equal(resumed.Time) {
+					t.Fatal("it claims rebalances from the stretch that is lost")
+				}
 			}
 		}
 	}

@@ -102,6 +102,7 @@ func (c *cluster) next() Refresh {
 
 // hourBytes is the size of an hour of 1,000 groups of 10 partitions, from that many refreshes.
 func hourBytes(t testing.TB, refreshes int) int {
+	const wholes = refreshesAnHour / wholeEveryRefreshes
 	c, e, total := newCluster(1000, 10), encoder{}, 0
 	for i := range refreshes {
 		block, err := e.refresh(c.next())
@@ -109,9 +110,9 @@ func hourBytes(t testing.TB, refreshes int) int {
 			t.Fatal(err)
 		}
 		if i == 0 {
-			total += len(block)
+			total += len(block) * wholes
 		} else {
-			total += len(block) * (refreshesAnHour - 1) / (refreshes - 1)
+			total += len(block) * (refreshesAnHour - wholes) / (refreshes - 1)
 		}
 	}
 	return total

@@ -5,12 +5,19 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 )
+
+// A whole snapshot is written this often, which is the most that a damaged block can cost.
+const wholeEvery, wholeEveryRefreshes = 5 * time.Minute, 150
 
 // Writer makes a recording. Each refresh reaches the file as it is added.
 type Writer struct {
 	file    *os.File
 	encoder encoder
+	// wholeAt and wholeIndex are those of the last whole snapshot.
+	wholeAt    time.Time
+	wholeIndex int
 	// Refreshes and Bytes count what has been written.
 	Refreshes int
 	Bytes     int64
@@ -39,6 +46,10 @@ func Create(path string, header Header) (*Writer, error) {
 func (w *Writer) Add(r Refresh) error {
 	if w.Refreshes == maxRefreshes {
 		return fmt.Errorf("a recording holds at most %d refreshes", maxRefreshes)
+	}
+	wholeIsDue := r.Time.Sub(w.wholeAt).Abs() >= wholeEvery || w.Refreshes-w.wholeIndex >= wholeEveryRefreshes
+	if wholeIsDue && r.Err == nil {
+		w.encoder.last, w.wholeAt, w.wholeIndex = nil, r.Time, w.Refreshes
 	}
 	block, err := w.encoder.refresh(r)
 	if err != nil {

@@ -86,7 +86,7 @@ func (p *Player) mode(t *theme.Theme) string {
 func (p *Player) statusLine(t *theme.Theme, width int) string {
 	switch {
 	case p.slow:
-		return t.Say(theme.Muted, fmt.Sprintf("Working through the recording: at %d%%. p stops.", 100*p.states.Folded()/p.states.Len()))
+		return t.Say(theme.Muted, fmt.Sprintf("Working through the recording: at %d%%. p stops.", p.states.Progress()))
 	case p.note.text != "":
 		return t.Say(p.note.role, p.note.text)
 	}

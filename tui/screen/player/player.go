@@ -160,14 +160,14 @@ func (p *Player) jump(s search, groups []string) {
 		return s.wanted(m) && (len(groups) == 0 || slices.Contains(groups, m.Group))
 	}
 	p.playing = false
-	p.move(func(ctx context.Context) (_ int, _ note, err error) {
-		var marks []playback.Mark
-		if s.backward {
-			marks = p.states.Before(from, wanted)
-		} else if marks, err = p.states.After(ctx, from, wanted); err != nil {
+	find := p.states.After
+	if s.backward {
+		find = p.states.Before
+	}
+	p.move(func(ctx context.Context) (int, note, error) {
+		switch marks, err := find(ctx, from, wanted); {
+		case err != nil:
 			return 0, note{}, err
-		}
-		switch {
 		case len(marks) > 0:
 			return marks[0].Index, describe(marks), nil
 		case len(groups) > 0:
