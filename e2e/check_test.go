@@ -34,9 +34,9 @@ func TestCheckGivesOneLineAndAnExitCode(t *testing.T) {
 		code         int
 		want         string
 	}{
-		"ok":                              {"done", "", 0, `^LAGTOP OK - done: ok, .* \| lag=0 age=0s groups=1 critical=0 warning=0 learning=0 unknown=0\n$`},
+		"ok":                              {"done", "", 0, `^LAGTOP OK - done: ok, .* \[127\.0\.0\.1:\d+\] \| lag=0 age=0s groups=1 critical=0 warning=0 learning=0 unknown=0\n$`},
 		"learning":                        {"unproven", "", 3, `^LAGTOP UNKNOWN - unproven: learning.*\nunproven: learning: 60 records wait`},
-		"a finding wins over learning":    {"", "", 2, `^LAGTOP CRITICAL - a\\x7cb[^|\x1b]*: past end \(of 4 groups\) \|[^|\x1b]*$`},
+		"a finding wins over learning":    {"", "", 2, `^LAGTOP CRITICAL - a\\x7cb[^|\x1b]*: past end \(of 4 groups\) \[\S+\] \|[^|\x1b]*$`},
 		"a named leftover is stopped":     {"leftover", "", 2, `^LAGTOP CRITICAL - leftover: stopped`},
 		"a lag at its limit":              {"unproven --max-lag 60", "", 3, `^LAGTOP UNKNOWN`},
 		"a lag over its limit":            {"unproven --max-lag 59", "", 2, `threshold: The lag is 60, over the limit of 59`},
@@ -51,7 +51,7 @@ func TestCheckGivesOneLineAndAnExitCode(t *testing.T) {
 		"a negative limit":                {"--max-lag -1", "", 3, `^LAGTOP UNKNOWN - --max-lag cannot be negative`},
 		"an unknown flag":                 {"--frob", "", 3, `^LAGTOP UNKNOWN - unknown flag --frob`},
 		"a broken config":                 {"done", `[{match: x, max_lag: many}]`, 3, `^LAGTOP UNKNOWN - .*max_lag`},
-		"no cluster":                      {"-b " + closedAddress(t), "", 3, `^LAGTOP UNKNOWN - .*refused`},
+		"no cluster":                      {"-b " + closedAddress(t), "", 3, `^LAGTOP UNKNOWN - .*refused.* \[127\.0\.0\.1:\d+\]\n`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -41,10 +41,11 @@ to run, on its own schedule, so it is never taken for a leftover.`,
 	maxLag := cmd.Flags().Int64("max-lag", 0, "critical if a group has more than this many records to read")
 	maxAge := addDurationFlag(cmd, "max-age", 0, "critical if an unread record has waited longer than this")
 	flags := a.addGroupFlags(cmd)
+	var clusterName string
 	// Nagios shows only stdout.
 	failed := func(err error) error {
 		if *format == report.FormatTable {
-			_ = report.CheckFailure(a.stdout, err) // err matters more
+			_ = report.CheckFailure(a.stdout, clusterName, err) // err matters more
 		}
 		return err
 	}
@@ -59,16 +60,22 @@ to run, on its own schedule, so it is never taken for a leftover.`,
 		if err != nil {
 			return failed(err)
 		}
-		state, err := a.watchForCheck(cmd, groups, *span, limits)
+		cluster, err := a.openForCheck(cmd, limits)
 		if err != nil {
 			return failed(err)
 		}
-		return a.printCheck(state, *format)
+		defer cluster.Close()
+		clusterName = cluster.settings.Name
+		state, err := cluster.watchForCheck(groups, *span)
+		if err != nil {
+			return failed(err)
+		}
+		return a.printCheck(clusterName, state, *format)
 	}
 	return cmd
 }
 
-func (a *app) watchForCheck(cmd *cobra.Command, groups selector.Selector, span time.Duration, limits diagnose.Limits) (*monitor.State, error) {
+func (a *app) openForCheck(cmd *cobra.Command, limits diagnose.Limits) (*cluster, error) {
 	switch {
 	case limits.MaxLag.Value < 0:
 		return nil, usagef("--max-lag cannot be negative")
@@ -79,24 +86,27 @@ func (a *app) watchForCheck(cmd *cobra.Command, groups selector.Selector, span t
 	if err != nil {
 		return nil, err
 	}
-	defer cluster.Close()
 	cluster.settings.Policy = slices.Concat(diagnose.Policy{limits}, cluster.settings.Policy)
-	state, err := cluster.look(groups, span)
+	return cluster, nil
+}
+
+func (c *cluster) watchForCheck(groups selector.Selector, span time.Duration) (*monitor.State, error) {
+	state, err := c.look(groups, span)
 	if err != nil {
 		return nil, err
 	}
 	if len(state.Groups) == 0 && len(state.Snapshot.Problems) == 0 && !groups.All() {
 		return nil, errors.New(noGroups(groups))
 	}
-	return cluster.withoutUnknownGroups(state, nil), nil
+	return c.withoutUnknownGroups(state, nil), nil
 }
 
-func (a *app) printCheck(state *monitor.State, format report.Format) error {
+func (a *app) printCheck(cluster string, state *monitor.State, format report.Format) error {
 	var err error
 	if format == report.FormatJSON {
 		err = report.Describe(a.stdout, format, state)
 	} else {
-		err = report.Check(a.stdout, state)
+		err = report.Check(a.stdout, cluster, state)
 	}
 	if status := report.CheckStatusOf(state); err == nil && status != report.CheckOK {
 		return exitCode(status)

@@ -42,7 +42,7 @@ func CheckStatusOf(state *monitor.State) CheckStatus {
 }
 
 // Check writes a plugin's output: the status with a summary and performance data, then a line for each finding.
-func Check(w io.Writer, state *monitor.State) error {
+func Check(w io.Writer, cluster string, state *monitor.State) error {
 	groups := make([]*monitor.Group, len(state.Groups))
 	for i := range groups {
 		groups[i] = &state.Groups[i]
@@ -54,7 +54,7 @@ func Check(w io.Writer, state *monitor.State) error {
 		_, _ = out.WriteString(pluginText(fmt.Sprintf(format, args...)) + "\n")
 	}
 	status := CheckStatusOf(state)
-	_, _ = fmt.Fprintf(out, "LAGTOP %s - %s | %s\n", status, pluginText(checkSummary(state, groups, status)), performanceData(state))
+	_, _ = fmt.Fprintf(out, "LAGTOP %s - %s | %s\n", status, pluginText(withCluster(checkSummary(state, groups, status), cluster)), performanceData(state))
 	for _, g := range groups {
 		for _, f := range g.Findings {
 			// Most groups of a whole cluster are leftovers, and would bury the rest.
@@ -75,11 +75,19 @@ func Check(w io.Writer, state *monitor.State) error {
 	return out.Flush()
 }
 
-// CheckFailure writes the one line of a check that could not be made.
-func CheckFailure(w io.Writer, cause error) error {
+// CheckFailure writes the one line of a check that could not be made. cluster is empty if none was chosen.
+func CheckFailure(w io.Writer, cluster string, cause error) error {
 	first, _, _ := strings.Cut(cause.Error(), "\n")
-	_, err := fmt.Fprintf(w, "LAGTOP %s - %s\n", CheckUnknown, pluginText(first))
+	_, err := fmt.Fprintf(w, "LAGTOP %s - %s\n", CheckUnknown, pluginText(withCluster(first, cluster)))
 	return err
+}
+
+// withCluster puts the name last, so that what matches the start of the line needs no change.
+func withCluster(summary, cluster string) string {
+	if cluster == "" {
+		return summary
+	}
+	return summary + " [" + cluster + "]"
 }
 
 // pluginText also escapes the bar, at which Nagios takes the rest for performance data.
