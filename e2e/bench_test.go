@@ -51,6 +51,7 @@ func BenchmarkMonitor(b *testing.B) {
 			b.Run("kafka-tool", e.benchmarkKafkaTool)
 			b.Run("load", e.benchmarkLoad)
 			b.Run("watch", e.benchmarkWatch)
+			b.Run("serve", e.benchmarkServe)
 		})
 	}
 }

@@ -23,6 +23,8 @@ type Snapshot struct {
 	Brokers   []Broker // by id
 	Topics    []Topic  // by name; those that we may describe
 	Groups    []Group  // by name
+	// Partitions has every partition of every topic, sorted, if the focus asks for that. No rule uses it.
+	Partitions []PartitionState
 	// Problems say what is missing from the snapshot, and why.
 	Problems []Problem
 	// OffsetLog is what the coordinators' own records add to polling.
@@ -54,6 +56,18 @@ type Topic struct {
 	// Retention and Compacted are read only for topics on which some group lags.
 	Retention Retention
 	Compacted bool
+}
+
+// PartitionState is a partition as the cluster has it, whether or not a group reads it.
+type PartitionState struct {
+	TopicPartition
+	Log
+	// Leader may be NoLeader.
+	Leader int32
+	// Replicas and InSync count brokers.
+	Replicas, InSync int32
+	// PreferredLeads means that the leader is the first of the replicas.
+	PreferredLeads bool
 }
 
 // NoLeader stands for the leader of a partition that has none.
@@ -125,6 +139,8 @@ type Focus struct {
 	Named []string
 	// Only leaves out every group that is not named.
 	Only bool
+	// AllPartitions asks for the snapshot's Partitions.
+	AllPartitions bool
 	// Visible groups are on screen, and come first where detail is rationed.
 	Visible []string
 	// Charted is the group whose chart is on screen, if any, and Span how far back the user has widened that.

@@ -19,3 +19,10 @@ contents:
   - { src: dist/stage/lagtop/config.example.yaml, dst: /usr/share/doc/lagtop/config.example.yaml }
   - { src: dist/stage/lagtop/LICENSE, dst: /usr/share/doc/lagtop/copyright }
   - { src: dist/stage/lagtop/docs, dst: /usr/share/doc/lagtop/docs, type: tree }
+  - { src: dist/stage/lagtop/monitoring, dst: /usr/share/lagtop, type: tree }
+  - { src: dist/stage/lagtop/systemd/lagtop.service, dst: /usr/lib/systemd/system/lagtop.service }
+  - { src: dist/stage/lagtop/systemd/lagtop.sysusers, dst: /usr/lib/sysusers.d/lagtop.conf }
+  - { src: dist/stage/lagtop/systemd/lagtop.default, dst: /etc/default/lagtop, type: config|noreplace }
+scripts:
+  postinstall: packaging/systemd/postinstall
+  preremove: packaging/systemd/preremove

@@ -16,6 +16,8 @@ import (
 type sharedFlags struct {
 	// given has the text of those on the command line, by name.
 	given map[string]string
+	// contexts has every --context, of which given has the last.
+	contexts []string
 	// config is what [app.settings] loaded, or nil.
 	config *config.Config
 }
@@ -23,7 +25,7 @@ type sharedFlags struct {
 func (f *sharedFlags) bind(root *cobra.Command) {
 	f.given = map[string]string{}
 	for _, flag := range config.Flags() {
-		bound := &pflag.Flag{Name: flag.Name, Usage: flag.Help, DefValue: flag.Default, Value: sharedFlag{flag, f.given}}
+		bound := &pflag.Flag{Name: flag.Name, Usage: flag.Help, DefValue: flag.Default, Value: sharedFlag{flag, f}}
 		if flag.Name == "bootstrap-server" {
 			bound.Shorthand = "b"
 		}
@@ -47,7 +49,7 @@ func (f *sharedFlags) bind(root *cobra.Command) {
 // sharedFlag only keeps its text. The flag library would quote a bad value, and a proxy's URL may hold a password.
 type sharedFlag struct {
 	config.Flag
-	given map[string]string
+	*sharedFlags
 }
 
 func (f sharedFlag) String() string { return f.given[f.Name] }
@@ -62,6 +64,9 @@ func (f sharedFlag) Type() string {
 func (f sharedFlag) Set(text string) error {
 	if earlier := f.given[f.Name]; f.List && earlier != "" {
 		text = earlier + "," + text
+	}
+	if f.Name == "context" {
+		f.contexts = append(f.contexts, text)
 	}
 	f.given[f.Name] = text
 	return nil

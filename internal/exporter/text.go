@@ -9,6 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
+
+	"lagtop/model"
 )
 
 // processMetrics are the usual go_ and process_ ones.
@@ -26,6 +28,16 @@ type metric struct {
 	counter bool
 }
 
+func gauge(name, help string, labels ...string) metric {
+	return metric{name: name, help: help, labels: labels}
+}
+
+// family is a metric, and how to add one cluster's series of it.
+type family struct {
+	metric
+	series func(*view, *textWriter)
+}
+
 // batchSize is how many series are held before they are written. A registry
 // would hold them all, which takes more memory than the monitor itself.
 const batchSize = 256
@@ -34,6 +46,8 @@ const batchSize = 256
 type textWriter struct {
 	out io.Writer
 	err error
+	// cluster is that of the series which are added next.
+	cluster string
 
 	family dto.MetricFamily
 	// batch has the metric's labels, and is filled again and again. Its first pending series are yet to be written.
@@ -56,18 +70,41 @@ func (w *textWriter) begin(m metric) {
 }
 
 // add writes a series, with a value for each of the metric's labels.
-func (w *textWriter) add(value float64, cluster string, labels ...string) {
+func (w *textWriter) add(value float64, labels ...string) {
 	if w.pending == len(w.batch) {
 		w.batch = append(w.batch, w.newSeries())
 	}
 	series := w.batch[w.pending]
-	*series.Gauge.Value, *series.Label[0].Value = value, cluster
+	*series.Gauge.Value, *series.Label[0].Value = value, w.cluster
 	for i, label := range labels {
 		*series.Label[1+i].Value = label
 	}
-	if w.pending++; w.pending == batchSize {
+	w.pending++
+	if w.pending == batchSize {
 		w.flush()
 	}
+}
+
+// addKnown writes a series if its value is known.
+func (w *textWriter) addKnown(value sample, labels ...string) {
+	if value.Known {
+		w.add(value.Value, labels...)
+	}
+}
+
+// sample is the value of a series, which is left out if that is unknown.
+type sample = model.Maybe[float64]
+
+func number[T int | int32 | int64](n model.Maybe[T]) sample {
+	return sample{Value: float64(n.Value), Known: n.Known}
+}
+
+// flag is 1 or 0.
+func flag(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 // newSeries is a gauge and a counter with one value. The family's type decides which is read.
@@ -94,7 +131,8 @@ func (w *textWriter) write(family *dto.MetricFamily, continued bool) {
 		return
 	}
 	w.buffer.Reset()
-	if _, w.err = expfmt.MetricFamilyToText(&w.buffer, family); w.err != nil {
+	_, w.err = expfmt.MetricFamilyToText(&w.buffer, family)
+	if w.err != nil {
 		return
 	}
 	text := w.buffer.Bytes()

@@ -36,6 +36,25 @@ func (c *Client) Metadata(ctx context.Context, topics ...string) (*Metadata, err
 // AllMetadata describes every topic that this user may describe, which on a large cluster is megabytes.
 func (c *Client) AllMetadata(ctx context.Context) (*Metadata, error) { return c.metadata(ctx, nil) }
 
+// AllPartitions is [Client.AllMetadata] with each partition's replicas. It leaves the logs unknown.
+func (c *Client) AllPartitions(ctx context.Context) (*Metadata, []model.PartitionState, error) {
+	answer, err := c.askMetadata(ctx, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	var partitions []model.PartitionState
+	for _, topic := range answer.Topics {
+		for _, p := range topic.Partitions {
+			partitions = append(partitions, model.PartitionState{
+				TopicPartition: model.TopicPartition{Topic: topic.Name, Partition: p.ID}, Leader: p.Leader,
+				Replicas: int32(len(p.Replicas)), InSync: int32(len(p.Isr)), PreferredLeads: len(p.Replicas) > 0 && p.Replicas[0] == p.Leader,
+			})
+		}
+	}
+	slices.SortFunc(partitions, func(a, b model.PartitionState) int { return a.Compare(b.TopicPartition) })
+	return c.rememberMetadata(answer, nil), partitions, nil
+}
+
 // ClusterID is empty if the brokers give none.
 func (c *Client) ClusterID(ctx context.Context) (string, error) {
 	metadata, err := c.Metadata(ctx)
@@ -58,6 +77,14 @@ var errNoBrokers = errors.New("the cluster lists no brokers, so it may still be 
 
 // metadata asks for all topics if names is nil.
 func (c *Client) metadata(ctx context.Context, names []string) (*Metadata, error) {
+	answer, err := c.askMetadata(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	return c.rememberMetadata(answer, names), nil
+}
+
+func (c *Client) askMetadata(ctx context.Context, names []string) (*sarama.MetadataResponse, error) {
 	answer, err := conn.Any(ctx, c.pool, func(broker *conn.Conn) (*sarama.MetadataResponse, error) {
 		return broker.GetMetadata(c.metadataRequest(broker, names))
 	})
@@ -67,6 +94,10 @@ func (c *Client) metadata(ctx context.Context, names []string) (*Metadata, error
 	if len(answer.Brokers) == 0 {
 		return nil, errNoBrokers
 	}
+	return answer, nil
+}
+
+func (c *Client) rememberMetadata(answer *sarama.MetadataResponse, names []string) *Metadata {
 	metadata := metadataOf(answer, names)
 	c.pool.SetBrokers(metadata.Brokers)
 
@@ -82,7 +113,7 @@ func (c *Client) metadata(ctx context.Context, names []string) (*Metadata, error
 	for _, topic := range metadata.Topics {
 		c.topics[topic.Name], c.topicNames[topic.ID] = topic, topic.Name
 	}
-	return metadata, nil
+	return metadata
 }
 
 // metadataRequest names no topic that the broker would create: before Kafka 2.8 the offsets topic is

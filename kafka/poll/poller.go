@@ -93,7 +93,7 @@ func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, 
 	}
 	current := r.readGroups(ctx)
 	r.readMissingTopics(ctx, current)
-	r.readLogs(ctx, current)
+	r.readLogsAndPartitions(ctx, current)
 	if ctx.Err() != nil {
 		p.cancelJobs()
 		return nil, context.Cause(ctx)

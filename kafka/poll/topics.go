@@ -14,7 +14,9 @@ import (
 // readMetadata reads the brokers, and all topics or those that the named groups had in the last refresh.
 func (r *refresh) readMetadata(ctx context.Context) (err error) {
 	var metadata *admin.Metadata
-	if r.focus.Only {
+	if r.focus.AllPartitions {
+		metadata, r.snapshot.Partitions, err = r.admin.AllPartitions(ctx)
+	} else if r.focus.Only {
 		r.askedTopics = topicsOf(r.previous, r.focus.Named)
 		if len(r.focus.Named) > 0 && !r.offsetsTopicHidden {
 			r.askedTopics[model.OffsetsTopic] = true
@@ -55,7 +57,7 @@ func topicsOf(snapshot *model.Snapshot, groups []string) map[string]bool {
 // for a partition's absence is kept for as long as it stays absent.
 func (r *refresh) readMissingTopics(ctx context.Context, groups []*model.Group) {
 	missing := map[string]bool{}
-	if r.focus.Only {
+	if r.focus.Only && !r.focus.AllPartitions {
 		missing = topicsOf(r.snapshot, r.focus.Named)
 		maps.DeleteFunc(missing, func(topic string, _ bool) bool { return r.askedTopics[topic] })
 		// An old broker is not asked about the offsets topic until a coordinator has answered.
