@@ -4,22 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/consume/stream"
-	"lagtop/internal/decode"
-	"lagtop/internal/decode/filter"
 	"lagtop/internal/report"
 	"lagtop/model/consumer"
 )
 
 // streamFlags say how records are decoded and filtered, and how they are printed or processed.
 type streamFlags struct {
-	formats decode.Choice
-	filter  string
+	decodingFlags
 
 	output        *report.Format
 	layout, until string
@@ -34,15 +30,8 @@ const (
 )
 
 func (f *streamFlags) bind(cmd *cobra.Command) {
+	f.decodingFlags.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.formats.Key, "key-format", "", "read keys in this `format`; see --value-format")
-	flags.StringVar(&f.formats.Value, "value-format", "", "read values in this `format`: "+strings.Join(decode.Names(), ", ")+", or an .avsc, .proto or descriptor file as FILE[#TYPE]")
-	flags.StringArrayVar(&f.formats.ProtoPath, "proto-path", nil, "look for a .proto file's imports in this `directory`; may be repeated")
-	flags.StringVar(&f.filter, "filter", "", "keep the records for which this jq `expression` holds, as in '.value.total > 100'")
-	for _, name := range []string{"key-format", "value-format"} {
-		completeFlag(cmd, name, cobra.FixedCompletions(decode.Names(), cobra.ShellCompDirectiveDefault))
-	}
-
 	f.output = addOutputFlag(cmd, report.FormatJSON, formatRaw)
 	flags.StringVarP(&f.layout, "format", "f", "", "print each record as this `text`, with kcat's tokens: "+stream.Tokens)
 	flags.StringVar(&f.until, "until", "", "stop before this `place`, as for --from; \"end\" is where the logs end now")
@@ -59,14 +48,6 @@ func (f *streamFlags) bind(cmd *cobra.Command) {
 // wanted reports whether a flag asks for the stream, even on a terminal.
 func (*streamFlags) wanted(cmd *cobra.Command) bool {
 	return slices.ContainsFunc([]string{"output", "format", "until", "count", "exec", "retries", "park", "workers", "members", "forward"}, cmd.Flags().Changed)
-}
-
-// parseFilter is nil for none.
-func (f *streamFlags) parseFilter() (*filter.Filter, error) {
-	if f.filter == "" {
-		return nil, nil
-	}
-	return filter.Parse(f.filter)
 }
 
 func (f *streamFlags) parse(cmd *cobra.Command) (job stream.Job, err error) {
@@ -101,11 +82,8 @@ func (f *streamFlags) check(cmd *cobra.Command) error {
 	flags := cmd.Flags()
 	given := flags.Changed
 	join, _ := flags.GetBool("join")
-	// An empty variable in a script must not turn into another kind of run.
-	for _, name := range []string{"format", "filter", "exec", "park", "forward"} {
-		if given(name) && flags.Lookup(name).Value.String() == "" {
-			return fmt.Errorf("--%s is empty", name)
-		}
+	if err := refuseEmpty(cmd, "format", "filter", "exec", "park", "forward"); err != nil {
+		return err
 	}
 	ways := slices.DeleteFunc([]string{"output", "format", "exec", "forward"}, func(name string) bool { return !given(name) })
 	if len(ways) > 1 {

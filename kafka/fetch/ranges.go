@@ -19,6 +19,8 @@ type Range struct {
 	// Expected, if not zero, is how many offsets the caller expects to read before
 	// it stops the range. It only keeps the requests small.
 	Expected int64
+	// Producer, if known, leaves out the batches of every other producer id.
+	Producer model.Maybe[int64]
 }
 
 // ErrNoProgress means that the broker kept answering with no records before the end of the log.
@@ -201,6 +203,9 @@ func (read *rangeRead) deliver(s *rangeState, part *Part) {
 	s.done = s.next >= s.Until
 	for i := range part.Batches {
 		batch := &part.Batches[i]
+		if s.Producer.Known && batch.ProducerID != s.Producer.Value {
+			continue
+		}
 		for record := range read.decoder.Records(batch) {
 			// An unreadable batch is reported at its last offset, which may lie beyond the range.
 			inRange := record.Offset < s.Until || record.Kind == model.KindUnreadable && batch.First < s.Until

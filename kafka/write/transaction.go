@@ -151,9 +151,3 @@ func Hopeless(err error) bool {
 	}
 	return false
 }
-
-// PartitionOf is where Java's producer puts a key, among that many partitions.
-func PartitionOf(key []byte, partitions int32) int32 {
-	number, _ := sarama.NewMurmur2Partitioner("").Partition(&sarama.ProducerMessage{Key: sarama.ByteEncoder(key)}, partitions) // bytes always encode
-	return number
-}

@@ -133,8 +133,7 @@ func (f *forwarder) add(record *model.Record) {
 	*last, f.batchSize, f.size = append(*last, copied), f.batchSize+size, f.size+size
 }
 
-// partitionIn sends a parked record back where it came from. Any other keeps its
-// partition if the topics have equally many, whatever partitioner chose it; if not, a key goes where Java would put it.
+// partitionIn sends a parked record back where it came from.
 func partitionIn(to *model.Topic, record *model.Record, samePartitionCount bool) int32 {
 	count := int32(len(to.Leaders))
 	if lastHeader(record, "lagtop.topic") == to.Name {
@@ -142,10 +141,7 @@ func partitionIn(to *model.Topic, record *model.Record, samePartitionCount bool)
 			return int32(number)
 		}
 	}
-	if record.Key != nil && !samePartitionCount {
-		return write.PartitionOf(record.Key, count)
-	}
-	return record.Partition % count
+	return write.PartitionOfCopy(record, to, samePartitionCount)
 }
 
 func lastHeader(record *model.Record, key string) string {

@@ -1,0 +1,112 @@
+package replay
+
+import (
+	"slices"
+
+	"lagtop/model"
+	"lagtop/model/format"
+)
+
+// topicTally is what the records for one topic mean to its readers.
+type topicTally struct {
+	// returning counts those that came from the topic, and setAsideFor how many of them were each group's.
+	returning   int64
+	setAsideFor map[string]int64
+	// lastOffsets has, for each group, the last of its records on each partition.
+	lastOffsets map[string]map[model.TopicPartition]int64
+}
+
+func newTopicTally() *topicTally {
+	return &topicTally{setAsideFor: map[string]int64{}, lastOffsets: map[string]map[model.TopicPartition]int64{}}
+}
+
+func (t *topicTally) add(c *copied, returning bool) {
+	if !returning {
+		return
+	}
+	t.returning++
+	t.setAsideFor[c.group]++
+	if t.lastOffsets[c.group] == nil {
+		t.lastOffsets[c.group] = map[model.TopicPartition]int64{}
+	}
+	t.lastOffsets[c.group][c.TopicPartition] = max(t.lastOffsets[c.group][c.TopicPartition], c.Offset)
+}
+
+// isOwnedBy reports whether all the records that return were set aside for a group.
+func (t *topicTally) isOwnedBy(g *model.Group) bool { return t.setAsideFor[g.Name] == t.returning }
+
+// hasYetToRead reports whether a group's commit is before an original that was set aside for it, as after an undo.
+func (t *topicTally) hasYetToRead(g *model.Group) bool {
+	for p, last := range t.lastOffsets[g.Name] {
+		if row := g.Row(p); row != nil && row.Committed.Known && row.Committed.Value <= last {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *draft) warnIfBad(c *copied) {
+	for i := range d.history.skipped {
+		if s := &d.history.skipped[i]; s.BadRecord == model.Some(c.Offset) && s.Contains(c.ID()) {
+			d.warn("%s is the bad record that change %d skipped, and may block %s again. --except %[1]s leaves it out.", c.ID(), s.ID, s.Group)
+		}
+	}
+}
+
+func (d *draft) warnOfRecords() {
+	if t := d.unfiltered; t.count > 0 {
+		d.warn("Left out, because the filter gave an error: %s, first %s.", format.Count(t.count, "record"), t.first)
+	}
+	if t := d.doubted; t.count > 0 {
+		d.warn("%s may have been sent before: %s. Only --again sends them.", format.Count(t.count, "record"), t.first)
+	}
+}
+
+// warnOfTopics says who gets the records, and in what order.
+func (d *draft) warnOfTopics(names []string, readers model.Readers) {
+	for _, name := range names {
+		d.warnOfReaders(name, readers)
+		if d.destinations[name].config.Compacted {
+			d.warn("%s is compacted: each record sent becomes its key's latest, and Kafka deletes the newer ones.", name)
+		}
+	}
+	if readers.Incomplete != "" {
+		d.warn("More groups may get them, since %s.", readers.Incomplete)
+	}
+	d.warn("They go to the end of the log with the present time, and so come after newer records of the same key.")
+	if len(d.dropsHeadersOf) > 0 {
+		d.plan.Notes = append(d.plan.Notes, "The headers that "+format.List(d.dropsHeadersOf, 3)+" added to the copies are taken off.")
+	}
+}
+
+func (d *draft) warnOfReaders(topic string, readers model.Readers) {
+	t, groups := d.topics[topic], readers.Of(topic)
+	reads := func(groups []*model.Group) string {
+		return model.ListGroups(groups) + format.Agree(len(groups), " reads ", " read ") + topic
+	}
+	others := slices.DeleteFunc(slices.Clone(groups), t.isOwnedBy)
+	switch {
+	case len(groups) == 0:
+		d.warn("No group that this user can see reads %s.", topic)
+		return
+	case t.returning == 0:
+		d.warn("%s, and will get them.", reads(groups))
+		return
+	case len(others) == 0:
+		d.plan.Notes = append(d.plan.Notes, "Of the groups that this user can see, only "+reads(groups)+".")
+	default:
+		d.warn("%s, and will see them twice.", reads(others))
+	}
+	for _, g := range groups {
+		switch {
+		case !t.isOwnedBy(g):
+		case t.hasYetToRead(g):
+			d.warn("%s has not committed past all of the originals, so it will see those twice.", g.Name)
+		default:
+			continue
+		}
+		if !slices.Contains(d.plan.SeenTwiceBy, g.Name) {
+			d.plan.SeenTwiceBy = append(d.plan.SeenTwiceBy, g.Name)
+		}
+	}
+}
