@@ -36,6 +36,7 @@ func BenchmarkConsume(b *testing.B) {
 			fillWithOrders(b, k, topic, codec.CompressionCodec)
 			b.Run("values", func(b *testing.B) { raceKcat(b, k, topic, "raw") })
 			b.Run("json", func(b *testing.B) { raceKcat(b, k, topic, "json", "-J") })
+			b.Run("find", func(b *testing.B) { raceFind(b, k, topic) })
 		})
 	}
 }
@@ -86,6 +87,20 @@ func raceKcat(b *testing.B, k *kafkatest.Cluster, topic, output string, kcatFlag
 		contender(func() *exec.Cmd { return u.command(args...) }),
 		contender(func() *exec.Cmd { return exec.Command("kcat", kcatArgs...) }))
 	reportAll(b, map[string]float64{"ms": ms[0], "kcat-ms": ms[1], "x-faster-than-kcat": ms[1] / ms[0], "peak-MB": u.peakMemory(args...)})
+}
+
+// raceFind times a search of the whole topic against the fastest that consume prints it.
+func raceFind(b *testing.B, k *kafkatest.Cluster, topic string) {
+	u := newUser(b)
+	contender := func(args ...string) func() {
+		return func() {
+			if err := u.command(append(args, "-b", k.Addr, topic, "--until", "end")...).Run(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	ms := byTurns(5, contender("find", "--key", "ord-4711"), contender("consume", "-o", "raw"), contender("find", "--contains", `"order":4711,`), contender("consume", "-o", "json"))
+	reportAll(b, map[string]float64{"key-ms": ms[0], "key-x-faster-than-raw": ms[1] / ms[0], "contains-x-faster-than-json": ms[3] / ms[2]})
 }
 
 type lineCounter int

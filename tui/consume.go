@@ -5,9 +5,11 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/model"
+	"lagtop/model/consumer"
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
+	"lagtop/tui/screen/hits"
 	"lagtop/tui/screen/records"
 )
 
@@ -16,6 +18,8 @@ type Consume struct {
 	// Open starts reading, and must not wait. It is nil where there are no records, and Refusal then says why.
 	Open    func(part.Host, PaneRequest) *records.Pane
 	Refusal string
+	// Finder is set with Open.
+	Finder hits.Finder
 	// ReadOnly, if set, is why no group can be joined.
 	ReadOnly string
 }
@@ -27,6 +31,7 @@ type PaneRequest struct {
 	Topics []model.Selection
 	// Lead is the partition whose record comes first.
 	Lead model.Maybe[model.TopicPartition]
+	From consumer.Start
 }
 
 // keyWatcher is a pane that must know whether anybody is at the keyboard.
@@ -37,17 +42,14 @@ func (c *Consume) bindings(at place) []action.Binding {
 	if at.inPane || !selected || !offered {
 		return nil
 	}
-	current, _ := at.pane.(*records.Pane)
-	if current != nil && current.Joined() {
-		// Another pane would take this one's place, and so leave its group.
-		refusal := "lagtop is a member of " + current.Group() + ": tab goes to its records, where L leaves."
-		return []action.Binding{action.On(action.Records, nil).Unless(refusal), action.On(action.Join, nil).Unless(refusal).Quiet()}
+	if refusal := keepsPane(at.pane); refusal != "" {
+		return []action.Binding{action.On(action.Records, nil).Unless(refusal), action.On(action.Join, nil).Unless(refusal).Quiet(), c.find(at)}
 	}
 	read := action.On(action.Records, func() { c.open(at) })
 	if at.Browse {
 		read = action.On(action.Records, func() { at.ShowPane(c.Open(at.Host, PaneRequest{Topics: []model.Selection{{Topic: at.Topic}}})) }).As("browse")
 	}
-	bindings := []action.Binding{read.Unless(c.Refusal)}
+	bindings := []action.Binding{read.Unless(c.Refusal), c.find(at)}
 	if at.Group == "" {
 		return bindings
 	}
@@ -57,6 +59,35 @@ func (c *Consume) bindings(at place) []action.Binding {
 		}
 	})
 	return append(bindings, join.Unless(c.Refusal).Unless(c.ReadOnly).Quiet())
+}
+
+// keepsPane says why no other pane may take a pane's place, which would leave its group. It is empty if one may.
+func keepsPane(pane part.Pane) string {
+	if current, _ := pane.(*records.Pane); current != nil && current.Joined() {
+		return "lagtop is a member of " + current.Group() + ": tab goes to its records, where L leaves."
+	}
+	return ""
+}
+
+// find searches the selected topic, or else those that the selected group reads.
+func (c *Consume) find(at place) action.Binding {
+	open := func(id model.RecordID) action.Binding {
+		return action.On(action.Open, func() {
+			only := model.Selection{Topic: id.Topic, Partitions: []int32{id.Partition}}
+			at.ShowPane(c.Open(at.Host, PaneRequest{Topics: []model.Selection{only}, From: consumer.Start{Kind: consumer.AtOffset, N: id.Offset}}))
+		}).Unless(keepsPane(at.currentPane()))
+	}
+	return action.On(action.FindRecords, func() {
+		topics := []model.Selection{{Topic: at.Topic}}
+		if g := at.State().Group(at.Group); at.Topic == "" && g != nil {
+			topics = g.Reads()
+		}
+		if len(topics) == 0 || topics[0].Topic == "" {
+			at.Flash(theme.Warning, at.Group+" reads no topic that lagtop can see.")
+			return
+		}
+		hits.Ask(at.Host, c.Finder, topics, open)
+	}).Unless(c.Refusal)
 }
 
 // open returns nil, having said why, if there is nothing to read.

@@ -5,6 +5,7 @@ import (
 
 	"lagtop/theme"
 	"lagtop/tui/action"
+	"lagtop/tui/part"
 )
 
 // press routes a key. On a slow link several characters arrive as one message:
@@ -57,7 +58,7 @@ func (r *root) Offers(key string) bool {
 
 // bindingsOf are the keys of the pane, or else of the screen, with those that work everywhere.
 func (r *root) bindingsOf(inPane bool) []action.Binding {
-	at := place{Host: r, pane: r.pane, inPane: inPane}
+	at := place{Host: r, pane: r.pane, inPane: inPane, currentPane: func() part.Pane { return r.pane }}
 	var bindings []action.Binding
 	if screen := r.screen(); screen != nil {
 		at.Selection = screen.Selection()

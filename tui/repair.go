@@ -77,6 +77,9 @@ func (r *Repair) bindings(at place) []action.Binding {
 	if record == nil {
 		bindings[0] = bindings[0].Unless("Select a record first: v shows them").Quiet()
 	}
+	if r.Changes != nil && r.Changes.SendBack(name) != nil {
+		bindings = append(bindings, action.On(action.SendBack, r.Changes.SendBack(name)))
+	}
 	return bindings
 }
 

@@ -69,6 +69,8 @@ type place struct {
 	// pane is the open pane or nil, and inPane whether it has the keyboard.
 	pane   part.Pane
 	inPane bool
+	// currentPane is for a binding that is made later, when another pane may be open.
+	currentPane func() part.Pane
 }
 
 type root struct {

@@ -5,11 +5,13 @@ import (
 	"fmt"
 
 	"lagtop/internal/consume"
+	"lagtop/internal/consume/find"
 	"lagtop/internal/consume/window"
 	"lagtop/internal/decode"
 	"lagtop/model"
 	"lagtop/tui"
 	"lagtop/tui/part"
+	"lagtop/tui/screen/hits"
 	"lagtop/tui/screen/records"
 )
 
@@ -28,9 +30,10 @@ func (a *app) consumeKeys(c *cluster) tui.Consume {
 	})
 	keys := tui.Consume{Open: func(host part.Host, wanted tui.PaneRequest) *records.Pane {
 		options := options
-		options.Group, options.Topics = wanted.Group, wanted.Topics
+		options.Group, options.Topics, options.From = wanted.Group, wanted.Topics, wanted.From
 		return records.New(host, windows.Open(options, wanted.Lead), formats, &a.writes)
 	}}
+	keys.Finder = hits.NewFinder(c.ctx, find.New(c.conn, options, formats))
 	if _, err := c.conn.Writable(); err != nil {
 		keys.ReadOnly = err.Error()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"lagtop/internal/repair/replay"
 	"lagtop/tui"
 	"lagtop/tui/screen/offsets"
 )
@@ -16,7 +17,7 @@ func (a *app) repairKeys(c *cluster) tui.Repair {
 	if _, err := c.conn.Writable(); err != nil {
 		keys.Refusal = err.Error()
 	} else {
-		keys.Changes = offsets.New(scope, c.newRepairer(), &a.writes, filepath.Join(c.settings.StateDir, "skipped"))
+		keys.Changes = offsets.New(scope, c.newRepairer(), c.newReplayer(replay.Options{}), &a.writes, filepath.Join(c.settings.StateDir, "skipped"))
 	}
 	c.onClose(func() {
 		dropHeld()

@@ -21,6 +21,9 @@ func (a *app) stream(cmd *cobra.Command, c *cluster, flags *streamFlags, options
 		return usageError{err}
 	}
 	job.Console, job.Environment = a.console(job.Exec != ""), c.settings.WithoutSecrets(os.Environ())
+	if !flags.yes && a.canAsk() {
+		job.Confirm = func(question string) error { return a.ask(c.ctx, question) }
+	}
 	job.Formats, err = c.formats(flags.formats)
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ type streamFlags struct {
 
 	output        *report.Format
 	layout, until string
+	yes           bool
 	// job has the flags that need no parsing.
 	job stream.Job
 }
@@ -42,12 +43,13 @@ func (f *streamFlags) bind(cmd *cobra.Command) {
 	flags.IntVar(&f.job.Workers, "workers", 1, "with --exec, how many commands run at once, each on another partition")
 	flags.IntVar(&f.job.Members, "members", 1, "with --join, how many members to be")
 	flags.StringVar(&f.job.Forward, "forward", "", "with --join, copy the records to this `topic` and commit them, exactly once")
+	flags.BoolVar(&f.yes, "yes", false, "with --forward, do not ask on a terminal")
 	completeFlag(cmd, "until", cobra.FixedCompletions([]string{"end", "commit"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // wanted reports whether a flag asks for the stream, even on a terminal.
 func (*streamFlags) wanted(cmd *cobra.Command) bool {
-	return slices.ContainsFunc([]string{"output", "format", "until", "count", "exec", "retries", "park", "workers", "members", "forward"}, cmd.Flags().Changed)
+	return slices.ContainsFunc([]string{"output", "format", "until", "count", "exec", "retries", "park", "workers", "members", "forward", "yes"}, cmd.Flags().Changed)
 }
 
 func (f *streamFlags) parse(cmd *cobra.Command) (job stream.Job, err error) {
@@ -105,6 +107,8 @@ func (f *streamFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--members must be from 1 to %d", maxMembers)
 	case given("members") && !join:
 		return errors.New("--members needs --group and --join")
+	case f.yes && f.job.Forward == "":
+		return errors.New("--yes needs --forward")
 	case f.job.Forward != "" && !join:
 		return errors.New("--forward needs --group and --join, since the group's generation is what fences an earlier run")
 	}

@@ -172,6 +172,7 @@ func (c *copier) conclude(outcome *plan.Outcome) string {
 	if !outcome.Changed() {
 		return c.discard()
 	}
+	outcome.Copied = c.copied
 	summary := fmt.Sprintf("A copy of %s is kept in %s.", format.Count(c.copied, "record"), keep)
 	if c.copied == 0 {
 		summary = "No record was skipped, so none was copied."

@@ -20,6 +20,8 @@ type Outcome struct {
 	// Err is a failure that is no one partition's, that of deleting the group, and ErrOutcome what it means.
 	Err        error
 	ErrOutcome model.WriteOutcome
+	// Copied is how many of the skipped records are in the copy.
+	Copied int64
 	// Notes are sentences on what else happened, such as the copy that was kept.
 	Notes []string
 }

@@ -71,6 +71,15 @@ type ReplayRequest struct {
 	Again bool
 }
 
+// GoodRecords asks to send back what a skip passed before its bad record. found is false if its copy has no such record.
+func (o *Outcome) GoodRecords() (_ ReplayRequest, found bool) {
+	if o.Plan.Mode != Skip || !o.Complete() || o.Copied < 2 {
+		return ReplayRequest{}, false
+	}
+	m := &o.Plan.Moves[0]
+	return ReplayRequest{From: o.Plan.Keep, Only: []RecordRange{{m.TopicPartition, m.From().Value, o.Plan.Number - 1}}}, true
+}
+
 // Replay is a request resolved into records.
 type Replay struct {
 	ReplayRequest

@@ -28,6 +28,7 @@ const (
 	Topics       ID = "topics"
 	Owners       ID = "owners"
 	Records      ID = "records"
+	FindRecords  ID = "find-records"
 	Clusters     ID = "clusters"
 	Pause        ID = "pause"
 	Refresh      ID = "refresh"
@@ -41,6 +42,7 @@ const (
 	CommitAll ID = "commit-all"
 	Reset     ID = "reset"
 	Skip      ID = "skip"
+	SendBack  ID = "send-back"
 	Undo      ID = "undo"
 	Delete    ID = "delete"
 )
@@ -49,7 +51,7 @@ const (
 func DropOrder(id ID) int { return 1 + slices.Index(dropOrder, id) }
 
 var dropOrder = []ID{
-	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics,
+	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics, FindRecords,
 	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh,
 }
 
@@ -68,6 +70,7 @@ var table = []Section{
 		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
 		{Owners, []string{"o"}, "owners", "a group's ownership chart, in full"},
 		{Records, []string{"v"}, "records", "a group's unread records, or browse a topic"},
+		{FindRecords, []string{"f"}, "find", "find records, and who has committed past them"},
 		{Clusters, []string{"x"}, "clusters", "switch to another cluster"},
 		{Pause, []string{"p"}, "pause", "hold the screen still, or let it go on"},
 		{Refresh, []string{"r"}, "refresh", "refresh now"},
@@ -84,6 +87,7 @@ var table = []Section{
 		{CommitAll, []string{"A"}, "commit all", "commit every partition, up to the cursor"},
 		{Reset, []string{"R"}, "reset", "reset the group's offsets"},
 		{Skip, []string{"S"}, "skip", "skip past the selected record"},
+		{SendBack, []string{"P"}, "send back", "send back the good records of a skip"},
 		{Undo, []string{"U"}, "undo", "undo the last change to the group's offsets"},
 		{Delete, []string{"D"}, "delete", "delete the group, or its offsets on a topic"},
 	}},

@@ -30,6 +30,9 @@ func (b *Bounds) end(p model.TopicPartition) model.Maybe[int64] {
 	return model.Some(b.ends[p])
 }
 
+// End is the offset before which a partition is read.
+func (b *Bounds) End(p model.TopicPartition) int64 { return b.ends[p] }
+
 // FindBounds finds a place in each partition that options select. None lies beyond what can be read now.
 func FindBounds(ctx context.Context, cluster *conn.Cluster, options *consume.Options, until consumer.Start) (*Bounds, error) {
 	positions, err := consume.Locate(ctx, cluster, options, until)

@@ -38,6 +38,8 @@ type Job struct {
 
 	// Forward is the topic to copy the records to.
 	Forward string
+	// Confirm, if set, is asked a question before any record is forwarded. Its error ends the run.
+	Confirm func(question string) error
 }
 
 // Prepare checks that a session's options suit the job, and sets those that follow from it. It asks the cluster nothing.

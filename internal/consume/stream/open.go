@@ -51,6 +51,7 @@ func (s *Stream) openSink(ctx context.Context, cluster *conn.Cluster, options *c
 		}
 		s.onClose(forwarder.Close)
 		s.sink, options.Committer = forwarder, forwarder
+		return s.announceForward(ctx, cluster, options.Group)
 	case s.Park != "":
 		park, err := OpenPark(ctx, cluster, options, s.Park)
 		if err != nil {

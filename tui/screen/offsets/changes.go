@@ -29,9 +29,13 @@ type Repairer interface {
 type Changes struct {
 	scope    context.Context
 	repairer Repairer
+	replayer Replayer
 	writes   *confirmed.Writes
 	// keepDir is where copies of skipped records go, unless the user says otherwise.
 	keepDir string
+
+	// offers are by group.
+	offers map[string]*sendBack
 
 	jobs []*job // at most one a group
 	// previous is the state before the latest. committing has, for groups
@@ -41,8 +45,11 @@ type Changes struct {
 }
 
 // New returns an empty set of changes. Ending scope drops those that are not yet sent.
-func New(scope context.Context, repairer Repairer, writes *confirmed.Writes, keepDir string) *Changes {
-	return &Changes{scope: scope, repairer: repairer, writes: writes, keepDir: keepDir, committing: map[string][]time.Time{}}
+func New(scope context.Context, repairer Repairer, replayer Replayer, writes *confirmed.Writes, keepDir string) *Changes {
+	return &Changes{
+		scope: scope, repairer: repairer, replayer: replayer, writes: writes, keepDir: keepDir,
+		offers: map[string]*sendBack{}, committing: map[string][]time.Time{},
+	}
 }
 
 // Skip moves a group past a record. seen counts the offsets of a range that were on screen, and may wait.

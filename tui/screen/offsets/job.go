@@ -80,6 +80,9 @@ func (r result) wasCancelled() bool { return errors.Is(r.failure, errCancelled) 
 func (r result) describe(left bool) confirmed.Outcome {
 	if o := r.outcome; o != nil {
 		told := confirmed.Outcome{Summary: o.Summary(), Details: slices.Clone(o.Notes), Failed: !o.Complete()}
+		if note := goodRecordsNote(o, "lagtop replay sends"); note != "" {
+			told.Details = append(told.Details, note)
+		}
 		if o.Changed() {
 			told.Details = append(told.Details, fmt.Sprintf("This is change %d in the journal; lagtop undo takes it back.", o.Entry))
 		}
@@ -128,12 +131,13 @@ func (j *job) end(r result) {
 	j.stateSince = j.endedAt
 	if r.outcome != nil {
 		j.recovery, j.state = plan.Follow(r.outcome, j.endedAt), plan.NotYetMoving
+		j.changes.offerSendBack(j.host, r.outcome)
 		j.host.Refresh()
 	}
 	switch told := r.describe(false); {
 	case r.wasCancelled():
 		j.host.Flash(theme.Info, told.Summary)
-	case told.Failed || !inBackground:
+	case told.Failed || !inBackground || j.sendBack() != nil:
 		j.showResult(told)
 	}
 }
@@ -149,6 +153,9 @@ func (j *job) showResult(told confirmed.Outcome) {
 		if j.outcome == nil {
 			return lines
 		}
+		if note := goodRecordsNote(j.outcome, "P sends"); note != "" {
+			lines = append(lines, marked(t, theme.Warning, note, width)...)
+		}
 		for _, note := range j.notes() {
 			lines = append(lines, layout.Indent(2, layout.Paragraph(t, theme.Plain, note, width-2))...)
 		}
@@ -159,6 +166,9 @@ func (j *job) showResult(told confirmed.Outcome) {
 	}}
 	d.keys = func() []action.Binding {
 		keys := []action.Binding{action.Local("enter", "close", d.closing(nil)).Quiet()}
+		if preview := j.sendBack(); preview != nil {
+			keys = append(keys, action.On(action.SendBack, d.closing(preview)))
+		}
 		if j.outcome != nil && j.outcome.Changed() {
 			keys = append(keys, action.On(action.Undo, d.closing(func() { j.changes.Undo(j.host, j.plan.Group) })))
 		}

@@ -62,7 +62,7 @@ func newScene(t *testing.T) *scene {
 	scope, leave := context.WithCancel(t.Context())
 	t.Cleanup(leave)
 	fake := &fakeRepairer{results: make(chan func(*plan.Plan) (*plan.Outcome, error), 1)}
-	return &scene{parttest.New(t), New(scope, fake, new(confirmed.Writes), "/state/skipped"), t, fake, leave}
+	return &scene{parttest.New(t), New(scope, fake, nil, new(confirmed.Writes), "/state/skipped"), t, fake, leave}
 }
 
 func (s *scene) waitFor(text string) {
