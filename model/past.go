@@ -53,7 +53,7 @@ func (p *GroupPast) Commits(partition TopicPartition) []PastCommit {
 
 // With adds what was remembered of a group to what has just been read, which wins where both know.
 func (p GroupPast) With(remembered GroupPast) GroupPast {
-	p.Activity = p.Activity.With(remembered.Activity)
+	p.Activity = p.Activity.With(p.Activity.earlierPart(remembered.Activity))
 	if !p.MirroredFrom.Known {
 		p.MirroredFrom = remembered.MirroredFrom
 	}
@@ -61,4 +61,20 @@ func (p GroupPast) With(remembered GroupPast) GroupPast {
 	slices.SortStableFunc(p.Partitions, func(a, b PartitionPast) int { return a.Compare(b.TopicPartition) })
 	p.Partitions = slices.CompactFunc(p.Partitions, func(a, b PartitionPast) bool { return a.TopicPartition == b.TopicPartition })
 	return p
+}
+
+// earlierPart is what another source adds to an activity that has been read up to the present: no more than its beginning.
+func (a *Activity) earlierPart(other Activity) Activity {
+	switch {
+	case len(a.Runs) == 0:
+		return other
+	case a.Complete:
+		return Activity{}
+	}
+	until := a.Last().To
+	other.Runs = slices.DeleteFunc(slices.Clone(other.Runs), func(run Run) bool { return run.From.After(until) })
+	if last := len(other.Runs) - 1; last >= 0 && other.Runs[last].To.After(until) {
+		other.Runs[last].To = until
+	}
+	return other
 }

@@ -10,6 +10,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/internal/report"
+	"lagtop/kafka/rebuild"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/selector"
@@ -91,6 +92,7 @@ func (a *app) openForCheck(cmd *cobra.Command, limits diagnose.Limits) (*cluster
 }
 
 func (c *cluster) watchForCheck(groups selector.Selector, span time.Duration) (*monitor.State, error) {
+	c.rebuild = rebuild.ForFindings(c.since, groups.Names)
 	state, err := c.look(groups, span)
 	if err != nil {
 		return nil, err

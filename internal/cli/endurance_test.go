@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/config"
+	"lagtop/internal/groupcache"
 	"lagtop/internal/monitor"
 	"lagtop/internal/recording"
 	"lagtop/internal/recording/recorder"
@@ -138,7 +139,7 @@ func TestADayOfChurnLeavesMemoryGoroutinesAndConnectionsFlat(t *testing.T) {
 		Connection: conn.Settings{Bootstrap: []string{proxy.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout},
 	})
 	defer c.Close()
-	source := &hurried{c.newSource(live), time.Now()}
+	source := &hurried{c.newSource(live, groupcache.New("")), time.Now()}
 	memory, recent := monitor.NewMemory(nil), recording.NewRecent(c.recordingHeader())
 
 	var settled footprint

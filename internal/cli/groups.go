@@ -10,6 +10,7 @@ import (
 
 	"lagtop/internal/monitor"
 	"lagtop/internal/report"
+	"lagtop/kafka/rebuild"
 	"lagtop/model"
 	"lagtop/model/selector"
 	"lagtop/model/suggest"
@@ -81,6 +82,7 @@ func (a *app) print(cluster *cluster, l listing) error {
 	if l.span == 0 {
 		setGCPercent(gcOneShot)
 	}
+	cluster.rebuild = rebuild.ForFindings(cluster.since, l.groups.Names)
 	state, err := cluster.look(l.groups, l.span)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lagtop/internal/groupcache"
 	"lagtop/internal/monitor"
 	"lagtop/internal/repair/changelog"
 	"lagtop/kafka/offsetlog"
@@ -14,11 +15,11 @@ import (
 const defaultSince = time.Hour
 
 func addSinceFlag(cmd *cobra.Command) *time.Duration {
-	return addDurationFlag(cmd, "since", defaultSince, "how far back to read rebalances")
+	return addDurationFlag(cmd, "since", defaultSince, "how far back to read rebalances and lag")
 }
 
-// withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots.
-func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source {
+// withOffsetLog adds what the offsets topic, the cache and the journal tell to a source's snapshots.
+func (c *cluster) withOffsetLog(source monitor.Source, pace pace, cache *groupcache.Cache) monitor.Source {
 	options := offsetlog.ForMonitor(c.since)
 	options.OnPast = func() { c.refresh() }
 	switch {
@@ -27,7 +28,7 @@ func (c *cluster) withOffsetLog(source monitor.Source, pace pace) monitor.Source
 	case pace == thorough:
 		options = offsetlog.ForCommand(c.since)
 	}
-	return c.newLoggedSource(source, options)
+	return annotatedSource{c.newLoggedSource(annotatedSource{source, cache.Recall}, options), cache.Amend}
 }
 
 func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Options) monitor.Source {

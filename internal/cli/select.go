@@ -106,7 +106,7 @@ func words[S ~string](values []S) (texts []string) {
 // look watches for span, and returns the state of the groups that then fit. It warns of those that are in doubt.
 func (c *cluster) look(groups selector.Selector, span time.Duration) (*monitor.State, error) {
 	c.groups = groups
-	watcher := monitor.New(c.newSource(thorough), c.focusOn(groups), monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy})
+	watcher := c.monitorOf(thorough, c.focusOn(groups), selector.Selector{})
 	state, err := watcher.After(c.ctx, span)
 	if err == nil {
 		state, err = watcher.AwaitPast(c.ctx, state, groups, c.conn.Timeout())

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/internal/groupcache"
 	"lagtop/internal/monitor"
 	"lagtop/kafka/poll"
 	"lagtop/kafka/probe"
 	"lagtop/model"
+	"lagtop/model/selector"
 )
 
 // pace says whether a monitor favours being on time or being complete.
@@ -26,21 +28,29 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 	if pace == live {
 		setGCPercent(gcLongRunning)
 	}
-	return monitor.New(c.withRebuilt(c.newSource(pace)), focus, monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.muteStore(), Groups: c.groups})
+	return c.monitorOf(pace, focus, c.groups)
+}
+
+// monitorOf returns a monitor that publishes those groups, and knows all that a verdict can rest on.
+func (c *cluster) monitorOf(pace pace, focus model.Focus, groups selector.Selector) *monitor.Monitor {
+	cache := groupcache.New(c.settings.StateDir)
+	c.onClose(cache.Close)
+	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.muteStore(), Groups: groups, Observe: cache.Observe}
+	return monitor.New(c.withRebuilt(c.newSource(pace, cache)), focus, options)
 }
 
 // newSource returns a source of whole snapshots: offsets, the first unread records, and the offsets topic.
-func (c *cluster) newSource(pace pace) monitor.Source {
+func (c *cluster) newSource(pace pace, cache *groupcache.Cache) monitor.Source {
 	grace := c.grace(pace)
 	poller := c.newPoller(grace)
 	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: grace, Thorough: pace == thorough})
 	c.onClose(heads.Close)
 	if pace == thorough {
 		c.onClose(c.warnIfThrottled)
-		return c.withOffsetLog(annotatedSource{poller, heads.Annotate}, pace)
+		return c.withOffsetLog(annotatedSource{poller, heads.Annotate}, pace, cache)
 	}
 	offsets := poll.NewNamedFirst(poller, max(c.settings.Interval, minSlowRefresh))
-	return annotatedSource{c.withOffsetLog(annotatedSource{offsets, heads.Annotate}, pace), c.reportThrottle}
+	return annotatedSource{c.withOffsetLog(annotatedSource{offsets, heads.Annotate}, pace, cache), c.reportThrottle}
 }
 
 // minSlowRefresh keeps a short interval from making an ordinary refresh count as slow.

@@ -25,6 +25,8 @@ type Options struct {
 	Groups selector.Selector
 	// Mutes, unless it is nil, has those that were set from the keyboard.
 	Mutes MuteStore
+	// Observe, unless it is nil, is called with each new state before Groups narrows it.
+	Observe func(*State)
 }
 
 // Memory is what the monitor carries from one snapshot to the next. It reads

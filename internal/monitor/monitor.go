@@ -26,6 +26,7 @@ type Monitor struct {
 	interval time.Duration
 	memory   *Memory
 	mutes    MuteStore
+	observe  func(*State)
 	focus    atomic.Pointer[model.Focus]
 	wake     chan struct{}
 	groups   selector.Selector
@@ -35,7 +36,7 @@ type Monitor struct {
 // New returns a monitor that reads nothing until [Monitor.Watch] is ranged over.
 func New(source Source, focus model.Focus, options Options) *Monitor {
 	m := &Monitor{source: source, interval: options.Interval, memory: NewMemory(options.Policy), mutes: options.Mutes, wake: make(chan struct{}, 1)}
-	m.groups, m.chosen = options.Groups, map[string]bool{}
+	m.groups, m.chosen, m.observe = options.Groups, map[string]bool{}, options.Observe
 	m.SetFocus(focus)
 	return m
 }
@@ -70,7 +71,7 @@ func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
 				failed.Err = err
 				state = &failed
 			default:
-				state = m.choose(m.fold(snapshot), focus)
+				state = m.choose(m.observed(m.fold(snapshot)), focus)
 			}
 			if !yield(state) {
 				return
@@ -83,6 +84,13 @@ func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
 			}
 		}
 	}
+}
+
+func (m *Monitor) observed(state *State) *State {
+	if m.observe != nil {
+		m.observe(state)
+	}
+	return state
 }
 
 // After watches until a refresh that began at least span after the first, and

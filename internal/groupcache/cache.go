@@ -1,0 +1,84 @@
+// Package groupcache keeps what has been learnt of a cluster's groups from one run of lagtop to the next:
+// when they have run, and since when their commits have stood still.
+//
+// It is only a cache. A file that is missing, damaged or of another version reads as empty, a failure to write it is
+// ignored, and of two lagtops that write at once one may lose what it learnt. The offsets topic wins wherever it knows.
+package groupcache
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"lagtop/internal/background/rescue"
+	"lagtop/internal/monitor"
+	"lagtop/model"
+)
+
+// saveEvery is how often a watch writes what it has learnt.
+const saveEvery = time.Minute
+
+// Cache serves one monitor. Only Close may be called from another goroutine than the monitor's.
+type Cache struct {
+	stateDir string
+	// path is empty until a snapshot has named the cluster.
+	path string
+	// loaded is what the file held at first, and remembered the same for snapshots.
+	loaded     map[string]entry
+	remembered []model.GroupPast
+	unseen     unseenTime
+
+	savedAt time.Time
+	// mu guards unsaved, and writing lets one goroutine at a time write the file.
+	mu, writing sync.Mutex
+	unsaved     func()
+}
+
+// New returns a cache in a state directory. With an empty name it keeps nothing.
+func New(stateDir string) *Cache { return &Cache{stateDir: stateDir} }
+
+// Recall sets a snapshot's Past to what is remembered, for the reader of the offsets topic to add to.
+func (c *Cache) Recall(_ context.Context, snapshot *model.Snapshot, _ model.Focus) {
+	if c.path == "" && c.stateDir != "" && snapshot.ClusterID != "" {
+		c.path, c.savedAt = pathOf(c.stateDir, snapshot.ClusterID), snapshot.Time
+		c.loaded = load(c.path, snapshot.Time)
+		for _, name := range slices.Sorted(maps.Keys(c.loaded)) {
+			c.remembered = append(c.remembered, c.loaded[name].past())
+		}
+	}
+	snapshot.Past = c.remembered
+}
+
+// Observe takes in each state. It writes now and then, in the background.
+func (c *Cache) Observe(state *monitor.State) {
+	if c.path == "" {
+		return
+	}
+	c.mu.Lock()
+	c.unsaved = func() { save(c.path, state) }
+	c.mu.Unlock()
+	if now := state.Snapshot.Time; now.Sub(c.savedAt) >= saveEvery {
+		c.savedAt = now
+		go func() {
+			defer rescue.Terminal()
+			c.flush()
+		}()
+	}
+}
+
+// Close writes what the last state has shown.
+func (c *Cache) Close() { c.flush() }
+
+func (c *Cache) flush() {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.mu.Lock()
+	write := c.unsaved
+	c.unsaved = nil
+	c.mu.Unlock()
+	if write != nil {
+		write()
+	}
+}

@@ -1,0 +1,165 @@
+package groupcache
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"lagtop/internal/monitor"
+	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/model/role"
+)
+
+var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+
+// sight is a group at one time, on a cluster whose offsets topic is closed.
+type sight struct {
+	members   bool
+	committed int64
+	// waited is the age of the first unread record, or zero if there is none.
+	waited time.Duration
+}
+
+// watch runs one lagtop over a group, and returns it as last judged.
+func watch(dir, name string, from, span time.Duration, at func(time.Duration) sight) *monitor.Group {
+	cache, memory := New(dir), monitor.NewMemory(nil)
+	defer cache.Close()
+	var state *monitor.State
+	for t := from; t <= from+span; t += 2 * time.Second {
+		seen, now := at(t), noon.Add(t)
+		row := model.Row{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.Some(seen.committed)}
+		row.Start, row.End = model.Some[int64](0), model.Some(seen.committed+int64(seen.waited/time.Second))
+		row.Stable, row.Head.Time = row.End, model.Maybe[time.Time]{Value: now.Add(-seen.waited), Known: seen.waited > 0}
+		g := model.Group{Name: name, Status: model.GroupOK, ReadAt: now, Type: model.TypeClassic, ProtocolType: model.ProtocolConsumer, State: model.StateEmpty}
+		if seen.members {
+			g.State, row.Owner = model.StateStable, "m1"
+			g.Members = []model.Member{{ID: "m1", ClientID: "api", Assigned: []model.TopicPartition{row.TopicPartition}}}
+		}
+		g.Rows = []model.Row{row}
+		snapshot := &model.Snapshot{Time: now, ClusterID: "../a cluster", Groups: []model.Group{g}, OffsetLog: model.OffsetLog{Closed: "denied"}}
+		cache.Recall(context.Background(), snapshot, model.Focus{})
+		cache.Amend(context.Background(), snapshot, model.Focus{})
+		state = memory.Fold(snapshot)
+		cache.Observe(state)
+	}
+	return &state.Groups[0]
+}
+
+// serviceUntil consumes all the time, and then stops.
+func serviceUntil(stop time.Duration) func(time.Duration) sight {
+	return func(t time.Duration) sight {
+		return sight{members: t < stop, committed: int64(min(t, stop) / time.Second), waited: max(0, t-stop)}
+	}
+}
+
+func hourlyJob(t time.Duration) sight {
+	ran := t.Truncate(time.Hour) + min(t%time.Hour, 4*time.Minute)
+	return sight{members: t == ran, committed: int64(ran / time.Second), waited: t - ran}
+}
+
+func TestAServiceSeenDaysAgoIsKnownWhenItHasStopped(t *testing.T) {
+	t.Parallel()
+	const stop = 72 * time.Hour
+	if g := watch(t.TempDir(), "billing", stop+time.Hour, 0, serviceUntil(stop)); g.Health == diagnose.HealthCritical {
+		t.Fatal("it is critical without a cache")
+	}
+	dir := t.TempDir()
+	watch(dir, "billing", 0, time.Minute, serviceUntil(stop))
+	g := watch(dir, "billing", stop+time.Hour, 0, serviceUntil(stop))
+	if g.Role.Role != role.Service || g.Health != diagnose.HealthCritical || g.Role.Idle.Value != time.Hour {
+		t.Errorf("got %v, %+v", g.Health, g.Role)
+	}
+}
+
+func TestAJobThatRanUnseenIsNotOverdue(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	watch(dir, "export", 50*time.Minute, 4*time.Hour, hourlyJob)
+	for _, later := range []time.Duration{30*time.Hour + 20*time.Minute, 30*time.Hour + 40*time.Minute, 50*time.Hour + 30*time.Minute} {
+		if g := watch(dir, "export", later, 0, hourlyJob); g.Role.Role != role.Batch || g.Health != diagnose.HealthOK || g.Role.Schedule.Value.Every != time.Hour {
+			t.Errorf("after %v: %v, %+v", later, g.Health, g.Role)
+		}
+	}
+}
+
+func TestACommitThatStandsStillIsRememberedFromTheFirstSight(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, at := range []time.Duration{time.Minute, 5 * time.Minute} {
+		watch(dir, "billing", at, 0, func(t time.Duration) sight { return sight{members: true, committed: 7, waited: t} })
+	}
+	commits := load(pathOf(dir, "../a cluster"), noon.Add(time.Hour))["billing"].past().Partitions[0].Commits
+	if len(commits) != 1 || !commits[0].At.Equal(noon.Add(time.Minute)) || commits[0].Offset != 7 {
+		t.Errorf("got %+v", commits)
+	}
+}
+
+func TestABadFileIsAsGoodAsNone(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	path := pathOf(dir, "../a cluster")
+	watch(dir, "billing", 0, time.Minute, serviceUntil(time.Hour))
+	good, _ := os.ReadFile(path)
+	for _, bad := range []string{"", "\x00\xff", string(good[:len(good)/2]), strings.Replace(string(good), `"version":1`, `"version":2`, 1), `{"version":1,"groups":[7]}`} {
+		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if g := watch(dir, "billing", 2*time.Hour, 0, serviceUntil(time.Hour)); g.Role.Role != "" || len(load(path, noon.Add(2*time.Hour))) != 1 {
+			t.Errorf("after %q: role %q", bad, g.Role.Role)
+		}
+	}
+	if g := watch(path, "billing", 0, 0, serviceUntil(time.Hour)); g == nil { // a directory that cannot be made
+		t.Error("no group")
+	}
+}
+
+func TestWritersAtOnceLeaveAWholeFileAndKeepOthersGroups(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	watch(dir, "first", 0, 0, hourlyJob)
+	var writers sync.WaitGroup
+	for i := range 8 {
+		writers.Go(func() { watch(dir, fmt.Sprint("g", i), 0, 0, hourlyJob) })
+	}
+	writers.Wait()
+	if entries := load(pathOf(dir, "../a cluster"), noon); len(entries) < 2 || entries["first"].Group == "" {
+		t.Errorf("got %v", entries)
+	}
+	if entries := load(pathOf(dir, "../a cluster"), noon.Add(maxAge+time.Hour)); len(entries) > 0 {
+		t.Errorf("old entries stand: %v", entries)
+	}
+}
+
+func TestAFullFileKeepsTheGroupsSeenLast(t *testing.T) {
+	t.Parallel()
+	entries := map[string]entry{}
+	for i := range int64(3000) {
+		name := fmt.Sprint("g", i)
+		entries[name] = entry{Group: name, SeenAt: i, Runs: make([]run, model.MaxRuns)}
+	}
+	if data := string(encode(entries)); len(data) > maxBytes+100 || !strings.Contains(data, `"g2999"`) || strings.Contains(data, `"g0"`) {
+		t.Errorf("%d bytes", len(data))
+	}
+}
+
+func TestTheOffsetsTopicWinsOverWhatIsRemembered(t *testing.T) {
+	t.Parallel()
+	ran := func(from, to time.Duration) model.Run {
+		return model.Run{From: noon.Add(from), To: noon.Add(to), Joined: true}
+	}
+	// A watch sees a member leave a refresh later than its coordinator does.
+	remembered := model.GroupPast{Activity: model.Activity{Runs: []model.Run{ran(0, time.Minute), ran(time.Hour, 61*time.Minute+2*time.Second)}}}
+	read := model.GroupPast{Activity: model.Activity{Runs: []model.Run{ran(time.Hour, 61*time.Minute)}, IdleSince: noon.Add(61 * time.Minute)}}
+	if a := read.With(remembered).Activity; len(a.Runs) != 2 || !a.IdleSince.Equal(read.Activity.IdleSince) {
+		t.Errorf("got %+v", a)
+	}
+	read.Activity.Complete = true // it was deleted, and made again
+	if a := read.With(remembered).Activity; len(a.Runs) != 1 {
+		t.Errorf("got %+v", a)
+	}
+}
