@@ -62,6 +62,7 @@ func (s *healthyShop) electPreferredLeaders(t *testing.T) {
 
 func brokerFrozen(n *nightShift) {
 	n.Freeze(3)
+	defer n.Thaw(3) // or one failure would fail the faults that follow
 	n.monitor.WaitFor(n.BrokerAddr(3))
 	if offset, claimed := n.tryCommit(); claimed { // Kafka may have replaced the coordinator by now
 		if stored := n.Committed(n.t, n.group, "ledger", 0); stored != offset {

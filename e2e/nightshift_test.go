@@ -135,11 +135,14 @@ func (n *nightShift) tryCommit() (offset int64, claimed bool) {
 	if asked == nil {
 		return 0, false
 	}
-	refusals := strings.Count(n.pane.Screen(), "commit refused:")
-	answer := regexp.MustCompile(`(committed|commit of|refused for) ledger/0 at ` + asked[1] + `\b`)
+	unsent := func(screen string) int {
+		return strings.Count(screen, "commit refused:") + strings.Count(screen, "commit not sent:")
+	}
+	refusals := unsent(n.pane.Screen())
+	answer := regexp.MustCompile(`(committed|commit of|refused for|not sent for) ledger/0 at ` + asked[1] + `\b`)
 	n.pane.Press("y")
 	screen := n.pane.WaitUntil("the pane tells the result", func(screen string) bool {
-		return answer.MatchString(screen) || strings.Count(screen, "commit refused:") > refusals
+		return answer.MatchString(screen) || unsent(screen) > refusals
 	})
 	offset, _ = strconv.ParseInt(asked[1], 10, 64)
 	return offset, strings.Contains(screen, "committed ledger/0 at "+asked[1]+",")

@@ -113,9 +113,18 @@ func (t *Tracker) noteLoggedIntervals(g *model.Group, log commitLog, o *Observat
 		if trail := log.commits.Trail(g.Rows[i].TopicPartition); trail != nil {
 			owner := &o.owners[t.partitions[i].member]
 			owner.loggedInterval = minNonZero(owner.loggedInterval, trailInterval(trail, o.Changes))
-			owner.paceKnown = owner.paceKnown || owner.loggedInterval > 0
+			owner.paceKnown = owner.paceKnown || owner.loggedInterval > 0 || finishedABatchPromptly(trail, o.Changes)
 		}
 	}
+}
+
+// finishedABatchPromptly reports whether the last commit came soon after the last rebalance. That shows the pace of a new owner.
+func finishedABatchPromptly(trail *model.CommitTrail, changes []Change) bool {
+	if len(changes) == 0 {
+		return false
+	}
+	took := trail.At.Sub(changes[len(changes)-1].Time)
+	return took > 0 && took < MinWatch
 }
 
 // intervalOf allows for a member whose batches take longer than the others', and for a partition whose records usually wait.

@@ -57,7 +57,7 @@ func (i *Inference) Sentence() string {
 	case i.Inferred():
 		return "Inferred to be " + nouns[i.Role] + ": " + i.Reason() + "."
 	}
-	return "It is " + nouns[i.Role] + ", as " + i.Reason() + "."
+	return "It is " + nouns[i.Role] + ": " + i.Reason() + "."
 }
 
 func (i *Inference) runsSeen() string {
