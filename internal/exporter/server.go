@@ -11,12 +11,9 @@ import (
 	"time"
 
 	"github.com/prometheus/exporter-toolkit/web"
-	"golang.org/x/net/netutil"
 )
 
-// Together these bound the memory that scrapers can hold, however many and slow they are.
 const (
-	maxConnections = 256
 	readTimeout    = 10 * time.Second
 	writeTimeout   = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
@@ -38,7 +35,7 @@ func Listen(address, webConfig string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{Listener: netutil.LimitListener(listener, maxConnections), webConfig: webConfig}, nil
+	return &Server{Listener: listener, webConfig: webConfig}, nil
 }
 
 // Serve answers /metrics and /healthz until ctx ends. Failed handshakes and the like are noted on log.
@@ -48,7 +45,10 @@ func (s *Server) Serve(ctx context.Context, metrics http.Handler, log io.Writer)
 	// A cluster that is down is no reason to restart lagtop, so this says only that it runs.
 	mux.Handle("GET /healthz", plainText("ok"))
 	mux.Handle("GET /{$}", plainText("lagtop serves /metrics and /healthz"))
-	server := &http.Server{Handler: mux, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes}
+	server := &http.Server{
+		Handler: mux, ConnState: new(connections).track, MaxHeaderBytes: maxHeaderBytes,
+		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 
 	logger := slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))
