@@ -62,6 +62,9 @@ func (r *root) bindingsOf(inPane bool) []action.Binding {
 	var bindings []action.Binding
 	if screen := r.screen(); screen != nil {
 		at.Selection = screen.Selection()
+		if marker, marks := screen.(part.Marker); marks {
+			at.marks = marker.Marked()
+		}
 		if !inPane && r.shown.Snapshot != nil {
 			bindings = screen.Bindings()
 		}

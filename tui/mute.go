@@ -24,6 +24,9 @@ type MuteStore interface {
 }
 
 func (m *Mutes) bindings(at place) []action.Binding {
+	if marked := at.marked(); m.Store != nil && marked != nil {
+		return []action.Binding{action.On(action.Mute, func() { mute.Ask(at.Host, m.Store, marked...) }).As("mute " + format.Number(len(marked)))}
+	}
 	g := at.State().Group(at.Group)
 	if m.Store == nil || at.inPane || g == nil {
 		return nil

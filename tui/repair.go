@@ -1,9 +1,12 @@
 package tui
 
 import (
+	"slices"
+
 	"lagtop/internal/monitor"
 	"lagtop/internal/repair/confirmed"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
@@ -43,7 +46,8 @@ func (r *Repair) bindings(at place) []action.Binding {
 			record = nil
 		}
 	}
-	if name == "" || r.Changes == nil && r.Refusal == "" {
+	marked := at.marked()
+	if name == "" && marked == nil || r.Changes == nil && r.Refusal == "" {
 		return nil
 	}
 	g := &model.Group{Name: name}
@@ -51,11 +55,12 @@ func (r *Repair) bindings(at place) []action.Binding {
 		g = watched.Group
 	}
 
+	groups := []*model.Group{g}
 	bindings := []action.Binding{
 		action.On(action.Skip, func() { r.Changes.Skip(at.Host, name, record, seen) }),
-		action.On(action.Reset, func() { r.Changes.Reset(at.Host, g, cursor) }),
+		action.On(action.Reset, func() { r.Changes.Reset(at.Host, groups, cursor) }),
 		action.On(action.Undo, func() { r.Changes.Undo(at.Host, name) }),
-		action.On(action.Delete, func() { r.Changes.Delete(at.Host, g, cursor) }).Quiet(),
+		action.On(action.Delete, func() { r.Changes.Delete(at.Host, groups, cursor) }).Quiet(),
 	}
 	refusal := r.Refusal
 	if err := plan.Supported(g); err != nil && refusal == "" {
@@ -80,7 +85,46 @@ func (r *Repair) bindings(at place) []action.Binding {
 	if r.Changes != nil && r.Changes.SendBack(name) != nil {
 		bindings = append(bindings, action.On(action.SendBack, r.Changes.SendBack(name)))
 	}
+	if marked != nil {
+		return r.markedBindings(at, marked, bindings)
+	}
 	return bindings
+}
+
+// markedBindings turns reset and delete to the marked groups. Undo stays with the group under the cursor.
+func (r *Repair) markedBindings(at place, names []string, ofCursor []action.Binding) []action.Binding {
+	var groups []*model.Group
+	for _, name := range names {
+		groups = append(groups, at.State().Group(name).Group)
+	}
+	count := " " + format.Number(len(names))
+	bindings := []action.Binding{
+		action.On(action.Reset, func() { r.Changes.Reset(at.Host, groups, part.Selection{}) }).As("reset" + count).Unless(r.Refusal),
+		action.On(action.Delete, func() { r.Changes.Delete(at.Host, groups, part.Selection{}) }).As("delete" + count).Unless(r.Refusal),
+	}
+	if r.Changes != nil {
+		if pending := r.Changes.Pending(names...); pending != nil {
+			bindings[0].Run, bindings[1].Run = pending, pending
+		}
+	}
+	if at.Group == "" {
+		return bindings
+	}
+	return append(bindings, slices.DeleteFunc(ofCursor, func(b action.Binding) bool { return b.ID != action.Undo })...)
+}
+
+// marked names those of the screen's marked groups that exist, or is nil. Keys in the pane are never for them.
+func (at place) marked() []string {
+	if at.inPane {
+		return nil
+	}
+	var names []string
+	for _, name := range at.marks {
+		if at.State().Group(name) != nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (r *Repair) observe(host part.Host, state *monitor.State) {

@@ -66,6 +66,8 @@ type place struct {
 	part.Host
 	// Selection is the screen's, and is zero when the pane is alone.
 	part.Selection
+	// marks are the screen's, if it is a [part.Marker].
+	marks []string
 	// pane is the open pane or nil, and inPane whether it has the keyboard.
 	pane   part.Pane
 	inPane bool

@@ -11,8 +11,13 @@ import (
 	"lagtop/tui/screen/topics"
 )
 
-func (r *root) showGroups() { r.ShowScreen(groups.New(r)) }
-func (r *root) showHelp()   { r.ShowDialog(help.New(r, r.bindings())) }
+func (r *root) showGroups() {
+	screen := groups.New(r)
+	screen.Markable = r.options.Repair.Changes != nil || r.options.Mutes.Store != nil
+	r.ShowScreen(screen)
+}
+
+func (r *root) showHelp() { r.ShowDialog(help.New(r, r.bindings())) }
 
 func (r *root) showTopics() { r.showOnce(is[*topics.Screen], topics.New(r)) }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -98,7 +97,7 @@ func (c *cluster) watchForCheck(groups selector.Selector, span time.Duration) (*
 		return nil, err
 	}
 	if len(state.Groups) == 0 && len(state.Snapshot.Problems) == 0 && !groups.All() {
-		return nil, errors.New(noGroups(groups))
+		return nil, groups.NoneError()
 	}
 	return c.withoutUnknownGroups(state, nil), nil
 }

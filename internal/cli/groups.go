@@ -92,7 +92,7 @@ func (a *app) print(cluster *cluster, l listing) error {
 		return err
 	}
 	if len(state.Groups) == 0 {
-		a.warn(noGroups(l.groups))
+		a.warn(l.groups.NoneError().Error())
 	}
 	return nil
 }

@@ -11,8 +11,11 @@ import (
 
 	"lagtop/internal/repair"
 	"lagtop/internal/report"
+	"lagtop/internal/terminal/printable"
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/plan"
+	"lagtop/model/selector"
 )
 
 // newRepairer returns a repairer that closes with the cluster.
@@ -38,16 +41,29 @@ func (f *changeFlags) bind(cmd *cobra.Command) {
 	f.format = addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
 }
 
-// oneGroup accepts exactly one group's name.
-func oneGroup(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 || args[0] == "" {
-		return fmt.Errorf("name one group: lagtop %s", cmd.Use)
-	}
-	return nil
+// isOneName reports whether a command line has the name of one group, and nothing else that chooses.
+func isOneName(groups selector.Selector) bool {
+	others := groups
+	others.Names = nil
+	return len(groups.Names) == 1 && others.All()
 }
 
-// change previews a request and, with --execute, applies it.
-func (a *app) change(cmd *cobra.Command, request plan.Request, flags *changeFlags) error {
+// chosen is the groups for a change or an export.
+func (c *cluster) chosen(groups selector.Selector) repair.Groups {
+	return repair.Groups{Selector: groups, Look: func(groups selector.Selector) (names []string, err error) {
+		state, err := c.look(groups, 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range state.Groups {
+			names = append(names, g.Name)
+		}
+		return names, nil
+	}}
+}
+
+// change previews a request to some groups and, with --execute, applies it.
+func (a *app) change(cmd *cobra.Command, request plan.Request, groups selector.Selector, flags *changeFlags) error {
 	cluster, err := a.open(cmd)
 	if err != nil {
 		return err
@@ -59,52 +75,60 @@ func (a *app) change(cmd *cobra.Command, request plan.Request, flags *changeFlag
 		forPeople = a.stderr
 	}
 	result, err := cluster.newRepairer().Run(cluster.ctx, repair.Command{
-		Request: request, Execute: flags.execute, MaxWait: time.Duration(flags.wait), Progress: a.warn,
-		Previewed: func(p *plan.Plan) error { return report.Preview(forPeople, p) },
+		Request: request, Groups: cluster.chosen(groups), Execute: flags.execute, MaxWait: time.Duration(flags.wait), Progress: a.warn,
+		Previewed: func(plans plan.Plans) error { return report.Preview(forPeople, plans) },
 	})
-	if unknown, ok := errors.AsType[*repair.UnknownGroupError](err); ok && unknown.Name == request.Group && cmd.Flags().Lookup("create") != nil {
-		return fmt.Errorf("%w\nadd --create to make a new group of that name", err)
+	if _, unknown := errors.AsType[*repair.UnknownGroupError](err); unknown && cmd.Flags().Lookup("create") != nil {
+		err = fmt.Errorf("%w\nadd --create to make a new group of that name", err)
+	}
+	if _, several := errors.AsType[*plan.GroupErrors](err); several {
+		return fmt.Errorf("no offset was changed: %w%s", err, howToLeaveOut(err))
 	}
 	if err != nil {
 		return err
 	}
 	// A closed stdout must not hide that offsets were changed.
-	printErr := a.printResult(forPeople, flags, result)
+	printErr := a.printResult(forPeople, flags, result, isOneName(groups))
 	return cmp.Or(a.concludeChange(result, flags), printErr)
 }
 
-func (a *app) printResult(forPeople io.Writer, flags *changeFlags, result repair.Result) error {
-	if result.Outcome != nil {
-		if err := report.Outcome(forPeople, result.Outcome); err != nil {
+func (a *app) printResult(forPeople io.Writer, flags *changeFlags, result repair.Result, oneName bool) error {
+	if result.Outcomes != nil {
+		if err := report.Outcome(forPeople, result.Outcomes); err != nil {
 			return err
 		}
 	}
 	switch {
 	case flags.export && result.Failure == nil:
-		_, err := io.WriteString(a.stdout, plan.FormatFile(result.Plan.Targets()))
-		return err
+		targets := map[string]model.Commits{}
+		for _, p := range result.Plans {
+			targets[p.Group] = p.Targets()
+		}
+		return a.printOffsets(targets, oneName)
 	case *flags.format != report.FormatTable:
-		return report.Change(a.stdout, *flags.format, result.Plan, result.Outcome, result.Failure)
+		return report.Change{Plans: result.Plans, Outcomes: result.Outcomes, Failure: result.Failure, OneGroup: oneName}.Write(a.stdout, *flags.format)
 	}
 	return nil
 }
 
 // concludeChange says what the user can do next, and gives the command's error.
 func (a *app) concludeChange(result repair.Result, flags *changeFlags) error {
-	p, outcome := result.Plan, result.Outcome
+	plans, outcomes := result.Plans, result.Outcomes
 	switch {
 	case result.Failure != nil:
 		return a.explainFailure(result.Failure, time.Duration(flags.wait))
-	case outcome != nil:
-		if outcome.Changed() {
-			a.warn(a.undoHint(p.Group, outcome.Entry))
+	case outcomes != nil:
+		if outcomes.Changed() {
+			a.warn(a.undoHint(plans.Groups(), outcomes.Entry()))
 		}
-		if !outcome.Complete() {
+		if !outcomes.Complete() {
 			return exitCode(exitFailure)
 		}
-	case !p.WritesNothing():
-		for _, refusal := range p.Refusals() {
-			a.warn(refusal.Text + "\n" + remedy(refusal.Cause))
+	case len(plans.Writing()) > 0:
+		for _, obstacle := range []error{plans.PendingChoice(), plans.Running()} {
+			if refusal, refused := errors.AsType[*plan.Refusal](obstacle); refused {
+				a.warn(obstacle.Error() + "\n" + remedy(refusal.Cause) + howToLeaveOut(obstacle))
+			}
 		}
 		a.warn("this is a preview; add --execute to make the change")
 	}
@@ -119,12 +143,29 @@ func (a *app) explainFailure(failure error, waited time.Duration) error {
 	switch refusal, refused := errors.AsType[*plan.Refusal](reason); {
 	case !refused:
 		a.warn("no offset was changed")
-		return reason
+		return fmt.Errorf("%w%s", reason, howToLeaveOut(reason))
 	case waited > 0 && refusal.Cause.Transient():
-		return fmt.Errorf("no offset was changed: after %s, %w", waited, reason)
+		return fmt.Errorf("no offset was changed: after %s, %w%s", waited, reason, howToLeaveOut(reason))
 	default:
-		return fmt.Errorf("no offset was changed: %w\n%s", reason, remedy(refusal.Cause))
+		return fmt.Errorf("no offset was changed: %w\n%s%s", reason, remedy(refusal.Cause), howToLeaveOut(reason))
 	}
+}
+
+// howToLeaveOut is a further line for an error about some of a change's groups, and otherwise empty.
+func howToLeaveOut(err error) string {
+	const maxFlags = 20
+	errs, several := errors.AsType[*plan.GroupErrors](err)
+	switch {
+	case !several || len(errs.Groups) == errs.Total:
+		return ""
+	case len(errs.Groups) > maxFlags:
+		return "\nto leave them out, choose more narrowly, as with --state empty or --reads TOPIC, or add --except GROUP for each"
+	}
+	text := "\nto leave " + format.Agree(len(errs.Groups), "it", "them") + " out, add"
+	for _, group := range errs.Groups {
+		text += " --except " + printable.Argument(group)
+	}
+	return text
 }
 
 func remedy(cause plan.Cause) string {
@@ -143,58 +184,25 @@ func (a *app) deleteCommand() *cobra.Command {
 	var flags changeFlags
 	request := plan.Request{Mode: plan.Delete}
 	cmd := &cobra.Command{
-		Use:   "delete GROUP",
-		Short: "Delete a group, or its offsets on a topic",
-		Long: `Delete a group that has no members, or with --topic its offsets on a topic
+		Use:   "delete GROUP...",
+		Short: "Delete groups, or their offsets on a topic",
+		Long: `Delete groups that have no members, or with --topic their offsets on a topic
 that no member reads. The offsets go in the journal first, so "lagtop undo"
 brings them back. Nothing is written without --execute.`,
 		Example: `  lagtop delete billing-old --execute
+  lagtop delete --match 'test-*' --idle-for 7d
   lagtop delete billing --topic refunds --execute`,
-		Args:              oneGroup,
 		ValidArgsFunction: a.completeGroups,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			request.Group = args[0]
-			return a.change(cmd, request, &flags)
-		},
+	}
+	choice := a.addGroupFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		groups, err := choice.required(cmd, args)
+		if err != nil {
+			return err
+		}
+		return a.change(cmd, request, groups, &flags)
 	}
 	a.addTopicFlag(cmd, &request.Topics, "delete only the offsets on this topic, or on some of its partitions; may be repeated")
 	flags.bind(cmd)
-	return cmd
-}
-
-func (a *app) exportCommand() *cobra.Command {
-	var topics []model.Selection
-	cmd := &cobra.Command{
-		Use:   "export GROUP",
-		Short: "Print a group's offsets as the CSV that reset and Kafka's own tool read",
-		Long: `Print a group's committed offsets as topic,partition,offset with no header:
-the file that "lagtop reset --from-file" and kafka-consumer-groups.sh read.
-The group may be running.`,
-		Example:           "  lagtop export billing > billing.csv",
-		Args:              oneGroup,
-		ValidArgsFunction: a.completeGroups,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cluster, err := a.open(cmd)
-			if err != nil {
-				return err
-			}
-			defer cluster.Close()
-			commits, incomplete, err := cluster.newRepairer().Export(cluster.ctx, args[0], topics)
-			if err != nil {
-				return err
-			}
-			if _, err := io.WriteString(a.stdout, plan.FormatFile(commits)); err != nil {
-				return err
-			}
-			switch {
-			case incomplete:
-				return errors.New("the export is incomplete: the group also reads topics that you may not describe")
-			case len(commits) == 0:
-				return fmt.Errorf("group %q has no such offsets to export", args[0])
-			}
-			return nil
-		},
-	}
-	a.addTopicFlag(cmd, &topics, "export only this topic, or some of its partitions; may be repeated")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -33,8 +34,8 @@ func resetModes() map[string]plan.Mode {
 func (a *app) resetCommand() *cobra.Command {
 	var f resetFlags
 	cmd := &cobra.Command{
-		Use:   "reset GROUP",
-		Short: "Preview, and with --execute make, a change to a group's offsets",
+		Use:   "reset GROUP...",
+		Short: "Preview, and with --execute make, a change to groups' offsets",
 		Long: `Move a group's committed offsets. The flags mean what they do in
 kafka-consumer-groups.sh --reset-offsets, with one difference: a time that the
 group has not reached yet would skip unread records, so that needs
@@ -45,15 +46,7 @@ old offsets go in the journal, so "lagtop undo" takes the change back.`,
 		Example: `  lagtop reset billing --all-topics --by-duration 15m
   lagtop reset billing --topic orders:3 --shift-by 1 --park orders.parked --wait 10m --execute
   lagtop reset billing-v2 --create --to-group billing --execute`,
-		Args:              oneGroup,
 		ValidArgsFunction: a.completeGroups,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			f.request.Group = args[0]
-			if err := f.resolve(cmd); err != nil {
-				return err
-			}
-			return a.change(cmd, f.request, &f.changeFlags)
-		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -66,7 +59,7 @@ old offsets go in the journal, so "lagtop undo" takes the change back.`,
 	flags.Var((*decimalFlag)(&f.request.Number), "shift-by", "forward or, if negative, back by this many offsets")
 	flags.StringVar(&f.datetime, "to-datetime", "", "to the first record of this `time` or later: 2027-01-04T03:12:00, UTC unless a zone is given")
 	flags.Var(&f.duration, "by-duration", "to this long ago: 15m or PT15M")
-	flags.StringVar(&f.request.Source, "from-file", "", "to the offsets in a CSV `file` of [group,]topic,partition,offset")
+	flags.StringVar(&f.request.Source, "from-file", "", "to the offsets in a `file` of lagtop's or another tool's")
 	flags.StringVar(&f.request.Source, "to-group", "", "to the offsets of another `group`")
 	flags.BoolVar(&f.rewindOnly, "rewind-only", false, "with a time: leave alone the partitions that have not reached it")
 	flags.BoolVar(&f.allowSkip, "allow-skip", false, "with a time: move those partitions forward, past unread records")
@@ -75,6 +68,14 @@ old offsets go in the journal, so "lagtop undo" takes the change back.`,
 	flags.BoolVar(&f.request.Create, "create", false, "allow a group that does not exist yet")
 	flags.BoolVar(&f.export, "export", false, "print the new offsets as CSV, for --from-file")
 	f.bind(cmd)
+	choice := a.addGroupFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		groups, err := choice.required(cmd, args)
+		if err := cmp.Or(err, f.resolve(cmd)); err != nil {
+			return err
+		}
+		return a.change(cmd, f.request, groups, &f.changeFlags)
+	}
 	for _, pair := range [][]string{{"topic", "all-topics"}, {"rewind-only", "allow-skip"}, {"park", "keep"}, {"export", "output"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair...)
 	}

@@ -63,7 +63,11 @@ func (f *groupFlags) required(cmd *cobra.Command, names []string) (selector.Sele
 	groups, err := f.selector(names)
 	chosen := groups
 	chosen.Except = nil
-	if err == nil && !f.all && chosen.All() {
+	switch {
+	case err != nil:
+	case slices.Contains(names, ""):
+		err = usagef("a group's name is empty")
+	case !f.all && chosen.All():
 		err = usagef("%s needs either group names or --all-groups, or one of --match, --reads, --state, --role and --idle-for", cmd.Name())
 	}
 	return groups, err
@@ -143,18 +147,10 @@ func (c *cluster) warnOfLeftOut(state *monitor.State) {
 	}
 }
 
-// noGroups says why a state has none.
-func noGroups(groups selector.Selector) string {
-	if groups.All() {
-		return "the cluster lists no groups; if it has some, ACLs may keep this user from describing them"
-	}
-	return "there is no group " + groups.String()
-}
-
 // warnOfChoice says what a watch begins without.
 func (c *cluster) warnOfChoice(state *monitor.State) {
 	c.warnOfLeftOut(state)
 	if len(state.Groups) == 0 && !c.groups.All() {
-		c.warn(noGroups(c.groups))
+		c.warn(c.groups.NoneError().Error())
 	}
 }

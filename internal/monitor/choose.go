@@ -31,7 +31,7 @@ func (s *State) choose(groups *selector.Selector, chosen map[string]bool) *State
 		return s
 	}
 	narrowed := *s
-	narrowed.LeftOut = selector.LeftOut{}
+	narrowed.Choice, narrowed.LeftOut = groups.String(), selector.LeftOut{}
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		if chosen[g.Name] {

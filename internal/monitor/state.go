@@ -25,6 +25,8 @@ type State struct {
 	Groups []Group
 	// Timeline has the events of every group.
 	Timeline *rebalance.View
+	// Choice says which groups a selector has narrowed the state to, or is empty.
+	Choice string
 	// LeftOut has the groups that a selector could neither choose nor rule out.
 	LeftOut selector.LeftOut
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/internal/background/wait"
 	"lagtop/internal/repair/journal"
 	"lagtop/internal/repair/keepfile"
 	"lagtop/kafka/write"
@@ -15,26 +14,26 @@ import (
 	"lagtop/model/plan"
 )
 
-// Apply carries out a previewed plan, waiting up to maxWait for the group to stop.
+// Apply carries out previewed plans as one change, waiting up to maxWait for all their groups to have stopped.
 // progress is told, in a phrase, what is being done or waited for.
 //
-// An error means that no offset was changed: a [*plan.Refusal] has a
-// remedy, and a [*plan.LeftoverError] what became of a copy. Otherwise the outcome
-// has each partition's answer. Ending ctx gives up, but never between a write and
+// An error means that no offset was changed: a [*plan.Refusal] has a remedy, a [*plan.GroupErrors] the groups
+// in the way, and a [*plan.LeftoverError] what became of a copy. Otherwise the outcomes
+// have each partition's answer. Ending ctx gives up, but never between a write and
 // the journal's note of its result.
-func (r *Repairer) Apply(ctx context.Context, p *plan.Plan, maxWait time.Duration, progress func(string)) (*plan.Outcome, error) {
+func (r *Repairer) Apply(ctx context.Context, plans plan.Plans, maxWait time.Duration, progress func(string)) (plan.Outcomes, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	ctx, deadline := startDeadline(ctx, maxWait, r.now)
-	return r.apply(ctx, p, deadline, progress)
+	return r.apply(ctx, plans, deadline, progress)
 }
 
-func (r *Repairer) apply(ctx context.Context, p *plan.Plan, deadline *deadline, progress func(string)) (*plan.Outcome, error) {
+func (r *Repairer) apply(ctx context.Context, plans plan.Plans, deadline *deadline, progress func(string)) (plan.Outcomes, error) {
 	writable, err := r.cluster.Writable()
 	if err != nil {
 		return nil, err
 	}
-	if choice := p.PendingChoice(); choice != nil {
+	if choice := plans.PendingChoice(); choice != nil {
 		return nil, choice
 	}
 	changes, err := r.Journal(ctx)
@@ -45,28 +44,24 @@ func (r *Repairer) apply(ctx context.Context, p *plan.Plan, deadline *deadline, 
 	if err := changes.CheckWritable(); err != nil {
 		return nil, err
 	}
-	if skipped, _ := p.Totals(); skipped > 0 && p.Keep.File != "" {
-		if err := keepfile.CheckWritable(p.Keep.File); err != nil {
-			return nil, fmt.Errorf("copying to %s: %w", p.Keep, err)
+	if skipped, _ := plans.Totals(); skipped > 0 && plans[0].Keep.File != "" {
+		if err := keepfile.CheckWritable(plans[0].Keep.File); err != nil {
+			return nil, fmt.Errorf("copying to %s: %w", plans[0].Keep, err)
 		}
 	}
 	a := &attempt{
-		Repairer: r, previewed: p, deadline: deadline, progress: progress,
-		activity: p.Activity, held: deadline.limit > 0 && p.Activity.Refusal() != nil,
-		journal: changes, entry: newEntry(p), writer: write.NewWriter(writable, r.admin),
+		Repairer: r, deadline: deadline, progress: progress, held: deadline.limit > 0 && plans.Running() != nil,
+		journal: changes, writer: write.NewWriter(writable, r.admin),
 	}
-	a.copier = copier{Repairer: r, writable: writable, say: a.say}
-	defer a.copier.close()
-	defer a.unlockGroup()
-
-	outcome, err := a.run(ctx)
-	if err != nil {
-		return nil, a.abandon(err)
+	for _, p := range plans {
+		g := &groupChange{previewed: p, plan: p, activity: p.Activity, entry: newEntry(p), copier: copier{Repairer: r, writable: writable, say: a.say}}
+		defer g.copier.close()
+		if a.groups = append(a.groups, g); !p.WritesNothing() {
+			a.pending = append(a.pending, g)
+		}
 	}
-	if note := a.copier.conclude(outcome); note != "" {
-		outcome.Notes = append(outcome.Notes, note)
-	}
-	return outcome, nil
+	defer a.unlockGroups()
+	return a.conclude(a.run(ctx))
 }
 
 func newEntry(p *plan.Plan) journal.Entry {
@@ -80,21 +75,36 @@ func newEntry(p *plan.Plan) journal.Entry {
 // attempt is one call of Apply.
 type attempt struct {
 	*Repairer
-	previewed *plan.Plan
-	deadline  *deadline
-	progress  func(string)
-	said      string
+	deadline *deadline
+	progress func(string)
+	said     string
 
-	activity plan.Activity
-	// held means that the change was waiting for the group when it last looked.
+	// groups are all of the change's, and pending those that are still to be written.
+	groups, pending []*groupChange
+	// held means that the change was waiting for a group when it last looked.
 	held bool
+
+	journal *journal.Journal
+	// journalled are the entries that the journal has, or is about to.
+	journalled []*journal.Entry
+	// saveErr is why the latest results are not in the journal.
+	saveErr error
+	writer  *write.Writer
+}
+
+// groupChange is one group's part of an attempt.
+type groupChange struct {
+	// plan is the previewed one, fitted to the latest view.
+	previewed, plan *plan.Plan
+	view            *groupView
+	activity        plan.Activity
 	// unlock is set while the group's lock is held.
 	unlock func()
 
-	journal *journal.Journal
-	entry   journal.Entry
-	copier  copier
-	writer  *write.Writer
+	entry  journal.Entry
+	copier copier
+	// outcome is that of the latest write, or nil.
+	outcome *plan.Outcome
 }
 
 func (a *attempt) say(phrase string) {
@@ -104,127 +114,134 @@ func (a *attempt) say(phrase string) {
 	}
 }
 
-func (a *attempt) run(ctx context.Context) (*plan.Outcome, error) {
+// eachPending gathers the errors of a step for each group that is still to be written.
+func (a *attempt) eachPending(step func(*groupChange) error) error {
+	errs := plan.GroupErrors{Total: len(a.groups)}
+	for _, g := range a.pending {
+		errs.Add(g.previewed.Group, step(g))
+	}
+	return errs.Err()
+}
+
+// run returns why it gave up on the pending groups, if that is not in their outcomes.
+func (a *attempt) run(ctx context.Context) error {
 	for {
 		stopped, err := a.awaitStop(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		p, err := a.recheck(ctx, stopped.groupView)
-		if err != nil {
-			return nil, err
+		if err := a.recheck(ctx); err != nil {
+			return err
 		}
-		if err := a.record(p); err != nil {
-			return nil, err
+		if err := a.record(); err != nil {
+			return err
 		}
-		if a.copier.hasWork(p) {
-			if err := a.copier.copy(ctx, p); err != nil {
-				return nil, err
-			}
-			continue // copying takes time, in which anything may have changed
+		copied, err := a.copy(ctx)
+		switch {
+		case err != nil:
+			return err
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case copied || a.deadline.suspendedSince(stopped.began):
+			continue // that took time, in which anything may have changed
 		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if a.deadline.suspendedSince(stopped.began) {
-			continue
-		}
-		outcome := a.write(context.WithoutCancel(ctx), p, stopped.validUntil)
-		if !worthRepeating(outcome) || a.deadline.passed() {
-			return outcome, nil
-		}
-		a.hold()
-		if wait.For(ctx, lookInterval) != nil {
-			return outcome, nil
+		if !a.writeAll(ctx, stopped.validUntil) {
+			return nil
 		}
 	}
 }
 
-// recheck fits the previewed plan to the group as it is now.
-func (a *attempt) recheck(ctx context.Context, view *groupView) (*plan.Plan, error) {
-	if err := a.checkOtherChanges(view.commits); err != nil {
-		return nil, err
+// recheck fits the previewed plans to the groups as they are now.
+func (a *attempt) recheck(ctx context.Context) error {
+	others, err := a.otherChanges()
+	if err != nil {
+		return err
 	}
-	if !view.exists() && !a.previewed.MayCreate() {
-		return nil, errors.New("the group has been removed since the preview")
+	var partitions []model.TopicPartition
+	for _, g := range a.pending {
+		partitions = append(partitions, g.partitions()...)
 	}
-	logs, err := a.logs(ctx, a.previewed.Partitions(func(*plan.Move) bool { return true }))
-	if err != nil && a.previewed.Mode != plan.Delete {
-		return nil, err
+	logs, err := a.readLogs(ctx, partitions)
+	if err != nil {
+		return err
 	}
-	p, err := a.previewed.Recheck(view.commits, logs)
+	if err := a.eachPending(func(g *groupChange) error { return g.recheck(others[g.previewed.Group], logs) }); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(a.pending, func(g *groupChange) bool { return !g.plan.WritesNothing() }) {
+		if len(a.groups) > 1 {
+			return errors.New("the groups have got there by themselves since the preview, so there is nothing left to change")
+		}
+		return errors.New("the group has got there by itself since the preview, so there is nothing left to change")
+	}
+	return nil
+}
+
+func (g *groupChange) partitions() []model.TopicPartition {
+	return g.previewed.Partitions(func(*plan.Move) bool { return true })
+}
+
+func (g *groupChange) recheck(others []journal.Entry, logs logs) error {
+	if err := g.checkOtherChanges(others); err != nil {
+		return err
+	}
+	if !g.view.exists() && !g.previewed.MayCreate() {
+		return errors.New("the group has been removed since the preview")
+	}
+	if err := logs.failure(&g.previewed.Request, g.partitions()); err != nil {
+		return err
+	}
+	p, err := g.previewed.Recheck(g.view.commits, logs.bounds)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case p.PendingChoice() != nil:
-		return nil, p.PendingChoice()
-	case p.WritesNothing():
-		return nil, errors.New("the group has got there by itself since the preview, so there is nothing left to change")
+		return p.PendingChoice()
 	}
-	return p, nil
+	g.plan = p
+	return nil
 }
 
-// record puts what is about to be written in the journal.
-func (a *attempt) record(p *plan.Plan) error {
-	before := a.entry.Changes
-	a.entry.Changes = nil
-	for _, m := range p.Moves {
-		if !m.LeftAlone {
-			a.entry.Intend(m.TopicPartition, m.Old, m.New)
-		}
-	}
-	if a.entry.ID != 0 && slices.Equal(before, a.entry.Changes) {
-		return nil
-	}
-	return a.journal.Save(&a.entry)
-}
-
-// abandon clears up after a change that wrote no offset, and adds to the reason what is left of its copy.
-func (a *attempt) abandon(reason error) error {
-	leftover := a.copier.discard() // first, since that may make room for the journal
-	if a.entry.ID != 0 {
-		a.entry.Abandon(reason)
-		_ = a.journal.Save(&a.entry) // an entry left unsettled is read as one that may not have been made
-	}
-	if leftover == "" {
-		return reason
-	}
-	return &plan.LeftoverError{Reason: reason, Leftover: leftover}
-}
-
-// write sends the plan, unless notAfter has passed, and notes the result in the journal.
-func (a *attempt) write(ctx context.Context, p *plan.Plan, notAfter time.Time) *plan.Outcome {
-	outcome := &plan.Outcome{Plan: p, Entry: a.entry.ID, Notes: p.Differences(a.previewed)}
-	writer := a.writer.Until(notAfter)
-	removals := p.Partitions(func(m *plan.Move) bool { return !m.LeftAlone && !m.New.Known })
-	if p.DeletesGroup() {
-		outcome.Results, outcome.Err = writer.DeleteGroup(ctx, p.Group, removals)
-		outcome.ErrOutcome = write.OutcomeOf(outcome.Err)
-	} else {
-		commits := model.Commits{}
-		for _, m := range p.Moves {
-			if !m.LeftAlone && m.New.Known {
-				commits[m.TopicPartition] = m.New.Value
+// record puts what is about to be written to every group in the journal.
+func (a *attempt) record() error {
+	differs := false
+	for _, g := range a.pending {
+		before := g.entry.Changes
+		g.entry.Changes = nil
+		for _, m := range g.plan.Moves {
+			if !m.LeftAlone {
+				g.entry.Intend(m.TopicPartition, m.Old, m.New)
 			}
 		}
-		outcome.Results = slices.Concat(writer.Commit(ctx, p.Group, write.Member{}, commits), writer.DeleteOffsets(ctx, p.Group, removals))
-		slices.SortFunc(outcome.Results, func(a, b model.WriteResult) int { return a.Compare(b.TopicPartition) })
+		if g.entry.ID == 0 && !g.plan.WritesNothing() {
+			a.journalled, differs = append(a.journalled, &g.entry), true
+		}
+		differs = differs || !slices.Equal(before, g.entry.Changes)
 	}
-	a.entry.Settle(outcome.Results)
-	if err := a.journal.Save(&a.entry); err != nil {
-		outcome.Notes = append(outcome.Notes, "The journal has the old offsets, but not this result ("+err.Error()+").")
+	if !differs {
+		return nil
 	}
-	return outcome
+	return a.journal.Save(a.journalled...)
 }
 
-// worthRepeating reports whether nothing was written, only because the write
-// was not sent, or a member came back in the last moment, as in a crash loop.
-func worthRepeating(o *plan.Outcome) bool {
-	mayPass := func(outcome model.WriteOutcome, err error) bool {
-		return outcome == model.WriteNotSent || outcome == model.WriteRefused && write.Fenced(err)
+// id is the change's number, or zero while the journal does not have it.
+func (a *attempt) id() int {
+	if len(a.journalled) == 0 {
+		return 0
 	}
-	if o.Plan.DeletesGroup() {
-		return mayPass(o.ErrOutcome, o.Err)
+	return a.journalled[0].ID
+}
+
+// copy makes safe what the plans skip, and reports whether there was any such work.
+func (a *attempt) copy(ctx context.Context) (copied bool, err error) {
+	for _, g := range a.pending {
+		if !g.copier.hasWork(g.plan) {
+			continue
+		}
+		if err := g.copier.copy(ctx, g.plan); err != nil {
+			return false, err
+		}
+		copied = true
 	}
-	return !slices.ContainsFunc(o.Results, func(r model.WriteResult) bool { return !mayPass(r.Outcome, r.Err) })
+	return copied, nil
 }

@@ -6,35 +6,70 @@ import (
 	"maps"
 	"slices"
 
-	"lagtop/kafka/admin"
 	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/model/plan"
 	"lagtop/model/suggest"
 )
 
-// choose lists the partitions to change.
-func (d *draft) choose(ctx context.Context) error {
+// choosePartitions lists each group's partitions to change.
+func (p *preview) choosePartitions(ctx context.Context) (err error) {
+	topics := map[string]bool{}
+	p.eachDraft(func(d *draft) error { return d.nameTopics(topics) })
+	if len(topics) > 0 {
+		if p.metadata, err = p.admin.Metadata(ctx, slices.Sorted(maps.Keys(topics))...); err != nil {
+			return err
+		}
+	}
+	p.eachDraft((*draft).choose)
+	p.warnOfOtherRows()
+	return nil
+}
+
+// nameTopics adds the topics that must be looked up: those of the undone change, of the file's rows, or of the request.
+func (d *draft) nameTopics(topics map[string]bool) (err error) {
+	switch d.Mode {
+	case plan.Delete:
+	case plan.Undo:
+		if err := d.findUndone(); err != nil {
+			return err
+		}
+		for _, change := range d.undone.Changes {
+			topics[change.Topic] = true
+		}
+	case plan.FromFile:
+		if d.rows, err = d.file.Of(d.Group); err != nil {
+			return fmt.Errorf("%s: %w", d.Source, err)
+		}
+		for _, row := range d.rows {
+			topics[row.Topic] = true
+		}
+	default:
+		for _, selection := range d.Topics {
+			topics[selection.Topic] = true
+		}
+	}
+	return nil
+}
+
+func (d *draft) choose() error {
 	switch d.Mode {
 	case plan.Undo:
-		return d.chooseFromJournal(ctx)
+		d.chooseFromJournal()
+		return nil
 	case plan.FromFile:
-		return d.chooseFromFile(ctx)
+		return d.chooseFromFile()
 	case plan.Delete:
 		return d.chooseCommitted()
 	}
 	var given model.Commits
 	partitions, owner := d.view.commits.Partitions(), d.Group
 	if d.Mode == plan.ToGroup {
-		other, err := d.lookAtExisting(ctx, d.Source)
-		if err != nil {
-			return err
-		}
-		given, partitions, owner = other.commits, other.commits.Partitions(), d.Source
+		given, partitions, owner = d.source.commits, d.source.commits.Partitions(), d.Source
 	}
 	if len(d.Topics) > 0 {
 		var err error
-		if partitions, err = d.selected(ctx); err != nil {
+		if partitions, err = d.selected(); err != nil {
 			return err
 		}
 	}
@@ -48,16 +83,12 @@ func (d *draft) choose(ctx context.Context) error {
 }
 
 // selected lists the partitions that the request's topics stand for.
-func (d *draft) selected(ctx context.Context) ([]model.TopicPartition, error) {
-	metadata, err := describeTopics(ctx, d.admin, d.Topics, func(s model.Selection) string { return s.Topic })
-	if err != nil {
-		return nil, err
-	}
+func (d *draft) selected() ([]model.TopicPartition, error) {
 	chosen := map[model.TopicPartition]bool{}
 	for _, selection := range d.Topics {
-		topic := metadata.Topic(selection.Topic)
+		topic := d.metadata.Topic(selection.Topic)
 		if topic == nil {
-			return nil, d.unknownTopic(ctx, selection.Topic)
+			return nil, d.unknownTopic(selection.Topic)
 		}
 		numbers := selection.Partitions
 		if numbers == nil {
@@ -67,7 +98,7 @@ func (d *draft) selected(ctx context.Context) ([]model.TopicPartition, error) {
 		}
 		for _, number := range numbers {
 			p := model.TopicPartition{Topic: selection.Topic, Partition: number}
-			if err := d.checkPartition(ctx, metadata, p); err != nil {
+			if err := d.checkPartition(p); err != nil {
 				return nil, err
 			}
 			chosen[p] = true
@@ -76,26 +107,29 @@ func (d *draft) selected(ctx context.Context) ([]model.TopicPartition, error) {
 	return slices.SortedFunc(maps.Keys(chosen), model.TopicPartition.Compare), nil
 }
 
-func (d *draft) chooseFromFile(ctx context.Context) error {
-	rows, others, err := readOffsetFile(ctx, d.Source, d.Group)
-	if err != nil {
-		return err
+// warnOfOtherRows names the file's groups that the change is not for.
+func (p *preview) warnOfOtherRows() {
+	if p.file == nil {
+		return
 	}
-	if len(others) > 0 {
-		d.warnings = append(d.warnings, fmt.Sprintf("The file's rows for other groups are left out: %s.", format.List(others, 3)))
+	chosen := p.groups()
+	others := slices.DeleteFunc(p.file.Groups(), func(group string) bool { return slices.Contains(chosen, group) })
+	for _, d := range p.drafts {
+		if len(others) > 0 {
+			d.warnings = append(d.warnings, fmt.Sprintf("The file's rows for other groups are left out: %s.", format.List(others, 3)))
+		}
 	}
-	metadata, err := describeTopics(ctx, d.admin, rows, func(row plan.FileRow) string { return row.Topic })
-	if err != nil {
-		return err
-	}
-	for _, row := range rows {
-		err := d.checkPartition(ctx, metadata, row.TopicPartition)
+}
+
+func (d *draft) chooseFromFile() error {
+	for _, row := range d.rows {
+		err := d.checkPartition(row.TopicPartition)
 		if err == nil && !d.Selects(row.TopicPartition) {
 			// Kafka's tool would apply the row all the same, and the user may expect either.
 			err = fmt.Errorf("%s is outside the chosen topics; remove the row, or choose none", row.TopicPartition)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: line %d: %w", d.Source, row.Line, err)
+			return fmt.Errorf("%s: %s%w", d.Source, row.Where(), err)
 		}
 		d.positions = append(d.positions, plan.Position{TopicPartition: row.TopicPartition, Given: model.Some(model.Commit{Offset: row.Offset})})
 	}
@@ -117,27 +151,13 @@ func (d *draft) chooseCommitted() error {
 	return nil
 }
 
-// describeTopics asks once for each topic that the items name.
-func describeTopics[T any](ctx context.Context, client *admin.Client, items []T, topicOf func(T) string) (*admin.Metadata, error) {
-	names := map[string]bool{}
-	for _, item := range items {
-		names[topicOf(item)] = true
-	}
-	return client.Metadata(ctx, slices.Sorted(maps.Keys(names))...)
-}
-
-func (r *Repairer) checkPartition(ctx context.Context, metadata *admin.Metadata, p model.TopicPartition) error {
-	topic := metadata.Topic(p.Topic)
+func (d *draft) checkPartition(p model.TopicPartition) error {
+	topic := d.metadata.Topic(p.Topic)
 	switch {
 	case topic == nil:
-		return r.unknownTopic(ctx, p.Topic)
+		return d.unknownTopic(p.Topic)
 	case int(p.Partition) >= len(topic.Leaders):
 		return fmt.Errorf("there is no %s: the topic has %s", p, format.Count(len(topic.Leaders), "partition"))
 	}
 	return nil
-}
-
-func (r *Repairer) unknownTopic(ctx context.Context, name string) error {
-	names, _ := r.admin.TopicNames(ctx) // they are only for the hint
-	return fmt.Errorf("there is no topic %q that you may describe%s", name, suggest.Hint(name, names))
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"lagtop/internal/repair/journal"
-	"lagtop/model"
 	"lagtop/model/format"
 	"lagtop/model/plan"
 )
@@ -21,27 +20,30 @@ func finishedChanges(entries []journal.Entry) (ids []int) {
 	return ids
 }
 
-// otherChanges returns what others have done to the group from outside since the
+// otherChanges returns, by group, what others have done to the pending groups from outside since the
 // preview, as far as the journal tells: each entry with only the writes that were made.
-func (a *attempt) otherChanges(commits model.Commits) ([]journal.Entry, error) {
-	entries, _, err := a.journal.EntriesOf(a.previewed.Group)
-	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool {
-		// One who commits while consuming is a consumer, even if that is lagtop.
-		return e.ID == a.entry.ID || e.Kind == journal.Commit || slices.Contains(a.previewed.EarlierChanges, e.ID)
-	})
-	for i := range entries {
-		entries[i].Changes = slices.DeleteFunc(entries[i].Changes, func(c journal.Change) bool { return c.Left(commits.At(c.TopicPartition)) == c.Before })
+func (a *attempt) otherChanges() (map[string][]journal.Entry, error) {
+	all, _, err := a.journal.Entries()
+	byGroup := entriesByGroup(all)
+	for _, g := range a.pending {
+		entries := slices.DeleteFunc(byGroup[g.previewed.Group], func(e journal.Entry) bool {
+			// One who commits while consuming is a consumer, even if that is lagtop.
+			return e.ID == a.id() || e.Kind == journal.Commit || slices.Contains(g.previewed.EarlierChanges, e.ID)
+		})
+		for i := range entries {
+			entries[i].Changes = slices.DeleteFunc(entries[i].Changes, func(c journal.Change) bool { return c.Left(g.view.commits.At(c.TopicPartition)) == c.Before })
+		}
+		byGroup[g.previewed.Group] = entries
 	}
-	return entries, err
+	return byGroup, err
 }
 
 // discountOtherChanges keeps the commits of other changes from being taken for those of a running consumer.
-func (a *attempt) discountOtherChanges(commits model.Commits) {
-	entries, _ := a.otherChanges(commits) // checkOtherChanges reports a failure
+func (g *groupChange) discountOtherChanges(entries []journal.Entry) {
 	for _, entry := range entries {
 		for _, change := range entry.Changes {
-			if change.After == commits.At(change.TopicPartition) {
-				a.activity.Expect(change.TopicPartition, change.After)
+			if change.After == g.view.commits.At(change.TopicPartition) {
+				g.activity.Expect(change.TopicPartition, change.After)
 			}
 		}
 	}
@@ -49,17 +51,16 @@ func (a *attempt) discountOtherChanges(commits model.Commits) {
 
 // checkOtherChanges refuses a plan whose preview another change has outdated. Two people
 // who both shift past one bad record must not skip two. The group's lock must be held.
-func (a *attempt) checkOtherChanges(commits model.Commits) error {
-	entries, err := a.otherChanges(commits)
+func (g *groupChange) checkOtherChanges(entries []journal.Entry) error {
 	for _, entry := range slices.Backward(entries) {
 		for _, change := range entry.Changes {
-			if a.previewed.OutdatedBy(change.TopicPartition, change.After) {
+			if g.previewed.OutdatedBy(change.TopicPartition, change.After) {
 				return &plan.Refusal{Cause: plan.ChangedByAnother, Text: fmt.Sprintf("change %d moved %s to %s after the preview: it was %s",
 					entry.ID, change.TopicPartition, plan.OffsetText(change.After), describeEntry(&entry))}
 			}
 		}
 	}
-	return err
+	return nil
 }
 
 // describeEntry says what was done, by whom and when.

@@ -3,8 +3,8 @@ package repair
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"lagtop/kafka/admin"
@@ -15,6 +15,8 @@ import (
 
 // groupView is one look at a group.
 type groupView struct {
+	// err is why the group could not be read, or has no offsets to change. The rest may then be missing.
+	err   error
 	group *model.Group
 	// commits were read after the group's members.
 	commits model.Commits
@@ -27,25 +29,32 @@ func (v *groupView) hidesTopics() bool {
 	return v.group.MembersHidden || slices.ContainsFunc(v.group.Rows, func(row model.Row) bool { return row.Fault == model.StatusDenied })
 }
 
-// look reads a group, which need not exist. It tries once.
-func (r *Repairer) look(ctx context.Context, name string) (*groupView, error) {
-	group, err := r.admin.Group(ctx, name)
+// look reads groups, which need not exist, all at once. It tries once.
+func (r *Repairer) look(ctx context.Context, names []string) (map[string]*groupView, error) {
+	groups, failures, err := r.admin.Groups(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	if err := plan.Supported(group); err != nil {
+	views := make(map[string]*groupView, len(names))
+	var supported []*model.Group
+	for _, name := range names {
+		view := &groupView{group: groups[name], err: failures[name]}
+		if views[name] = view; view.err == nil {
+			view.err = plan.Supported(view.group)
+		}
+		if view.err == nil {
+			supported = append(supported, view.group)
+		}
+	}
+	commits, err := r.admin.CommitsOfAll(ctx, supported)
+	if err != nil {
 		return nil, err
 	}
-	commits, err := r.admin.CommitsOf(ctx, group)
-	return &groupView{group: group, commits: commits, at: r.now()}, err
-}
-
-func (r *Repairer) lookAtExisting(ctx context.Context, name string) (*groupView, error) {
-	view, err := r.look(ctx, name)
-	if err == nil && !view.exists() {
-		return nil, r.unknownGroup(ctx, name)
+	now := r.now()
+	for name, view := range views {
+		view.commits, view.at = commits[name], now
 	}
-	return view, err
+	return views, nil
 }
 
 // UnknownGroupError is a name that no group of the cluster has.
@@ -57,20 +66,58 @@ func (e *UnknownGroupError) Error() string {
 	return fmt.Sprintf("there is no group %q%s", e.Name, e.hint)
 }
 
-func (r *Repairer) unknownGroup(ctx context.Context, name string) error {
-	names, _ := r.admin.GroupNames(ctx) // they are only for the hint
-	return &UnknownGroupError{Name: name, hint: suggest.Hint(name, names)}
+// hints word the errors for names that do not exist. However many there are, the cluster's own are listed once.
+type hints struct{ groups, topics func() []string }
+
+func (r *Repairer) newHints(ctx context.Context) hints {
+	once := func(list func(context.Context) ([]string, error)) func() []string {
+		return sync.OnceValue(func() []string {
+			names, _ := list(ctx) // without them there is just no hint
+			return names
+		})
+	}
+	return hints{once(r.admin.GroupNames), once(r.admin.TopicNames)}
 }
 
-// logs returns the partitions' bounds. The error names those that are unknown.
-func (r *Repairer) logs(ctx context.Context, partitions []model.TopicPartition) (map[model.TopicPartition]model.Log, error) {
-	logs, errs := r.admin.Logs(ctx, partitions)
-	if len(errs) == 0 {
-		return logs, nil
+func (h hints) unknownGroup(name string) error {
+	return &UnknownGroupError{Name: name, hint: suggest.Hint(name, h.groups())}
+}
+
+func (h hints) unknownTopic(name string) error {
+	return fmt.Errorf("there is no topic %q that you may describe%s", name, suggest.Hint(name, h.topics()))
+}
+
+// requireExisting is the view's error, or that there is no such group.
+func (h hints) requireExisting(view *groupView) error {
+	if view.err == nil && !view.exists() {
+		return h.unknownGroup(view.group.Name)
 	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	return view.err
+}
+
+// logs are the bounds of the partitions of all groups of a change.
+type logs struct {
+	bounds map[model.TopicPartition]model.Log
+	errs   map[model.TopicPartition]error
+}
+
+func (r *Repairer) readLogs(ctx context.Context, partitions []model.TopicPartition) (logs, error) {
+	bounds, errs := r.admin.Logs(ctx, distinct(partitions))
+	if len(errs) > 0 && ctx.Err() != nil {
+		return logs{}, context.Cause(ctx)
 	}
-	failed := slices.SortedFunc(maps.Keys(errs), model.TopicPartition.Compare)
-	return logs, fmt.Errorf("cannot read the log of %s: %s", model.FormatPartitions(failed), admin.Explain(errs[failed[0]]))
+	return logs{bounds, errs}, nil
+}
+
+// failure names those of a group's sorted partitions whose bounds are unknown. A delete needs none.
+func (l logs) failure(request *plan.Request, partitions []model.TopicPartition) error {
+	failed := slices.DeleteFunc(slices.Clone(partitions), func(p model.TopicPartition) bool { return l.errs[p] == nil })
+	if len(failed) == 0 || request.Mode == plan.Delete {
+		return nil
+	}
+	return fmt.Errorf("cannot read the log of %s: %s", model.FormatPartitions(failed), admin.Explain(l.errs[failed[0]]))
+}
+
+func distinct(partitions []model.TopicPartition) []model.TopicPartition {
+	return slices.Compact(slices.SortedFunc(slices.Values(partitions), model.TopicPartition.Compare))
 }

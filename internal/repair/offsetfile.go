@@ -10,14 +10,13 @@ import (
 	"golang.org/x/text/transform"
 
 	"lagtop/internal/background/rescue"
-	"lagtop/model/plan"
+	"lagtop/model/offsetfile"
 )
 
 // maxFileBytes holds the offsets of some hundred thousand partitions.
 const maxFileBytes = 32 << 20
 
-// readOffsetFile reads one group's rows from a file of offsets, and the names of its other groups.
-func readOffsetFile(ctx context.Context, path, group string) (rows []plan.FileRow, others []string, err error) {
+func readOffsetFile(ctx context.Context, path string) (*offsetfile.File, error) {
 	// Opening or reading a pipe can block for ever, and cannot be cancelled.
 	var text string
 	read := make(chan error, 1)
@@ -29,17 +28,17 @@ func readOffsetFile(ctx context.Context, path, group string) (rows []plan.FileRo
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, nil, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	case err := <-read:
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	rows, others, err = plan.ParseFile(text, group)
+	file, err := offsetfile.Parse(text)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return rows, others, nil
+	return file, nil
 }
 
 func readText(path string) (string, error) {

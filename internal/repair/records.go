@@ -19,50 +19,71 @@ const (
 	maxCounted = 10_000
 )
 
-// describeRecords adds to a plan what only the records can tell. Whatever cannot be read in time stays unknown.
-func (r *Repairer) describeRecords(ctx context.Context, p *plan.Plan, knownTimes map[model.TopicPartition]time.Time) {
+// describeRecords adds to the plans what only the records can tell. Whatever cannot be read in time stays unknown.
+func (p *preview) describeRecords(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, optionalReadTimeout)
 	defer cancel()
-	if p.Mode != plan.Skip {
-		r.findOnlyMarkers(ctx, p)
+	if p.common.Mode != plan.Skip {
+		p.findOnlyMarkers(ctx)
 	}
-	r.findRecordTimes(ctx, p, knownTimes)
-	if p.Mode == plan.Skip && p.Moves[0].Skipped() <= maxCounted {
-		m := &p.Moves[0]
-		p.Unprocessed = r.countRecords(ctx, []fetch.Range{{TopicPartition: m.TopicPartition, From: m.From().Value, Until: p.Number}})[0]
+	p.findRecordTimes(ctx)
+	if first := p.drafts[0].plan; first.Mode == plan.Skip && first.Moves[0].Skipped() <= maxCounted {
+		m := &first.Moves[0]
+		first.Unprocessed = p.countRecords(ctx, []fetch.Range{{TopicPartition: m.TopicPartition, From: m.From().Value, Until: first.Number}})[0]
 	}
+}
+
+// sharedRanges are ranges to read, each once, with the moves that want it.
+type sharedRanges struct {
+	ranges []fetch.Range
+	moves  map[fetch.Range][]*plan.Move
+}
+
+func (p *preview) rangesOf(wanted func(*draft, *plan.Move) (fetch.Range, bool)) sharedRanges {
+	shared := sharedRanges{moves: map[fetch.Range][]*plan.Move{}}
+	for _, d := range p.drafts {
+		for i := range d.plan.Moves {
+			m := &d.plan.Moves[i]
+			r, wants := wanted(d, m)
+			if !wants {
+				continue
+			}
+			if shared.moves[r] == nil {
+				shared.ranges = append(shared.ranges, r)
+			}
+			shared.moves[r] = append(shared.moves[r], m)
+		}
+	}
+	return shared
 }
 
 // findOnlyMarkers is for a group that is caught up on a transactional topic, and so rests just before a marker.
-func (r *Repairer) findOnlyMarkers(ctx context.Context, p *plan.Plan) {
-	var moves []*plan.Move
-	var ranges []fetch.Range
-	for i := range p.Moves {
-		if m := &p.Moves[i]; m.Skipped() > 0 && m.Skipped() <= maxMarkers {
-			moves, ranges = append(moves, m), append(ranges, fetch.Range{TopicPartition: m.TopicPartition, From: m.From().Value, Until: m.To().Value})
+func (p *preview) findOnlyMarkers(ctx context.Context) {
+	shared := p.rangesOf(func(_ *draft, m *plan.Move) (fetch.Range, bool) {
+		return fetch.Range{TopicPartition: m.TopicPartition, From: m.From().Value, Until: m.To().Value}, m.Skipped() > 0 && m.Skipped() <= maxMarkers
+	})
+	for i, count := range p.countRecords(ctx, shared.ranges) {
+		for _, m := range shared.moves[shared.ranges[i]] {
+			m.OnlyMarkers = count == model.Some[int64](0)
 		}
-	}
-	for i, count := range r.countRecords(ctx, ranges) {
-		moves[i].OnlyMarkers = count == model.Some[int64](0)
 	}
 }
 
-func (r *Repairer) findRecordTimes(ctx context.Context, p *plan.Plan, known map[model.TopicPartition]time.Time) {
-	var moves []*plan.Move
-	var ranges []fetch.Range
-	for i := range p.Moves {
-		m := &p.Moves[i]
-		if at, found := known[m.TopicPartition]; found && !m.LeftAlone {
+func (p *preview) findRecordTimes(ctx context.Context) {
+	shared := p.rangesOf(func(d *draft, m *plan.Move) (fetch.Range, bool) {
+		if at, found := d.recordTimes[m.TopicPartition]; found && !m.LeftAlone {
 			m.RecordTime = model.Some(at)
-		} else if to, known := m.To().Get(); known {
-			moves, ranges = append(moves, m), append(ranges, fetch.Range{TopicPartition: m.TopicPartition, From: to, Until: m.Log.End.Value, Expected: 1})
+			return fetch.Range{}, false
 		}
-	}
-	r.records.Ranges(ctx, ranges, fetch.Limits{}, func(i int, record *model.Record) bool {
+		return fetch.Range{TopicPartition: m.TopicPartition, From: m.To().Value, Until: m.Log.End.Value, Expected: 1}, m.To().Known
+	})
+	p.records.Ranges(ctx, shared.ranges, fetch.Limits{}, func(i int, record *model.Record) bool {
 		if record.Kind.Skipped() {
 			return true
 		}
-		moves[i].RecordTime = record.Time()
+		for _, m := range shared.moves[shared.ranges[i]] {
+			m.RecordTime = record.Time()
+		}
 		return false
 	})
 }

@@ -1,15 +1,13 @@
-// Package repair changes a group's offsets from outside the group. Keys and commands both come here.
+// Package repair changes groups' offsets from outside the groups. Keys and commands both come here.
 //
-// [Repairer.Preview] only reads, and gives a plan. [Repairer.Apply] takes that
-// plan through fixed steps: wait until nothing consumes, lock the group, check the
-// plan against the commits as they are now, write the journal, copy what is
-// skipped, check again, write, read back. All of it costs one group's requests.
+// [Repairer.Preview] only reads, and gives a plan for each group. [Repairer.Apply] takes them together
+// through fixed steps: wait until nothing consumes, lock the groups, check the plans against
+// the commits as they are now, write the journal, copy what is skipped, check again, write, read back.
+// Each step is done for all groups before the next begins, and only writing takes requests for each.
 package repair
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -17,7 +15,6 @@ import (
 	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/fetch"
-	"lagtop/model"
 )
 
 // Options are the user's settings that a repair needs.
@@ -67,20 +64,4 @@ func (r *Repairer) Journal(ctx context.Context) (*journal.Journal, error) {
 	found := journal.New(r.options.StateDir, id)
 	r.journal.Store(found)
 	return found, nil
-}
-
-// Export returns a group's commits on the topics, or on all if none is named, whether or
-// not it is running. incomplete means that it also reads topics that we may not describe.
-func (r *Repairer) Export(ctx context.Context, group string, topics []model.Selection) (commits model.Commits, incomplete bool, err error) {
-	view, err := r.lookAtExisting(ctx, group)
-	if err != nil {
-		return nil, false, err
-	}
-	if len(topics) == 0 {
-		return view.commits, view.hidesTopics(), nil
-	}
-	maps.DeleteFunc(view.commits, func(p model.TopicPartition, _ model.Commit) bool {
-		return !slices.ContainsFunc(topics, func(s model.Selection) bool { return s.Contains(p) })
-	})
-	return view.commits, false, nil
 }

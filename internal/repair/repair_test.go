@@ -21,6 +21,7 @@ import (
 	"lagtop/kafka/conn"
 	"lagtop/model"
 	"lagtop/model/plan"
+	"lagtop/model/selector"
 )
 
 // fixture is a stopped group, billing, at 10 of 20 records on each partition of orders.
@@ -61,15 +62,19 @@ func keeping(request plan.Request, keep plan.Keep) plan.Request {
 
 func (f *fixture) preview(request plan.Request) *plan.Plan {
 	f.t.Helper()
-	p, err := f.Preview(f.t.Context(), request)
+	plans, err := f.Preview(f.t.Context(), request)
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	return p
+	return plans[0]
 }
 
 func (f *fixture) applyNow(p *plan.Plan) (*plan.Outcome, error) {
-	return f.Apply(f.t.Context(), p, 0, func(string) {})
+	outcomes, err := f.Apply(f.t.Context(), plan.Plans{p}, 0, func(string) {})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes[0], nil
 }
 
 func (f *fixture) execute(request plan.Request) *plan.Outcome {
@@ -122,7 +127,7 @@ func TestAHeldChangeAfterASuspension(t *testing.T) {
 		t.Run(suspension.String(), func(t *testing.T) {
 			f := newFixture(t, 1)
 			leave := f.join()
-			_, err := f.Apply(t.Context(), f.preview(shift(1)), 30*time.Minute, func(string) {
+			_, err := f.Apply(t.Context(), plan.Plans{f.preview(shift(1))}, 30*time.Minute, func(string) {
 				leave()
 				f.skew.Store(int64(suspension))
 			})
@@ -139,7 +144,7 @@ func TestAGroupThatStopsJustTooLateIsNotWritten(t *testing.T) {
 	p := f.preview(shift(1))
 	leave()
 	f.before(kmsg.OffsetFetch, func() { f.skew.Store(int64(2 * time.Second)) })
-	_, err := f.Apply(t.Context(), p, time.Second, func(string) {})
+	_, err := f.Apply(t.Context(), plan.Plans{p}, time.Second, func(string) {})
 	f.wantError(err, "the wait of 1s ran out")
 	f.wantOffsets(10)
 }
@@ -151,7 +156,7 @@ func TestACheckFromBeforeASuspensionIsRepeated(t *testing.T) {
 		f.k.Commit(t, "billing", "orders", 15)
 		f.skew.Store(int64(time.Minute))
 	})
-	_, err := f.Apply(t.Context(), p, 30*time.Minute, func(string) { f.skew.Store(int64(2 * time.Minute)) })
+	_, err := f.Apply(t.Context(), plan.Plans{p}, 30*time.Minute, func(string) { f.skew.Store(int64(2 * time.Minute)) })
 	f.wantError(err, "got there by itself")
 	f.wantOffsets(15)
 }
@@ -197,7 +202,7 @@ func TestAChangeWaitsForTheOneUnderWay(t *testing.T) {
 	waiting, ended := make(chan string, 10), make(chan error)
 	f.before(kmsg.OffsetCommit, func() {
 		go func() {
-			_, err := f.Apply(t.Context(), second, 0, func(phrase string) { waiting <- phrase })
+			_, err := f.Apply(t.Context(), plan.Plans{second}, 0, func(phrase string) { waiting <- phrase })
 			ended <- err
 		}()
 		if phrase := <-waiting; !strings.Contains(phrase, "another lagtop is changing this group") {
@@ -218,7 +223,7 @@ func TestAnUnwritableDiskIsFoundOutBeforeTheWait(t *testing.T) {
 		if err := os.WriteFile(tc.obstructed, nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		_, err := f.Apply(t.Context(), p, time.Hour, func(phrase string) { t.Fatalf("got as far as %q", phrase) })
+		_, err := f.Apply(t.Context(), plan.Plans{p}, time.Hour, func(phrase string) { t.Fatalf("got as far as %q", phrase) })
 		f.wantError(err, tc.want)
 		if err := os.Remove(tc.obstructed); err != nil {
 			t.Fatal(err)
@@ -294,10 +299,10 @@ func TestWaitingAndExportingCostOneGroup(t *testing.T) {
 	f.k.Commit(t, "other", "other", 0)
 	leave := f.join()
 	f.proxy.Intercept(kafkatest.OnlyAbout(t, "billing", "orders"))
-	if _, _, err := f.Export(t.Context(), "billing", nil); err != nil {
+	if _, err := f.Export(t.Context(), Groups{Selector: selector.Selector{Names: []string{"billing"}}}, nil); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := f.Apply(t.Context(), f.preview(shift(1)), time.Hour, func(string) { leave() }); err != nil {
+	if _, err := f.Apply(t.Context(), plan.Plans{f.preview(shift(1))}, time.Hour, func(string) { leave() }); err != nil {
 		t.Fatal(err)
 	}
 	f.wantOffsets(11)
@@ -311,7 +316,7 @@ func TestReadingAPipeThatStaysOpenCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() {
-		_, _, err := readOffsetFile(ctx, pipe, "billing")
+		_, err := readOffsetFile(ctx, pipe)
 		ended <- err
 	}()
 	writer, err := os.OpenFile(pipe, os.O_WRONLY, 0) // returns once the pipe is being read

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -10,30 +9,65 @@ import (
 	"lagtop/model/plan"
 )
 
-// chooseFromJournal takes the partitions that the change to be undone has touched.
-func (d *draft) chooseFromJournal(ctx context.Context) error {
-	choose := d.numberedEntry
-	if d.Number == 0 {
-		choose = d.latestEntry
+// groupsOfChange names the groups that a numbered change has, or may have, changed.
+func (p *preview) groupsOfChange() (groups []string, err error) {
+	found := false
+	for group, entries := range p.byGroup {
+		for _, e := range entries {
+			if int64(e.ID) != p.common.Number || e.Kind == journal.Replay {
+				continue
+			}
+			if found = true; !e.Refused() {
+				groups = append(groups, group)
+			}
+		}
 	}
-	entry, err := choose()
 	switch {
+	case !found:
+		return nil, p.missingChange("")
+	case len(groups) == 0:
+		return nil, fmt.Errorf("change %d failed, so there is nothing to undo", p.common.Number)
+	}
+	return groups, nil
+}
+
+// missingChange says why the numbered change is not among the entries. whose ends the sentence.
+func (p *preview) missingChange(whose string) error {
+	number := p.common.Number
+	for _, unreadable := range p.unreadable {
+		if int64(unreadable.ID) == number {
+			return unreadable
+		}
+	}
+	if slices.ContainsFunc(p.byGroup[""], func(e journal.Entry) bool { return int64(e.ID) == number && e.Kind == journal.Replay }) {
+		return fmt.Errorf("change %d is a replay, which cannot be undone", number)
+	}
+	return fmt.Errorf("the journal has no change %d%s", number, whose)
+}
+
+// findUndone finds the group's entry that is to be undone.
+func (d *draft) findUndone() (err error) {
+	find := d.numberedEntry
+	if d.Number == 0 {
+		find = d.latestEntry
+	}
+	switch d.undone, err = find(); {
 	case err != nil:
 		return err
-	case entry == nil && !d.view.exists():
-		return d.unknownGroup(ctx, d.Group)
-	case entry == nil:
+	case d.undone == nil && !d.view.exists():
+		return d.unknownGroup(d.Group)
+	case d.undone == nil:
 		return fmt.Errorf("the journal in %s has no change to group %q", d.options.StateDir, d.Group)
 	}
-	d.Number = int64(entry.ID)
-	d.undoes = fmt.Sprintf("Change %d was %s.", entry.ID, describeEntry(entry))
-	metadata, err := describeTopics(ctx, d.admin, entry.Changes, func(c journal.Change) string { return c.Topic })
-	if err != nil {
-		return err
-	}
+	d.Number = int64(d.undone.ID)
+	return nil
+}
+
+// chooseFromJournal takes the partitions that the change to be undone has touched.
+func (d *draft) chooseFromJournal() {
 	var gone []model.TopicPartition
-	for _, change := range entry.Changes {
-		switch _, exists := metadata.Topic(change.Topic).Leader(change.Partition); {
+	for _, change := range d.undone.Changes {
+		switch _, exists := d.metadata.Topic(change.Topic).Leader(change.Partition); {
 		case !change.Changed():
 		case !exists:
 			gone = append(gone, change.TopicPartition)
@@ -45,7 +79,6 @@ func (d *draft) chooseFromJournal(ctx context.Context) error {
 	if len(gone) > 0 {
 		d.warnings = append(d.warnings, fmt.Sprintf("Left out, because the topic is gone or may not be described: %s.", model.FormatPartitions(gone)))
 	}
-	return nil
 }
 
 func (d *draft) numberedEntry() (*journal.Entry, error) {
@@ -54,15 +87,7 @@ func (d *draft) numberedEntry() (*journal.Entry, error) {
 			return &d.entries[i], nil
 		}
 	}
-	for _, unreadable := range d.unreadable {
-		if int64(unreadable.ID) == d.Number {
-			return nil, unreadable
-		}
-	}
-	if d.isReplay(int(d.Number)) {
-		return nil, fmt.Errorf("change %d is a replay, which cannot be undone", d.Number)
-	}
-	return nil, fmt.Errorf("the journal has no change %d to group %q", d.Number, d.Group)
+	return nil, d.missingChange(fmt.Sprintf(" to group %q", d.Group))
 }
 
 // latestEntry is the group's latest change that was not refused, or nil. It is an
@@ -84,10 +109,4 @@ func latestChange(entries []journal.Entry) *journal.Entry {
 		}
 	}
 	return nil
-}
-
-// isReplay follows a successful [Repairer.Journal].
-func (r *Repairer) isReplay(id int) bool {
-	entries, _, _ := r.journal.Load().Entries() // it only chooses between two errors
-	return slices.ContainsFunc(entries, func(e journal.Entry) bool { return e.ID == id && e.Kind == journal.Replay })
 }

@@ -10,18 +10,18 @@ import (
 	"lagtop/model/plan"
 )
 
-// Preview writes a plan for a person to read.
-func Preview(w io.Writer, p *plan.Plan) error {
-	heading := []string{p.Title(time.Local)}
-	if p.Undoes != "" {
-		heading = append(heading, p.Undoes)
+// Preview writes a change for a person to read.
+func Preview(w io.Writer, plans plan.Plans) error {
+	heading := []string{plans.Title(time.Local)}
+	if source := plans.Source(); source != "" {
+		heading = append(heading, source)
 	}
-	return writeChange(w, heading, p.Table(time.Local), append([]string{p.Summary()}, p.Warnings...))
+	return writeChange(w, heading, plans.Table(time.Local), append([]string{plans.Summary()}, plans.Warnings()...))
 }
 
-// Outcome writes each partition's answer for a person to read.
-func Outcome(w io.Writer, o *plan.Outcome) error {
-	return writeChange(w, nil, o.Table(), append([]string{o.Summary()}, o.Notes...))
+// Outcome writes Kafka's answers for a person to read.
+func Outcome(w io.Writer, outcomes plan.Outcomes) error {
+	return writeChange(w, nil, outcomes.Table(), append([]string{outcomes.Summary()}, outcomes.Notes()...))
 }
 
 func writeChange(w io.Writer, above []string, cells plan.Table, below []string) error {
@@ -89,8 +89,46 @@ type moveDocument struct {
 	Stored     model.Maybe[int64]     `json:"stored"`
 }
 
-// Change writes a plan as JSON or CSV, with its outcome if it was sent, or the failure that stopped it.
-func Change(w io.Writer, format Format, p *plan.Plan, outcome *plan.Outcome, failure error) error {
+// changesDocument is for a command that chooses its groups, however many there turn out to be.
+type changesDocument struct {
+	Executed bool             `json:"executed"`
+	Complete bool             `json:"complete"`
+	Change   model.Maybe[int] `json:"change"`
+	Groups   []changeDocument `json:"groups"`
+}
+
+// Change is plans, with their outcomes if they were sent, or else any failure that stopped them.
+type Change struct {
+	Plans    plan.Plans
+	Outcomes plan.Outcomes
+	Failure  error
+	// OneGroup makes the JSON that of the only group, and no list.
+	OneGroup bool
+}
+
+// Write writes the change as JSON or CSV.
+func (c Change) Write(w io.Writer, format Format) error {
+	var document changesDocument
+	for i, p := range c.Plans {
+		var outcome *plan.Outcome
+		if c.Outcomes != nil {
+			outcome = c.Outcomes[i]
+		}
+		document.Groups = append(document.Groups, describeChange(p, outcome, plan.ReasonFor(p.Group, c.Failure)))
+	}
+	if c.Outcomes != nil {
+		document.Executed, document.Complete, document.Change = true, c.Outcomes.Complete(), model.Some(c.Outcomes.Entry())
+	}
+	switch {
+	case format != FormatJSON:
+		return changesCSV(w, document.Groups)
+	case c.OneGroup:
+		return WriteJSON(w, document.Groups[0])
+	}
+	return WriteJSON(w, document)
+}
+
+func describeChange(p *plan.Plan, outcome *plan.Outcome, failure error) changeDocument {
 	document := changeDocument{
 		Group: p.Group, Action: p.Verb(), Detail: p.Detail(time.UTC),
 		Refusals: []string{}, Notes: append([]string{}, p.Warnings...), Partitions: []moveDocument{},
@@ -113,19 +151,22 @@ func Change(w io.Writer, format Format, p *plan.Plan, outcome *plan.Outcome, fai
 	for i := range p.Moves {
 		document.Partitions = append(document.Partitions, describeMove(&p.Moves[i], outcome))
 	}
-	if format == FormatJSON {
-		return WriteJSON(w, document)
-	}
-	table := NewTable("group", "topic", "partition", "old", "new", "skipped", "read_again", "record_time", "note", "result", "answer", "stored")
-	for _, m := range document.Partitions {
-		var at string
-		if m.RecordTime.Known {
-			at = m.RecordTime.Value.Format(time.RFC3339Nano)
+	return document
+}
+
+func changesCSV(w io.Writer, groups []changeDocument) error {
+	out := NewCSV(w, "group", "topic", "partition", "old", "new", "skipped", "read_again", "record_time", "note", "result", "answer", "stored")
+	for _, g := range groups {
+		for _, m := range g.Partitions {
+			var at string
+			if m.RecordTime.Known {
+				at = m.RecordTime.Value.Format(time.RFC3339Nano)
+			}
+			out.Add(Text(g.Group), Text(m.Topic), Int(model.Some(m.Partition)), Int(m.Old), Int(m.New), Int(m.Skipped), Int(m.ReadAgain),
+				Text(at), textOrNone(m.Note), textOrNone(m.Result), textOrNone(m.Answer), Int(m.Stored))
 		}
-		table.Add(Text(p.Group), Text(m.Topic), Int(model.Some(m.Partition)), Int(m.Old), Int(m.New), Int(m.Skipped), Int(m.ReadAgain),
-			Text(at), textOrNone(m.Note), textOrNone(m.Result), textOrNone(m.Answer), Int(m.Stored))
 	}
-	return table.WriteCSV(w)
+	return out.Flush()
 }
 
 func describeMove(m *plan.Move, outcome *plan.Outcome) moveDocument {

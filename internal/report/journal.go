@@ -31,7 +31,7 @@ type entryPartitionDocument struct {
 	Refusal   *string            `json:"refusal"`
 }
 
-// Journal writes who changed what and when, oldest first: a line, a row or an object for each entry.
+// Journal writes who changed what and when, oldest first: a line for each change, or a row or an object for each of its groups.
 func Journal(w io.Writer, as Format, entries []journal.Entry) error {
 	if as == FormatJSON {
 		documents := make([]entryDocument, len(entries))
@@ -44,14 +44,19 @@ func Journal(w io.Writer, as Format, entries []journal.Entry) error {
 	if as == FormatCSV {
 		table = NewTable("change", "time", "user", "host", "group", "result", "offsets", "action")
 	}
-	for i := range entries {
-		e := &entries[i]
+	for len(entries) > 0 {
+		change := entries[:1]
+		for as == FormatTable && len(change) < len(entries) && entries[len(change)].ID == change[0].ID {
+			change = entries[:len(change)+1]
+		}
+		e := &change[0]
+		entries = entries[len(change):]
 		at := format.Time(e.Time.Truncate(time.Second), time.Local)
 		if as == FormatCSV {
 			at = e.Time.UTC().Format(time.RFC3339)
 		}
-		table.Add(Int(model.Some(e.ID)), Text(at), Text(e.User), Text(e.Host), Text(e.Group), Text(entryResult(e)),
-			Text(entryOffsets(e)), Text(string(e.Kind)+" "+e.Detail))
+		table.Add(Int(model.Some(e.ID)), Text(at), Text(e.User), Text(e.Host), Text(changeSubject(change)), Text(changeResult(change)),
+			Text(changeOffsets(change)), Text(string(e.Kind)+" "+e.Detail))
 	}
 	if as == FormatCSV {
 		return table.WriteCSV(w)
@@ -90,4 +95,36 @@ func entryOffsets(e *journal.Entry) string {
 	}
 	c := e.Changes[0]
 	return fmt.Sprintf("%s from %s to %s", c.TopicPartition, plan.OffsetText(c.Before), plan.OffsetText(c.After))
+}
+
+func changeSubject(change []journal.Entry) string {
+	if len(change) == 1 {
+		return change[0].Group
+	}
+	return format.Count(len(change), "group")
+}
+
+func changeResult(change []journal.Entry) string {
+	results := map[string]bool{}
+	for i := range change {
+		results[entryResult(&change[i])] = true
+	}
+	switch {
+	case len(results) == 1:
+		return entryResult(&change[0])
+	case results["unknown"]:
+		return "unknown"
+	}
+	return "partial"
+}
+
+func changeOffsets(change []journal.Entry) string {
+	if len(change) == 1 {
+		return entryOffsets(&change[0])
+	}
+	partitions := 0
+	for i := range change {
+		partitions += len(change[i].Changes)
+	}
+	return format.Count(partitions, "partition")
 }

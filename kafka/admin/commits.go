@@ -1,12 +1,16 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
 
 	"lagtop/internal/background/wait"
 	"lagtop/kafka/conn"
@@ -28,6 +32,62 @@ func (c *Client) CommitsOf(ctx context.Context, group *model.Group) (model.Commi
 	return commits, nil
 }
 
+// CommitsOfAll is [Client.CommitsOf] for the groups that [Client.Groups] has just returned, in one request to each coordinator.
+func (c *Client) CommitsOfAll(ctx context.Context, groups []*model.Group) (map[string]model.Commits, error) {
+	byCoordinator := map[int32][]string{}
+	for _, group := range groups {
+		if group.Status == model.GroupOK && group.Type != model.TypeShare {
+			byCoordinator[group.Coordinator.Value] = append(byCoordinator[group.Coordinator.Value], group.Name)
+		}
+	}
+	var mu sync.Mutex
+	all := make(map[string]model.Commits, len(groups))
+	store := func(name string, commits model.Commits) {
+		mu.Lock()
+		defer mu.Unlock()
+		all[name] = commits
+	}
+	var batches errgroup.Group
+	for coordinator, names := range byCoordinator {
+		batches.Go(func() error { return c.fetchBatches(ctx, coordinator, names, store) })
+	}
+	if err := batches.Wait(); err != nil {
+		return nil, fmt.Errorf("reading offsets: %w", err)
+	}
+	// What is left is asked for singly, with retries: the groups of a broker before Kafka 3.0, and those that met an error code.
+	singles, ctx := errgroup.WithContext(ctx)
+	singles.SetLimit(maxRequestsAtOnce)
+	for _, group := range slices.DeleteFunc(slices.Clone(groups), func(g *model.Group) bool { return all[g.Name] != nil }) {
+		singles.Go(func() error {
+			commits, err := c.CommitsOf(ctx, group)
+			store(group.Name, commits)
+			return err
+		})
+	}
+	return all, singles.Wait()
+}
+
+// fetchBatches stores the commits that a broker gives without an error. A single group is no batch.
+func (c *Client) fetchBatches(ctx context.Context, broker int32, names []string, store func(string, model.Commits)) error {
+	for chunk := range slices.Chunk(names, maxGroupsInRequest) {
+		fetched, err := conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) ([]kmsg.OffsetFetchResponseGroup, error) {
+			if len(chunk) == 1 || broker.Versions().Max(kmsg.OffsetFetch) < batchedOffsetFetch {
+				return nil, nil
+			}
+			return offsetFetch(broker, chunk, nil, false)
+		})
+		if err != nil && !Retriable(err) {
+			return err
+		}
+		for _, group := range fetched {
+			if commits, err := commitsIn(group); err == nil {
+				store(group.Group, commits)
+			}
+		}
+	}
+	return nil
+}
+
 // Commits reads a group's commits on the topics that we may describe, exactly as they are stored. A group
 // that does not exist has none. It retries until the timeout.
 func (c *Client) Commits(ctx context.Context, group string) (model.Commits, error) {
@@ -35,9 +95,10 @@ func (c *Client) Commits(ctx context.Context, group string) (model.Commits, erro
 		return c.commits(ctx, group, nil, false)
 	}
 	var found *Description
-	err := c.Retry(ctx, func() (err error) {
-		found, err = c.findGroup(ctx, group)
-		return err
+	err := c.Retry(ctx, func() error {
+		groups, failures, err := c.findGroups(ctx, []string{group})
+		found = groups[group]
+		return cmp.Or(err, failures[group])
 	})
 	switch {
 	case err != nil:

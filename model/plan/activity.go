@@ -90,6 +90,9 @@ func (a *Activity) Refusal() *Refusal {
 	return a.members
 }
 
+// Seen reports whether any look found a member, or a commit that had moved.
+func (a *Activity) Seen() bool { return a.HadMembers || !a.moved.IsZero() }
+
 // mayStillBeRunning reports a recent commit without members, where that is not yet grounds for a refusal.
 func (a *Activity) mayStillBeRunning() bool {
 	return a.empty && !a.LastCommit.IsZero() && a.Refusal() == nil

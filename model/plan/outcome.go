@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,6 +43,26 @@ func SplitLeftover(err error) (leftover string, reason error) {
 		return e.Leftover, e.Reason
 	}
 	return "", err
+}
+
+// NotSent is the outcome of a plan that was given up for that reason.
+func (p *Plan) NotSent(reason error) *Outcome {
+	if errors.Is(reason, context.Canceled) {
+		reason = errors.New("interrupted")
+	}
+	outcome := &Outcome{Plan: p}
+	for _, partition := range p.Partitions((*Move).written) {
+		outcome.Results = append(outcome.Results, model.WriteResult{TopicPartition: partition, Outcome: model.WriteNotSent, Err: reason})
+	}
+	if p.DeletesGroup() {
+		outcome.Err, outcome.ErrOutcome = reason, model.WriteNotSent
+	}
+	return outcome
+}
+
+// NotSent reports whether any write never left this host.
+func (o *Outcome) NotSent() bool {
+	return o.ErrOutcome == model.WriteNotSent || len(o.with(NotSent)) > 0
 }
 
 // Result is the partition's result, or nil if it was not written.

@@ -89,10 +89,10 @@ func TestRecovery(t *testing.T) {
 		"a rewind is worked off":           {100, []refresh{{2, true, 100}, {4, true, 152}}, Moving, "52 records read"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := Follow(&Outcome{
+			a := Follow(Outcomes{{
 				Plan:    planned(t, Request{Mode: ToOffset, Number: tc.to}, [2]int64{150, none}),
 				Results: []model.WriteResult{{TopicPartition: orders(0), ReadBack: true, Stored: commit(tc.to)}},
-			}, refresh{}.at())
+			}}, refresh{}.at())
 			for _, r := range tc.refreshes {
 				a.Observe(r.group(), r.at())
 			}

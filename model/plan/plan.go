@@ -17,6 +17,8 @@ type Plan struct {
 	Activity Activity
 	// Undoes describes the journal entry that an undo takes back.
 	Undoes string
+	// FileFormat names the kind of file that the offsets came from.
+	FileFormat string
 	// Unprocessed is the number of records between a skip's commit and its
 	// record, where they were counted one by one.
 	Unprocessed model.Maybe[int64]

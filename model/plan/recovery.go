@@ -44,9 +44,12 @@ type followed struct {
 	stillSince time.Time
 }
 
-// Follow starts from an outcome that was reported at that time.
-func Follow(o *Outcome, at time.Time) *Recovery {
-	r := &Recovery{since: at}
+// Follow starts from outcomes that were reported at that time. A change of several groups is not followed.
+func Follow(outcomes Outcomes, at time.Time) *Recovery {
+	r, o := &Recovery{since: at}, outcomes[0]
+	if len(outcomes) > 1 {
+		return r
+	}
 	for _, m := range o.Plan.Moves {
 		if status, _ := o.Status(&m); m.New.Known && (status == Written || status == Overwritten) {
 			r.followed = append(r.followed, followed{Move: m, state: NotYetMoving, offset: m.New.Value.Offset})

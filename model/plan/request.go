@@ -3,7 +3,7 @@
 // A [Request] says what the user asked for. [New] resolves it against the
 // group's commits and logs into a [Plan], which the user sees. From then on the
 // targets are fixed offsets: [Plan.Recheck] fits them to commits that have moved,
-// and never skips a record that the preview did not count.
+// and never skips a record that the preview did not count. [Plans] are one change to any number of groups.
 package plan
 
 import (
@@ -77,9 +77,21 @@ type Request struct {
 	Create bool
 	// Force undoes a change although the group has moved since.
 	Force bool
+	// OnlyIfIdle is for a group that was chosen for being idle: any sign of life ends the change, and is not waited out.
+	OnlyIfIdle bool
 	// SeenCommitting has the latest times, in order, at which the caller saw the
 	// commits move while the group had no members.
 	SeenCommitting []time.Time
+}
+
+// For makes the same request of each group.
+func (r *Request) For(groups ...string) []Request {
+	requests := make([]Request, len(groups))
+	for i, group := range groups {
+		requests[i] = *r
+		requests[i].Group = group
+	}
+	return requests
 }
 
 // SkipRecord asks to move a group's commit past one record.

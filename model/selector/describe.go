@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,6 +31,14 @@ func (s *Selector) String() string {
 	}
 	add("other than ", s.Except)
 	return strings.Join(phrases, ", ")
+}
+
+// NoneError says that no group fits.
+func (s *Selector) NoneError() error {
+	if s.All() {
+		return errors.New("the cluster lists no groups; if it has some, ACLs may keep this user from describing them")
+	}
+	return errors.New("there is no group " + s.String())
 }
 
 func texts[S ~string](values []S) (result []string) {

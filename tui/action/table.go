@@ -24,6 +24,8 @@ const (
 	FindingsOnly ID = "findings-only"
 	Idle         ID = "idle"
 	Mute         ID = "mute"
+	Mark         ID = "mark"
+	MarkAll      ID = "mark-all"
 	Events       ID = "events"
 	Topics       ID = "topics"
 	Owners       ID = "owners"
@@ -51,8 +53,8 @@ const (
 func DropOrder(id ID) int { return 1 + slices.Index(dropOrder, id) }
 
 var dropOrder = []ID{
-	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics, FindRecords,
-	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Pause, Refresh,
+	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, MarkAll, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics, FindRecords,
+	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Mark, Pause, Refresh,
 }
 
 // Table lists every action.
@@ -66,6 +68,8 @@ var table = []Section{
 		{FindingsOnly, []string{"!"}, "findings", "only the groups with findings"},
 		{Idle, []string{"."}, "idle", "list the idle groups, or fold them away"},
 		{Mute, []string{"m"}, "mute", "mute a group or a finding, or lift the mute"},
+		{Mark, []string{" "}, "mark", "mark a group, for R, D and m"},
+		{MarkAll, []string{"*"}, "mark all", "mark all that are listed"},
 		{Events, []string{"e"}, "events", "rebalances and other events of all groups"},
 		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
 		{Owners, []string{"o"}, "owners", "a group's ownership chart, in full"},

@@ -82,6 +82,12 @@ type Screen interface {
 	Focus() model.Focus
 }
 
+// Marker is a screen on which groups can be marked, so that a key applies to all of them.
+type Marker interface {
+	// Marked is sorted.
+	Marked() []string
+}
+
 // Pane is shown below or beside the screen, or in its place.
 type Pane interface {
 	Part

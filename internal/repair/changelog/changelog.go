@@ -20,6 +20,7 @@ type Reader struct {
 	span     time.Duration
 	// changes were read for cluster when its journal had last changed at modified.
 	cluster  string
+	journal  *journal.Journal
 	modified time.Time
 	changes  []model.OffsetChange
 }
@@ -31,11 +32,13 @@ func New(stateDir string, span time.Duration) *Reader {
 
 // Annotate sets a snapshot's Changes. A journal that cannot be read has none; undo says why.
 func (r *Reader) Annotate(_ context.Context, s *model.Snapshot, focus model.Focus) {
-	j := journal.New(r.stateDir, s.ClusterID)
-	modified := j.Modified()
+	if r.journal == nil || s.ClusterID != r.cluster {
+		r.journal = journal.New(r.stateDir, s.ClusterID)
+	}
+	modified := r.journal.Modified()
 	// A file system's clock is coarse, so a change just after a reading may not show in the time.
 	if mayBeStale := time.Since(modified) < time.Minute; mayBeStale || s.ClusterID != r.cluster || !modified.Equal(r.modified) {
-		entries, _, _ := j.Entries()
+		entries, _, _ := r.journal.Entries()
 		r.cluster, r.modified, r.changes = s.ClusterID, modified, changesOf(entries, s.Time.Add(-r.span))
 	}
 	s.Changes = r.changes

@@ -20,9 +20,9 @@ const (
 	Commit Kind = "commit"
 )
 
-// Entry is one change to one group's offsets.
+// Entry is one group's part in a change.
 type Entry struct {
-	// ID counts a cluster's entries from 1. It, Time, User and Host are set by the first save.
+	// ID counts a cluster's changes from 1, and is the same for all groups of one. It, Time, User and Host are set by the first save.
 	ID         int
 	Time       time.Time
 	User, Host string

@@ -13,15 +13,23 @@ import (
 	"lagtop/model/plan"
 )
 
-// version changes when an older lagtop would misread an entry. Fields may be added without it.
-const version = 1
+// The version changes when an older lagtop would misread a file. Fields may be added without it.
+const (
+	// oneGroupVersion is still written for a change of one group, so that the first release can undo it.
+	oneGroupVersion = 1
+	// version has a list of groups.
+	version = 2
+)
+
+type storedHeader struct {
+	Version int       `json:"version"`
+	Cluster string    `json:"cluster_id"`
+	Time    time.Time `json:"time"`
+	User    string    `json:"user"`
+	Host    string    `json:"host"`
+}
 
 type storedEntry struct {
-	Version int            `json:"version"`
-	Cluster string         `json:"cluster_id"`
-	Time    time.Time      `json:"time"`
-	User    string         `json:"user"`
-	Host    string         `json:"host"`
 	Group   string         `json:"group"`
 	Kind    Kind           `json:"kind"`
 	Detail  string         `json:"detail"`
@@ -30,6 +38,13 @@ type storedEntry struct {
 	CopyFile  string   `json:"copy_file,omitempty"`
 	CopyTopic string   `json:"copy_topic,omitempty"`
 	Sending   *Sending `json:"replay,omitempty"`
+}
+
+// storedFile has its entry at the top in version 1, and its entries in Groups in version 2.
+type storedFile struct {
+	storedHeader
+	storedEntry
+	Groups []storedEntry `json:"groups,omitempty"`
 	// Checksum is missing from the entries of the first release.
 	Checksum string `json:"checksum,omitempty"`
 }
@@ -50,14 +65,20 @@ type storedCommit struct {
 	Metadata    string `json:"metadata,omitempty"`
 }
 
-func encode(cluster string, e *Entry) ([]byte, error) {
-	stored := storedEntry{
-		Version: version, Cluster: cluster, Time: e.Time.UTC(), User: e.User, Host: e.Host,
-		Group: e.Group, Kind: e.Kind, Detail: e.Detail, CopyFile: e.Copy.File, CopyTopic: e.Copy.Topic, Sending: e.Sending,
+// encode takes the time and the author from the first entry.
+func encode(cluster string, entries ...*Entry) ([]byte, error) {
+	first := entries[0]
+	stored := storedFile{storedHeader: storedHeader{version, cluster, first.Time.UTC(), first.User, first.Host}}
+	for _, e := range entries {
+		entry := storedEntry{Group: e.Group, Kind: e.Kind, Detail: e.Detail, CopyFile: e.Copy.File, CopyTopic: e.Copy.Topic, Sending: e.Sending}
+		for _, c := range e.Changes {
+			entry.Changes = append(entry.Changes,
+				storedChange{c.Topic, c.Partition, store(c.Before), store(c.After), c.Settled, store(c.Stored), c.Refusal})
+		}
+		stored.Groups = append(stored.Groups, entry)
 	}
-	for _, c := range e.Changes {
-		stored.Changes = append(stored.Changes,
-			storedChange{c.Topic, c.Partition, store(c.Before), store(c.After), c.Settled, store(c.Stored), c.Refusal})
+	if len(entries) == 1 {
+		stored.Version, stored.storedEntry, stored.Groups = oneGroupVersion, stored.Groups[0], nil
 	}
 	data, err := json.Marshal(stored)
 	if err != nil {
@@ -80,41 +101,52 @@ func checksum(object []byte) string {
 }
 
 // intact is as much as can be told of an entry that has no checksum.
-func (s *storedEntry) intact(data []byte) bool {
+func (s *storedFile) intact(data []byte) bool {
 	if s.Checksum != "" {
 		return s.Checksum == checksum(data)
 	}
-	return s.Group != "" && utf8.Valid(data)
+	return s.Version == oneGroupVersion && s.Group != "" && utf8.Valid(data)
 }
 
-func decode(id int, data []byte) (Entry, error) {
-	var stored storedEntry
+func decode(id int, data []byte) ([]Entry, error) {
+	var stored storedFile
 	err := json.Unmarshal(data, &stored)
 	switch {
 	case stored.Version > version:
-		return Entry{}, fmt.Errorf("a newer lagtop wrote it, in format %d", stored.Version)
+		return nil, fmt.Errorf("a newer lagtop wrote it, in format %d", stored.Version)
 	case len(data) == 0:
-		return Entry{}, errors.New("it is empty")
+		return nil, errors.New("it is empty")
 	case err != nil:
-		return Entry{}, err
+		return nil, err
 	case stored.Version < 1:
-		return Entry{}, errors.New("it names no format version")
+		return nil, errors.New("it names no format version")
 	case !stored.intact(data):
-		return Entry{}, errors.New("it is damaged")
+		return nil, errors.New("it is damaged")
+	case stored.Version == oneGroupVersion:
+		stored.Groups = []storedEntry{stored.storedEntry}
 	}
-	e := Entry{
-		ID: id, Time: stored.Time, User: stored.User, Host: stored.Host,
-		Group: stored.Group, Kind: stored.Kind, Detail: stored.Detail, Copy: plan.Keep{File: stored.CopyFile, Topic: stored.CopyTopic},
-		Sending: stored.Sending,
-	}
-	for i, c := range stored.Changes {
-		p := model.TopicPartition{Topic: c.Topic, Partition: c.Partition}
-		if p.Partition < 0 || c.Before.load().Value.Offset < 0 || i > 0 && e.Changes[i-1].Compare(p) >= 0 {
-			return Entry{}, fmt.Errorf("its row for %s is damaged", p)
+	entries := make([]Entry, len(stored.Groups))
+	for i, s := range stored.Groups {
+		entries[i] = Entry{
+			ID: id, Time: stored.Time, User: stored.User, Host: stored.Host,
+			Group: s.Group, Kind: s.Kind, Detail: s.Detail, Copy: plan.Keep{File: s.CopyFile, Topic: s.CopyTopic}, Sending: s.Sending,
 		}
-		e.Changes = append(e.Changes, Change{p, c.Before.load(), c.After.load(), c.Settled, c.Stored.load(), c.Refusal})
+		if entries[i].Changes, err = loadChanges(s.Changes); err != nil {
+			return nil, err
+		}
 	}
-	return e, nil
+	return entries, nil
+}
+
+func loadChanges(stored []storedChange) (changes []Change, err error) {
+	for i, c := range stored {
+		p := model.TopicPartition{Topic: c.Topic, Partition: c.Partition}
+		if p.Partition < 0 || c.Before.load().Value.Offset < 0 || i > 0 && changes[i-1].Compare(p) >= 0 {
+			return nil, fmt.Errorf("its row for %s is damaged", p)
+		}
+		changes = append(changes, Change{p, c.Before.load(), c.After.load(), c.Settled, c.Stored.load(), c.Refusal})
+	}
+	return changes, nil
 }
 
 func store(commit model.Maybe[model.Commit]) *storedCommit {

@@ -1,13 +1,14 @@
 // Package journal keeps the record of every change to offsets, so that each can be taken back.
 //
-// An [Entry] is saved before its change is made, and again with the outcome.
-// Each is a numbered file in its cluster's directory, with a checksum. It is
+// A change has an [Entry] for each of its groups. It is saved before it is made, and again with the outcome.
+// Each change is a numbered file in its cluster's directory, with a checksum. It is
 // written in full under another name and then linked to the first free number, so
 // processes share a journal, and neither a kill nor a full disk leaves half an
 // entry. An entry that cannot be read was therefore damaged afterwards.
 package journal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,16 +18,28 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 )
 
 // Journal is one cluster's entries. It is safe for concurrent use; an [Entry] is not.
 type Journal struct {
 	stateDir, cluster string
+
+	mu sync.Mutex
+	// large has the changes of many groups as last decoded, by id. They take long, and a change that waits reads the journal often.
+	large map[int]decoded
+}
+
+type decoded struct {
+	data    []byte
+	entries []Entry
 }
 
 // New touches no file yet.
-func New(stateDir, clusterID string) *Journal { return &Journal{stateDir, clusterID} }
+func New(stateDir, clusterID string) *Journal {
+	return &Journal{stateDir: stateDir, cluster: clusterID, large: map[int]decoded{}}
+}
 
 func (j *Journal) dir() (string, error) {
 	switch {
@@ -38,38 +51,41 @@ func (j *Journal) dir() (string, error) {
 	return filepath.Join(j.stateDir, "journal", "cluster-"+url.QueryEscape(j.cluster)), nil
 }
 
-// Save returns once the entry is on disk. A new entry gets its id, time and
-// author; one that was saved before is replaced.
-func (j *Journal) Save(e *Entry) error {
-	if err := j.save(e); err != nil {
+// Save returns once the entries are on disk as one change, or else none is. New entries get their id,
+// time and author. A change that was saved before is replaced, so all its entries must be given again.
+func (j *Journal) Save(entries ...*Entry) error {
+	if err := j.save(entries); err != nil {
 		return fmt.Errorf("writing the journal: %w", err)
 	}
 	return nil
 }
 
-func (j *Journal) save(e *Entry) error {
+func (j *Journal) save(entries []*Entry) error {
 	dir, err := j.makeDir()
 	if err != nil {
 		return err
 	}
-	saved := *e
-	if e.ID == 0 {
-		saved.Time, saved.User = time.Now(), author()
-		saved.Host, _ = os.Hostname() // left empty if unknown
+	first := *entries[0]
+	if first.ID == 0 {
+		first.Time, first.User = time.Now(), author()
+		first.Host, _ = os.Hostname() // left empty if unknown
 	}
-	data, err := encode(j.cluster, &saved)
+	data, err := encode(j.cluster, slices.Concat([]*Entry{&first}, entries[1:])...)
 	if err != nil {
 		return err
 	}
-	if e.ID == 0 {
-		saved.ID, err = create(dir, data)
+	if first.ID == 0 {
+		first.ID, err = create(dir, data)
 	} else {
-		err = replace(entryPath(dir, e.ID), data)
+		err = replace(entryPath(dir, first.ID), data)
 	}
-	if err == nil {
-		*e = saved
+	if err != nil {
+		return err
 	}
-	return err
+	for _, e := range entries {
+		e.ID, e.Time, e.User, e.Host = first.ID, first.Time, first.User, first.Host
+	}
+	return nil
 }
 
 // CheckWritable finds out whether an entry could be saved now, by writing and removing a file.
@@ -113,18 +129,38 @@ func (j *Journal) Entries() (entries []Entry, unreadable []Unreadable, err error
 		return nil, nil, fmt.Errorf("reading the journal: %w", err)
 	}
 	for _, id := range ids {
-		data, err := os.ReadFile(entryPath(dir, id))
-		var entry Entry
-		if err == nil {
-			entry, err = decode(id, data)
-		}
+		change, err := j.read(dir, id)
 		if err != nil {
 			unreadable = append(unreadable, Unreadable{id, entryPath(dir, id), err})
 			continue
 		}
-		entries = append(entries, entry)
+		entries = append(entries, change...)
 	}
 	return entries, unreadable, nil
+}
+
+// read returns entries that the caller may change.
+func (j *Journal) read(dir string, id int) ([]Entry, error) {
+	data, err := os.ReadFile(entryPath(dir, id))
+	if err != nil {
+		return nil, err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	known, found := j.large[id]
+	if !found || !bytes.Equal(known.data, data) {
+		entries, err := decode(id, data)
+		if len(entries) <= 1 {
+			return entries, err
+		}
+		known = decoded{data, entries}
+		j.large[id] = known
+	}
+	entries := slices.Clone(known.entries)
+	for i := range entries {
+		entries[i].Changes = slices.Clone(entries[i].Changes)
+	}
+	return entries, nil
 }
 
 // EntriesOf is [Journal.Entries] for one group. An entry that cannot be read may be any group's.

@@ -44,7 +44,7 @@ func TestFormatOneStaysReadableAndWritable(t *testing.T) {
 
 	sample, err := os.ReadFile("testdata/v1/000001.json")
 	must(t, err)
-	got, err := decode(1, sample)
+	got, err := decodeOne(sample)
 	must(t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -102,7 +102,7 @@ func TestLeftoversOfAKillAndDamageSpoilNothingElse(t *testing.T) {
 	must(t, j.Save(&Entry{Group: "first"}))
 	dir, _ := j.dir()
 	for name, content := range map[string]string{
-		"000002.json": "", ".draft-1": `{"version":1,"gro`, "000003.json": `{"version":2,"changes":7}`, "000004.json": "{",
+		"000002.json": "", ".draft-1": `{"version":1,"gro`, "000003.json": `{"version":3,"changes":7}`, "000004.json": "{",
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
@@ -161,14 +161,14 @@ func TestDamageToAnyByteIsNoticedOrHarmless(t *testing.T) {
 		for _, bit := range []byte{0x01, 0x20, 0x80} {
 			damaged := slices.Clone(data)
 			damaged[i] ^= bit
-			if got, err := decode(1, damaged); err == nil && !cmp.Equal(want, got) {
+			if got, err := decodeOne(damaged); err == nil && !cmp.Equal(want, got) {
 				t.Fatalf("%s is read as %+v", damaged, got)
 			}
 		}
 	}
 	var indented bytes.Buffer
 	must(t, json.Indent(&indented, data, "", "  "))
-	_, err = decode(1, indented.Bytes())
+	_, err = decodeOne(indented.Bytes())
 	must(t, err)
 }
 
@@ -176,7 +176,7 @@ func TestDamageToTheGroupOfAnEntryWithoutChecksum(t *testing.T) {
 	sample, err := os.ReadFile("testdata/v1/000001.json")
 	must(t, err)
 	for _, damage := range [][2]string{{"billing", "bil\xffing"}, {"billing", "bil\x00ing"}, {`"group"`, `"grnup"`}} {
-		if got, err := decode(1, bytes.Replace(sample, []byte(damage[0]), []byte(damage[1]), 1)); err == nil {
+		if got, err := decodeOne(bytes.Replace(sample, []byte(damage[0]), []byte(damage[1]), 1)); err == nil {
 			t.Errorf("%q is read as group %q", damage[1], got.Group)
 		}
 	}
@@ -224,7 +224,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(sample)
 	f.Add([]byte(`{"version":1,"changes":[{"topic":"b","before":{"offset":-1}},{"topic":"a"},{"topic":"a"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		entry, err := decode(1, data)
+		entry, err := decodeOne(data)
 		if err != nil {
 			return
 		}
@@ -236,7 +236,7 @@ func FuzzDecode(f *testing.F) {
 		if data, err = encode("abc", &entry); err != nil {
 			return // a time that leaves the years 0 to 9999 in UTC
 		}
-		again, err := decode(1, data)
+		again, err := decodeOne(data)
 		must(t, err)
 		if diff := cmp.Diff(entry, again); diff != "" {
 			t.Fatal(diff)
@@ -255,5 +255,32 @@ func TestAJournalOfTheFirstReleaseOpensWhole(t *testing.T) {
 	want := []string{"1 reset 2 none>0 true", "2 reset 2 0>4 true", "3 undo 2 4>0 true", "4 delete 2 0>none true"}
 	if !slices.Equal(got, want) || unreadable != nil {
 		t.Errorf("read %q and %v", got, unreadable)
+	}
+}
+
+func decodeOne(data []byte) (Entry, error) {
+	entries, err := decode(1, data)
+	if len(entries) == 0 {
+		return Entry{}, err
+	}
+	return entries[0], err
+}
+
+func TestManyGroupsAreOneChange(t *testing.T) {
+	j := New(t.TempDir(), "abc")
+	a, b := &Entry{Group: "a", Kind: Delete}, &Entry{Group: "b", Kind: Delete}
+	b.Intend(orders(0), at(5), model.Maybe[model.Commit]{})
+	must(t, j.Save(&Entry{Group: "b"}))
+	for _, settled := range []bool{false, true, true} {
+		if settled {
+			b.Settle([]model.WriteResult{{TopicPartition: orders(0)}})
+		}
+		must(t, j.Save(a, b))
+		entries, _, err := j.Entries()
+		must(t, err)
+		if diff := cmp.Diff([]Entry{*a, *b}, entries[1:]); diff != "" || a.ID != 2 || b.ID != 2 {
+			t.Fatalf("ids %d and %d: %s", a.ID, b.ID, diff)
+		}
+		entries[2].Changes[0].Topic = "changed by a reader"
 	}
 }

@@ -24,22 +24,28 @@ const (
 
 // Screen lists the groups.
 type Screen struct {
+	// Markable offers the keys that mark groups.
+	Markable bool
+
 	host    part.Host
 	list    *list.List[row, rowKey]
 	summary summary
 	// findingsOnly leaves out the groups with no finding.
 	findingsOnly bool
+	marks        map[string]bool
 }
 
 // New returns the screen.
 func New(host part.Host) *Screen {
-	s := &Screen{host: host, list: list.New(host, spec(host)), summary: summary{host: host}}
+	s := &Screen{host: host, list: list.New(host, spec(host)), summary: summary{host: host}, marks: map[string]bool{}}
 	s.list.Spanning = s.idleLine
+	s.list.Marked = func(r row) bool { return len(s.marks) > 0 && s.allMarked(r.groups()) }
 	return s
 }
 
 // Show implements [part.Screen].
 func (s *Screen) Show(state *monitor.State) {
+	s.forgetGoneMarks(state)
 	cost, findingsOnly := len(state.Groups), s.findingsOnly
 	for i := range state.Groups {
 		cost += len(state.Groups[i].Rows)
@@ -96,7 +102,7 @@ func (s *Screen) Bindings() []action.Binding {
 	} else if s.list.HasFold() {
 		bindings = append(bindings, s.idleBinding(action.Open))
 	}
-	bindings = append(bindings, s.list.Bindings()...)
+	bindings = slices.Concat(bindings, s.list.Bindings(), s.markBindings())
 	if toggle := s.idleBinding(action.Idle); s.list.HasFold() {
 		toggle.Hidden = !selected
 		bindings = append(bindings, toggle)
@@ -122,18 +128,20 @@ func (s *Screen) toggleFindingsOnly() {
 // View implements [part.Part].
 func (s *Screen) View(width, height int) []string {
 	t := s.host.Theme()
-	var top []string
+	top := slices.Concat(s.choiceLine(), s.marksLine())
 	switch {
 	case s.list.Empty() && s.findingsOnly:
 		return layout.Message(t, theme.Good, "No group has a finding.", "! shows all groups again.", width)
+	case s.list.Empty() && s.host.State().Choice != "":
+		return append(top, layout.Message(t, theme.Strong, "No group fits.", "One appears here as soon as it does.", width)...)
 	case s.list.Empty():
 		return layout.Message(t, theme.Strong, "The cluster lists no consumer groups.",
 			"A group appears here as soon as a consumer joins it or commits. Kafka leaves out the groups that ACLs "+
 				"do not let this user describe, and some services those that are idle: lagtop GROUP opens one by name. "+
 				"t shows the topics.", width)
 	case s.findingsOnly:
-		top = []string{" " + t.Join(t.Paint(theme.Accent, "! only groups with findings"),
-			t.Paint(theme.Muted, format.Number(s.list.Total())+" of "+format.Number(len(s.host.State().Groups))))}
+		top = append(top, " "+t.Join(t.Paint(theme.Accent, "! only groups with findings"),
+			t.Paint(theme.Muted, format.Number(s.list.Total())+" of "+format.Number(len(s.host.State().Groups)))))
 	}
 	height -= len(top)
 	r, selected := s.list.Selected()

@@ -149,3 +149,33 @@ func TestAGroupThatTurnsIdleStaysUnderTheCursor(t *testing.T) {
 	h.Show(screen, untidy(h, "old-a", "old-b", "old-c"))
 	h.Misses("old-c")
 }
+
+func TestMarksOutlastAFilterAndNotTheirGroups(t *testing.T) {
+	h := parttest.New(t)
+	state := func(names ...string) *monitor.State {
+		var all []model.Group
+		for _, name := range names {
+			all = append(all, parttest.Group(name, "orders", nil, 1))
+		}
+		return parttest.State(parttest.Snapshot(h.Clock, all...))
+	}
+	screen := groups.New(h)
+	screen.Markable = true
+	wantMarked := func(want ...string) {
+		t.Helper()
+		if got := screen.Marked(); !slices.Equal(got, want) {
+			t.Errorf("marked %q, want %q", got, want)
+		}
+	}
+	h.Show(screen, state("audit", "billing", "test-1", "test-2"))
+	h.Press(" ", "/", "test", "enter", "*")
+	wantMarked("audit", "test-1", "test-2")
+	h.Sees("3 groups marked", "1 of them not listed")
+	h.Sees("✓test-2")
+	h.Show(screen, state("audit", "billing", "test-1"))
+	wantMarked("audit", "test-1")
+	h.Press("*", "esc")
+	wantMarked("audit")
+	h.Press("esc")
+	wantMarked()
+}

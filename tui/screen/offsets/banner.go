@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lagtop/internal/repair/confirmed"
+	"lagtop/model/format"
 	"lagtop/model/plan"
 	"lagtop/theme"
 	"lagtop/tui/part"
@@ -17,7 +18,7 @@ func (cs *Changes) Banner(host part.Host, width int) (lines []string) {
 	t := host.Theme()
 	for _, j := range slices.Backward(cs.jobs) {
 		if role, text := j.status(); text != "" && len(lines) < maxLines {
-			name := host.Names().Groups.Fit(j.plan.Group, width/4)
+			name := host.Names().Groups.Fit(plan.Subject(j.plans.Groups()), width/4)
 			lead := " " + mark(t, role) + " " + t.Paint(theme.Strong, name) + "  "
 			room := width - layout.Width(lead)
 			lines = append(lines, layout.Hang(lead, layout.Clip(t, layout.Prose(t, role, text, room), room, 2))...)
@@ -45,15 +46,15 @@ func OutcomeBanner(host part.Host, writes *confirmed.Writes, width int) (lines [
 func (j *job) status() (theme.Role, string) {
 	switch {
 	case !j.ended:
-		return theme.Info, fmt.Sprintf("The %s is held until the group stops; U shows or cancels it.", j.plan.Verb())
-	case j.outcome == nil || j.host.Now().Sub(j.stateSince) > showStateFor:
+		return theme.Info, fmt.Sprintf("The %s is held until %s; U shows or cancels it.", j.plans[0].Verb(), format.Agree(len(j.plans), "the group stops", "the groups stop"))
+	case j.outcomes == nil || j.host.Now().Sub(j.stateSince) > showStateFor:
 		return theme.Plain, ""
-	case !j.outcome.Complete() && j.state == plan.NotYetMoving:
-		return theme.Critical, j.outcome.Summary()
+	case !j.outcomes.Complete() && j.state == plan.NotYetMoving:
+		return theme.Critical, j.outcomes.Summary()
 	}
 	state, report := j.recovery.Report()
 	if report == "" {
-		report = j.outcome.Summary()
+		report = j.outcomes.Summary()
 	}
 	return stateRole(state), report
 }

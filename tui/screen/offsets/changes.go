@@ -1,4 +1,4 @@
-// Package offsets has the dialogs that change a group's offsets: reset, skip, undo and delete.
+// Package offsets has the dialogs that change groups' offsets: reset, skip, undo and delete.
 //
 // Each key only builds a request. From there all go the same way: the preview,
 // a confirmation, the wait for the group to stop, each partition's answer, and
@@ -21,8 +21,8 @@ import (
 
 // Repairer does the work. Its methods may wait.
 type Repairer interface {
-	Preview(context.Context, plan.Request) (*plan.Plan, error)
-	Apply(ctx context.Context, p *plan.Plan, wait time.Duration, progress func(string)) (*plan.Outcome, error)
+	Preview(context.Context, ...plan.Request) (plan.Plans, error)
+	Apply(ctx context.Context, plans plan.Plans, wait time.Duration, progress func(string)) (plan.Outcomes, error)
 }
 
 // Changes holds the changes that are under way on one cluster, and those just made.
@@ -54,14 +54,19 @@ func New(scope context.Context, repairer Repairer, replayer Replayer, writes *co
 
 // Skip moves a group past a record. seen counts the offsets of a range that were on screen, and may wait.
 func (cs *Changes) Skip(host part.Host, group string, record *model.Record, seen func(from, to int64) int64) {
-	d := &draft{changes: cs, host: host, request: plan.SkipRecord(group, record.TopicPartition, record.Offset), seen: seen}
+	d := &draft{changes: cs, host: host, groups: []string{group}, request: plan.SkipRecord(group, record.TopicPartition, record.Offset), seen: seen}
 	d.request.Keep.File = d.defaultFile()
 	d.preview()
 }
 
 // Undo takes back a group's latest change.
 func (cs *Changes) Undo(host part.Host, group string) {
-	(&draft{changes: cs, host: host, request: plan.Request{Group: group, Mode: plan.Undo}}).preview()
+	cs.undo(host, []string{group}, 0)
+}
+
+// undo takes back a numbered change, or with zero the latest.
+func (cs *Changes) undo(host part.Host, groups []string, change int) {
+	(&draft{changes: cs, host: host, groups: groups, request: plan.Request{Mode: plan.Undo, Number: int64(change)}}).preview()
 }
 
 func (d *draft) defaultFile() string {
@@ -73,10 +78,10 @@ func (d *draft) defaultFile() string {
 	return filepath.Join(d.changes.keepDir, name+".jsonl")
 }
 
-// Pending returns a function that brings back a group's change that is still under way, or nil.
-func (cs *Changes) Pending(group string) (show func()) {
+// Pending returns a function that brings back a change that is still under way for any of the groups, or nil.
+func (cs *Changes) Pending(groups ...string) (show func()) {
 	for _, j := range cs.jobs {
-		if j.plan.Group == group && !j.ended {
+		if !j.ended && j.concerns(groups) {
 			return j.showProgress
 		}
 	}
@@ -90,7 +95,7 @@ func (cs *Changes) Observe(host part.Host, state *monitor.State) {
 		return
 	}
 	for _, j := range cs.jobs {
-		if g := now.Group(j.plan.Group); g != nil {
+		if g := now.Group(j.plans[0].Group); g != nil {
 			j.observe(g, now.Time)
 		}
 	}

@@ -25,13 +25,15 @@ type scopes struct {
 	at      int
 }
 
-// newScopes offers what the cursor is on before the group's other topics.
-func newScopes(g *model.Group, cursor part.Selection, partitions bool) *scopes {
+// newScopes offers what the cursor is on before the other topics that all the groups have.
+func newScopes(groups []*model.Group, cursor part.Selection, partitions bool) *scopes {
 	s := &scopes{offered: [][]model.Selection{nil}}
 	if partition, known := cursor.Partition.Get(); known && partitions {
 		s.offered = append(s.offered, []model.Selection{{Topic: cursor.Topic, Partitions: []int32{partition}}})
 	}
-	topics := g.Topics()
+	topics := slices.DeleteFunc(groups[0].Topics(), func(topic string) bool {
+		return slices.ContainsFunc(groups, func(g *model.Group) bool { return !slices.Contains(g.Topics(), topic) })
+	})
 	if i := slices.Index(topics, cursor.Topic); i > 0 {
 		topics = slices.Concat(topics[i:], topics[:i])
 	}
@@ -44,10 +46,17 @@ func newScopes(g *model.Group, cursor part.Selection, partitions bool) *scopes {
 func (s *scopes) chosen() []model.Selection { return s.offered[s.at] }
 func (s *scopes) next()                     { s.at = (s.at + 1) % len(s.offered) }
 
+func namesOf(groups []*model.Group) (names []string) {
+	for _, g := range groups {
+		names = append(names, g.Name)
+	}
+	return names
+}
+
 // Reset asks which partitions and where to.
-func (cs *Changes) Reset(host part.Host, g *model.Group, cursor part.Selection) {
-	d := &draft{changes: cs, host: host, request: plan.Request{Group: g.Name}}
-	d.askTarget(newScopes(g, cursor, true))
+func (cs *Changes) Reset(host part.Host, groups []*model.Group, cursor part.Selection) {
+	d := &draft{changes: cs, host: host, groups: namesOf(groups)}
+	d.askTarget(newScopes(groups, cursor, true))
 }
 
 func (d *draft) askTarget(scopes *scopes) {
@@ -59,9 +68,9 @@ func (d *draft) askTarget(scopes *scopes) {
 		}
 	}
 	menu := &dialog{
-		title: "Reset " + d.request.Group,
+		title: "Reset " + plan.Subject(d.groups),
 		body: func(width int) []string {
-			scope := "all that the group has committed"
+			scope := "all that " + format.Agree(len(d.groups), "the group", "each group") + " has committed"
 			if chosen := scopes.chosen(); chosen != nil {
 				scope = plan.FormatSelections(chosen)
 			}
@@ -74,7 +83,7 @@ func (d *draft) askTarget(scopes *scopes) {
 			{"o", "an offset", "the same on each partition", to(plan.ToOffset, func() { d.askNumber("Offset", "The next offset to read.") })},
 			{"s", "shift", "forward or back from the commit", to(plan.ShiftBy, func() { d.askNumber("Shift by", "A negative number goes back.") })},
 			{"g", "another group", "to where that group is", to(plan.ToGroup, d.askGroup)},
-			{"f", "a file", "the CSV of lagtop export, or of Kafka's tool", to(plan.FromFile, d.askFile)},
+			{"f", "a file", "that of lagtop export, or of another tool", to(plan.FromFile, d.askFile)},
 			{"c", "current", "the commit, or the end where there is none", to(plan.ToCurrent, d.preview)},
 		},
 	}
@@ -106,7 +115,7 @@ func (d *draft) ask(label, hint, initial string, accept func(text string) error)
 
 func (d *draft) heading() string {
 	verb := d.request.Verb()
-	return strings.ToUpper(verb[:1]) + verb[1:] + " " + d.request.Group
+	return strings.ToUpper(verb[:1]) + verb[1:] + " " + plan.Subject(d.groups)
 }
 
 func (d *draft) askPartitions(scopes *scopes) {
@@ -158,7 +167,7 @@ func (d *draft) askGroup() {
 }
 
 func (d *draft) askFile() {
-	d.ask("File", "The path of a CSV file of topic,partition,offset on this host.", "", func(text string) error {
+	d.ask("File", "The path of a file of offsets on this host.", "", func(text string) error {
 		d.request.Source = typedPath(text)
 		return nil
 	})
@@ -167,7 +176,7 @@ func (d *draft) askFile() {
 func typedPath(text string) string { return home.Expand(strings.TrimSpace(text)) }
 
 // askKeep asks where a copy of what is skipped should go. problem says why the last choice will not do.
-func (d *draft) askKeep(p *plan.Plan, problem string) {
+func (d *draft) askKeep(p plan.Plans, problem string) {
 	keep := func(keep plan.Keep) error {
 		d.request.Keep = keep
 		return nil
@@ -184,6 +193,9 @@ func (d *draft) askKeep(p *plan.Plan, problem string) {
 			d.preview()
 		}},
 	}}
+	if len(d.groups) > 1 {
+		menu.choices = menu.choices[1:] // a file is for one group
+	}
 	if problem == "" {
 		menu.leave, menu.onLeave = "back", d.preview
 	} else {
@@ -195,12 +207,12 @@ func (d *draft) askKeep(p *plan.Plan, problem string) {
 }
 
 // likelyTopic is an existing topic whose name says that it is for the records set aside from one of the plan's.
-func (d *draft) likelyTopic(p *plan.Plan) string {
+func (d *draft) likelyTopic(p plan.Plans) string {
 	snapshot := d.host.State().Snapshot
 	if p == nil || snapshot == nil {
 		return ""
 	}
-	for _, skipped := range p.Partitions(func(m *plan.Move) bool { return m.Skipped() > 0 }) {
+	for _, skipped := range p[0].Partitions(func(m *plan.Move) bool { return m.Skipped() > 0 }) {
 		for _, suffix := range []string{".parked", "-parked", ".dlq", "-dlq", ".DLT", "-dlt"} {
 			if snapshot.Topic(skipped.Topic+suffix) != nil {
 				return skipped.Topic + suffix
@@ -210,20 +222,24 @@ func (d *draft) likelyTopic(p *plan.Plan) string {
 	return ""
 }
 
-// Delete asks whether the group should go, or only its offsets on one topic.
-func (cs *Changes) Delete(host part.Host, g *model.Group, cursor part.Selection) {
-	scopes := newScopes(g, cursor, false)
-	d := &draft{changes: cs, host: host, request: plan.Request{Group: g.Name, Mode: plan.Delete}}
+// Delete asks whether the groups should go, or only their offsets on one topic.
+func (cs *Changes) Delete(host part.Host, groups []*model.Group, cursor part.Selection) {
+	scopes := newScopes(groups, cursor, false)
+	d := &draft{changes: cs, host: host, groups: namesOf(groups), request: plan.Request{Mode: plan.Delete}}
 	if len(scopes.offered) == 1 {
 		d.preview()
 		return
 	}
 	scopes.next()
 	menu := &dialog{title: d.heading()}
+	whole, whose := choice{"g", "the group", "with its offsets on " + format.List(groups[0].Topics(), 3), d.preview}, "its"
+	if len(groups) > 1 {
+		whole.label, whole.help, whose = "the groups", "with all their offsets", "their"
+	}
 	offer := func() {
 		menu.choices = []choice{
-			{"g", "the group", "with its offsets on " + format.List(g.Topics(), 3), d.preview},
-			{"t", "one topic", "only its offsets on " + plan.FormatSelections(scopes.chosen()), func() {
+			whole,
+			{"t", "one topic", "only " + whose + " offsets on " + plan.FormatSelections(scopes.chosen()), func() {
 				d.request.Topics = scopes.chosen()
 				d.preview()
 			}},

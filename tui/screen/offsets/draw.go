@@ -1,6 +1,7 @@
 package offsets
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,9 +22,13 @@ func mark(t *theme.Theme, role theme.Role) string {
 	return t.Paint(role, cell.Mark(t, role))
 }
 
-// marked is a paragraph that hangs from its role's symbol.
+// marked is text that hangs from its role's symbol.
 func marked(t *theme.Theme, role theme.Role, text string, width int) []string {
-	return layout.Hang(mark(t, role)+" ", layout.Paragraph(t, role, text, width-2))
+	var lines []string
+	for paragraph := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, layout.Paragraph(t, role, paragraph, width-2)...)
+	}
+	return layout.Hang(mark(t, role)+" ", lines)
 }
 
 // cachedByWidth draws a block again only when the width changes, since a preview may have thousands of lines.
@@ -80,6 +85,14 @@ func drawTable(t *theme.Theme, table plan.Table, width int, role func(row int) t
 
 func sentence(phrase string) string {
 	return sentenceStart(strings.ReplaceAll(phrase, "\n", "; ")) + "."
+}
+
+// sentences keeps the lines of an error about several groups.
+func sentences(err error) string {
+	if _, several := errors.AsType[*plan.GroupErrors](err); several {
+		return err.Error()
+	}
+	return sentence(err.Error())
 }
 
 // sentenceStart leaves alone a first word that may be a name or a path.

@@ -33,7 +33,7 @@ var errCancelled = errors.New("cancelled")
 type job struct {
 	changes *Changes
 	host    part.Host
-	plan    *plan.Plan
+	plans   plan.Plans
 	began   time.Time
 	cancel  context.CancelCauseFunc
 	// progress is set by the goroutine that applies the plan.
@@ -54,37 +54,57 @@ type job struct {
 
 // result is the outcome of a change that reached Kafka, or else the reason why it did not.
 type result struct {
-	outcome *plan.Outcome
-	failure error
+	outcomes plan.Outcomes
+	failure  error
 }
 
-func (cs *Changes) start(host part.Host, p *plan.Plan) {
+func (cs *Changes) start(host part.Host, plans plan.Plans) {
 	ctx, cancel := context.WithCancelCause(cs.scope)
-	j := &job{changes: cs, host: host, plan: p, began: host.Now(), cancel: cancel}
-	j.progress.Store(new("checking the group"))
-	cs.jobs = append(slices.DeleteFunc(cs.jobs, func(earlier *job) bool { return earlier.plan.Group == p.Group }), j)
+	j := &job{changes: cs, host: host, plans: plans, began: host.Now(), cancel: cancel}
+	j.progress.Store(new("checking " + format.Agree(len(plans), "the group", "the groups")))
+	cs.jobs = append(slices.DeleteFunc(cs.jobs, func(earlier *job) bool { return earlier.concerns(plans.Groups()) }), j)
 	j.showProgress()
 
 	var got result
 	write := cs.writes.Start(j.title(), func() confirmed.Outcome {
 		defer cancel(nil)
-		got.outcome, got.failure = cs.repairer.Apply(ctx, p, maxWait, func(phrase string) { j.progress.Store(&phrase) })
+		got.outcomes, got.failure = cs.repairer.Apply(ctx, plans, maxWait, func(phrase string) { j.progress.Store(&phrase) })
 		return got.describe(cs.scope.Err() != nil)
 	})
 	confirm.Tell(host, write, func() { j.end(got) }, func() bool { return j.wasCancelled() || !j.dialog.done })
+}
+
+func (j *job) concerns(groups []string) bool {
+	return slices.ContainsFunc(j.plans, func(p *plan.Plan) bool { return slices.Contains(groups, p.Group) })
+}
+
+func (j *job) undo() {
+	if len(j.plans) == 1 {
+		j.changes.Undo(j.host, j.plans[0].Group)
+		return
+	}
+	changed := slices.DeleteFunc(slices.Clone(j.outcomes), func(o *plan.Outcome) bool { return !o.Changed() })
+	j.changes.undo(j.host, changed.Plans().Groups(), j.outcomes.Entry())
+}
+
+func undoCommand(outcomes plan.Outcomes) string {
+	if len(outcomes) == 1 {
+		return "lagtop undo"
+	}
+	return fmt.Sprintf("lagtop undo --change %d", outcomes.Entry())
 }
 
 func (r result) wasCancelled() bool { return errors.Is(r.failure, errCancelled) }
 
 // describe puts the result in words. left means that the user has quit or switched cluster.
 func (r result) describe(left bool) confirmed.Outcome {
-	if o := r.outcome; o != nil {
-		told := confirmed.Outcome{Summary: o.Summary(), Details: slices.Clone(o.Notes), Failed: !o.Complete()}
-		if note := goodRecordsNote(o, "lagtop replay sends"); note != "" {
+	if o := r.outcomes; o != nil {
+		told := confirmed.Outcome{Summary: o.Summary(), Details: o.Notes(), Failed: !o.Complete()}
+		if note := goodRecordsNote(o[0], "lagtop replay sends"); note != "" {
 			told.Details = append(told.Details, note)
 		}
 		if o.Changed() {
-			told.Details = append(told.Details, fmt.Sprintf("This is change %d in the journal; lagtop undo takes it back.", o.Entry))
+			told.Details = append(told.Details, fmt.Sprintf("This is change %d in the journal; %s takes it back.", o.Entry(), undoCommand(o)))
 		}
 		return told
 	}
@@ -112,7 +132,8 @@ func (j *job) showProgress() {
 		j.cancel(errCancelled)
 	}
 	d := &dialog{title: j.title(), leave: "cancel the change", onLeave: cancel, body: func(width int) []string {
-		note := fmt.Sprintf("Stop the consumers, or let them crash: the change is made the moment that the group is empty. Quitting cancels it. Held for %s.", format.Duration(j.host.Now().Sub(j.began)))
+		note := fmt.Sprintf("Stop the consumers, or let them crash: the change is made the moment that %s empty. Quitting cancels it. Held for %s.",
+			format.Agree(len(j.plans), "the group is", "all the groups are"), format.Duration(j.host.Now().Sub(j.began)))
 		return append(layout.Hang(mark(t, theme.Info)+" ", layout.Paragraph(t, theme.Plain, sentence(*j.progress.Load()), width-2)),
 			layout.Indent(2, layout.Paragraph(t, theme.Muted, note, width-2))...)
 	}}
@@ -122,16 +143,18 @@ func (j *job) showProgress() {
 	j.dialog = d.show(j.host)
 }
 
-func (j *job) title() string { return j.plan.Title(j.host.Now().Location()) }
+func (j *job) title() string { return j.plans.Title(j.host.Now().Location()) }
 
 func (j *job) end(r result) {
 	inBackground := j.dialog.done && !j.cancelled
 	j.dialog.done, j.ended, j.result = true, true, r
 	j.endedAt = j.host.Now()
 	j.stateSince = j.endedAt
-	if r.outcome != nil {
-		j.recovery, j.state = plan.Follow(r.outcome, j.endedAt), plan.NotYetMoving
-		j.changes.offerSendBack(j.host, r.outcome)
+	if r.outcomes != nil {
+		j.recovery, j.state = plan.Follow(r.outcomes, j.endedAt), plan.NotYetMoving
+		for _, outcome := range r.outcomes {
+			j.changes.offerSendBack(j.host, outcome)
+		}
 		j.host.Refresh()
 	}
 	switch told := r.describe(false); {
@@ -150,10 +173,10 @@ func (j *job) showResult(told confirmed.Outcome) {
 	answers := cachedByWidth(j.drawAnswers)
 	d := &dialog{title: j.title(), leave: "close", body: func(width int) []string {
 		lines := marked(t, role, told.Summary, width)
-		if j.outcome == nil {
+		if j.outcomes == nil {
 			return lines
 		}
-		if note := goodRecordsNote(j.outcome, "P sends"); note != "" {
+		if note := goodRecordsNote(j.outcomes[0], "P sends"); note != "" {
 			lines = append(lines, marked(t, theme.Warning, note, width)...)
 		}
 		for _, note := range j.notes() {
@@ -169,8 +192,8 @@ func (j *job) showResult(told confirmed.Outcome) {
 		if preview := j.sendBack(); preview != nil {
 			keys = append(keys, action.On(action.SendBack, d.closing(preview)))
 		}
-		if j.outcome != nil && j.outcome.Changed() {
-			keys = append(keys, action.On(action.Undo, d.closing(func() { j.changes.Undo(j.host, j.plan.Group) })))
+		if j.outcomes != nil && j.outcomes.Changed() {
+			keys = append(keys, action.On(action.Undo, d.closing(j.undo)))
 		}
 		return keys
 	}
@@ -178,8 +201,8 @@ func (j *job) showResult(told confirmed.Outcome) {
 }
 
 func (j *job) drawAnswers(width int) []string {
-	return drawTable(j.host.Theme(), j.outcome.Table(), width, func(row int) theme.Role {
-		switch status, _ := j.outcome.Status(&j.outcome.Plan.Moves[row]); status {
+	return drawTable(j.host.Theme(), j.outcomes.Table(), width, func(row int) theme.Role {
+		switch j.outcomes.RowStatus(row) {
 		case plan.Written:
 			return theme.Good
 		case plan.Untouched:
@@ -191,18 +214,21 @@ func (j *job) drawAnswers(width int) []string {
 
 // notes are the outcome's, and how to undo it.
 func (j *job) notes() []string {
-	notes := slices.Clone(j.outcome.Notes)
-	if !j.outcome.Changed() {
+	notes := j.outcomes.Notes()
+	if !j.outcomes.Changed() {
 		return notes
 	}
 	if j.cancelled {
 		notes = append(notes, "It had been sent before you cancelled it.")
 	}
 	undo := "U takes it back"
-	if j.plan.DeletesGroup() {
-		undo = "U here, or lagtop undo later, brings the offsets back"
+	switch later := "U here, or " + undoCommand(j.outcomes) + " later, "; {
+	case j.plans[0].DeletesGroup():
+		undo = later + "brings the offsets back"
+	case len(j.plans) > 1:
+		undo = later + "takes it back"
 	}
-	return append(notes, fmt.Sprintf("This is change %d in the journal; %s.", j.outcome.Entry, undo))
+	return append(notes, fmt.Sprintf("This is change %d in the journal; %s.", j.outcomes.Entry(), undo))
 }
 
 func (j *job) observe(g *model.Group, at time.Time) {

@@ -27,18 +27,32 @@ type fakeRepairer struct {
 	leftover string
 }
 
-func (*fakeRepairer) Preview(_ context.Context, request plan.Request) (*plan.Plan, error) {
+func (*fakeRepairer) Preview(_ context.Context, requests ...plan.Request) (plans plan.Plans, err error) {
 	log := model.Log{Start: model.Some[int64](100), Stable: model.Some[int64](400), End: model.Some[int64](400)}
-	return plan.New(request, []plan.Position{{TopicPartition: orders0, Old: model.Some(model.Commit{Offset: 150}), Log: log}})
+	for _, request := range requests {
+		p, err := plan.New(request, []plan.Position{{TopicPartition: orders0, Old: model.Some(model.Commit{Offset: 150}), Log: log}})
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, p)
+	}
+	return plans, nil
 }
 
-func (f *fakeRepairer) Apply(ctx context.Context, p *plan.Plan, _ time.Duration, _ func(string)) (*plan.Outcome, error) {
+func (f *fakeRepairer) Apply(ctx context.Context, plans plan.Plans, _ time.Duration, _ func(string)) (outcomes plan.Outcomes, err error) {
 	if f.sent {
 		ctx = context.WithoutCancel(ctx)
 	}
 	select {
 	case result := <-f.results:
-		return result(p)
+		for _, p := range plans {
+			outcome, err := result(p)
+			if err != nil {
+				return nil, err
+			}
+			outcomes = append(outcomes, outcome)
+		}
+		return outcomes, nil
 	case <-ctx.Done():
 		return nil, &plan.LeftoverError{Reason: context.Cause(ctx), Leftover: f.leftover}
 	}
@@ -73,7 +87,7 @@ func (s *scene) waitFor(text string) {
 // preview chooses a reset's target, and waits for the question.
 func (s *scene) preview(key string) {
 	s.t.Helper()
-	s.Reset(s.Host, &model.Group{Name: "billing"}, part.Selection{})
+	s.Reset(s.Host, []*model.Group{{Name: "billing"}}, part.Selection{})
 	s.Press(key)
 	s.waitFor("would be skipped")
 	s.Pass(time.Second)
@@ -202,5 +216,26 @@ func TestARemarkMovesUnderItsRowInANarrowWindow(t *testing.T) {
 		if got := ansi.Strip(strings.Join(lines, "\n")); got != want {
 			t.Errorf("at %d columns:\n%s", width, got)
 		}
+	}
+}
+
+func TestAChangeOfSeveralGroupsTakesTheirNumber(t *testing.T) {
+	s := newScene(t)
+	s.Reset(s.Host, []*model.Group{{Name: "audit"}, {Name: "billing"}}, part.Selection{})
+	s.Press("e")
+	s.waitFor("2 groups would be changed, on 2 partitions. 0 records would be skipped, and 100 read again.")
+	s.Pass(time.Second)
+	s.Press("y", "enter")
+	s.waitFor("That is not the number")
+	s.Press("backspace", "2", "enter")
+	if s.Pending("billing") == nil {
+		t.Fatal("the number did not start the change")
+	}
+	s.fake.results <- stored
+	s.waitFor("lagtop undo --change 7")
+	s.Press("U")
+	s.waitFor("2 groups would be changed")
+	if title := s.Top().(part.Dialog).Title(); title != "Undo change 7 to 2 groups" {
+		t.Errorf("U opened %q", title)
 	}
 }

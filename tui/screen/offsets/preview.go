@@ -19,11 +19,13 @@ import (
 type draft struct {
 	changes *Changes
 	host    part.Host
+	// request is made of each of the groups.
 	request plan.Request
+	groups  []string
 	// seen is nil unless the records come from the pane.
 	seen func(from, to int64) int64
-	// shown is the plan that was last previewed, if any. Of what it skips, unseen was never on screen.
-	shown  *plan.Plan
+	// shown is what was last previewed, if anything. Of what it skips, unseen was never on screen.
+	shown  plan.Plans
 	unseen int64
 }
 
@@ -32,16 +34,18 @@ func (d *draft) preview() {
 	waiting := (&dialog{title: d.heading(), onLeave: cancel, body: func(int) []string {
 		return []string{d.host.Theme().Paint(theme.Muted, "Working out what would happen...")}
 	}}).show(d.host)
-	request, repairer, seen := d.request, d.changes.repairer, d.seen
-	request.SeenCommitting = d.changes.committing[request.Group]
+	requests, repairer, seen := d.request.For(d.groups...), d.changes.repairer, d.seen
+	for i := range requests {
+		requests[i].SeenCommitting = d.changes.committing[requests[i].Group]
+	}
 	d.host.Go(func() func() {
 		defer cancel()
-		p, err := repairer.Preview(ctx, request)
+		p, err := repairer.Preview(ctx, requests...)
 		var unseen int64
 		if err == nil {
 			unseen, _ = p.Totals()
 			if seen != nil {
-				unseen -= seen(p.Moves[0].From().Value, p.Moves[0].To().Value)
+				unseen -= seen(p[0].Moves[0].From().Value, p[0].Moves[0].To().Value)
 			}
 		}
 		return func() {
@@ -53,9 +57,15 @@ func (d *draft) preview() {
 	})
 }
 
-func (d *draft) present(p *plan.Plan, err error) {
+func (d *draft) present(p plan.Plans, err error) {
 	if refusal, ok := errors.AsType[*plan.Refusal](err); ok && refusal.Cause == plan.CannotKeep {
 		d.askKeep(d.shown, refusal.Text)
+		return
+	}
+	if _, several := errors.AsType[*plan.GroupErrors](err); several {
+		(&dialog{title: d.heading(), leave: "close", body: func(width int) []string {
+			return marked(d.host.Theme(), theme.Critical, err.Error()+"\nNothing is changed while they are marked; space takes a mark off.", width)
+		}}).show(d.host)
 		return
 	}
 	if err != nil {
@@ -70,34 +80,41 @@ func (d *draft) present(p *plan.Plan, err error) {
 			d.preview()
 		}
 	}
-	switch pending := p.PendingChoice(); {
-	case pending != nil && pending.Cause == plan.SkipsUnread:
+	switch {
+	case p.PendingChoice() != nil && d.request.Mode == plan.ToTime:
 		(&dialog{title: title, body: body, choices: []choice{
 			{"r", "rewind only", "leave those partitions alone", choose(plan.RewindOnly)},
 			{"a", "allow the skip", "move them forward, past the unread records", choose(plan.AllowSkip)},
 		}}).show(d.host)
-	case p.WritesNothing():
+	case len(p.Writing()) == 0:
 		(&dialog{title: title, body: body, leave: "close"}).show(d.host)
 	default:
 		confirm.Ask(d.host, d.question(p, title, body))
 	}
 }
 
-func (d *draft) question(p *plan.Plan, title string, body func(int) []string) confirm.Question {
-	consented, verb := *p, p.Verb()
+func (d *draft) question(p plan.Plans, title string, body func(int) []string) confirm.Question {
+	consented, verb := slices.Clone(p), d.request.Verb()
 	if p.PendingChoice() != nil {
-		consented.Force, verb = true, verb+" all the same"
+		verb += " all the same"
+		for i := range consented {
+			consented[i] = new(*p[i])
+			consented[i].Force = true
+		}
 	}
-	question := confirm.Question{Title: title, Preview: body, Ask: sentenceStart(verb) + "?", Yes: func() { d.changes.start(d.host, &consented) }}
-	if p.Activity.Refusal() != nil {
-		question.Ask = fmt.Sprintf("Wait for the group to stop (up to %s), then %s?", format.Duration(maxWait), verb)
+	question := confirm.Question{Title: title, Preview: body, Ask: sentenceStart(verb) + "?", Yes: func() { d.changes.start(d.host, consented) }}
+	if p.Running() != nil {
+		question.Ask = fmt.Sprintf("Wait for %s to stop (up to %s), then %s?", format.Agree(len(p), "the group", "the groups"), format.Duration(maxWait), verb)
 	}
-	if p.Mode == plan.Delete || d.unseen > confirm.MaxUnseen {
-		question.Name = p.Group
+	switch {
+	case len(p) > 1:
+		question.Count = len(p)
+	case d.request.Mode == plan.Delete || d.unseen > confirm.MaxUnseen:
+		question.Name = p[0].Group
 	}
 	if skipped, _ := p.Totals(); skipped > 0 {
 		label := "keep a copy"
-		if p.Keep.Any() {
+		if d.request.Keep.Any() {
 			label = "keep elsewhere"
 		}
 		question.Others = []action.Binding{action.Local("tab", label, func() { d.askKeep(p, "") })}
@@ -106,7 +123,7 @@ func (d *draft) question(p *plan.Plan, title string, body func(int) []string) co
 }
 
 // describe puts what matters most first, since a long table pushes the rest off the screen.
-func (d *draft) describe(p *plan.Plan, width int) (lines []string) {
+func (d *draft) describe(p plan.Plans, width int) (lines []string) {
 	t, zone := d.host.Theme(), d.host.Now().Location()
 	say := func(role theme.Role, text string) {
 		if text != "" {
@@ -116,18 +133,18 @@ func (d *draft) describe(p *plan.Plan, width int) (lines []string) {
 	if title := p.Title(zone); layout.Width(t.Text(title)) > width-4 {
 		say(theme.Plain, title) // the rule above has cut it
 	}
-	say(theme.Plain, p.Undoes)
+	say(theme.Plain, p.Source())
 	say(theme.Strong, p.Summary())
-	if skipped, _ := p.Totals(); skipped > 0 && !p.Keep.Any() {
+	if skipped, _ := p.Totals(); skipped > 0 && !d.request.Keep.Any() {
 		say(theme.Plain, "No copy of what is skipped is kept.")
 	}
 	if choice := p.PendingChoice(); choice != nil {
-		lines = append(lines, marked(t, theme.Critical, sentence(choice.Text), width)...)
+		lines = append(lines, marked(t, theme.Critical, sentences(choice), width)...)
 	}
-	if refusal := p.Activity.Refusal(); refusal != nil {
-		lines = append(lines, marked(t, theme.Warning, sentence(refusal.Text), width)...)
+	if refusal := p.Running(); refusal != nil {
+		lines = append(lines, marked(t, theme.Warning, sentences(refusal), width)...)
 	}
-	for _, warning := range p.Warnings {
+	for _, warning := range p.Warnings() {
 		lines = append(lines, marked(t, theme.Warning, warning, width)...)
 	}
 	if table := drawTable(t, p.Table(zone), width, func(int) theme.Role { return theme.Info }); table != nil {

@@ -170,7 +170,7 @@ func goodRecordsNote(o *plan.Outcome, remedy string) string {
 
 // sendBack is [Changes.SendBack] if this job made the offer.
 func (j *job) sendBack() (preview func()) {
-	if offer := j.changes.offers[j.plan.Group]; offer != nil && j.outcome != nil && offer.change == j.outcome.Entry {
+	if offer := j.changes.offers[j.plans[0].Group]; offer != nil && j.outcomes != nil && offer.change == j.outcomes.Entry() {
 		return offer.preview
 	}
 	return nil

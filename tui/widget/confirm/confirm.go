@@ -7,6 +7,7 @@ package confirm
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"lagtop/internal/terminal/printable"
@@ -37,6 +38,8 @@ type Question struct {
 	Ask string
 	// Name, if set, must be typed in place of y.
 	Name string
+	// Count, if not zero, is how many things the change is to, and must be typed in place of y.
+	Count int
 	// Yes is called on consent, and No, which may be nil, on refusal.
 	Yes, No func()
 	// Others are further ways out. Each closes the question before it runs.
@@ -46,6 +49,9 @@ type Question struct {
 
 // Ask opens a confirmation.
 func Ask(host part.Host, question Question) {
+	if question.Count > 0 {
+		question.Name = strconv.Itoa(question.Count)
+	}
 	d := &dialog{host: host, question: question, field: prompt.NewField(host.Theme(), "")}
 	host.ShowDialog(d)
 	d.armWhenStill()
@@ -155,7 +161,11 @@ func (d *dialog) questionLines(width, height int) []string {
 	}
 	lines = append(lines, label+d.field.View(width-layout.Width(label)))
 	if d.mistyped {
-		lines = append(lines, t.Paint(theme.Critical, "That is not the name. Nothing has been changed."))
+		what := "name"
+		if d.question.Count > 0 {
+			what = "number"
+		}
+		lines = append(lines, t.Paint(theme.Critical, "That is not the "+what+". Nothing has been changed."))
 	}
 	return lines
 }

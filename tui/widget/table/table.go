@@ -24,6 +24,9 @@ type Table[R any, K comparable] struct {
 	// Spanning, if set, gives the text of each row that is one line across all the columns.
 	Spanning func(R) (text Cell, spans bool)
 
+	// Marked, if set, says which rows have a mark in the margin.
+	Marked func(R) bool
+
 	theme   *theme.Theme
 	key     func(R) K
 	columns []Column[R]
@@ -144,7 +147,7 @@ func (t *Table[R, K]) View(width, height int) []string {
 	for i, row := range visible {
 		selected := t.top+i == t.cursor && !t.Cursorless
 		if text, spans := t.spanning(row); spans {
-			lines = append(lines, t.spanningLine(text, width, selected))
+			lines = append(lines, t.spanningLine(row, text, width, selected))
 		} else {
 			lines = append(lines, t.line(row, cells[i], columns, selected))
 		}
@@ -226,7 +229,7 @@ func (t *Table[R, K]) line(row R, cells []Cell, columns grid.Layout, selected bo
 		}
 		texts = append(texts, t.theme.Paint(cell.Role, t.fit(columns, c, cell)))
 	}
-	return t.cursorMargin(selected) + strings.Join(texts, columns.Gap)
+	return t.cursorMargin(row, selected) + strings.Join(texts, columns.Gap)
 }
 
 func (t *Table[R, K]) spanning(row R) (Cell, bool) {
@@ -236,21 +239,24 @@ func (t *Table[R, K]) spanning(row R) (Cell, bool) {
 	return t.Spanning(row)
 }
 
-func (t *Table[R, K]) spanningLine(cell Cell, width int, selected bool) string {
+func (t *Table[R, K]) spanningLine(row R, cell Cell, width int, selected bool) string {
 	if selected && !t.Blurred {
 		cell.Role = theme.Selected
 	}
-	return t.cursorMargin(selected) + t.theme.Paint(cell.Role, layout.Cut(t.theme, cell.safe(t.theme).Text, width-margin))
+	return t.cursorMargin(row, selected) + t.theme.Paint(cell.Role, layout.Cut(t.theme, cell.safe(t.theme).Text, width-margin))
 }
 
 // cursorMargin begins a row's line.
-func (t *Table[R, K]) cursorMargin(selected bool) string {
+func (t *Table[R, K]) cursorMargin(row R, selected bool) string {
 	cursor := " "
 	switch {
 	case selected && !t.Blurred:
 		cursor = t.theme.Paint(theme.Accent, t.theme.Cursor)
 	case selected:
 		cursor = t.theme.Paint(theme.Muted, t.theme.Cursor)
+	}
+	if t.Marked != nil && t.Marked(row) {
+		return " " + cursor + t.theme.Paint(theme.Accent, t.theme.Done)
 	}
 	return " " + cursor + " "
 }
