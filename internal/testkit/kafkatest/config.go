@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Config describes an Apache Kafka cluster. The zero value is one broker of the [Latest] release.
@@ -24,6 +25,8 @@ type Config struct {
 	FormatArgs []string
 	// JVMFlags go to every broker's JVM.
 	JVMFlags []string
+	// Ago sets the brokers' clock back that far, at each start, so that a [Past] can be played.
+	Ago time.Duration
 }
 
 // Listener is a further port on each broker. [Kafka.Listener] gives its address.

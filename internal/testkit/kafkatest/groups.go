@@ -31,6 +31,11 @@ func (c *Cluster) Commit(t testing.TB, group, topic string, offsets ...int64) {
 // SetCommits is [Cluster.Commit] for any partitions, with metadata.
 func (c *Cluster) SetCommits(t testing.TB, group string, commits map[Partition]Commit) {
 	t.Helper()
+	c.commitAs(t, group, "", -1, commits)
+}
+
+func (c *Cluster) commitAs(t testing.TB, group, member string, generation int32, commits map[Partition]Commit) {
+	t.Helper()
 	byTopic := map[string][]kmsg.OffsetCommitRequestTopicPartition{}
 	for p, commit := range commits {
 		entry := kmsg.NewOffsetCommitRequestTopicPartition()
@@ -39,7 +44,7 @@ func (c *Cluster) SetCommits(t testing.TB, group string, commits map[Partition]C
 	}
 	retry(t, "commit for "+group, func(ctx context.Context) error {
 		req := kmsg.NewPtrOffsetCommitRequest()
-		req.Group = group
+		req.Group, req.MemberID, req.Generation = group, member, generation
 		for topic, partitions := range byTopic {
 			found, err := c.describeTopic(ctx, topic)
 			if err != nil {

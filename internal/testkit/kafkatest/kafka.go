@@ -136,7 +136,11 @@ func (b *broker) start(config Config) error {
 		"-Dorg.slf4j.simpleLogger.log.kafka.coordinator.group=info",
 		"-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.group=info",
 	}, config.JVMFlags...)
-	b.jvm, err = newJVM(classPath, flags, "kafka.Kafka", b.propertiesFile())
+	mainClass, args, err := b.mainClass(config)
+	if err != nil {
+		return err
+	}
+	b.jvm, err = newJVM(classPath, flags, mainClass, args...)
 	if err != nil {
 		return err
 	}
