@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/mutes"
 	"lagtop/internal/report"
 	"lagtop/model"
 	"lagtop/model/format"
@@ -71,7 +72,8 @@ func (p *eventPrinter) run(since time.Duration) error {
 	}
 	source := c.newEventsSource(pace, since, sync.OnceFunc(c.warnIfThrottled))
 	first := true
-	for state := range monitor.New(source, c.groups.Focus(), monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Groups: c.groups}).Watch(c.ctx) {
+	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: mutes.Reader{Store: c.muteStore()}, Groups: c.groups}
+	for state := range monitor.New(source, c.groups.Focus(), options).Watch(c.ctx) {
 		if state.Snapshot == nil {
 			return state.Err
 		}

@@ -1,6 +1,9 @@
 package cli
 
-import "lagtop/internal/mutes"
+import (
+	"lagtop/internal/monitor"
+	"lagtop/internal/mutes"
+)
 
 // muteStore returns the one store of the cluster's mutes. If they could not be read, closing the cluster says so.
 func (c *cluster) muteStore() *mutes.Store {
@@ -13,4 +16,12 @@ func (c *cluster) muteStore() *mutes.Store {
 		})
 	}
 	return c.mutes
+}
+
+// mutesAt lets only a live monitor remove the mutes that have ended.
+func (c *cluster) mutesAt(pace pace) monitor.MuteStore {
+	if pace == live {
+		return c.muteStore()
+	}
+	return mutes.Reader{Store: c.muteStore()}
 }

@@ -35,7 +35,7 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 func (c *cluster) monitorOf(pace pace, focus model.Focus, groups selector.Selector) *monitor.Monitor {
 	cache := groupcache.New(c.settings.StateDir)
 	c.onClose(cache.Close)
-	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.muteStore(), Groups: groups, Observe: cache.Observe}
+	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.mutesAt(pace), Groups: groups, Observe: cache.Observe}
 	return monitor.New(c.withRebuilt(c.newSource(pace, cache)), focus, options)
 }
 

@@ -96,15 +96,30 @@ func (s *Store) Lift(clusterID string, groups []string) error {
 
 // End removes mutes that have run their course, but none that was set since.
 func (s *Store) End(clusterID string, ended []diagnose.Mute) {
-	gone := map[identity]bool{}
-	s.mu.Lock()
-	for _, m := range ended {
-		gone[identify(m)], s.ended[identify(m)] = true, true
-	}
-	s.mu.Unlock()
+	s.ignore(ended)
 	// Should this fail, the next lagtop ends them as this one has.
-	_ = s.change(clusterID, func(m diagnose.Mute) bool { return gone[identify(m)] }, nil)
+	_ = s.change(clusterID, s.isIgnored, nil)
 }
+
+func (s *Store) ignore(ended []diagnose.Mute) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range ended {
+		s.ended[identify(m)] = true
+	}
+}
+
+func (s *Store) isIgnored(m diagnose.Mute) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ended[identify(m)]
+}
+
+// Reader is a store for a command, whose short look or own limits must not end a mute for everyone.
+type Reader struct{ *Store }
+
+// End leaves the file as it is.
+func (r Reader) End(_ string, ended []diagnose.Mute) { r.ignore(ended) }
 
 // change also drops the mutes that have expired, since nothing else ends those of a deleted group.
 func (s *Store) change(clusterID string, drop func(diagnose.Mute) bool, added []diagnose.Mute) error {

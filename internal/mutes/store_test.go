@@ -48,6 +48,11 @@ func TestMutesAreKeptForEachClusterUntilReplacedOrLifted(t *testing.T) {
 		t.Errorf("another cluster has %v", got)
 	}
 
+	command := Reader{New(dir, "")}
+	command.End("prod", []diagnose.Mute{stall})
+	holds(t, command.Store, other, longer)
+	holds(t, next, other, stall, longer)
+
 	next.End("prod", []diagnose.Mute{whole, stall})
 	holds(t, New(dir, ""), other, longer)
 	if err := next.Lift("prod", []string{"billing"}); err != nil {
