@@ -12,7 +12,7 @@ version: 1
 interval: 2s       # between refreshes
 timeout: 10s       # the longest that one broker may keep lagtop waiting
 read_only: false   # never join a group or change an offset; true anywhere wins
-state_dir:         # the journal of offset changes; ~/.local/state/lagtop if empty
+state_dir:         # the journal, mutes and caches; ~/.local/state/lagtop if empty
 log_file:          # a debug log for bug reports, without secrets
 client_id: lagtop
 
