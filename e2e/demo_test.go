@@ -21,7 +21,7 @@ func TestTheDemoUsesNoSettingsAndLeavesNothingBehind(t *testing.T) {
 	config := u.writeFile(".config/lagtop/config.yaml", "this: [is not a config")
 
 	tm := u.open("demo")
-	tm.WaitFor("demo", "11 groups", "billing", "checkout", "thumbnails", "notifications", "search-indexer", "payouts", "4 idle groups")
+	tm.WaitFor("demo", "12 groups", "billing", "checkout", "thumbnails", "notifications", "search-indexer", "payouts", "4 idle groups")
 	tm.Press(".")
 	tm.WaitFor("legacy-reports", "console-consumer-48213")
 	tm.Press("g", "m", termtest.Enter)
@@ -97,6 +97,24 @@ func TestOneLookAtTheDemoShowsItsPast(t *testing.T) {
 	// What a user does is recorded as a coordinator would.
 	u.run("consume", "payments", "--group", "mine", "--join", "-X", "auto.offset.reset=earliest", "-n", "1", "-b", addr).exits(0)
 	kafkatest.Until(t, "the user's group is in the timeline", func() bool { return regexp.MustCompile(`mine .* left`).MatchString(events()) })
+}
+
+func TestTheDemosBadRecordStoryEndsWithNothingLost(t *testing.T) {
+	t.Parallel()
+	screen := newUser(t).open("demo", "tracking")
+	screen.WaitFor("shipments/1")
+	screen.Press("v")
+	screen.WaitFor("3,360", "2 Partitions (2)")
+	screen.Press("!")
+	screen.WaitFor("the value is text")
+	screen.Press("S")
+	agreeTo(screen, "the 7 records before it")
+	screen.WaitFor("7 of the 8 records skipped were not the bad one")
+	screen.Press("P")
+	agreeTo(screen, "notifications", "twice")
+	screen.WaitFor("Sent 7 records")
+	screen.Press(termtest.Enter)
+	screen.WaitFor("The group is moving")
 }
 
 func TestTheDemoRefusesAnotherCluster(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -82,6 +83,37 @@ func TestAReplayReturnsEachRecordIntactAndOnce(t *testing.T) {
 			t.Error("a topic was created")
 		}
 	})
+}
+
+func TestDeadLettersReturnToTheOriginThatTheirHeadersGive(t *testing.T) {
+	t.Parallel()
+	k := sharedKafka(t)
+	u, topic, dead, connector := newRepairUser(t, k), k.Topic(t, 3, "cleanup.policy=compact"), k.Topic(t, 1), kafkatest.Name("s3")
+	letter := func(value string, headers ...string) *kgo.Record {
+		record := &kgo.Record{Topic: dead, Key: []byte(value), Value: []byte(value), Headers: []kgo.RecordHeader{{Key: "own", Value: []byte{1}}}}
+		for pair := range slices.Chunk(headers, 2) {
+			record.Headers = append(record.Headers, kgo.RecordHeader{Key: pair[0], Value: []byte(pair[1])})
+		}
+		return record
+	}
+	written := time.Now()
+	connect := func() *kgo.Record {
+		record := letter("connect", "__connect.errors.topic", topic, "__connect.errors.partition", "2", "__connect.errors.offset", "5", "__connect.errors.connector.name", connector)
+		record.Timestamp = written
+		return record
+	}
+	k.Produce(t, connect(), connect(), letter("stray"),
+		letter("spring", "kafka_dlt-original-topic", topic, "kafka_dlt-original-partition", "\x00\x00\x00\x01", "kafka_dlt-original-offset", "\x00\x00\x00\x00\x00\x00\x00\x07"))
+	k.Commit(t, "connect-"+connector, topic, 0, 0, 0)
+
+	u.run("replay", "--from-topic", dead, "--execute").exits(1).complains(dead + "/0:2 has no headers")
+	u.run("replay", "--from-topic", dead, "--filter", `header("__connect.errors.topic")`).exits(0).prints("only connect-"+connector+" reads", "has not committed past")
+	u.run("replay", "--from-topic", dead, "--execute", "--except", dead+"/0:2").exits(0).prints("Sent 2 records", "1 record repeats another", "is compacted", "another cluster")
+	for partition, value := range map[int32]string{1: "spring", 2: "connect"} {
+		if diff := cmp.Diff(contents([]*kgo.Record{letter(value)}), contents(k.Read(t, topic, partition))); diff != "" {
+			t.Error(diff)
+		}
+	}
 }
 
 func TestAFileOfTheFirstReleaseIsReplayed(t *testing.T) {

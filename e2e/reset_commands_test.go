@@ -108,7 +108,7 @@ func TestThreeKeysCureTheDemosBlockedGroup(t *testing.T) {
 	screen := newUser(t).open("demo")
 	screen.WaitFor("billing")
 	screen.Press("/", "billing", termtest.Enter)
-	screen.WaitFor("1 of 11 groups", "orders/3")
+	screen.WaitFor("1 of 12 groups", "orders/3")
 	screen.Press("v")
 	screen.WaitFor("12,50 EUR", "2 Partitions (6)")
 	screen.Press("S")

@@ -19,6 +19,9 @@ func (g *Group) ReadsTopic(topic string) bool {
 		slices.ContainsFunc(g.Members, func(m Member) bool { return slices.Contains(m.Topics, topic) })
 }
 
+// HasLostMembers reports whether a group that has had members has none now. One that commits without joining never has any.
+func (g *Group) HasLostMembers() bool { return g.State == StateEmpty && g.ProtocolType != "" }
+
 // Of lists the groups that read one of the topics.
 func (r Readers) Of(topic string) (groups []*Group) {
 	for _, g := range r.Groups {
@@ -35,6 +38,9 @@ func ListGroups(groups []*Group) string {
 	names := make([]string, len(groups))
 	for i, g := range groups {
 		names[i] = g.Name
+		if g.HasLostMembers() {
+			names[i] += " (no members)"
+		}
 	}
 	return format.List(names, maxNames)
 }

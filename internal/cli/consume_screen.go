@@ -33,7 +33,7 @@ func (a *app) consumeKeys(c *cluster) tui.Consume {
 		options.Group, options.Topics, options.From = wanted.Group, wanted.Topics, wanted.From
 		return records.New(host, windows.Open(options, wanted.Lead), formats, &a.writes)
 	}}
-	keys.Finder = hits.NewFinder(c.ctx, find.New(c.conn, options, formats))
+	keys.Finder = hits.Finder{Finder: find.New(c.conn, options, formats), Scope: c.ctx}
 	if _, err := c.conn.Writable(); err != nil {
 		keys.ReadOnly = err.Error()
 	}

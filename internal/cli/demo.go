@@ -19,6 +19,7 @@ func (a *app) demoCommand() *cobra.Command {
 are having a bad night. Nothing needs to be installed, and nothing is left behind.
 
   billing             is blocked on a bad record: v shows it, S skips it
+  tracking            has one inside a batch: v, !, S, and P sends the rest back
   search-indexer      has a member that keeps leaving: e shows the rebalances
   thumbnails          is falling behind
   analytics-backfill  is catching up

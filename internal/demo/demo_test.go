@@ -29,7 +29,7 @@ func start(t testing.TB) (*Demo, *kafkatest.Cluster) {
 func TestBillingIsBlockedByOneRecordAndCuredBySkippingIt(t *testing.T) {
 	t.Parallel()
 	d, c := start(t)
-	bad := d.scenario.bad
+	bad := d.scenario.group("billing").bad
 	for _, r := range c.Read(t, "orders", bad.partition) {
 		if failed := charge(r.Value) != nil; failed != (r.Offset == bad.offset) {
 			t.Fatalf("offset %d fails: %v, value %s", r.Offset, failed, r.Value)
@@ -38,7 +38,7 @@ func TestBillingIsBlockedByOneRecordAndCuredBySkippingIt(t *testing.T) {
 			t.Errorf("the bad record is %v old, want 4m", age)
 		}
 	}
-	seeded := bad.group.topic.seeded
+	seeded := d.scenario.group("billing").topic.seeded
 	kafkatest.Until(t, "other partitions advance", func() bool { return c.Committed(t, "billing", "orders", 0) > seeded })
 	c.AwaitState(t, "billing", "Empty")
 	if got := c.Committed(t, "billing", "orders", bad.partition); got != bad.offset {
@@ -77,9 +77,9 @@ func TestLogsStayBoundedAndNothingUnreadIsDeleted(t *testing.T) {
 	t.Parallel()
 	p, c := idle(t)
 	s := p.demo.scenario
-	s.topics = []*topic{s.bad.group.topic, s.group("notifications").topic}
+	s.topics = []*topic{s.group("billing").topic, s.group("notifications").topic}
 	pass(t, p, c, 2, s.group("checkout"), s.group("notifications"))
-	if start, end := c.Start(t, "orders", 3), c.End(t, "orders", 3); start > s.bad.offset || end-start != maxRecords {
+	if start, end := c.Start(t, "orders", 3), c.End(t, "orders", 3); start > s.group("billing").bad.offset || end-start != maxRecords {
 		t.Errorf("the blocked partition holds %d to %d", start, end)
 	}
 	if start, end := c.Start(t, "shipments", 0), c.End(t, "shipments", 0); end-start != keptRead {

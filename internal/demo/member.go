@@ -97,6 +97,8 @@ func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.
 		if rate := m.group.perSecond; rate > 0 && wait.For(ctx, time.Duration(float64(time.Second)/rate)) != nil {
 			return nil
 		}
-		session.MarkMessage(record, "")
+		if next := record.Offset + 1; next%max(m.group.batch, 1) == 0 || next == claim.HighWaterMarkOffset() {
+			session.MarkMessage(record, "")
+		}
 	}
 }

@@ -47,8 +47,10 @@ func (p *producer) seed(now time.Time) error {
 }
 
 func (p *producer) seedRecord(t *topic, partition int32, offset int64) *sarama.Record {
-	if bad := p.demo.scenario.bad; t == bad.group.topic && partition == bad.partition && offset == bad.offset {
-		return p.record((*shop).malformedOrder, "legacy-import")
+	for _, g := range p.demo.scenario.groups {
+		if bad := g.bad; bad != nil && t == g.topic && partition == bad.partition && offset == bad.offset {
+			return p.record(bad.write, "legacy-import")
+		}
 	}
 	record := p.record(t.write, t.source)
 	if t.name == sampleTopic {

@@ -45,11 +45,25 @@ type group struct {
 	slowFor, behind time.Duration
 	// process does the application's work on a record, if it has any.
 	process func(value []byte) error
+	// batch, if set, has it commit only after that many records, or at the end of the log.
+	batch int64
+	// bad, if set, is the one record that it cannot process.
+	bad *badRecord
 	// comes, if set, makes its last member leave and return again and again.
 	comes *rhythm
 	// forgotten means that records are deleted whether or not it has read them.
 	forgotten bool
 }
+
+// badRecord blocks a group, whose commit is at the start of the batch that it is in.
+type badRecord struct {
+	partition int32
+	offset    int64
+	write     func(*shop) (key, value string)
+}
+
+// blockedAt is the commit that the group cannot get past on its bad record's partition.
+func (g *group) blockedAt() int64 { return g.bad.offset - g.bad.offset%max(g.batch, 1) }
 
 // rhythm has a member stay that long, once in every period, and first after a delay.
 type rhythm struct{ delay, stay, period time.Duration }
@@ -68,12 +82,6 @@ type scenario struct {
 	groups []*group
 	// A member retries a bad record for crashAfter, and is then away for downFor.
 	crashAfter, downFor time.Duration
-	// bad is the one record that billing cannot read. Billing's commit starts on it.
-	bad struct {
-		group     *group
-		partition int32
-		offset    int64
-	}
 }
 
 // parkTopic is where skipped orders can be kept.
@@ -83,7 +91,7 @@ const (
 	day = 24 * time.Hour
 	// pastSpan is how long the shop's services have run at the start.
 	pastSpan = 15 * time.Minute
-	// blockedFor is the age of the bad record.
+	// blockedFor is the age of billing's bad record.
 	blockedFor = 4 * time.Minute
 )
 
@@ -101,12 +109,11 @@ func newScenario() *scenario {
 	s := &scenario{crashAfter: 15 * second, downFor: 4 * second, topics: []*topic{orders, uploads, views, catalog, shipments, payments, invoices}}
 	crashes, flaps, runs := s.crashAfter+s.downFor, rhythm{0, 6 * second, 10 * second}, rhythm{2 * minute, 20 * second, 5 * minute}
 	const restarts, flapped, deployed, replaced = 12, 15, 3 * minute, 10 * minute
-	billing := &group{
-		name: "billing", topic: orders, members: 1, process: charge,
-		past: append(together(1, pastSpan, blockedFor-s.crashAfter), repeated(0, restarts, crashes, s.crashAfter, 0)...),
-	}
 	s.groups = []*group{
-		billing,
+		{
+			name: "billing", topic: orders, members: 1, process: charge, bad: &badRecord{3, orders.offsetAt(blockedFor), (*shop).malformedOrder},
+			past: append(together(1, pastSpan, blockedFor-s.crashAfter), repeated(0, restarts, crashes, s.crashAfter, 0)...),
+		},
 		{name: "checkout", topic: orders, members: 3, assignor: sarama.NewBalanceStrategyCooperativeSticky, past: together(3, pastSpan, 0)},
 		{
 			name: "thumbnails", topic: uploads, members: 2, perSecond: 6, slowFor: deployed,
@@ -123,6 +130,10 @@ func newScenario() *scenario {
 		{name: "notifications-old", topic: shipments, forgotten: true, past: together(2, shipments.span, replaced-20*second)},
 		{name: "console-consumer-48213", topic: orders, forgotten: true, client: "console-consumer", past: together(1, 12*minute, 11*minute+20*second)},
 		{name: "console-consumer-9077", topic: payments, forgotten: true, client: "console-consumer", past: together(1, 41*minute, 40*minute+45*second)},
+		{
+			name: "tracking", topic: shipments, members: 1, process: track, batch: 20, bad: &badRecord{1, shipments.offsetAt(blockedFor/2) + 7, (*shop).malformedShipment},
+			past: append(together(1, pastSpan, blockedFor/2-s.crashAfter), repeated(0, restarts/2, crashes, s.crashAfter, 0)...),
+		},
 	}
 	for i, g := range s.groups {
 		g.subnet, g.commitEvery = 4+i, cmp.Or(g.commitEvery, 3*second)
@@ -130,15 +141,14 @@ func newScenario() *scenario {
 			g.assignor = sarama.NewBalanceStrategyRange
 		}
 	}
-	s.bad.group, s.bad.partition, s.bad.offset = billing, 3, orders.offsetAt(blockedFor)
 	return s
 }
 
 // commitAt is what a group would commit on a partition that long before the start.
 func (s *scenario) commitAt(g *group, partition int32, ago time.Duration) int64 {
 	switch {
-	case g == s.bad.group && partition == s.bad.partition:
-		return min(s.bad.offset, g.topic.offsetAt(ago))
+	case g.bad != nil && partition == g.bad.partition:
+		return min(g.blockedAt(), g.topic.offsetAt(ago))
 	case ago < g.slowFor:
 		return g.topic.offsetAt(g.slowFor+g.behind) + int64(g.perSecond*(g.slowFor-ago).Seconds())
 	}

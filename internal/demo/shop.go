@@ -77,6 +77,15 @@ func (s *shop) payment() (key, value string) {
 		key, s.customer(), 499+100*s.IntN(240), s.oneOf("card", "card", "wallet", "transfer"))
 }
 
+// malformedShipment is no JSON, which track cannot read.
+func (s *shop) malformedShipment() (key, value string) {
+	key = s.id("shp")
+	return key, key + ";dispatched;" + s.customer() + ";Lyon"
+}
+
+// track is tracking's work.
+func track(value []byte) error { return json.Unmarshal(value, new(struct{})) }
+
 func (s *shop) invoice() (key, value string) {
 	key, net := s.id("inv"), 1000+s.IntN(90_000)
 	return key, fmt.Sprintf(`{"invoice":%q,"customer":%q,"net_cents":%d,"tax_cents":%d,"paid":%t}`,

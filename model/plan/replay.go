@@ -99,7 +99,7 @@ type Replay struct {
 	InDoubt int64
 	// Warnings are sentences that the user should read before confirming, and Notes lesser ones.
 	Warnings, Notes []string
-	// SeenTwiceBy has the groups that the records were not set aside for, and that read the topics they go back to.
+	// SeenTwiceBy has the groups that get both the originals and the copies.
 	SeenTwiceBy []string
 }
 

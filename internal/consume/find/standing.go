@@ -87,7 +87,7 @@ func standingOf(g *model.Group, id model.RecordID) Standing {
 	default:
 		s.CommittedPast = model.Some(true)
 	}
-	if s.Behind.Known && g.State == model.StateEmpty && g.ProtocolType != "" {
+	if s.Behind.Known && g.HasLostMembers() {
 		s.remark = "it has no members"
 	}
 	return s

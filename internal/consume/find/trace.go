@@ -15,6 +15,7 @@ import (
 // Trace is what is known of the groups that read the topics of some hits. It is never changed.
 type Trace struct {
 	Readers model.Readers
+	topics  []string
 	readAt  time.Time
 	moves   map[offsetlog.GroupPartition]offsetlog.Moves
 	skipped []journal.Skipped
@@ -32,8 +33,8 @@ func (f *Finder) Trace(ctx context.Context, hits []Hit) *Trace {
 			first[hit.TopicPartition] = hit.Offset
 		}
 	}
-	partitions := model.ByTopic(slices.Collect(maps.Keys(first)))
-	t := &Trace{readAt: time.Now(), Readers: client.Readers(ctx, slices.Collect(maps.Keys(partitions))...)}
+	topics := slices.Collect(maps.Keys(model.ByTopic(slices.Collect(maps.Keys(first)))))
+	t := &Trace{topics: topics, readAt: time.Now(), Readers: client.Readers(ctx, topics...)}
 
 	if id, err := client.ClusterID(ctx); err == nil {
 		entries, _, _ := journal.New(f.options.StateDir, id).Entries() // only what is known is told
@@ -56,6 +57,9 @@ func (f *Finder) Trace(ctx context.Context, hits []Hit) *Trace {
 	}
 	return t
 }
+
+// Covers reports whether the groups of a topic were looked for. t may be nil.
+func (t *Trace) Covers(topic string) bool { return t != nil && slices.Contains(t.topics, topic) }
 
 // GroupNames lists the groups.
 func (t *Trace) GroupNames() (names []string) {

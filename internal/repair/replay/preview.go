@@ -49,6 +49,7 @@ func (r *Replayer) Preview(ctx context.Context, request plan.ReplayRequest, prog
 	}
 	slices.SortFunc(p.Routes, func(a, b plan.Route) int { return cmp.Or(a.From.Compare(b.From.TopicPartition), a.To.Compare(b.To)) })
 	slices.Sort(p.SentBy)
+	d.warnIfForeign(ctx)
 	d.warnOfRecords()
 	if names := slices.Sorted(maps.Keys(d.topics)); len(names) > 0 {
 		d.warnOfTopics(names, r.admin.Readers(ctx, names...))

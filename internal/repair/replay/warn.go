@@ -1,8 +1,10 @@
 package replay
 
 import (
+	"context"
 	"slices"
 
+	"lagtop/kafka/admin"
 	"lagtop/model"
 	"lagtop/model/format"
 )
@@ -88,25 +90,37 @@ func (d *draft) warnOfReaders(topic string, readers model.Readers) {
 	switch {
 	case len(groups) == 0:
 		d.warn("No group that this user can see reads %s.", topic)
-		return
 	case t.returning == 0:
 		d.warn("%s, and will get them.", reads(groups))
-		return
 	case len(others) == 0:
 		d.plan.Notes = append(d.plan.Notes, "Of the groups that this user can see, only "+reads(groups)+".")
 	default:
 		d.warn("%s, and will see them twice.", reads(others))
 	}
 	for _, g := range groups {
-		switch {
-		case !t.isOwnedBy(g):
-		case t.hasYetToRead(g):
+		hasYetToRead := t.isOwnedBy(g) && t.hasYetToRead(g)
+		if hasYetToRead {
 			d.warn("%s has not committed past all of the originals, so it will see those twice.", g.Name)
-		default:
-			continue
 		}
-		if !slices.Contains(d.plan.SeenTwiceBy, g.Name) {
+		if (hasYetToRead || !t.isOwnedBy(g)) && !slices.Contains(d.plan.SeenTwiceBy, g.Name) {
 			d.plan.SeenTwiceBy = append(d.plan.SeenTwiceBy, g.Name)
+		}
+	}
+}
+
+// warnIfForeign tells of records that return to a log which has never reached their offsets. A copy does not name its cluster.
+func (d *draft) warnIfForeign(ctx context.Context) {
+	var returning []model.TopicPartition
+	for _, route := range d.plan.Routes {
+		if route.From.TopicPartition == route.To {
+			returning = append(returning, route.To)
+		}
+	}
+	ends := d.admin.ListOffsets(ctx, returning, admin.End())
+	for _, route := range d.plan.Routes {
+		if end, known := ends[route.From.TopicPartition].Offset.Get(); known && end <= route.From.Last {
+			d.warn("%s ends at %d, before the offset %d that a record came from. Is this another cluster, or was the topic created again?", route.From.TopicPartition, end, route.From.Last)
+			return
 		}
 	}
 }

@@ -25,26 +25,10 @@ const (
 	pollInterval = 250 * time.Millisecond
 )
 
-// Search is a search under way. See [find.Search].
-type Search interface {
-	Status() find.Status
-	Hits() []find.Hit
-	Stop()
-}
-
-// Finder searches one cluster.
+// Finder searches one cluster until Scope ends.
 type Finder struct {
-	// Start must not wait, and Trace may.
-	Start func(find.Request) Search
-	Trace func([]find.Hit) *find.Trace
-}
-
-// NewFinder searches until ctx ends.
-func NewFinder(ctx context.Context, finder *find.Finder) Finder {
-	return Finder{
-		Start: func(request find.Request) Search { return finder.Start(ctx, request) },
-		Trace: func(hits []find.Hit) *find.Trace { return finder.Trace(ctx, hits) },
-	}
+	*find.Finder
+	Scope context.Context
 }
 
 // Ask asks what to find in some topics, and opens the screen. open gives the key that shows a record among its neighbours.
@@ -55,9 +39,9 @@ func Ask(host part.Host, finder Finder, topics []model.Selection, open func(mode
 		if err != nil {
 			return err
 		}
-		s := &Screen{host: host, finder: finder, open: open, title: "Find " + text + " in " + where, began: host.Now()}
+		s := &Screen{host: host, finder: finder, topics: topics, open: open, title: "Find " + text + " in " + where, began: host.Now()}
 		s.table = table.New(host.Theme(), func(h find.Hit) model.RecordID { return h.RecordID }, s.columns()...)
-		s.search = finder.Start(find.NewRequest(topics, query, maxHitBytes))
+		s.search = finder.Start(finder.Scope, find.NewRequest(topics, query, maxHitBytes))
 		host.ShowScreen(s)
 		host.After(pollInterval, s.poll)
 		return nil
@@ -69,10 +53,11 @@ type Screen struct {
 	host   part.Host
 	finder Finder
 	open   func(model.RecordID) action.Binding
+	topics []model.Selection
 	title  string
 	began  time.Time
 
-	search Search
+	search *find.Search
 	status find.Status
 	table  *table.Table[find.Hit, model.RecordID]
 	// trace is nil until the groups have been read for the first hits.
@@ -109,17 +94,18 @@ func (s *Screen) poll() {
 	}
 }
 
-// retrace reads the groups for the first hits, for all at the end, and when a commit has passed the selected one.
+// retrace reads the groups for each topic's first hits, for all at the end, and when a commit has passed the selected one.
 func (s *Screen) retrace() {
 	hits := s.table.Rows()
-	due := s.stale || len(hits) > s.traced && (s.trace == nil || s.status.Ended)
-	if s.tracing || !due {
+	hasNewTopic := slices.ContainsFunc(hits, func(h find.Hit) bool { return !s.trace.Covers(h.Topic) })
+	lacksLastHits := s.status.Ended && len(hits) > s.traced
+	if due := hasNewTopic || lacksLastHits || s.stale; s.tracing || !due {
 		return
 	}
 	s.tracing, s.traced, s.stale = true, len(hits), false
-	trace := s.finder.Trace
+	finder := s.finder
 	s.host.Go(func() func() {
-		read := trace(hits)
+		read := finder.Trace(finder.Scope, hits)
 		return func() {
 			s.trace, s.tracing = read, false
 			s.retrace()
@@ -158,6 +144,10 @@ func (s *Screen) Bindings() (bindings []action.Binding) {
 	if hit, selected := s.table.Selected(); selected {
 		bindings = append(bindings, s.open(hit.RecordID), action.On(action.Copy, func() { s.host.Copy("the record's place", hit.RecordID.String()) }))
 	}
+	bindings = append(bindings, action.On(action.FindRecords, func() {
+		s.search.Stop()
+		Ask(s.host, s.finder, s.topics, s.open)
+	}))
 	if !s.status.Ended {
 		bindings = append(bindings, action.On(action.Back, s.search.Stop).As("stop"))
 	}

@@ -47,7 +47,7 @@ func (s *Screen) statusLines(width int) []string {
 
 func (s *Screen) groupLines(id model.RecordID, width int) (lines []string) {
 	t, now := s.host.Theme(), s.host.Now()
-	if s.trace == nil {
+	if !s.trace.Covers(id.Topic) {
 		return []string{" " + t.Paint(theme.Muted, "Reading the groups...")}
 	}
 	standings, nameWidth := s.trace.Standings(id, s.host.State(), now), 0
