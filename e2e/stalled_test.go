@@ -45,7 +45,7 @@ func fullPipe(t *testing.T) *os.File {
 	for err == nil {
 		_, err = syscall.Write(fd, make([]byte, 512))
 	}
-	if err != syscall.EAGAIN || syscall.SetNonblock(fd, false) != nil { //nolint:errorlint // a bare errno
+	if err != syscall.EAGAIN || syscall.SetNonblock(fd, false) != nil {
 		t.Fatal(err)
 	}
 	return w
