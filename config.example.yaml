@@ -21,6 +21,8 @@ groups:
   # - match: "billing-*"   # * stands for any text
   #   max_lag: 10000
   #   max_age: 5m
+  #   min_members: 3
+  #   max_silence: 10m     # of a topic that the group reads
   # - match: "scratch-*"
   #   mute: true
   # - match: nightly-export

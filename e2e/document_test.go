@@ -18,7 +18,7 @@ type groupDoc struct {
 	Lag                                  *int64
 	LagPartial                           bool     `json:"lag_partial"`
 	AgeSeconds                           *float64 `json:"age_seconds"`
-	Findings                             []struct{ Kind, Severity, Summary string }
+	Findings                             []struct{ Kind, Severity, Summary, Advice, Cause string }
 	Members                              []memberDoc
 	Partitions                           []partitionDoc
 }

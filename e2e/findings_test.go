@@ -123,7 +123,7 @@ func (w *ward) admitSick() {
 	w.FillAt(w, "behind", 0, 12_000, earlier)
 	w.consume("behind", 1, kafkatest.Consumer{Rate: 20})
 
-	w.admit("hot", `^warning skew: hot/0 is a hot partition`, 80, 4, 4)
+	w.admit("hot", `^warning skew: hot/0 is a hot partition.* No key is set on 100%`, 80, 4, 4)
 	w.FillAt(w, "hot", 0, 15_000, earlier)
 	w.consume("hot", 3, kafkatest.Consumer{Rate: 30})
 

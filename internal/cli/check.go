@@ -40,6 +40,8 @@ to run, on its own schedule, so it is never taken for a leftover.`,
 	span := addDurationFlag(cmd, "for", 15*time.Second, "how long to watch")
 	maxLag := cmd.Flags().Int64("max-lag", 0, "critical if a group has more than this many records to read")
 	maxAge := addDurationFlag(cmd, "max-age", 0, "critical if an unread record has waited longer than this")
+	minMembers := cmd.Flags().Int64("min-members", 0, "critical if a group has fewer members")
+	maxSilence := addDurationFlag(cmd, "max-silence", 0, "warning if a group's topic has had no input for longer")
 	flags := a.addGroupFlags(cmd)
 	var clusterName string
 	// Nagios shows only stdout.
@@ -53,8 +55,10 @@ to run, on its own schedule, so it is never taken for a leftover.`,
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		limits := diagnose.Limits{
 			Pattern: "*", MustRun: len(names) > 0,
-			MaxLag: model.Maybe[int64]{Value: *maxLag, Known: cmd.Flags().Changed("max-lag")},
-			MaxAge: model.Maybe[time.Duration]{Value: *maxAge, Known: cmd.Flags().Changed("max-age")},
+			MaxLag:     model.Maybe[int64]{Value: *maxLag, Known: cmd.Flags().Changed("max-lag")},
+			MaxAge:     model.Maybe[time.Duration]{Value: *maxAge, Known: cmd.Flags().Changed("max-age")},
+			MinMembers: model.Maybe[int64]{Value: *minMembers, Known: cmd.Flags().Changed("min-members")},
+			MaxSilence: model.Maybe[time.Duration]{Value: *maxSilence, Known: cmd.Flags().Changed("max-silence")},
 		}
 		groups, err := flags.selector(names)
 		if err != nil {
@@ -81,6 +85,10 @@ func (a *app) openForCheck(cmd *cobra.Command, limits diagnose.Limits) (*cluster
 		return nil, usagef("--max-lag cannot be negative")
 	case limits.MaxAge.Known && limits.MaxAge.Value == 0:
 		return nil, usagef("--max-age must be above zero, such as 5m")
+	case limits.MinMembers.Value < 0:
+		return nil, usagef("--min-members cannot be negative")
+	case limits.MaxSilence.Known && limits.MaxSilence.Value == 0:
+		return nil, usagef("--max-silence must be above zero, such as 10m")
 	}
 	cluster, err := a.open(cmd)
 	if err != nil {

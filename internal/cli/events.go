@@ -73,6 +73,7 @@ func (p *eventPrinter) run(since time.Duration) error {
 	source := c.newEventsSource(pace, since, sync.OnceFunc(c.warnIfThrottled))
 	first := true
 	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: mutes.Reader{Store: c.muteStore()}, Groups: c.groups}
+	options.Inspector = c.newInspector(pace)
 	for state := range monitor.New(source, c.groups.Focus(), options).Watch(c.ctx) {
 		if state.Snapshot == nil {
 			return state.Err

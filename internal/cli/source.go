@@ -36,6 +36,7 @@ func (c *cluster) monitorOf(pace pace, focus model.Focus, groups selector.Select
 	cache := groupcache.New(c.settings.StateDir)
 	c.onClose(cache.Close)
 	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.mutesAt(pace), Groups: groups, Observe: cache.Observe}
+	options.Inspector = c.newInspector(pace)
 	return monitor.New(c.withRebuilt(c.newSource(pace, cache)), focus, options)
 }
 

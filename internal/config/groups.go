@@ -42,6 +42,10 @@ func readLimits(entry node) (limits diagnose.Limits, _ error) {
 			limits.MaxLag, err = known(parseCount(text))
 		case "max_age":
 			limits.MaxAge, err = known(parseDuration(text))
+		case "min_members":
+			limits.MinMembers, err = known(parseCount(text))
+		case "max_silence":
+			limits.MaxSilence, err = known(parseDuration(text))
 		case "mute":
 			limits.Mute, err = known(parseBool(text))
 		case "role":
@@ -68,6 +72,6 @@ func readLimits(entry node) (limits diagnose.Limits, _ error) {
 }
 
 // limitKeys are what an entry can say of the groups that it matches.
-func limitKeys() []string { return []string{"max_lag", "max_age", "mute", "role", "runs_every"} }
+func limitKeys() []string { return []string{"max_lag", "max_age", "min_members", "max_silence", "mute", "role", "runs_every"} }
 
 func known[T any](value T, err error) (model.Maybe[T], error) { return model.Some(value), err }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/selector"
 )
 
@@ -49,6 +50,7 @@ func (s *State) choose(groups *selector.Selector, chosen map[string]bool) *State
 	}
 	narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g Group) bool { return !chosen[g.Name] })
 	narrowed.Snapshot, narrowed.Timeline = s.Snapshot.OfGroups(keep), s.Timeline.OfGroups(keep)
+	narrowed.Shared = slices.DeleteFunc(slices.Clone(s.Shared), func(c diagnose.SharedCause) bool { return !slices.ContainsFunc(c.Groups, keep) })
 	return &narrowed
 }
 

@@ -27,6 +27,8 @@ type Options struct {
 	Mutes MuteStore
 	// Observe, unless it is nil, is called with each new state before Groups narrows it.
 	Observe func(*State)
+	// Inspector, unless it is nil, makes the further requests for findings.
+	Inspector Inspector
 }
 
 // Memory is what the monitor carries from one snapshot to the next. It reads
@@ -39,6 +41,8 @@ type Memory struct {
 	// groups has an entry for each group of the latest snapshot, in the same order.
 	groups      []*groupMemory
 	observation history.Observation
+	// inspect is nil where the snapshots already hold all that will be known.
+	inspect func(*model.Snapshot, []model.Question) []model.GroupDetails
 	// listedAll means that the latest snapshot had every group, so that one which appears is new.
 	listedAll bool
 }
@@ -49,6 +53,7 @@ type groupMemory struct {
 	tracker    history.Tracker
 	jumps      jump.Tracker
 	judge      diagnose.Judge
+	open       *openQuestion
 	findings   findingWatch
 	resets     jumpWatch
 	parsedName *role.Name
@@ -81,6 +86,8 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	}
 	m.judge(state, families, 0, len(m.groups)/workers, &m.observation)
 	others.Wait()
+	m.answerQuestions(state)
+	state.Shared = state.sharedCauses()
 	m.completeTimeline(state)
 	return state
 }
@@ -110,9 +117,13 @@ func (m *Memory) judge(state *State, families *role.Families, from, to int, obse
 		inferred := kept.inferRole(state.Snapshot, g, families)
 		facts = diagnose.Group{
 			Group: g.Group, Observation: observation, Snapshot: state.Snapshot, Trend: &g.Trend, Timeline: g.History, Role: &inferred, Limits: kept.limits,
-			Mutes: m.mutes[kept.name],
+			Mutes: m.mutes[kept.name], Jumps: g.Jumps,
 		}
+		before := kept.judge
 		g.Verdict = kept.judge.Verdict(&facts)
+		if m.inspect != nil {
+			kept.noteQuestion(&facts, &g.Verdict, before)
+		}
 		if g.Health == diagnose.HealthOK && !g.Muted {
 			g.Trend.WithdrawNever()
 		}

@@ -22,21 +22,23 @@ type Source interface {
 
 // Monitor watches one source.
 type Monitor struct {
-	source   Source
-	interval time.Duration
-	memory   *Memory
-	mutes    MuteStore
-	observe  func(*State)
-	focus    atomic.Pointer[model.Focus]
-	wake     chan struct{}
-	groups   selector.Selector
-	chosen   map[string]bool
+	source    Source
+	interval  time.Duration
+	memory    *Memory
+	mutes     MuteStore
+	observe   func(*State)
+	inspector Inspector
+	focus     atomic.Pointer[model.Focus]
+	wake      chan struct{}
+	groups    selector.Selector
+	chosen    map[string]bool
 }
 
 // New returns a monitor that reads nothing until [Monitor.Watch] is ranged over.
 func New(source Source, focus model.Focus, options Options) *Monitor {
 	m := &Monitor{source: source, interval: options.Interval, memory: NewMemory(options.Policy), mutes: options.Mutes, wake: make(chan struct{}, 1)}
 	m.groups, m.chosen, m.observe = options.Groups, map[string]bool{}, options.Observe
+	m.inspector = options.Inspector
 	m.SetFocus(focus)
 	return m
 }
@@ -56,6 +58,9 @@ func (m *Monitor) Refresh() {
 // each refresh until ctx ends. A failed refresh yields the last state with its Err set.
 func (m *Monitor) Watch(ctx context.Context) iter.Seq[*State] {
 	return func(yield func(*State) bool) {
+		if m.inspector != nil {
+			m.memory.UseInspector(ctx, m.inspector)
+		}
 		state := &State{}
 		due := time.NewTimer(m.interval)
 		defer due.Stop()

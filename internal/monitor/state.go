@@ -23,6 +23,8 @@ type State struct {
 	Err error
 	// Groups has one entry for each of the snapshot's groups, in the same order.
 	Groups []Group
+	// Shared are the brokers that explain the trouble of many of the groups.
+	Shared []diagnose.SharedCause
 	// Timeline has the events of every group.
 	Timeline *rebalance.View
 	// Choice says which groups a selector has narrowed the state to, or is empty.
@@ -76,4 +78,14 @@ func (s *State) Count(health diagnose.Health) int {
 		}
 	}
 	return count
+}
+
+func (s *State) sharedCauses() []diagnose.SharedCause {
+	return diagnose.SharedCauses(s.Snapshot, func(yield func(*model.Group, *diagnose.Verdict) bool) {
+		for i := range s.Groups {
+			if !yield(s.Groups[i].Group, &s.Groups[i].Verdict) {
+				return
+			}
+		}
+	})
 }

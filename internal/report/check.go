@@ -55,6 +55,9 @@ func Check(w io.Writer, cluster string, state *monitor.State) error {
 	}
 	status := CheckStatusOf(state)
 	_, _ = fmt.Fprintf(out, "LAGTOP %s - %s | %s\n", status, pluginText(withCluster(checkSummary(state, groups, status), cluster)), performanceData(state))
+	for i := range state.Shared {
+		line("shared: %s", state.Shared[i].Sentence())
+	}
 	for _, g := range groups {
 		for _, f := range g.Findings {
 			// Most groups of a whole cluster are leftovers, and would bury the rest.

@@ -24,6 +24,7 @@ func Describe(w io.Writer, format Format, state *monitor.State) error {
 		return describeCSV(w, state)
 	}
 	page := page{Writer: bufio.NewWriter(w), now: state.Snapshot.Time, rates: ratesOf(state)}
+	_ = writeSharedCauses(page, state)
 	for i := range state.Groups {
 		if i > 0 {
 			page.line("")
@@ -82,7 +83,11 @@ func (p page) group(g *monitor.Group) {
 		p.line("  " + explanation)
 	}
 	for _, finding := range g.Findings {
-		p.line(strings.TrimRight(fmt.Sprintf("  %s, %s: %s %s", severityOf(&finding), finding.Kind.Label(), finding.Sentence(), finding.Step().Advice), " "))
+		indent := "  "
+		if finding.Cause != "" {
+			indent = "    "
+		}
+		p.line(strings.TrimRight(fmt.Sprintf("%s%s, %s: %s %s", indent, severityOf(&finding), finding.Kind.Label(), finding.Sentence(), finding.Step().Advice), " "))
 	}
 	if len(g.Rows) > 0 {
 		p.table(p.partitions(g))

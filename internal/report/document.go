@@ -18,6 +18,9 @@ func writeDocument(w io.Writer, state *monitor.State, fields func(*jsonStream, *
 		j.key("time").time(state.Snapshot.Time)
 		j.key("cluster_id").textOrNull(state.Snapshot.ClusterID)
 		objects(j.key("problems"), state.Snapshot.Problems, func(_ int, p *model.Problem) { j.key("message").text(p.Message) })
+		if len(state.Shared) > 0 {
+			objects(j.key("shared_causes"), state.Shared, func(_ int, c *diagnose.SharedCause) { sharedCauseFields(j, c) })
+		}
 		objects(j.key("groups"), state.Groups, func(_ int, g *monitor.Group) { fields(j, g) })
 	})
 	return j.end()
@@ -119,6 +122,7 @@ func findingFields(j *jsonStream, f *diagnose.Finding) {
 	j.textIfAny("muted_from", f.MutedFrom.String())
 	j.key("summary").text(f.Sentence())
 	j.textIfAny("advice", f.Step().Advice)
+	j.textIfAny("cause", string(f.Cause))
 	j.textIfAny("member_id", f.Member)
 	if len(f.Partitions) > 0 {
 		partitionsField(j, f.Partitions)

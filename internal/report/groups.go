@@ -28,6 +28,9 @@ func Groups(w io.Writer, format Format, state *monitor.State) error {
 		table.Add(slices.Concat([]Cell{Text(g.Name), Text(g.Label()), Text(stateOf(g.Group)), Text(typeOf(g.Group)),
 			Figure(unknownOr(memberCount(g.Group))), totalCell(g.Total())}, rates.cells(&g.Trend.Figures, g.Total()), []Cell{roleCell(g)}, idle.cells(g))...)
 	}
+	if err := writeSharedCauses(w, state); err != nil {
+		return err
+	}
 	return table.WriteText(w)
 }
 

@@ -28,6 +28,11 @@ func End() Query { return Query{timestamp: sarama.OffsetNewest} }
 // Stable asks for the last stable offset.
 func Stable() Query { return Query{timestamp: sarama.OffsetNewest, isolation: sarama.ReadCommitted} }
 
+// Latest asks for the record with the latest time. It needs Kafka 3.0.
+func Latest() Query { return Query{timestamp: maxTimestamp} }
+
+const maxTimestamp = -3
+
 // At asks for the first offset whose time is t or later.
 func At(t time.Time) Query { return Query{timestamp: max(0, t.UnixMilli())} }
 
@@ -35,7 +40,7 @@ func At(t time.Time) Query { return Query{timestamp: max(0, t.UnixMilli())} }
 type Listed struct {
 	// Offset is unknown, with no error, when no record is as late as the time asked for.
 	Offset model.Maybe[int64]
-	// Timestamp is that of the record found by [At], in milliseconds.
+	// Timestamp is that of the record found by [At] or [Latest], in milliseconds.
 	Timestamp int64
 	Err       error
 }
@@ -99,6 +104,8 @@ func (c *Client) listOffsets(ctx context.Context, leader int32, set *PartitionSe
 	for _, topic := range answer.Topics {
 		for _, p := range topic.Partitions {
 			switch i, asked := set.index[model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}]; {
+			case asked && answer.Version < listOffsetsVersion && query(set.all[i]) == Latest():
+				listed[i].Err = sarama.ErrUnsupportedVersion // an older broker takes it for a time
 			case asked && p.ErrorCode == 0:
 				listed[i] = Listed{Offset: nonNegative(p.Offset), Timestamp: p.Timestamp}
 			case asked:

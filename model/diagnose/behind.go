@@ -30,7 +30,10 @@ func fallingBehind(g *Group) *Finding {
 	_, out := behind.rates()
 	return &Finding{
 		Kind: FallingBehind, Severity: Warning, Partitions: behind.headedBy(worst),
-		Evidence: &shortfall{backlog: behind.backlog(), rise: g.LagRise, out: out, missing: -behind.gain(), capacity: g.capacityFor(behind)},
+		Evidence: &shortfall{
+			backlog: behind.backlog(), rise: g.LagRise, out: out, missing: -behind.gain(), capacity: g.capacityFor(behind),
+			quota: g.quotaHolding(behind), quotaUnchecked: g.quotaIsUnchecked(behind),
+		},
 	}
 }
 
@@ -51,12 +54,14 @@ func isRecent(age model.Age) bool { return age.Known && age.Value < minBacklogAg
 type capacity struct {
 	// owners are the members that are behind, and partitions all that they own.
 	owners, partitions int
-	hotPartition       bool
+	// rangeIsFull means that the assignor would give a further member nothing.
+	rangeIsFull bool
+	assignor    assignor
 }
 
 func (g *Group) capacityFor(behind rows) capacity {
 	owners := behind.owners()
-	c := capacity{owners: len(owners), hotPartition: g.hotPartition(behind) != nil}
+	c := capacity{owners: len(owners), rangeIsFull: g.rangeIsFull(behind), assignor: g.assignor()}
 	for _, id := range owners {
 		if m := g.Member(id); m != nil {
 			c.partitions += len(m.Assigned)
@@ -75,6 +80,9 @@ type shortfall struct {
 	// out is what is consumed in a second, and missing how much more comes in.
 	out, missing float64
 	capacity     capacity
+	// quota is nil unless one likely holds the group back. quotaUnchecked means that one may, unseen.
+	quota          *heldByQuota
+	quotaUnchecked bool
 }
 
 func (s *shortfall) Sentence() string {
@@ -86,11 +94,18 @@ func (s *shortfall) Sentence() string {
 	if s.missing > 0 {
 		sentence += fmt.Sprintf(" %s come in and %s go out, a shortfall of %s.", perSecond(s.out+s.missing), perSecond(s.out), perSecond(s.missing))
 	}
-	return sentence
+	return sentence + s.quota.String()
 }
 
 func (s *shortfall) Step() Step {
-	return Step{Advice: s.advice(), Action: ShowPartitions, Does: "shows each partition's rates"}
+	advice := s.advice()
+	switch {
+	case s.quota != nil:
+		advice = s.quota.advice()
+	case s.quotaUnchecked:
+		advice += " A fetch quota would look the same, and could not be checked: the consumer's fetch-throttle-time-avg is then above 0."
+	}
+	return Step{Advice: advice, Action: ShowPartitions, Does: "shows each partition's rates"}
 }
 
 // advice says whether more members could help, which they can only while one has several partitions.
@@ -101,8 +116,8 @@ func (s *shortfall) advice() string {
 		return "Give the consumer more capacity."
 	case c.partitions <= c.owners:
 		return "More members cannot help, since each of these partitions has a member to itself: speed the consumer up, or add partitions."
-	case c.hotPartition:
-		return "More members can help only by giving that partition a member to itself."
+	case c.rangeIsFull:
+		return "More members can help only with " + c.assignor.even() + ", since the range assignor would give them nothing."
 	case s.out <= 0 || s.missing <= 0:
 		return "More members could help."
 	}

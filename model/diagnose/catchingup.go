@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/format"
 	"lagtop/model/history"
 )
 
 // catchingUp: a backlog shrinks.
 func catchingUp(g *Group) *Finding {
-	if g.Trend.ETA.Outlook != history.CatchingUp || g.has(FallingBehind, Stalled, Stopped) {
+	if g.Trend.ETA.Outlook != history.CatchingUp || g.has(FallingBehind, Stalled, Stopped, Misassigned) {
 		return nil
 	}
 	behind := g.backlogs()
@@ -25,7 +26,7 @@ func catchingUp(g *Group) *Finding {
 	}
 	return &Finding{
 		Kind: CatchingUp, Severity: Info, Partitions: behind.headedBy(worst),
-		Evidence: &recovery{records(behind.lag()), max(0, behind.gain()), worst.TopicPartition, g.Trend.ETA.Left},
+		Evidence: &recovery{behind.backlog(), max(0, behind.gain()), worst.TopicPartition, g.Trend.ETA, g.quotaHolding(behind)},
 	}
 }
 
@@ -37,15 +38,29 @@ func (g *Group) recoveryIsWorthTelling(behind rows) bool {
 
 // recovery is the evidence of catchingUp.
 type recovery struct {
-	lag  records
-	gain float64
-	last model.TopicPartition
-	left time.Duration
+	backlog
+	gain  float64
+	last  model.TopicPartition
+	eta   history.ETA
+	quota *heldByQuota
 }
 
 func (r *recovery) Sentence() string {
-	return fmt.Sprintf("%s, and the backlog shrinks by %s. At this pace the last partition, %s, catches up in %s.",
-		r.lag.wait(), perSecond(r.gain), r.last, about(r.left))
+	return fmt.Sprintf("%s, and the backlog shrinks by %s. At this pace the last partition, %s, catches up in %s.%s",
+		capital(r.wait()), perSecond(r.gain), r.last, r.timeLeft(), r.quota)
+}
+
+// timeLeft is a range while the estimates disagree.
+func (r *recovery) timeLeft() string {
+	if r.eta.Margin < wideMargin {
+		return about(r.eta.Left)
+	}
+	factor := 1 + float64(r.eta.Margin)
+	soonest, latest := max(time.Second, time.Duration(float64(r.eta.Left)/factor)), time.Duration(float64(r.eta.Left)*factor)
+	if format.Duration(soonest) == format.Duration(latest) {
+		return about(r.eta.Left)
+	}
+	return format.Duration(soonest) + " to " + format.Duration(latest)
 }
 
 func (r *recovery) Step() Step { return Step{Advice: "Nothing needs doing."} }

@@ -28,8 +28,10 @@ func dataLost(g *Group) *Finding {
 
 // isTrimmedByStreams allows for Kafka Streams, which deletes what it has committed from these topics, at times between our two reads.
 func isTrimmedByStreams(r row) bool {
-	return strings.HasSuffix(r.Topic, "-repartition") && !r.Unchanged
+	return strings.HasSuffix(r.Topic, repartitionSuffix) && !r.Unchanged
 }
+
+const repartitionSuffix = "-repartition"
 
 // deletion is the evidence of dataLost.
 type deletion struct {
@@ -54,7 +56,7 @@ func (d *deletion) Sentence() string {
 
 func (d *deletion) Step() Step {
 	return Step{
-		Advice: "The consumer will resume by its auto.offset.reset, and with latest it skips the rest too; reset it to the earliest offset to keep what is left.",
+		Advice: "The consumer will resume by its auto.offset.reset, and with latest it skips the rest too; reset it to the earliest offset to keep what is left, and then start it.",
 		Action: ResetOffsets, Does: "resets offsets",
 	}
 }

@@ -9,11 +9,13 @@
 // flickering. No false alarm matters more than speed: where the facts cannot yet
 // tell, the health is learning, with what has been seen.
 //
+// A verdict may raise a [model.Question], whose answer tells one cause from another. The group is
+// then judged again, with that answer in the snapshot. symptoms.go makes the findings add up.
+//
 // To add a finding, give it a [Kind] and a place in precedence, write its rule, and list that in rules.
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -23,14 +25,14 @@ import (
 
 // rules are in the order in which they run. A later one may build on an earlier one's finding.
 var rules = [...]func(*Group) *Finding{
-	standby, inactive, dataLost, pastEnd, stalled, stopped, overdue, unassigned, openTransaction,
-	fallingBehind, skew, retentionRisk, overLimit, catchingUp, idleMembers, rebalanceStorm,
+	standby, inactive, dataLost, pastEnd, overwritten, rewound, skipped, misassigned, stalled, stopped, pendingCommit, overdue, unassigned,
+	openTransaction, fallingBehind, skew, retentionRisk, overLimit, catchingUp, idleMembers, rebalanceStorm, noInput,
 }
 
 // precedence orders the findings of one severity, with a cause before its effects.
 var precedence = []Kind{
-	Standby, Inactive, DataLost, PastEnd, RebalanceStorm, Stalled, Stopped, Overdue, Unassigned, OpenTransaction,
-	Skew, FallingBehind, RetentionRisk, Threshold, CatchingUp, IdleMembers,
+	Standby, Inactive, DataLost, PastEnd, RebalanceStorm, Misassigned, Stalled, Stopped, Overdue, Unassigned, OpenTransaction,
+	Overwritten, Rewound, Skew, FallingBehind, RetentionRisk, Threshold, CatchingUp, Skipped, NoInput, IdleMembers,
 }
 
 // Judge keeps the findings about one group from one snapshot to the next. The zero Judge is ready.
@@ -44,7 +46,7 @@ type Judge struct {
 func (j *Judge) Verdict(g *Group) Verdict {
 	switch {
 	case g.Status == model.GroupOK:
-		g.earlier, g.found = j.standing, nil
+		g.earlier, g.found, g.details = j.standing, nil, g.Snapshot.DetailsOf(g.Name)
 		for _, rule := range rules {
 			if finding := rule(g); finding != nil {
 				g.found = append(g.found, *finding)
@@ -119,9 +121,7 @@ func (j *Judge) verdict(g *Group) Verdict {
 		}
 	}
 	v.applyMutes(g)
-	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(precedence, a.Kind)-slices.Index(precedence, b.Kind))
-	})
+	arrange(v.Findings)
 	switch {
 	case v.worst() == Critical:
 		v.Health = HealthCritical

@@ -29,6 +29,11 @@ const (
 	OpenTransaction Kind = "open-transaction"
 	Threshold       Kind = "threshold"
 	RebalanceStorm  Kind = "rebalance-storm"
+	Rewound         Kind = "rewound"
+	Skipped         Kind = "skipped"
+	Overwritten     Kind = "overwritten"
+	Misassigned     Kind = "misassigned"
+	NoInput         Kind = "no-input"
 )
 
 // Label is the kind for a narrow column: "falling behind". None is longer than 16 cells.
@@ -66,12 +71,16 @@ type Finding struct {
 	Member string
 	// Since is when the finding was first made.
 	Since time.Time
+	// Cause is the kind of the finding of which this one is a symptom, or empty.
+	Cause Kind
 	// MutedFrom is the severity that it would have but for a [Mute], or zero.
 	MutedFrom Severity
 
 	// confirmedAt is when its rule last made it, and unconfirmedFor how long before the verdict that was.
 	confirmedAt    time.Time
 	unconfirmedFor time.Duration
+	// overruled means that its advice would go against another finding's.
+	overruled bool
 }
 
 // Evidence is the facts behind a finding. It never changes. Its text quotes
@@ -91,7 +100,13 @@ func (f *Finding) Sentence() string {
 }
 
 // Step is what to do about the finding.
-func (f *Finding) Step() Step { return f.Evidence.Step() }
+func (f *Finding) Step() Step {
+	step := f.Evidence.Step()
+	if f.overruled {
+		step.Advice = ""
+	}
+	return step
+}
 
 // Step is what to do about a finding. Any part may be empty.
 type Step struct {

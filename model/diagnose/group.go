@@ -5,6 +5,7 @@ import (
 
 	"lagtop/model"
 	"lagtop/model/history"
+	"lagtop/model/jump"
 	"lagtop/model/rebalance"
 	"lagtop/model/role"
 )
@@ -21,9 +22,12 @@ type Group struct {
 	Mutes []Mute
 	// Timeline has the group's rebalances.
 	Timeline *rebalance.History
+	Jumps    []jump.Jump
 
 	// earlier are the findings as of the snapshot before, and found those that the rules have made so far.
 	earlier, found []Finding
+	// details is nil unless the snapshot answers a question about the group.
+	details *model.GroupDetails
 }
 
 // isEmpty reports whether the group is known to have no members.
@@ -56,12 +60,16 @@ func (g *Group) hadAt(kind Kind, severity Severity) bool {
 
 // hadOn gives the partitions of that finding.
 func (g *Group) hadOn(kind Kind) map[model.TopicPartition]bool {
-	earlier := findKind(g.earlier, kind)
-	if earlier == nil {
+	return partitionsOf(findKind(g.earlier, kind))
+}
+
+// partitionsOf takes a finding that may be nil.
+func partitionsOf(f *Finding) map[model.TopicPartition]bool {
+	if f == nil {
 		return nil
 	}
-	partitions := make(map[model.TopicPartition]bool, len(earlier.Partitions))
-	for _, p := range earlier.Partitions {
+	partitions := make(map[model.TopicPartition]bool, len(f.Partitions))
+	for _, p := range f.Partitions {
 		partitions[p] = true
 	}
 	return partitions
@@ -73,4 +81,9 @@ func (g *Group) member(id string) member {
 		return member{m.Name(), m.Host}
 	}
 	return member{name: id}
+}
+
+func (g *Group) isCompacted(topic string) bool {
+	t := g.Snapshot.Topic(topic)
+	return t != nil && t.Compacted
 }

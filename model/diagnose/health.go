@@ -16,6 +16,9 @@ func healthWithoutAlarm(g *Group) (Health, fmt.Stringer) {
 	if doubt := unproven(g); doubt != nil {
 		return HealthLearning, doubt
 	}
+	if topic := g.uncheckedSilence(); topic != "" {
+		return HealthLearning, fixedDoubt("The last input of " + topic + " has not been dated, so the limit on its silence cannot be checked yet.")
+	}
 	return HealthOK, nil
 }
 

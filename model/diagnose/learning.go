@@ -78,15 +78,15 @@ type unexplainedWait struct {
 
 func (w *unexplainedWait) String() string {
 	if w.watched < time.Second {
-		return fmt.Sprintf("%s. %s", w.backlog, w.reason)
+		return fmt.Sprintf("%s. %s", capital(w.backlog.String()), w.reason)
 	}
-	return fmt.Sprintf("%s, with no commit in %s of watching. %s", w.backlog, format.Duration(w.watched), w.reason)
+	return fmt.Sprintf("%s, with no commit in %s of watching. %s", capital(w.backlog.String()), format.Duration(w.watched), w.reason)
 }
 
 type unmeasuredBacklog backlog
 
 func (b unmeasuredBacklog) String() string {
-	return backlog(b).String() + " and the group is consuming; a few more commits will tell whether it gains."
+	return capital(backlog(b).String()) + " and the group is consuming; a few more commits will tell whether it gains."
 }
 
 type growingBacklog struct {

@@ -35,12 +35,14 @@ type Condition struct {
 	Offset    model.Maybe[int64]
 }
 
-// IsLimit reports whether the finding is about a limit that the user set, which nothing silences.
-func (k Kind) IsLimit() bool { return k == Threshold }
+// IsLimit reports whether an alarm of this kind is about a limit that the user set, which nothing silences.
+func (f *Finding) IsLimit() bool {
+	return f.Kind == Threshold || f.Kind == NoInput && f.Severity > Info
+}
 
 // restsOnCommit reports whether the finding is about a commit that does not move.
 func (k Kind) restsOnCommit() bool {
-	return slices.Contains([]Kind{Stalled, Stopped, Overdue, DataLost, PastEnd, Unassigned, OpenTransaction}, k)
+	return slices.Contains([]Kind{Stalled, Stopped, Overdue, DataLost, PastEnd, Unassigned, Misassigned, OpenTransaction}, k)
 }
 
 // CanBeMuted reports whether the finding alarms, or would but for a [Mute], and is not about a limit.

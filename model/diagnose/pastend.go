@@ -37,5 +37,5 @@ func (c *commitPastEnd) Sentence() string {
 }
 
 func (c *commitPastEnd) Step() Step {
-	return Step{Advice: "Stop the consumer, and reset it to an offset inside the log.", Action: ResetOffsets, Does: "resets offsets"}
+	return Step{Advice: "Stop the consumer, reset it to an offset inside the log, and then start it.", Action: ResetOffsets, Does: "resets offsets"}
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"lagtop/model"
@@ -32,6 +33,23 @@ func (ps partitions) which(p model.TopicPartition) string {
 	return format.Agree(len(ps), "", " of "+p.String())
 }
 
+// headedBy is a copy with the worst one first.
+func (ps partitions) headedBy(worst model.TopicPartition) []model.TopicPartition {
+	at := slices.Index(ps, worst)
+	return slices.Concat(ps[at:at+1], ps[:at], ps[at+1:])
+}
+
+// countRecords gives "11 records" for that many offsets, or "up to 11 records" where compaction leaves some without one.
+func countRecords(offsets int64, compacted bool) string {
+	if compacted && offsets > 1 {
+		return "up to " + format.Count(offsets, "record")
+	}
+	return format.Count(offsets, "record")
+}
+
+// capital begins a sentence with a phrase that has no name at its start.
+func capital(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] }
+
 // records is a number of unread records.
 type records int64
 
@@ -44,10 +62,16 @@ func (n records) wait() string {
 type backlog struct {
 	partitions partitions
 	lag        records
+	compacted  bool
+}
+
+// wait gives "12,400 records wait", or "up to 12,400 records wait".
+func (b backlog) wait() string {
+	return countRecords(int64(b.lag), b.compacted) + format.Agree(int64(b.lag), " waits", " wait")
 }
 
 // String gives "12,400 records wait in orders/0-2".
-func (b backlog) String() string { return b.lag.wait() + " in " + b.partitions.String() }
+func (b backlog) String() string { return b.wait() + " in " + b.partitions.String() }
 
 // member has no host if the group no longer lists it.
 type member struct{ name, host string }

@@ -11,7 +11,7 @@ import (
 
 // retentionRisk: the group is not catching up, and its topic's own settings will soon delete unread records.
 func retentionRisk(g *Group) *Finding {
-	if !g.has(Stalled, Stopped, Overdue, FallingBehind, Unassigned) && !g.isBetweenRuns() {
+	if !g.has(Stalled, Stopped, Overdue, FallingBehind, Unassigned, Misassigned, OpenTransaction) && !g.isBetweenRuns() {
 		return nil
 	}
 	var worst row

@@ -14,7 +14,8 @@ type row struct {
 	*history.Progress
 	*history.Figures
 	// Age is the figures', which may be an estimate where the row has none.
-	Age *model.Age
+	Age   *model.Age
+	group *Group
 }
 
 func (r row) lag() int64 { return r.Lag().Value }
@@ -30,7 +31,7 @@ func (g *Group) rows(accept func(row) bool) rows {
 	var accepted rows
 	all := g.Group.Rows
 	for i := range all {
-		r := row{&all[i], &g.Observation.Rows[i], &g.Trend.Rows[i], &g.Trend.Rows[i].Age}
+		r := row{&all[i], &g.Observation.Rows[i], &g.Trend.Rows[i], &g.Trend.Rows[i].Age, g}
 		if r.Fresh && !r.Unsubscribed && accept(r) {
 			if accepted == nil {
 				accepted = make(rows, 0, len(all)-i)
@@ -102,13 +103,11 @@ func (rs rows) partitions() partitions {
 	return names
 }
 
-func (rs rows) backlog() backlog { return backlog{rs.partitions(), records(rs.lag())} }
+func (rs rows) backlog() backlog {
+	return backlog{rs.partitions(), records(rs.lag()), slices.ContainsFunc(rs, func(r row) bool { return r.group.isCompacted(r.Topic) })}
+}
 
 // headedBy lists the partitions with the worst one first.
 func (rs rows) headedBy(worst row) []model.TopicPartition {
-	names := rs.partitions()
-	at := slices.Index(names, worst.TopicPartition)
-	copy(names[1:at+1], names[:at])
-	names[0] = worst.TopicPartition
-	return names
+	return rs.partitions().headedBy(worst.TopicPartition)
 }

@@ -51,6 +51,7 @@ func newScene(t *testing.T, change func(*simulation.App)) *scene {
 func (s *scene) look() string {
 	if s.memory == nil {
 		s.memory = monitor.NewMemory(s.policy)
+		s.memory.UseInspector(s.t.Context(), s.Observer)
 	}
 	snapshot := s.Snapshot()
 	if s.amend != nil {

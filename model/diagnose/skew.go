@@ -8,17 +8,26 @@ import (
 	"lagtop/model/format"
 )
 
-// skew: the group falls behind in one place only, a hot partition or a slow member.
+// skew: the group falls behind in one place only, a member with too many partitions, a hot partition or key, or a slow member.
 func skew(g *Group) *Finding {
 	if !g.has(FallingBehind) {
 		return nil
 	}
 	behind := g.backlogs()
+	if g.quotaHolding(behind) != nil {
+		return nil
+	}
 	if hot := g.hotPartition(behind); hot != nil {
 		return &Finding{Kind: Skew, Severity: Warning, Member: hot.owner, Partitions: partitions{hot.TopicPartition}, Evidence: hot}
 	}
+	if uneven := g.lopsidedAssignment(behind); uneven != nil {
+		return &Finding{Kind: Skew, Severity: Warning, Member: uneven.id, Partitions: findKind(g.found, FallingBehind).Partitions, Evidence: uneven}
+	}
 	if slow := g.slowMember(behind); slow != nil {
 		return &Finding{Kind: Skew, Severity: Warning, Member: slow.id, Partitions: findKind(g.found, FallingBehind).Partitions, Evidence: slow}
+	}
+	if hot := g.hotKey(behind); hot != nil {
+		return &Finding{Kind: Skew, Severity: Warning, Member: hot.owner, Partitions: partitions{hot.keys.TopicPartition}, Evidence: hot}
 	}
 	return nil
 }
@@ -38,7 +47,7 @@ func (g *Group) hotPartition(behind rows) *hotPartition {
 		return nil
 	}
 	rest, _ := others.rates()
-	return &hotPartition{hot.TopicPartition, hot.Owner, records(hot.lag()), hot.In.Value, median(rates), hot.In.Value / (rest + hot.In.Value)}
+	return &hotPartition{hot.TopicPartition, hot.Owner, rows{hot}.backlog(), hot.In.Value, median(rates), hot.In.Value / (rest + hot.In.Value), g.keysOf(hot.TopicPartition)}
 }
 
 // slowMember finds a member that alone is behind, and consumes much less than the others.
@@ -72,19 +81,20 @@ func median(values []float64) float64 {
 // hotPartition is one kind of evidence of skew.
 type hotPartition struct {
 	model.TopicPartition
-	owner string
-	lag   records
+	owner   string
+	backlog backlog
 	// in is its input, othersIn the median of the topic's other partitions, and share its part of the topic's.
 	in, othersIn, share float64
+	keys                keySample
 }
 
 func (h *hotPartition) Sentence() string {
-	return fmt.Sprintf("%s is a hot partition: it takes %s, %.0f%% of the topic, where the others take %s each, and %s there.",
-		h.TopicPartition, perSecond(h.in), 100*h.share, perSecond(h.othersIn), h.lag.wait())
+	return fmt.Sprintf("%s is a hot partition: it takes %s, %.0f%% of the topic, where the others take %s each, and %s there.%s",
+		h.TopicPartition, perSecond(h.in), 100*h.share, perSecond(h.othersIn), h.backlog.wait(), h.keys)
 }
 
 func (h *hotPartition) Step() Step {
-	return Step{Advice: "One key likely dominates, and only the producer can spread it.", Action: ShowRecords, Does: "shows its records and their keys"}
+	return Step{Advice: h.keys.advice(), Action: ShowRecords, Does: "shows its records and their keys"}
 }
 
 // slowMember is the other kind of evidence of skew.

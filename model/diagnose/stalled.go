@@ -18,15 +18,8 @@ func stalled(g *Group) *Finding {
 	if f := crashLoop(g); f != nil {
 		return f
 	}
-	if g.isEmpty() && !g.mayBeRestarting() {
-		return nil
-	}
-	// A stall ends when the commit moves, and not because the partition changes hands.
-	wasStalled := g.hadOn(Stalled)
-	stuck := g.rows(func(r row) bool {
-		stillWaits := wasStalled[r.TopicPartition] && r.WaitWatched > 0
-		return g.hasOrAwaitsOwner(r) && (stillWaits || g.isStalled(r))
-	})
+	unread := partitionsOf(findKind(g.found, Misassigned))
+	stuck := slices.DeleteFunc(g.stuckRows(), func(r row) bool { return unread[r.TopicPartition] || g.awaitsOwnTransaction(r) })
 	if len(stuck) == 0 {
 		return nil
 	}
@@ -36,6 +29,18 @@ func stalled(g *Group) *Finding {
 		f.Member = owners[0]
 	}
 	return f
+}
+
+// stuckRows are those that stand still, whatever the cause. That ends when the commit moves, and not because the partition changes hands.
+func (g *Group) stuckRows() rows {
+	if g.isEmpty() && !g.mayBeRestarting() {
+		return nil
+	}
+	wasStalled := g.hadOn(Stalled)
+	return g.rows(func(r row) bool {
+		stillWaits := wasStalled[r.TopicPartition] && r.WaitWatched > 0
+		return g.hasOrAwaitsOwner(r) && (stillWaits || g.isStalled(r))
+	})
 }
 
 // mayBeRestarting reports whether the last member has only just left.

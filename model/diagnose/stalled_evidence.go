@@ -57,7 +57,7 @@ func (s *stall) Sentence() string {
 	if s.inferred {
 		have += " likely"
 	}
-	return fmt.Sprintf("%s %s not moved for %s and %s. %s", s.partitions, have, format.Duration(s.waited), s.lag.wait(), s.causeSentence())
+	return fmt.Sprintf("%s %s not moved for %s and %s. %s", s.partitions, have, format.Duration(s.waited), s.wait(), s.causeSentence())
 }
 
 func (s *stall) causeSentence() string {

@@ -86,3 +86,41 @@ const (
 	// harmStep is the least change that moves a group in the list.
 	harmStep = 0.5
 )
+
+// Jumps of commits.
+const (
+	// skipMemory is how long somebody else's skip is a warning. The offsets topic is read that far back.
+	skipMemory = time.Hour
+	// maxReadRate is more records a second than an application works off on one partition.
+	maxReadRate = 200_000
+)
+
+// Causes that further requests tell apart.
+const (
+	// maxTransactionTimeout is Kafka's default transaction.max.timeout.ms.
+	maxTransactionTimeout = 15 * time.Minute
+	// quotaTolerance is by what factor a rate may differ from a quota that holds it. Brokers enforce one in bursts of ten seconds.
+	quotaTolerance = 1.5
+	// hotKeyShare is the share of a sample, of at least minSampledRecords, above which one key dominates.
+	hotKeyShare       = 0.5
+	minSampledRecords = 20
+	// minImbalance is how many partitions more than another a member must have for its assignment to be lopsided.
+	minImbalance = 2
+	// wideMargin is the margin of a time to catch up from which it is given as a range.
+	wideMargin = 0.15
+)
+
+// A silence is worth a word after minSilence, and silenceFactor times the topic's longest usual pause.
+const (
+	minSilence    = time.Minute
+	silenceFactor = 10
+)
+
+// A broker is a shared cause if at least minSharingGroups of its groups, and sharingShare of them,
+// went wrong there togetherWithin a while, and no more than maxTroubledElsewhere of the other brokers' did.
+const (
+	minSharingGroups     = 3
+	sharingShare         = 0.5
+	maxTroubledElsewhere = 0.25
+	togetherWithin       = 10 * time.Minute
+)

@@ -11,14 +11,15 @@ import (
 // openTransaction: a commit rests at the last stable offset. That is only information while the transaction may be an ordinary one.
 func openTransaction(g *Group) *Finding {
 	held := g.rows(func(r row) bool { return r.TransactionWait.Value >= max(minTransactionWait, 2*g.LongestTransaction) })
-	if len(held) == 0 || g.has(Stopped) {
+	if len(held) == 0 || g.has(Stopped, OpenTransaction) {
 		return nil
 	}
 	worst := most(held, func(r row) time.Duration { return r.TransactionWait.Value })
 	openFor := worst.TransactionWait.Value
+	holders := g.holdersOf(func(p model.TopicPartition) bool { return p == worst.TopicPartition })
 	f := &Finding{
 		Kind: OpenTransaction, Severity: Info, Partitions: held.headedBy(worst),
-		Evidence: &producerTransaction{held.backlog(), worst.TopicPartition, worst.Stable.Value, openFor, worst.Head.Time.Known},
+		Evidence: &producerTransaction{held.backlog(), worst.TopicPartition, worst.Stable.Value, openFor, worst.Head.Time.Known, holders},
 	}
 	if g.transactionHangs(openFor) {
 		f.Severity = Warning
@@ -43,7 +44,8 @@ type producerTransaction struct {
 	stable  int64
 	openFor time.Duration
 	// dated means that its first record gave openFor, which is otherwise a lower bound.
-	dated bool
+	dated   bool
+	holders holders
 }
 
 func (t *producerTransaction) Sentence() string {
@@ -51,10 +53,13 @@ func (t *producerTransaction) Sentence() string {
 	if !t.dated {
 		openFor = "at least " + openFor
 	}
-	return fmt.Sprintf("The commit of %s rests at the last stable offset, %s, so a producer's transaction, open for %s, probably holds it. %s behind it%s; the consumer is not at fault.",
-		t.worst, format.Number(t.stable), openFor, t.lag.wait(), format.Agree(len(t.partitions), "", " in "+t.partitions.String()))
+	return fmt.Sprintf("The commit of %s rests at the last stable offset, %s, so a producer's transaction, open for %s, probably holds it. %s behind it%s; the consumer is not at fault.%s",
+		t.worst, format.Number(t.stable), openFor, capital(t.wait()), format.Agree(len(t.partitions), "", " in "+t.partitions.String()), t.holders)
 }
 
 func (t *producerTransaction) Step() Step {
+	if t.holders.count > 0 {
+		return Step{Advice: "If that producer hangs, restart it, which aborts the transaction. Otherwise Kafka aborts it " + t.holders.timesOut() + "."}
+	}
 	return Step{Advice: "Find the producer with kafka-transactions.sh describe-producers; if it is gone, find-hanging and abort end the transaction."}
 }

@@ -18,8 +18,9 @@ func unassigned(g *Group) *Finding {
 	if len(unowned) == 0 {
 		return nil
 	}
-	lag := g.rows(func(r row) bool { return r.Owner == "" }).lag()
-	f := &Finding{Kind: Unassigned, Severity: Warning, Partitions: unowned, Evidence: &noOwner{unowned, records(lag)}}
+	waiting := g.rows(func(r row) bool { return r.Owner == "" }).backlog()
+	waiting.partitions = unowned
+	f := &Finding{Kind: Unassigned, Severity: Warning, Partitions: unowned, Evidence: &noOwner{waiting}}
 	if g.SinceNewPartitions < metadataTime {
 		f.Severity = Info
 	}
@@ -72,12 +73,12 @@ func (g *Group) unownedOf(name string) partitions {
 }
 
 // noOwner is the evidence of unassigned.
-type noOwner backlog
+type noOwner struct{ backlog }
 
 func (n *noOwner) Sentence() string {
 	sentence := fmt.Sprintf("No member owns %s, although the group subscribes to %s.", n.partitions, format.Agree(len(n.partitions), "it", "them"))
 	if n.lag > 0 {
-		sentence += " " + n.lag.wait() + " there."
+		sentence += " " + capital(n.wait()) + " there."
 	}
 	return sentence
 }

@@ -24,7 +24,7 @@ type Verdict struct {
 	Health Health
 	// Role is the kind of consumer that the group is taken for.
 	Role role.Inference
-	// Findings has the worst first.
+	// Findings has the worst first, except that a cause comes before its symptoms.
 	Findings []Finding
 	// Doubt is what has been seen while learning, or what is missing when unknown. It is nil otherwise.
 	Doubt fmt.Stringer
@@ -49,7 +49,7 @@ func (v *Verdict) Label() string {
 	case v.Idle() && !v.Role.Role.ExpectedToRun():
 		return string(v.Role.Role)
 	}
-	return v.Findings[0].Kind.Label()
+	return v.Worst().Kind.Label()
 }
 
 // Explanation is the doubt as a sentence, or empty.
@@ -63,12 +63,22 @@ func (v *Verdict) Explanation() string {
 // Has reports whether there is a finding of that kind.
 func (v *Verdict) Has(kind Kind) bool { return findKind(v.Findings, kind) != nil }
 
-// worst is the severity of the first finding, or zero.
+// Worst is the first of the findings with the highest severity, or nil.
+func (v *Verdict) Worst() (worst *Finding) {
+	for i := range v.Findings {
+		if f := &v.Findings[i]; worst == nil || f.Severity > worst.Severity {
+			worst = f
+		}
+	}
+	return worst
+}
+
+// worst is the highest severity, or zero.
 func (v *Verdict) worst() Severity {
 	if len(v.Findings) == 0 {
 		return 0
 	}
-	return v.Findings[0].Severity
+	return v.Worst().Severity
 }
 
 // Alarming reports whether the health is warning or critical.

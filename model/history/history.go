@@ -40,8 +40,11 @@ type Tracker struct {
 
 	habits    commitHabits
 	residuals residualWindows
-	lag       Series
-	resets    []time.Time
+	countdown countdown
+	// arrivals is by topic.
+	arrivals []arrivals
+	lag      Series
+	resets   []time.Time
 }
 
 // Membership is what the rebalance timeline knows of a group, also from before the watch.
@@ -64,13 +67,14 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	// Without its monotonic reading, as in a recording.
 	now := s.Time.Round(0)
 	t.advanceTo(now)
-	*o = Observation{Now: now, Membership: membership, Rows: reuse(o.Rows, len(g.Rows)), owners: reuse(o.owners, len(g.Members)+1)}
+	*o = Observation{Now: now, Membership: membership, Rows: reuse(o.Rows, len(g.Rows)), owners: reuse(o.owners, len(g.Members)+1), Inputs: o.Inputs[:0]}
 	trend := Trend{Rows: make([]Figures, len(g.Rows))}
 
 	t.align(g)
 	if g.Status == model.GroupOK {
 		t.observeMembers(s, g)
 		t.observeRows(s, g, o)
+		t.observeInputs(s, g, o)
 	}
 	t.unreadable = g.Status != model.GroupOK
 	t.assess(s, g, o, trend.Rows)
@@ -83,6 +87,7 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	}
 	trend.Lag, trend.Resets = t.lag, t.resets
 	trend.Figures = trend.Sum(g, func(r *model.Row) bool { return !r.Unsubscribed })
+	trend.ETA = t.countdown.steady(trend.ETA, t.now)
 	return trend
 }
 

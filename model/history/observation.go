@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"lagtop/model"
@@ -35,9 +36,18 @@ type Observation struct {
 	LagRise model.Maybe[Rise]
 	// Rows has an entry for each of the group's rows.
 	Rows []Progress
+	// Inputs has the topics that could be read, sorted.
+	Inputs []Input
 
 	// owners has an entry for each member, and one more for the rows that have none.
 	owners []owner
+}
+
+// Clone returns a copy that the next [Tracker.Observe] does not overwrite.
+func (o *Observation) Clone() *Observation {
+	clone := *o
+	clone.Rows, clone.Inputs, clone.owners = slices.Clone(o.Rows), slices.Clone(o.Inputs), nil
+	return &clone
 }
 
 // Progress is what is known of a group's progress on one partition.

@@ -59,6 +59,12 @@ const (
 	rateWindow = time.Minute
 	// minRateWindow is the shortest time that gives a rate. Under it, the timing of the requests decides the figure.
 	minRateWindow = 400 * time.Millisecond
+	// A time to catch up is averaged over one etaMemoryShare'th of itself, and over rateWindow at most.
+	etaMemoryShare = 4
+	// minSteadyArrivals is in how many refreshes records must have come for a topic's input to be steady.
+	minSteadyArrivals = 8
+	// gapMemory is over about how many arrivals a long pause of the input is forgotten.
+	gapMemory = 200
 )
 
 // When the time between two refreshes is a break in the watch.

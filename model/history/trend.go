@@ -43,6 +43,8 @@ const (
 // ETA is the time to catch up. The zero ETA is unknown.
 type ETA struct {
 	Outlook Outlook
+	// Margin is the share by which a whole group's recent estimates have been above or below Left.
+	Margin float32
 	// Left is set when catching up.
 	Left time.Duration
 }

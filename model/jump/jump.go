@@ -6,6 +6,7 @@
 package jump
 
 import (
+	"iter"
 	"time"
 
 	"lagtop/model"
@@ -16,6 +17,8 @@ type Jump struct {
 	model.TopicPartition
 	At       time.Time
 	From, To int64
+	// Until is the higher of the two, or the end of the log if that was lower when the jump was found.
+	Until int64
 	// Records is how many offsets are read twice after a rewind, or never after a skip. It
 	// leaves out those that the jump only takes back from an earlier one the other way.
 	Records int64
@@ -29,7 +32,7 @@ type Jump struct {
 	// Next is where the commit moved after a rewind, and NextAfter at most how long its consumer had to get there.
 	Next      model.Maybe[int64]
 	NextAfter time.Duration
-	// Over means that the commit has since been back at From, or at the end of a log that is shorter than that.
+	// Over means that the commit has since been back where it was.
 	Over bool
 }
 
@@ -47,12 +50,11 @@ const (
 // IsRewind reports whether the commit went back. Otherwise the jump is a skip.
 func (j *Jump) IsRewind() bool { return j.To < j.From }
 
-func (j *Jump) low() int64  { return min(j.From, j.To) }
-func (j *Jump) high() int64 { return max(j.From, j.To) }
+func (j *Jump) low() int64 { return min(j.From, j.To) }
 
 // overlap is how many offsets both jumps cross.
 func (j *Jump) overlap(other *Jump) int64 {
-	return max(0, min(j.high(), other.high())-max(j.low(), other.low()))
+	return max(0, min(j.Until, other.Until)-max(j.low(), other.low()))
 }
 
 // isSame reports whether two sources tell of one jump.
@@ -68,4 +70,20 @@ func (j *Jump) isSame(other *Jump) bool {
 		return apart < maxCopyTime
 	}
 	return j.overlap(other) > 0 && apart < maxDelay && min(j.Source, other.Source) == Watched
+}
+
+// LatestChanges yields, for each partition that has one, the last jump that lagtop made and the jumps after it.
+func LatestChanges(jumps []Jump) iter.Seq2[*Jump, []Jump] {
+	return func(yield func(*Jump, []Jump) bool) {
+		for i := range jumps {
+			until := i + 1
+			for until < len(jumps) && jumps[until].TopicPartition == jumps[i].TopicPartition && jumps[until].Change == nil {
+				until++
+			}
+			isLatest := until == len(jumps) || jumps[until].TopicPartition != jumps[i].TopicPartition
+			if jumps[i].Change != nil && isLatest && !yield(&jumps[i], jumps[i+1:until]) {
+				return
+			}
+		}
+	}
 }

@@ -46,6 +46,19 @@ func (t *Tracker) Observe(g Group) []Jump {
 	return jumps
 }
 
+func (g Group) newJump(source Source, p model.TopicPartition, at time.Time, from, to int64) Jump {
+	j := Jump{TopicPartition: p, At: at, From: from, To: to, Until: max(from, to), Source: source}
+	if r := g.Row(p); r != nil && r.End.Known && !r.Stale {
+		j.Until = max(j.low(), min(j.Until, r.End.Value))
+	}
+	return j
+}
+
+// stayedEmpty reports whether the group had no members at this refresh and at the one before.
+func (g Group) stayedEmpty() bool {
+	return g.MembersKnown() && len(g.Members) == 0 && g.Observation.SinceMembersChanged > 0
+}
+
 func (t *Tracker) addWatched(g Group) {
 	o := g.Observation
 	for i := range g.Rows {
@@ -57,7 +70,8 @@ func (t *Tracker) addWatched(g Group) {
 		if !known || !r.Committed.Known || r.Shared || from == r.Committed.Value {
 			continue
 		}
-		j := Jump{TopicPartition: r.TopicPartition, At: o.Now, From: from, To: r.Committed.Value, Source: Watched, Outside: o.MayBeReset}
+		j := g.newJump(Watched, r.TopicPartition, o.Now, from, r.Committed.Value)
+		j.Outside = g.stayedEmpty()
 		t.noteNext(&j, o.Now.Sub(t.seenAt), o.SinceMembersChanged)
 		if progress.LostBefore && !j.IsRewind() {
 			j.Deleted = max(0, min(j.To, r.Start.Value)-from)
@@ -73,7 +87,7 @@ func (t *Tracker) addWatched(g Group) {
 func (t *Tracker) nobodyJoined(g Group) bool {
 	o := g.Observation
 	switch log := g.Snapshot.OffsetLog.Group(g.Name); {
-	case len(g.Members) > 0 || o.Standalone || o.SinceMembersChanged == 0 || !g.MembersKnown():
+	case !g.stayedEmpty() || o.Standalone:
 		return false
 	case g.Epoch.Known:
 		return g.Epoch == t.epoch
@@ -98,7 +112,8 @@ func (t *Tracker) addLogged(g Group) {
 		return
 	}
 	for _, c := range log.Jumps {
-		j := Jump{TopicPartition: c.TopicPartition, At: c.At, From: c.From, To: c.To, Source: Logged, Outside: c.Outside, Next: c.Next}
+		j := g.newJump(Logged, c.TopicPartition, c.At, c.From, c.To)
+		j.Outside, j.Next = c.Outside, c.Next
 		if c.Next.Known {
 			j.NextAfter = c.NextAt.Sub(startOfReading(&c, g.Observation.Changes))
 		}
@@ -123,7 +138,8 @@ func (t *Tracker) addJournal(g Group) {
 			continue
 		}
 		for _, move := range change.Moves {
-			j := Jump{TopicPartition: move.TopicPartition, At: change.Time, From: move.From.Value, To: move.To.Value, Source: Journal, Change: change, Outside: true}
+			j := g.newJump(Journal, move.TopicPartition, change.Time, move.From.Value, move.To.Value)
+			j.Change, j.Outside = change, true
 			switch isJump := move.From.Known && move.To.Known && j.From != j.To; {
 			case change.Kind == model.ChangeCommit && !j.IsRewind():
 				t.dropRead(&j)
@@ -183,6 +199,9 @@ func merged(old, j Jump) Jump {
 	if j.Source < old.Source {
 		old, j = j, old
 	}
+	if j.From == old.From && j.To == old.To {
+		j.Until = min(j.Until, old.Until)
+	}
 	j.Over, j.Deleted = j.Over || old.Over, max(j.Deleted, old.Deleted)
 	if !j.Next.Known && old.To == j.To {
 		j.Next, j.NextAfter = old.Next, old.NextAfter
@@ -196,7 +215,8 @@ func (g Group) isForgotten(j Jump) bool {
 	if horizon := g.Snapshot.OffsetLog.Horizon; !horizon.IsZero() && horizon.Before(since) {
 		since = horizon
 	}
-	stillReplaying := j.IsRewind() && !j.Over && g.Row(j.TopicPartition) != nil && g.Row(j.TopicPartition).Committed.Value < j.From
+	r := g.Row(j.TopicPartition)
+	stillReplaying := j.IsRewind() && !j.Over && r != nil && !j.isBackAt(r.Committed.Value)
 	ordinary := !j.IsRewind() && j.Change == nil && j.Deleted == 0 && g.Observation.Standalone
 	return j.At.Before(since) && !stillReplaying || ordinary
 }
@@ -209,8 +229,7 @@ func (t *Tracker) follow(g Group) {
 			j.Over = j.Over || j.isBackAt(t.known[k].From) || j.isBackAt(t.known[k].To)
 		}
 		r := g.Row(j.TopicPartition)
-		// The journal and the offsets topic are read after the commits, so they may be ahead of them.
-		if polledBefore := r != nil && r.Committed.Value == j.From && j.At.After(g.ReadAt.Add(-time.Second)); r == nil || !r.Committed.Known || polledBefore {
+		if r == nil || !r.Committed.Known || r.Stale || g.wasPolledBefore(j, r) {
 			continue
 		}
 		caughtUp := j.IsRewind() && r.Lag() == model.Some[int64](0)
@@ -218,9 +237,15 @@ func (t *Tracker) follow(g Group) {
 	}
 }
 
+// wasPolledBefore reports whether the offsets topic, which is read after the commits, is ahead of them by this jump.
+func (g Group) wasPolledBefore(j *Jump, r *model.Row) bool {
+	trail := g.Snapshot.OffsetLog.Group(g.Name).Trail(j.TopicPartition)
+	return trail != nil && trail.Offset == j.To && r.Committed.Value == j.From
+}
+
 func (j *Jump) isBackAt(offset int64) bool {
 	if j.IsRewind() {
-		return offset >= j.From
+		return offset >= j.Until
 	}
 	return offset <= j.From
 }
@@ -244,7 +269,7 @@ func (g Group) mayBeReordered(j *Jump) bool {
 func countRecords(jumps []Jump) {
 	for i := range jumps {
 		j := &jumps[i]
-		j.Records = j.high() - j.low()
+		j.Records = j.Until - j.low()
 		var takenBack int64
 		for k := i - 1; k >= 0 && jumps[k].TopicPartition == j.TopicPartition; k-- {
 			if earlier := &jumps[k]; earlier.IsRewind() != j.IsRewind() {

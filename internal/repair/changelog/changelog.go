@@ -14,6 +14,9 @@ import (
 // minSpan is how far back entries are always taken. A replay may take that long.
 const minSpan = 24 * time.Hour
 
+// fileClockStep is how much earlier than the truth a file may be dated.
+const fileClockStep = 20 * time.Millisecond
+
 // Reader follows one cluster's journal. Its calls must not overlap.
 type Reader struct {
 	stateDir string
@@ -42,9 +45,26 @@ func (r *Reader) Annotate(_ context.Context, s *model.Snapshot, focus model.Focu
 		r.cluster, r.modified, r.changes = s.ClusterID, modified, changesOf(entries, s.Time.Add(-r.span))
 	}
 	s.Changes = r.changes
-	if focus.Only {
-		s.Changes = slices.DeleteFunc(slices.Clone(r.changes), func(c model.OffsetChange) bool { return !slices.Contains(focus.Named, c.Group) })
+	if savedSincePolling := modified.After(s.Time.Add(-fileClockStep)); savedSincePolling {
+		s.Changes = withLastUnconfirmed(r.changes)
 	}
+	if focus.Only {
+		s.Changes = slices.DeleteFunc(slices.Clone(s.Changes), func(c model.OffsetChange) bool { return !slices.Contains(focus.Named, c.Group) })
+	}
+}
+
+// withLastUnconfirmed allows for a snapshot whose commits were read before the last change was made.
+func withLastUnconfirmed(changes []model.OffsetChange) []model.OffsetChange {
+	changes = slices.Clone(changes)
+	for i := range changes {
+		if c := &changes[i]; c.ID == changes[len(changes)-1].ID {
+			c.Moves = slices.Clone(c.Moves)
+			for k := range c.Moves {
+				c.Moves[k].Unconfirmed = true
+			}
+		}
+	}
+	return changes
 }
 
 func changesOf(entries []journal.Entry, since time.Time) (changes []model.OffsetChange) {

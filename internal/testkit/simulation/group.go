@@ -73,10 +73,13 @@ func (w *World) assign() {
 			p.owner = nil
 			continue
 		}
+		if w.Range {
+			i = int(p.Partition)
+		}
 		m := g.members[i%len(g.members)]
 		m.owned = append(m.owned, p)
 		if p.owner != m {
-			p.take(m)
+			w.take(p, m)
 		}
 	}
 	g.rebalancing = false
@@ -84,9 +87,11 @@ func (w *World) assign() {
 	w.record()
 }
 
-func (p *partition) take(m *member) {
+func (w *World) take(p *partition, m *member) {
 	p.owner = m
-	p.seek(max(p.start, p.committed.Value))
+	if !w.KeepsPosition {
+		p.seek(max(p.start, p.committed.Value))
+	}
 }
 
 func (w *World) describe() {
@@ -98,7 +103,7 @@ func (w *World) describe() {
 	for _, m := range g.members {
 		name := fmt.Sprintf("%s-%d", w.ClientPrefix, m.slot)
 		described := model.Member{
-			ID: m.id, ClientID: name, Host: fmt.Sprintf("10.0.4.%d", m.slot+1), Topics: []string{w.TopicName},
+			ID: m.id, ClientID: name, Host: fmt.Sprintf("10.0.4.%d", m.slot+1), Topics: w.subscription(m),
 			InstanceID: model.Maybe[string]{Value: name, Known: w.Static},
 		}
 		for _, p := range m.owned {
@@ -128,6 +133,9 @@ func (w *World) record() {
 }
 
 func (w *World) assignor() string {
+	if w.Range {
+		return "range"
+	}
 	if w.Cooperative {
 		return "cooperative-sticky"
 	}

@@ -24,6 +24,9 @@ type member struct {
 	// hung heartbeats and does nothing else. dead does not even that, and is removed at expires.
 	hung, dead bool
 	expires    time.Duration
+	// pendingSince is when it began a transaction that it does not end. topics is nil if it subscribes to all.
+	pendingSince model.Maybe[time.Duration]
+	topics       []string
 }
 
 // Start starts the instance in a slot. A static one takes its predecessor's place without a rebalance.
@@ -34,7 +37,7 @@ func (w *World) Start(slot int) {
 	if i := slices.IndexFunc(g.members, func(old *member) bool { return old.slot == slot }); i >= 0 && (w.Static || w.Standalone) {
 		m.owned, g.members[i] = g.members[i].owned, m
 		for _, p := range m.owned {
-			p.take(m)
+			w.take(p, m)
 		}
 		w.record()
 		return
@@ -102,7 +105,9 @@ func (w *World) Poison(partition int, tries, downtime time.Duration) {
 func (w *World) Reset(partition int, fromEnd int64) {
 	p := w.partitions[partition]
 	w.store(p, max(p.start, p.end+fromEnd))
-	p.seek(p.committed.Value)
+	if !w.KeepsPosition {
+		p.seek(p.committed.Value)
+	}
 }
 
 // Rewind sets every commit from outside, to where the log ended that long ago.
@@ -136,7 +141,7 @@ func (w *World) consume(m *member) {
 		if n == 0 {
 			return
 		}
-		m.busyUntil = max(m.busyUntil, w.Now-tick) + time.Duration(float64(n)/(w.Capacity*m.pace)*float64(time.Second))
+		m.busyUntil = max(m.busyUntil, w.Now-tick) + time.Duration(float64(n)/w.capacityOf(m)*float64(time.Second))
 	}
 }
 
@@ -147,6 +152,9 @@ func (w *World) poll(m *member) (n int64) {
 			m.turn %= len(m.owned)
 			p := m.owned[m.turn]
 			m.fetched = max(0, min(w.Fetch, p.stable-p.position))
+			if m.topics != nil && !slices.Contains(m.topics, p.Topic) {
+				m.fetched = 0
+			}
 		}
 		wanted := min(m.fetched, w.Batch-n)
 		got := m.owned[m.turn].read(wanted)
@@ -181,6 +189,7 @@ func (w *World) commit(m *member) {
 }
 
 func (w *World) store(p *partition, offset int64) {
+	w.noteJump(p, offset)
 	t, now := &p.trail, wallTime(w.Now)
 	if p.committed.Known && now.After(t.At) {
 		t.Gaps = [...]time.Duration{now.Sub(t.At), t.Gaps[0], t.Gaps[1], t.Gaps[2]}

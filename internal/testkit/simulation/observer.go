@@ -12,6 +12,10 @@ type Observer struct {
 	World *World
 	// NoOffsetsTopic and NoRecords take away the right to read the offsets topic, and the group's topic.
 	NoOffsetsTopic, NoRecords bool
+	// NoClusterRights takes away the rights to describe quotas and transactions.
+	NoClusterRights bool
+	// Questions counts those that it has been asked.
+	Questions int
 	// CompactedUntil is the time up to which the offsets topic has been compacted, or zero.
 	CompactedUntil time.Duration
 	// ClockError is how far the observer's clock is ahead.
@@ -37,7 +41,7 @@ func (o *Observer) Snapshot() *model.Snapshot {
 	}
 	s := &model.Snapshot{
 		Time:   wallTime(w.Now + o.ClockError),
-		Topics: []model.Topic{{Name: w.TopicName, Leaders: make([]int32, len(w.partitions)), Retention: w.Retention}},
+		Topics: w.topics(), Changes: w.changes,
 	}
 	g := o.previous
 	if !o.NoCoordinator {

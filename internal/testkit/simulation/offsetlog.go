@@ -63,7 +63,7 @@ func (o *Observer) readOffsetLog(now time.Time) {
 	records := w.group.records
 	o.logged.Records, o.handed = slices.Clone(records[o.handed:]), len(records)
 	o.logged.Coverage = []model.Coverage{{ReadAt: now}}
-	o.logged.Commits = []model.GroupCommits{{Group: w.GroupName, Trails: w.trails()}}
+	o.logged.Commits = []model.GroupCommits{{Group: w.GroupName, Trails: w.trails(), Jumps: w.jumps()}}
 	if last := len(records) - 1; last >= 0 && len(records[last].Members) == 0 {
 		o.logged.Commits[0].EmptySince = model.Some(records[last].Time)
 	}

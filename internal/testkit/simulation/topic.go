@@ -27,6 +27,9 @@ type partition struct {
 	// moves are some of the latest commits that moved, and flushedAt is when a sink last wrote its records out.
 	moves     []model.PastCommit
 	flushedAt time.Duration
+	jumps     []model.CommitJump
+	// keyShare is that of its commonest key.
+	keyShare float64
 	// bad is a record that cannot be processed.
 	bad model.Maybe[int64]
 }
@@ -50,7 +53,7 @@ type producer struct {
 // AddPartitions grows the topic. Members notice only at [World.RefreshMetadata].
 func (w *World) AddPartitions(n int) {
 	for range n {
-		name := model.TopicPartition{Topic: w.TopicName, Partition: int32(len(w.partitions))}
+		name := w.topicOf(len(w.partitions))
 		w.partitions = append(w.partitions, &partition{TopicPartition: name, share: 1})
 	}
 }

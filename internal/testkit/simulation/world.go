@@ -23,6 +23,9 @@ type App struct {
 	GroupName, TopicName, ClientPrefix string
 
 	Partitions, Members int
+	// Topics is over how many the partitions are spread, if several. Range shares each out by itself.
+	Topics           int
+	Range, Compacted bool
 	// Manual means that the members do not start by themselves.
 	Manual bool
 	// Traffic is the records that come in a second, over the whole topic.
@@ -34,6 +37,10 @@ type App struct {
 
 	// Capacity is the records that one member processes in a second.
 	Capacity float64
+	// Quota is the bytes that all members together may fetch in a second, or zero.
+	Quota int64
+	// KeepsPosition means that the consumers go on from a position of their own, whatever the commit.
+	KeepsPosition bool
 	// Batch is max.poll.records, and Fetch how many records of one partition are worked through before the next.
 	Batch, Fetch int64
 	Commit       CommitStyle
@@ -74,6 +81,8 @@ type World struct {
 	group      group
 	// entries are the group's records in the offsets topic.
 	entries []logEntry
+	// changes are the journal's.
+	changes []model.OffsetChange
 	// outage means that the brokers serve nobody.
 	outage bool
 }

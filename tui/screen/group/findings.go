@@ -71,6 +71,9 @@ func (tab *findings) finding(f *diagnose.Finding, width int) []string {
 	}
 	heading := t.Join(cell.Paint(t, cell.Marked(t, cell.SeverityRole(f.Severity), f.Kind.Label())),
 		t.Paint(theme.Muted, severity), t.Paint(theme.Muted, "since "+cell.Clock(f.Since, tab.host.Now())))
+	if f.Cause != "" {
+		heading = t.Join(heading, t.Paint(theme.Muted, "follows from "+f.Cause.Label()))
+	}
 	body := append(layout.Prose(t, theme.Plain, f.Sentence(), width-2), brief.Step(tab.host, f.Step(), width-2)...)
 	return append([]string{heading}, layout.Indent(2, body)...)
 }

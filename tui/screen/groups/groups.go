@@ -143,6 +143,7 @@ func (s *Screen) View(width, height int) []string {
 		top = append(top, " "+t.Join(t.Paint(theme.Accent, "! only groups with findings"),
 			t.Paint(theme.Muted, format.Number(s.list.Total())+" of "+format.Number(len(s.host.State().Groups)))))
 	}
+	top = append(top, brief.SharedCauses(t, s.host.State(), width, height/4)...)
 	height -= len(top)
 	r, selected := s.list.Selected()
 	if !selected || height < minHeightWithSummary {

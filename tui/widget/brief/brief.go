@@ -141,7 +141,7 @@ func (g Group) MuteLines(host part.Host, width int) []string {
 	if len(sentences) == 0 {
 		return nil
 	}
-	if slices.ContainsFunc(g.Findings, func(f diagnose.Finding) bool { return f.Kind.IsLimit() }) {
+	if slices.ContainsFunc(g.Findings, func(f diagnose.Finding) bool { return f.Kind.IsLimit() && f.Severity > diagnose.Info }) {
 		sentences = append(sentences, "A limit that is set for it still holds.")
 	}
 	return Remark(host.Theme(), theme.Muted, strings.Join(sentences, " "), width)
@@ -196,6 +196,11 @@ func (g Group) Caveats(t *theme.Theme, now time.Time, width int) []string {
 
 // finding is a finding's sentence and its next step.
 func finding(host part.Host, f *diagnose.Finding, width int) []string {
+	if f.Cause != "" {
+		symptom := *f
+		symptom.Cause = ""
+		return layout.Indent(2, finding(host, &symptom, width-2))
+	}
 	return append(Remark(host.Theme(), cell.SeverityRole(f.Severity), f.Sentence(), width), layout.Indent(2, Step(host, f.Step(), width-2))...)
 }
 

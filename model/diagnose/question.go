@@ -1,0 +1,40 @@
+package diagnose
+
+import (
+	"slices"
+
+	"lagtop/model"
+)
+
+// Question says what further requests could add to the verdict that a [Judge] has just given. Only a group
+// with a finding has one, or a group with a limit on silence, which cannot be checked in one look otherwise.
+func (g *Group) Question(v *Verdict) model.Question {
+	q := model.Question{Group: g.Name}
+	if g.Status != model.GroupOK {
+		return q
+	}
+	if g.Limits.MaxSilence.Known || v.Has(NoInput) {
+		for i := range g.Inputs {
+			if in := &g.Inputs[i]; !in.Watched && (g.Limits.MaxSilence.Known || in.UsualGap.Known) {
+				q.Silent = append(q.Silent, in.Topic)
+			}
+		}
+	}
+	if len(v.Findings) == 0 || !v.Noteworthy() {
+		return q
+	}
+	if f := findKind(v.Findings, Stalled); f != nil {
+		q.Stalled = f.Partitions
+	}
+	if f := findKind(v.Findings, Stopped); f != nil && g.SinceActive.Value < maxTransactionTimeout {
+		q.Stalled = f.Partitions
+	}
+	if f := findKind(v.Findings, OpenTransaction); f != nil {
+		q.Held = f.Partitions
+	}
+	q.Quotas = slices.ContainsFunc([]Kind{FallingBehind, CatchingUp}, v.Has)
+	if behind := g.backlogs(); v.Has(FallingBehind) && len(behind) > 0 {
+		q.Keys = g.partitionToSample(behind)
+	}
+	return q
+}
