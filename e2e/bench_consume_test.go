@@ -46,13 +46,7 @@ func fillWithOrders(b *testing.B, k *kafkatest.Cluster, topic string, codec kgo.
 	defer client.Close()
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range benchRecords {
-		value := fmt.Appendf(nil, `{"order":%d,"customer":"cus-%05d","amount_cents":%d,"currency":"EUR","gift":false,"trace":"%016x","note":"`,
-			i, random.IntN(40_000), random.IntN(100_000), random.Uint64())
-		for len(value) < benchRecordBytes-len(`"}`) {
-			value = append(value, "please leave it with a neighbour "[len(value)%33])
-		}
-		record := &kgo.Record{Topic: topic, Partition: int32(i % benchPartitions), Key: strconv.AppendInt([]byte("ord-"), int64(i), 10), Value: append(value, `"}`...)}
-		client.Produce(context.Background(), record, func(_ *kgo.Record, err error) {
+		client.Produce(context.Background(), order(topic, i, random), func(_ *kgo.Record, err error) {
 			if err != nil {
 				b.Error(err)
 			}
@@ -61,6 +55,15 @@ func fillWithOrders(b *testing.B, k *kafkatest.Cluster, topic string, codec kgo.
 	if err := client.Flush(b.Context()); err != nil {
 		b.Error(err)
 	}
+}
+
+func order(topic string, i int, random *rand.Rand) *kgo.Record {
+	value := fmt.Appendf(nil, `{"order":%d,"customer":"cus-%05d","amount_cents":%d,"currency":"EUR","gift":false,"trace":"%016x","note":"`,
+		i, random.IntN(40_000), random.IntN(100_000), random.Uint64())
+	for len(value) < benchRecordBytes-len(`"}`) {
+		value = append(value, "please leave it with a neighbour "[len(value)%33])
+	}
+	return &kgo.Record{Topic: topic, Partition: int32(i % benchPartitions), Key: strconv.AppendInt([]byte("ord-"), int64(i), 10), Value: append(value, `"}`...)}
 }
 
 // raceKcat times both with their output going to /dev/null, once each has been seen to print every record.

@@ -1,4 +1,4 @@
-// Package tui is the root of the terminal interface, and its only Bubble Tea model.
+// Package tui is the root of the terminal interface, and with its display the only Bubble Tea model.
 //
 // The root routes and draws nothing but the frame. Keys go to the top dialog,
 // or else to the bindings of whichever of screen and pane has the keyboard.

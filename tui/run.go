@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,12 +23,15 @@ const framesPerSecond = 20
 // leaves the terminal as it found it. Keys come from the controlling terminal.
 // To return even if the terminal is not read, it needs an [output.Writer].
 func Run(ctx context.Context, terminal io.Writer, options Options) error {
-	r := newRoot(options, theme.New(theme.Detect(os.Getenv)), time.Now, func(text string) { copyTo(terminal, text) })
-	program := tea.NewProgram(r, tea.WithOutput(r.frames.watch(terminal)), tea.WithAltScreen(),
-		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(), tea.WithoutCatchPanics(), tea.WithFilter(dropKeysAfter(ctx)))
-	if file, ok := output.File(terminal); ok {
-		defer rescue.Arm(file)()
+	file, ok := output.File(terminal)
+	if !ok {
+		return errors.New("the screen needs a terminal")
 	}
+	r := newRoot(options, theme.New(theme.Detect(os.Getenv)), time.Now, func(text string) { copyTo(terminal, text) })
+	writer := &frameWriter{File: file, out: terminal}
+	program := tea.NewProgram(&display{root: r, writer: writer}, tea.WithOutput(writer), tea.WithAltScreen(),
+		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(), tea.WithoutCatchPanics(), tea.WithFilter(dropKeysAfter(ctx)))
+	defer rescue.Arm(file)()
 	defer rescue.Terminal()
 	defer context.AfterFunc(ctx, func() { program.Send(call(r.Quit)) })()
 	r.Go(func() func() {

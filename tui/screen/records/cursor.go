@@ -28,6 +28,11 @@ func (p *Pane) visible() []*consumer.Entry {
 // stops at the first record that was never drawn, so none may be passed by.
 func (p *Pane) followsByPage() bool { return p.following && p.state.Commit != consumer.Manual }
 
+// AwaitsDraw reports whether following has records left that wait for this screen of them to be drawn.
+func (p *Pane) AwaitsDraw() bool {
+	return p.followsByPage() && p.index(p.cursor) < len(p.state.Entries)-1
+}
+
 // syncView brings the cursor on screen, and tells the session where the user is.
 func (p *Pane) syncView() {
 	entries, rows := p.state.Entries, p.rows()

@@ -18,6 +18,8 @@ const (
 	letters         = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+"
 	nobodyMark      = "."
 	usualLabelWidth = 22
+	// minColumnTime keeps the letters of a wide chart from moving many columns at every refresh.
+	minColumnTime = 500 * time.Millisecond
 	// MaxOwnersPartitions is the size of the largest group whose owners are charted.
 	MaxOwnersPartitions = 5000
 )
@@ -71,8 +73,12 @@ func DrawOwners(t *theme.Theme, h *rebalance.History, now time.Time, width int) 
 	if start.Before(h.Since) {
 		start = h.Since
 	}
-	window, room := windowSince(start, now), labelWidthOf(h, width)
+	room := labelWidthOf(h, width)
 	columns := max(width-room-1, 1)
+	if latest := now.Add(-time.Duration(columns) * minColumnTime); start.After(latest) {
+		start = latest
+	}
+	window := windowSince(start, now)
 	chart := h.Chart(window.from(), now, columns)
 	if len(chart.Rows) == 0 {
 		return Owners{}
