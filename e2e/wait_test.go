@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -44,22 +46,32 @@ func TestWaitFollowsADeployThroughAnOutage(t *testing.T) {
 				return asksOnlyOfIt(r)
 			})
 			stable := u.start("wait", group, "--until", "stable", "--members", "2", "-b", proxy.Addr)
-			stable.waitForOutput("no such group")
+			awaitComplaint(stable, "no such group")
 			down.Store(true)
-			stable.waitForOutput(proxy.Addr)
+			awaitComplaint(stable, proxy.Addr)
 			consumer := kafkatest.Consumer{Group: group, Topics: []string{topic}, Kind: kind}
 			first := k.Consume(t, consumer)
 			k.AwaitState(t, group, "Stable")
 			down.Store(false)
-			stable.waitForOutput("1 of 2 members")
+			u.run("wait", group, "--until", "stable", "--members", "2", "--for", "1s").exits(1).complains("1 of 2 members")
 			second := k.Consume(t, consumer)
 			stable.wait().exits(0).prints(group + " is stable")
 
 			empty := u.start("wait", group, "--until", "empty")
-			empty.waitForOutput("it has 2 members")
+			awaitComplaint(empty, "it has 2 members")
 			first.Close(t)
 			second.Close(t)
 			empty.wait().exits(0)
 		})
 	}
+}
+
+func awaitComplaint(j *job, text string) {
+	j.t.Helper()
+	kafkatest.Eventually(j.t, func() error {
+		if !strings.Contains(j.Stderr.String(), text) {
+			return fmt.Errorf("no %q in\n%s", text, &j.Stderr)
+		}
+		return nil
+	})
 }

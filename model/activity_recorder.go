@@ -78,6 +78,13 @@ func (r *ActivityRecorder) Idle(since time.Time) {
 	}
 }
 
+// NothingAfter says that the source has no later word of the group, which has no members now.
+func (r *ActivityRecorder) NothingAfter(at time.Time) {
+	if leftUnseen := r.members.Value; !leftUnseen {
+		r.Idle(at)
+	}
+}
+
 // Commit says that an offset was committed at that time, and whether it differs from the one before.
 func (r *ActivityRecorder) Commit(at time.Time, moved bool) {
 	run := Run{From: at, To: at, Joined: r.members.Value}

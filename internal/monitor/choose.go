@@ -82,7 +82,15 @@ func idleSince(s *model.Snapshot, g *Group) model.Maybe[time.Time] {
 	if activeInWatch := lastActive.After(past.Last().To); activeInWatch && lastActive.After(since) {
 		since = g.Activity.IdleSince
 	}
-	return model.Maybe[time.Time]{Value: since, Known: !since.IsZero()}
+	if since.IsZero() {
+		return model.Maybe[time.Time]{}
+	}
+	for i := range g.Rows { // a commit that moves nothing is no run
+		if at := g.Rows[i].CommittedAt.Value; at.After(since) {
+			since = at
+		}
+	}
+	return model.Some(since)
 }
 
 // AwaitsPast reports whether more is about to be known of a group that could be chosen.

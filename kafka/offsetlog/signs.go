@@ -29,6 +29,8 @@ type groupSigns struct {
 	signs []sign
 	// born means that the oldest sign is the group's first.
 	born bool
+	// lastEpoch is the time stamp of a KIP-848 group's latest epoch. Unlike its last member's leaving, that outlasts compaction.
+	lastEpoch int64
 	// moves has the partitions on which records wait.
 	moves map[model.TopicPartition]*moves
 }
@@ -99,6 +101,8 @@ func (g *groupSigns) addRecord(e *entry, gaps int32) {
 	case whole && r.Deleted:
 		// A group that changes protocol is deleted, and written anew at once.
 		g.born = len(g.signs) == 0 || g.signs[len(g.signs)-1].timestamp-e.timestamp > 1000
+	case r.Kind == model.RecordEpoch:
+		g.lastEpoch = max(g.lastEpoch, e.timestamp)
 	case r.Kind == model.RecordClassic, r.Kind == model.RecordMember:
 		g.signs = append(g.signs, sign{timestamp: e.timestamp, record: r, gaps: gaps})
 	}
@@ -142,6 +146,10 @@ func (p *pastSigns) activity(g *groupSigns, now *model.Group) model.Activity {
 	}
 	if now != nil && len(now.Members) > 0 {
 		recorder.HasMembers(p.readAt, now.Members[0].ClientID)
+	}
+	// The members of share and streams groups leave no signs.
+	if now != nil && isEmpty(now) && (now.Type == model.TypeClassic || now.Type == model.TypeConsumer) {
+		recorder.NothingAfter(time.UnixMilli(max(g.signs[0].timestamp, g.lastEpoch)))
 	}
 	return recorder.Activity()
 }
