@@ -31,7 +31,7 @@ func spec(host part.Host) list.Spec[row, rowKey] {
 		Columns: slices.Concat([]column{
 			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g row) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
 			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g row) table.Cell { return cell.Status(t, g.Group.Group, host.Now()) }},
-			{Title: "ROLE", Width: 7, Shrink: 7, Drop: 5, Core: true, Cell: roleCell},
+			{Title: "ROLE", Width: 7, Shrink: 9, Drop: 5, Core: true, Cell: roleCell},
 			{Title: "STATE", Width: 6, Shrink: 6, Drop: 6, Core: true, Cell: state},
 			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g row) table.Cell { return cell.Muted(g.Kind()) }},
 			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g row) table.Cell { return cell.Number(members(g)) }},

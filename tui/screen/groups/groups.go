@@ -20,6 +20,8 @@ const (
 	// The summary takes at least minSummaryHeight lines, and is left out of a screen lower than minHeightWithSummary.
 	minSummaryHeight     = 7
 	minHeightWithSummary = 13
+	// Below minHeightWithGap the blank line above the summary is better spent on its chart.
+	minHeightWithGap = 28
 )
 
 // Screen lists the groups.
@@ -149,7 +151,11 @@ func (s *Screen) View(width, height int) []string {
 	if !selected || height < minHeightWithSummary {
 		return append(top, s.list.View(width, height)...)
 	}
-	above := min(s.list.Height(), height-max(minSummaryHeight, height*2/5))
+	listHeight := s.list.Height()
+	if height < minHeightWithGap {
+		listHeight--
+	}
+	above := min(listHeight, height-max(minSummaryHeight, height*2/5))
 	rows := layout.Fit(t, s.list.View(width, above), width, above)
 	if r.idle != nil {
 		return slices.Concat(top, rows, s.idleSummary(r.idle, width, height-above))

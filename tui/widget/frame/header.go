@@ -69,36 +69,53 @@ func Header(t *theme.Theme, s Status, width int) []string {
 	right := s.modes(t) + " "
 	// The counts that matter least go first when the line is short.
 	var line string
-	phrases := s.phrases(t)
-	for {
-		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, phrases...)...)
-		if len(phrases) == 0 || layout.Width(line)+layout.Width(right)+2 < width {
+	for least := countOfBrokers; ; least++ {
+		counts := s.counts(t, least)
+		line = " " + t.Paint(theme.Accent, "lagtop") + "  " + t.Join(append([]string{name}, counts...)...)
+		if len(counts) == 0 || layout.Width(line)+layout.Width(right)+2 < width {
 			break
 		}
-		phrases = phrases[1:]
 	}
 	return append([]string{layout.Spread(t, line, right, width)}, layout.Indent(1, s.problems(t, width-2))...)
 }
 
-func (s Status) phrases(t *theme.Theme) []string {
+// importance orders the header's counts, the least first.
+type importance int
+
+const (
+	countOfBrokers importance = iota
+	countOfIdle
+	countOfGroups
+	countOfMuted
+	countOfWarning
+	countOfCritical
+)
+
+// counts are styled phrases for those that are at least that important.
+func (s Status) counts(t *theme.Theme, least importance) (phrases []string) {
 	snapshot := s.State.Snapshot
 	if snapshot == nil {
 		return nil
 	}
-	phrases := []string{format.Count(len(snapshot.Brokers), "broker")}
+	add := func(of importance, phrase string) {
+		if of >= least {
+			phrases = append(phrases, phrase)
+		}
+	}
+	addIfAny := func(of importance, n int, role theme.Role, word string) {
+		if n > 0 {
+			add(of, t.Paint(role, format.Number(n)+" "+word))
+		}
+	}
+	add(countOfBrokers, format.Count(len(snapshot.Brokers), "broker"))
 	if s.Partial {
 		return phrases
 	}
-	phrases = append(phrases, format.Count(s.Counts.groups, "group"))
-	count := func(n int, role theme.Role, word string) {
-		if n > 0 {
-			phrases = append(phrases, t.Paint(role, format.Number(n)+" "+word))
-		}
-	}
-	count(s.Counts.idle, theme.Muted, "idle")
-	count(s.Counts.muted, theme.Info, "muted")
-	count(s.Counts.critical, theme.Critical, "critical")
-	count(s.Counts.warning, theme.Warning, "warning")
+	add(countOfGroups, format.Count(s.Counts.groups, "group"))
+	addIfAny(countOfIdle, s.Counts.idle, theme.Muted, "idle")
+	addIfAny(countOfMuted, s.Counts.muted, theme.Info, "muted")
+	addIfAny(countOfCritical, s.Counts.critical, theme.Critical, "critical")
+	addIfAny(countOfWarning, s.Counts.warning, theme.Warning, "warning")
 	return phrases
 }
 
