@@ -17,8 +17,8 @@ type Glyphs struct {
 	Up, Down       string
 	// Rule and Bar are the horizontal and vertical lines; the others join them in a chart's axes.
 	Rule, Bar, Tick, Corner string
-	// Band is a heavier horizontal line.
-	Band string
+	// Band is a heavier horizontal line, and Dashed a broken one.
+	Band, Dashed string
 	// Levels are the heights of a sparkline, lowest first. The highest stays clear of the row above.
 	Levels [6]string
 }
@@ -27,7 +27,7 @@ func unicodeGlyphs() Glyphs {
 	return Glyphs{
 		Cursor: ">", OK: "●", Warn: "▲", Fail: "✖", Pending: "○", Done: "✓",
 		Ellipsis: "…", Dot: "·", Crumb: "›", Arrow: "→", AtLeast: "≥", Up: "↑", Down: "↓",
-		Rule: "─", Bar: "│", Tick: "┤", Corner: "└", Band: "━",
+		Rule: "─", Bar: "│", Tick: "┤", Corner: "└", Band: "━", Dashed: "┄",
 		Levels: [6]string{"▁", "▂", "▃", "▄", "▅", "▆"},
 	}
 }
@@ -36,7 +36,7 @@ func asciiGlyphs() Glyphs {
 	return Glyphs{
 		Cursor: ">", OK: "*", Warn: "!", Fail: "X", Pending: "o", Done: "+",
 		Ellipsis: "~", Dot: "|", Crumb: ">", Arrow: "->", AtLeast: ">=", Up: "^", Down: "v",
-		Rule: "-", Bar: "|", Tick: "+", Corner: "+", Band: "-",
+		Rule: "-", Bar: "|", Tick: "+", Corner: "+", Band: "-", Dashed: ".",
 		Levels: [6]string{"_", ".", "-", "-", "'", "^"},
 	}
 }

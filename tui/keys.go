@@ -75,6 +75,9 @@ func (r *root) bindingsOf(inPane bool) []action.Binding {
 	for _, feature := range r.features {
 		bindings = append(bindings, feature.bindings(at)...)
 	}
+	if !inPane && r.shown.Snapshot != nil {
+		bindings = append(bindings, r.chartBindings(at.Group)...)
+	}
 	bindings = append(bindings, r.paneBindings(inPane)...)
 	bindings = append(bindings, r.screenBindings(inPane)...)
 	return append(bindings, action.On(action.Help, r.showHelp), action.On(action.Quit, r.Quit))

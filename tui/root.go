@@ -20,6 +20,7 @@ import (
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
+	"lagtop/tui/widget/chart"
 	"lagtop/tui/widget/frame"
 	"lagtop/tui/widget/names"
 )
@@ -84,6 +85,7 @@ type root struct {
 	features  []feature
 	// clusterNames are those that the header's could be mistaken for.
 	clusterNames *names.Set
+	viewport     chart.Viewport
 
 	width, height int
 	// shown is the state on screen, which falls behind latest while paused.
@@ -198,7 +200,7 @@ func (r *root) finishUpdate() tea.Cmd {
 
 // focus keeps naming the groups of the screens further down, or one that no broker lists would lose its history.
 func (r *root) focus() model.Focus {
-	focus := model.Focus{Visible: r.screen().Focus().Visible}
+	focus := model.Focus{Visible: r.screen().Focus().Visible, Charted: r.viewport.Group, Span: r.viewport.Span}
 	for _, screen := range r.screens {
 		focus.Named = append(focus.Named, screen.Focus().Named...)
 	}

@@ -55,6 +55,7 @@ func (r *root) regions() regions {
 func (r *root) tooSmall() bool { return r.width < minWidth || r.height < minHeight }
 
 func (r *root) render() string {
+	r.viewport.Group = ""
 	if r.tooSmall() {
 		r.frames.track(nil, 0)
 		message := fmt.Sprintf("The window is too small: lagtop needs %dx%d. q quits.", minWidth, minHeight)

@@ -44,6 +44,7 @@ type Tracker struct {
 	// arrivals is by topic.
 	arrivals []arrivals
 	lag      Series
+	rates    rateSeries
 	resets   []time.Time
 }
 
@@ -88,6 +89,9 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	trend.Lag, trend.Resets = t.lag, t.resets
 	trend.Figures = trend.Sum(g, func(r *model.Row) bool { return !r.Unsubscribed })
 	trend.ETA = t.countdown.steady(trend.ETA, t.now)
+	trend.Rebuilt = s.RebuiltOf(g.Name)
+	t.rates = t.rates.with(t.time(max(t.watchBegan, t.previous())), now, &trend)
+	trend.rates = t.rates
 	return trend
 }
 

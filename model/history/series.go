@@ -63,6 +63,10 @@ func (s Series) Sample(from, to time.Time, n int) []model.Maybe[float64] {
 // With returns the series with one more point, which stands for the time from
 // one instant to another. Call it only on the latest copy.
 func (s Series) With(from, to time.Time, lag int64) Series {
+	return s.withValue(from, to, float32(lag))
+}
+
+func (s Series) withValue(from, to time.Time, value float32) Series {
 	if len(s.points) == 0 {
 		s.origin = from
 	}
@@ -70,7 +74,7 @@ func (s Series) With(from, to time.Time, lag int64) Series {
 		s = s.thinned(to)
 	}
 	ticks := func(t time.Time) uint32 { return uint32(max(0, t.Sub(s.origin)) / seriesTick) }
-	s.points = append(s.points, point{min(ticks(from)+1, ticks(to)), ticks(to), float32(lag)})
+	s.points = append(s.points, point{min(ticks(from)+1, ticks(to)), ticks(to), value})
 	return s
 }
 

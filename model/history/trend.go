@@ -16,6 +16,9 @@ type Trend struct {
 	Rows []Figures
 	// Lag is the group's total lag over the last hour.
 	Lag Series
+	// Rebuilt is the group's past from before the watch, or nil. See [Graph].
+	Rebuilt *model.Rebuilt
+	rates   rateSeries
 	// Resets are the times within that hour when commits were moved by hand or a topic was recreated.
 	Resets []time.Time
 }

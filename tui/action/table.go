@@ -38,6 +38,12 @@ const (
 	Help         ID = "help"
 	Quit         ID = "quit"
 
+	Chart      ID = "chart"
+	Wider      ID = "wider"
+	Narrower   ID = "narrower"
+	CursorBack ID = "cursor-back"
+	CursorOn   ID = "cursor-on"
+
 	Join      ID = "join"
 	Leave     ID = "leave"
 	Commit    ID = "commit"
@@ -53,7 +59,7 @@ const (
 func DropOrder(id ID) int { return 1 + slices.Index(dropOrder, id) }
 
 var dropOrder = []ID{
-	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, MarkAll, Sort, Events, Owners, FindingsOnly, Join, Follow, Topics, FindRecords,
+	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, MarkAll, Sort, Events, Chart, Owners, FindingsOnly, Join, Follow, Topics, FindRecords,
 	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Mark, Pause, Refresh,
 }
 
@@ -73,6 +79,11 @@ var table = []Section{
 		{Events, []string{"e"}, "events", "rebalances and other events of all groups"},
 		{Topics, []string{"t"}, "topics", "who reads each topic, and how far behind"},
 		{Owners, []string{"o"}, "owners", "a group's ownership chart, in full"},
+		{Chart, []string{"l"}, "chart", "a group's lag, input and consumption over time"},
+		{Wider, []string{"{"}, "wider", "chart a longer time"},
+		{Narrower, []string{"}"}, "narrower", "chart a shorter time"},
+		{CursorBack, []string{"<"}, "earlier", "read off an earlier moment"},
+		{CursorOn, []string{">"}, "later", "read off a later moment"},
 		{Records, []string{"v"}, "records", "a group's unread records, or browse a topic"},
 		{FindRecords, []string{"f"}, "find", "find records, and who has committed past them"},
 		{Clusters, []string{"x"}, "clusters", "switch to another cluster"},

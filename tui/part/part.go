@@ -15,6 +15,7 @@ import (
 	"lagtop/model"
 	"lagtop/theme"
 	"lagtop/tui/action"
+	"lagtop/tui/widget/chart"
 )
 
 // Host is what the root does for its parts.
@@ -24,6 +25,8 @@ type Host interface {
 	State() *monitor.State
 	// Names are those of the state.
 	Names() Names
+	// Viewport is the span and the cursor of the lag charts.
+	Viewport() *chart.Viewport
 	// Now is the time, in the zone that the screen uses.
 	Now() time.Time
 	// Offers reports whether the key does something on the screen on top, once that has the keyboard.

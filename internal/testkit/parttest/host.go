@@ -14,6 +14,7 @@ import (
 	"lagtop/theme"
 	"lagtop/tui/action"
 	"lagtop/tui/part"
+	"lagtop/tui/widget/chart"
 )
 
 // timeout is how long Until waits on a loaded machine.
@@ -32,11 +33,12 @@ type Host struct {
 	Refreshes                int
 	Quitted                  bool
 
-	t       testing.TB
-	theme   *theme.Theme
-	names   part.Names
-	results chan func()
-	timers  []timer
+	t        testing.TB
+	theme    *theme.Theme
+	names    part.Names
+	results  chan func()
+	timers   []timer
+	viewport chart.Viewport
 }
 
 type timer struct {
@@ -56,6 +58,7 @@ func New(t testing.TB) *Host {
 func (h *Host) Theme() *theme.Theme             { return h.theme }
 func (h *Host) State() *monitor.State           { return h.Current }
 func (h *Host) Names() part.Names               { return h.names }
+func (h *Host) Viewport() *chart.Viewport       { return &h.viewport }
 func (h *Host) Now() time.Time                  { return h.Clock }
 func (*Host) Offers(string) bool                { return true }
 func (h *Host) Flash(_ theme.Role, text string) { h.Notice = text }

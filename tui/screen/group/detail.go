@@ -46,7 +46,7 @@ func withDetail(host part.Host, g brief.Group, list rows, selected detail, width
 	below := layout.Clip(t, slices.Concat(selected.lines, findings), inner, room)
 	// The chart keeps its place while what is above it is of the usual length.
 	below = layout.Fit(t, below, inner, max(len(below)+1, min(usualDetail, room-2*chart.MinLagHeight)))
-	below = append(below, g.Chart(t, host.State().Snapshot.Time, inner, room-len(below))...)
+	below = append(below, g.Chart(host, inner, room-len(below))...)
 	return slices.Concat(
 		layout.Fit(t, list.View(width, above), width, above),
 		[]string{layout.Rule(t, selected.title, list.Position(), width)},

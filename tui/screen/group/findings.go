@@ -56,7 +56,7 @@ func (tab *findings) View(width, height int) []string {
 	if mutes := g.MuteLines(tab.host, inner); mutes != nil {
 		lines = append(append(lines, mutes...), "")
 	}
-	lines = append(lines, g.Chart(t, tab.host.State().Snapshot.Time, inner, height-len(lines))...)
+	lines = append(lines, g.Chart(tab.host, inner, height-len(lines))...)
 	if lines[len(lines)-1] == "" {
 		lines = lines[:len(lines)-1]
 	}

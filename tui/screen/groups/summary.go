@@ -54,13 +54,12 @@ func (s *summary) view(g brief.Group, position string, width, height int) []stri
 	if room > chart.MinLagHeight+2 {
 		lines, room = append(lines, ""), room-1
 	}
-	at := s.host.State().Snapshot.Time
 	if width < minSideWidth {
-		lines = append(lines, g.Chart(t, at, inner, room)...)
+		lines = append(lines, g.Chart(s.host, inner, room)...)
 	} else {
 		side := min(inner*12/25, 96)
 		left := inner - side - 2
-		lines = append(lines, layout.Beside(t, g.Chart(t, at, left, room), left, "  ", s.side(g, side, room))...)
+		lines = append(lines, layout.Beside(t, g.Chart(s.host, left, room), left, "  ", s.side(g, side, room))...)
 	}
 	return append([]string{layout.Rule(t, title, position, width)}, layout.Indent(1, lines)...)
 }

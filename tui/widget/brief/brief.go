@@ -233,10 +233,16 @@ func Remark(t *theme.Theme, role theme.Role, sentence string, width int) []strin
 }
 
 // Chart draws the group's lag up to the time of its snapshot, if it has had one and there is room.
-func (g Group) Chart(t *theme.Theme, at time.Time, width, height int) []string {
+func (g Group) Chart(host part.Host, width, height int) []string {
 	if g.Trend.Lag.Start().IsZero() {
 		return nil
 	}
 	const tallest = 24
-	return chart.Lag{Trend: &g.Trend, History: g.History, Now: at, Role: theme.Info}.View(t, width, min(height, tallest))
+	return g.LagChart(host).View(host.Theme(), width, min(height, tallest))
+}
+
+// LagChart is the group's chart as of the state on screen.
+func (g Group) LagChart(host part.Host) chart.Lag {
+	now := host.State().Snapshot.Time.In(host.Now().Location())
+	return chart.Lag{Group: g.Name, Trend: &g.Trend, History: g.History, Now: now, Role: theme.Info, Viewport: host.Viewport()}
 }

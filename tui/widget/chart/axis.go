@@ -16,20 +16,27 @@ type window struct {
 	span, step time.Duration
 }
 
-func windowSince(start, now time.Time) window {
-	const s, m, h = time.Second, time.Minute, time.Hour
-	for _, w := range []window{
+// windows lists them all, shortest first.
+func windows(now time.Time) []window {
+	const s, m, h, d = time.Second, time.Minute, time.Hour, 24 * time.Hour
+	return []window{
 		{now, 30 * s, 10 * s}, {now, 45 * s, 15 * s}, {now, m, 15 * s}, {now, 90 * s, 30 * s}, {now, 2 * m, 30 * s},
 		{now, 3 * m, m}, {now, 4 * m, m}, {now, 5 * m, m}, {now, 8 * m, 2 * m}, {now, 10 * m, 2 * m},
 		{now, 15 * m, 5 * m}, {now, 20 * m, 5 * m}, {now, 30 * m, 10 * m}, {now, 45 * m, 15 * m},
-		{now, h, 15 * m}, {now, 3 * h, h}, {now, 6 * h, 2 * h}, {now, 12 * h, 3 * h},
-	} {
-		// A little over still counts, or a history that is kept for an hour would be drawn on three.
+		{now, h, 15 * m}, {now, 2 * h, 30 * m}, {now, 3 * h, h}, {now, 6 * h, 2 * h}, {now, 12 * h, 3 * h},
+		{now, d, 6 * h}, {now, 2 * d, 12 * h}, {now, 4 * d, d}, {now, 7 * d, d},
+	}
+}
+
+func windowSince(start, now time.Time) window {
+	all := windows(now)
+	for _, w := range all {
+		// A little over still counts, or a history that is kept for an hour would be drawn on two.
 		if start.IsZero() || now.Sub(start) <= w.span+w.span/20 {
 			return w
 		}
 	}
-	return window{now, 24 * h, 6 * h}
+	return all[len(all)-1]
 }
 
 func (w window) from() time.Time { return w.to.Add(-w.span) }
