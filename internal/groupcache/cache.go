@@ -44,6 +44,7 @@ func (c *Cache) Recall(_ context.Context, snapshot *model.Snapshot, _ model.Focu
 	if c.path == "" && c.stateDir != "" && snapshot.ClusterID != "" {
 		c.path, c.savedAt = pathOf(c.stateDir, snapshot.ClusterID), snapshot.Time
 		c.loaded = load(c.path, snapshot.Time)
+		maps.DeleteFunc(c.loaded, func(_ string, e entry) bool { return e.isFromElsewhere(snapshot) })
 		for _, name := range slices.Sorted(maps.Keys(c.loaded)) {
 			c.remembered = append(c.remembered, c.loaded[name].past())
 		}

@@ -163,3 +163,20 @@ func TestTheOffsetsTopicWinsOverWhatIsRemembered(t *testing.T) {
 		t.Errorf("got %+v", a)
 	}
 }
+
+func TestAnotherClusterOfTheSameIDIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	remembered := func(topicID byte) int {
+		cache := New(dir)
+		defer cache.Close()
+		group := model.Group{Name: "billing", Status: model.GroupOK, Rows: []model.Row{{TopicPartition: model.TopicPartition{Topic: "orders"}}}}
+		snapshot := &model.Snapshot{Time: noon, ClusterID: "image", Topics: []model.Topic{{Name: "orders", ID: [16]byte{topicID}}}, Groups: []model.Group{group}}
+		cache.Recall(t.Context(), snapshot, model.Focus{})
+		cache.Observe(monitor.NewMemory(nil).Fold(snapshot))
+		return len(snapshot.Past)
+	}
+	if first, again, other := remembered(1), remembered(1), remembered(2); first != 0 || again != 1 || other != 0 {
+		t.Errorf("remembered %d, %d and %d groups", first, again, other)
+	}
+}

@@ -19,6 +19,9 @@ type entry struct {
 	Group  string    `json:"group"`
 	SeenAt int64     `json:"seen_at"`
 	Role   role.Role `json:"role,omitempty"`
+	// Topic is one that it reads. Its id tells apart two clusters of one id, as container images make them.
+	Topic   string `json:"topic,omitempty"`
+	TopicID []byte `json:"topic_id,omitempty"`
 	// Commits is a hash of them all.
 	Commits      uint32  `json:"commits"`
 	Runs         []run   `json:"runs,omitempty"`
@@ -60,6 +63,11 @@ func newEntry(g *monitor.Group, snapshot *model.Snapshot, earlier entry) entry {
 		Group: g.Name, SeenAt: snapshot.Time.UnixMilli(), Role: g.Role.Role, Commits: hashCommits(g.Group),
 		Complete: g.Activity.Complete, ClientID: g.Activity.ClientID,
 	}
+	if len(g.Rows) > 0 {
+		if topic := snapshot.Topic(g.Rows[0].Topic); topic != nil {
+			e.Topic, e.TopicID = topic.Name, topic.ID[:]
+		}
+	}
 	for _, r := range g.Activity.Runs {
 		e.Runs = append(e.Runs, run{r.From.UnixMilli(), r.To.UnixMilli(), r.Joined, r.Moves, r.IdleBefore.Milliseconds()})
 	}
@@ -72,12 +80,18 @@ func newEntry(g *monitor.Group, snapshot *model.Snapshot, earlier entry) entry {
 			continue
 		}
 		w := wait{row.Topic, row.Partition, row.Committed.Value, e.SeenAt}
-		if j := slices.IndexFunc(earlier.Waits, w.isAtSameCommit); j >= 0 {
+		if j := slices.IndexFunc(earlier.Waits, w.isAtSameCommit); j >= 0 && !earlier.isFromElsewhere(snapshot) {
 			w.Since = earlier.Waits[j].Since
 		}
 		e.Waits = append(e.Waits, w)
 	}
 	return e
+}
+
+// isFromElsewhere reports whether the group read another topic of the same name.
+func (e entry) isFromElsewhere(snapshot *model.Snapshot) bool {
+	topic := snapshot.Topic(e.Topic)
+	return topic != nil && !slices.Equal(topic.ID[:], e.TopicID)
 }
 
 func (w wait) isAtSameCommit(other wait) bool {

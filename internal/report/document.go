@@ -121,6 +121,9 @@ func findingFields(j *jsonStream, f *diagnose.Finding) {
 	j.key("severity").text(f.Severity.String())
 	j.textIfAny("muted_from", f.MutedFrom.String())
 	j.key("summary").text(f.Sentence())
+	if !f.Onset.At.IsZero() {
+		j.key("began").time(f.Onset.At)
+	}
 	j.textIfAny("advice", f.Step().Advice)
 	j.textIfAny("cause", string(f.Cause))
 	j.textIfAny("member_id", f.Member)

@@ -64,8 +64,9 @@ func (j *Judge) update(g *Group, found []Finding) {
 	for i := range found {
 		found[i].Since, found[i].confirmedAt = g.Now, g.Now
 		if earlier := findKind(j.standing, found[i].Kind); earlier != nil {
-			found[i].Since = earlier.Since
+			found[i].Since, found[i].Onset = earlier.Since, earlier.Onset
 		}
+		found[i].Onset = g.onsetOf(&found[i], found[i].Onset)
 	}
 	for i := range j.standing {
 		if earlier := &j.standing[i]; findKind(found, earlier.Kind) == nil && g.holds(earlier) {

@@ -71,6 +71,7 @@ type Finding struct {
 	Member string
 	// Since is when the finding was first made.
 	Since time.Time
+	Onset Onset
 	// Cause is the kind of the finding of which this one is a symptom, or empty.
 	Cause Kind
 	// MutedFrom is the severity that it would have but for a [Mute], or zero.
@@ -91,12 +92,12 @@ type Evidence interface {
 	Step() Step
 }
 
-// Sentence is that of the evidence, with its age if the finding has outlasted it.
+// Sentence is that of the evidence, with its onset, and with its age if the finding has outlasted it.
 func (f *Finding) Sentence() string {
 	if f.unconfirmedFor < time.Second {
-		return f.Evidence.Sentence()
+		return f.Evidence.Sentence() + f.onsetSentence()
 	}
-	return f.Evidence.Sentence() + " That was " + format.Duration(f.unconfirmedFor) + " ago."
+	return f.Evidence.Sentence() + f.onsetSentence() + " That was " + format.Duration(f.unconfirmedFor) + " ago."
 }
 
 // Step is what to do about the finding.

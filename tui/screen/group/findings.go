@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -70,7 +71,7 @@ func (tab *findings) finding(f *diagnose.Finding, width int) []string {
 		severity = f.MutedFrom.String() + ", muted"
 	}
 	heading := t.Join(cell.Paint(t, cell.Marked(t, cell.SeverityRole(f.Severity), f.Kind.Label())),
-		t.Paint(theme.Muted, severity), t.Paint(theme.Muted, "since "+cell.Clock(f.Since, tab.host.Now())))
+		t.Paint(theme.Muted, severity), t.Paint(theme.Muted, "since "+cell.Clock(cmp.Or(f.Onset.At, f.Since), tab.host.Now())))
 	if f.Cause != "" {
 		heading = t.Join(heading, t.Paint(theme.Muted, "follows from "+f.Cause.Label()))
 	}
