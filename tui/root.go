@@ -50,6 +50,7 @@ type Options struct {
 	Mutes    Mutes
 	Clusters Clusters
 	Past     Past
+	Report   Report
 	Playback Playback
 }
 
@@ -114,7 +115,7 @@ func newRoot(options Options, t *theme.Theme, now func() time.Time, clipboard fu
 	r := &root{options: options, theme: t, now: now, timer: tea.Tick, clipboard: clipboard, shown: &monitor.State{}}
 	r.latest = r.shown
 	r.names, r.clusterNames = part.NewNames(t), names.NewSet(t, options.Clusters.names()...)
-	r.features = []feature{&r.options.Playback, &r.options.Consume, &r.options.Repair, &r.options.Mutes, &r.options.Clusters, &r.options.Past}
+	r.features = []feature{&r.options.Playback, &r.options.Consume, &r.options.Repair, &r.options.Mutes, &r.options.Clusters, &r.options.Past, &r.options.Report}
 	return r
 }
 

@@ -25,6 +25,8 @@ type cluster struct {
 	conn     *conn.Cluster
 	// since is how far back its monitors read the offsets topic.
 	since time.Duration
+	// wholeTimeline means that a single answer waits for all events since then.
+	wholeTimeline bool
 	// groups are those that its monitors publish.
 	groups selector.Selector
 	// rebuild says whose lag its monitors rebuild. The zero value is nobody's.

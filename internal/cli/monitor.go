@@ -21,6 +21,7 @@ func (a *app) runMonitor(cmd *cobra.Command, first *cluster, groups selector.Sel
 		c.since, c.groups, groups.Names = since, groups, nil
 		options := a.screenOptions(c, model.Focus{Named: args})
 		options.Clusters = clusters
+		options.Report = c.reportKey()
 		c.keepPast(&options)
 		if len(args) > 0 {
 			options.Group, args = args[0], nil // the name means nothing on the next cluster

@@ -28,6 +28,10 @@ func (c *cluster) withOffsetLog(source monitor.Source, pace pace, cache *groupca
 	case pace == thorough:
 		options = offsetlog.ForCommand(c.since)
 	}
+	if c.wholeTimeline {
+		events := offsetlog.ForEvents(c.since, c.conn.Timeout())
+		options.Budget, options.Wait = events.Budget, events.Wait
+	}
 	return annotatedSource{c.newLoggedSource(annotatedSource{source, cache.Recall}, options), cache.Amend}
 }
 

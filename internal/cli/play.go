@@ -61,6 +61,7 @@ end of the recording, or --at a time.`,
 			Cluster: tui.Cluster{Name: states.Cluster, Interval: states.Interval, Recorded: true},
 			Monitor: noMonitor{}, States: func(func(*monitor.State) bool) {},
 			Playback: tui.Playback{States: states},
+			Report:   recordedReportKey(cmd.Context(), states.Copy()),
 		}
 		if chosen || states.IsFlight() {
 			options.Playback.From, options.Playback.Paused = index, true

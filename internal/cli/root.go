@@ -93,7 +93,7 @@ prints what "groups" or "describe GROUP" would.`,
 	a.flags.bind(root)
 	addCommands(root, "Look:", a.demoCommand(), a.groupsCommand(), a.describeCommand(), a.eventsCommand(), a.checkCommand(), a.waitCommand(), a.serveCommand(), a.consumeCommand(), a.findCommand())
 	addCommands(root, "Repair (each only previews, unless it has --execute):", a.resetCommand(), a.undoCommand(), a.replayCommand(), a.deleteCommand())
-	addCommands(root, "Keep and share:", a.exportCommand(), a.recordCommand(), a.playCommand())
+	addCommands(root, "Keep and share:", a.reportCommand(), a.exportCommand(), a.recordCommand(), a.playCommand())
 	root.AddCommand(a.doctorCommand())
 	return root
 }

@@ -98,8 +98,7 @@ func deployAtStart(steps []*Event) (length, replaced int) {
 
 // replacesMembersOf reports whether the event could be a step of a deploy that began with a roster.
 func (e *Event) replacesMembersOf(start *Roster) bool {
-	timedOut := e.Cause == CauseMemberTimedOut || e.Cause == CausePollIntervalExceeded
-	if e.Before == nil || len(e.After.Members) == 0 || timedOut {
+	if e.Before == nil || len(e.After.Members) == 0 || e.TimedOut() {
 		return false
 	}
 	for _, member := range e.Left {
@@ -159,28 +158,33 @@ func (e *Event) deploySummary() string {
 }
 
 // WithDeploys returns the fresh events of a view, each followed by the deploy that it ended, if any. Unless
-// the view is the last that will be looked at, a deploy has ended only when it has replaced every member.
+// the view is the last that will be looked at, a recent deploy has ended only when it has replaced every member.
 func (v *View) WithDeploys(fresh []*Event, last bool) []*Event {
-	ended := map[*Event]*Event{}
+	var deploys []*Event
 	folded := map[string]bool{}
 	for _, e := range fresh {
-		if e.After == nil || folded[e.Group] {
-			continue
-		}
-		folded[e.Group] = true
-		for _, row := range Fold(v.Group(e.Group).Events) {
-			if row.Kind == KindDeploy && (last || row.replacedAll() || !row.mayGoOn(v.time)) {
-				ended[row.lastStep()] = row
-			}
+		if e.After != nil && !folded[e.Group] {
+			folded[e.Group], deploys = true, append(deploys, Fold(v.Group(e.Group).Events)...)
 		}
 	}
-	var events []*Event
-	for _, e := range fresh {
-		if events = append(events, e); ended[e] != nil {
-			events = append(events, ended[e])
-		}
-	}
-	return events
+	return Unfolded(fresh, slices.DeleteFunc(deploys, func(e *Event) bool {
+		return e.Kind == KindDeploy && !last && !e.replacedAll() && v.time.Sub(e.Time) <= maxDeployGap
+	}))
 }
 
-func (e *Event) mayGoOn(now time.Time) bool { return now.Sub(e.Time) <= maxDeployGap }
+// Unfolded returns events with each deploy among the rows after its last step.
+func Unfolded(events, rows []*Event) (all []*Event) {
+	ended := map[*Event]*Event{}
+	for _, row := range rows {
+		if row.Kind == KindDeploy {
+			ended[row.lastStep()] = row
+		}
+	}
+	for _, e := range events {
+		all = append(all, e)
+		if ended[e] != nil {
+			all = append(all, ended[e])
+		}
+	}
+	return all
+}

@@ -146,6 +146,11 @@ func (e *Event) Generation() model.Maybe[int32] {
 // Began is when the event began, or when it ended if we did not see that.
 func (e *Event) Began() time.Time { return e.Time.Add(-e.Took.Value) }
 
+// TimedOut reports whether a member likely left by one of its two timeouts.
+func (e *Event) TimedOut() bool {
+	return e.Cause == CauseMemberTimedOut || e.Cause == CausePollIntervalExceeded
+}
+
 // weight is roughly what keeping the event costs, in partitions.
 func (e *Event) weight() int {
 	return 8 + len(e.Offsets) + 2*len(e.Moved) + e.After.weight()

@@ -35,6 +35,7 @@ const (
 	Pause        ID = "pause"
 	Refresh      ID = "refresh"
 	Copy         ID = "copy"
+	Report       ID = "report"
 	Help         ID = "help"
 	Quit         ID = "quit"
 
@@ -60,7 +61,7 @@ func DropOrder(id ID) int { return 1 + slices.Index(dropOrder, id) }
 
 var dropOrder = []ID{
 	Seek, Search, CommitAll, FilterRecords, NextOutlier, Reset, Filter, Mute, Idle, MarkAll, Sort, Events, Chart, Owners, FindingsOnly, Join, Follow, Topics, FindRecords,
-	Undo, Zoom, NextPane, Clusters, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Mark, Pause, Refresh,
+	Undo, Zoom, NextPane, Clusters, Report, SavePast, PauseAll, Display, Copy, Save, Markers, Delete, Mark, Pause, Refresh,
 }
 
 // Table lists every action.
@@ -91,6 +92,7 @@ var table = []Section{
 		{Refresh, []string{"r"}, "refresh", "refresh now"},
 		{Copy, []string{"c"}, "copy", "copy what is selected, also over ssh"},
 		{SavePast, []string{"w"}, "save", "save the recent past to a file, for lagtop play"},
+		{Report, []string{"a"}, "report", "save a report on the group, for a post-mortem"},
 		{Help, []string{"?"}, "help", "keys and marks"},
 		{Quit, []string{"q", "ctrl+c"}, "quit", "quit"},
 	}},

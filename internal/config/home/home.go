@@ -1,4 +1,4 @@
-// Package home expands ~/ in file names that come from a prompt or a file.
+// Package home expands ~/ in file names that come from a prompt or a file, and writes the files that a key saves.
 package home
 
 import (

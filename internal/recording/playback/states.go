@@ -48,6 +48,13 @@ func New(file *recording.File) *States {
 	return &States{File: file, marks: map[int][]Mark{}, marked: make([]bool, file.Len())}
 }
 
+// Copy returns states of the same file that are folded apart from these.
+func (s *States) Copy() *States {
+	other := New(s.File)
+	other.isFlight = s.isFlight
+	return other
+}
+
 // Progress is how far the work under way has got, in percent. It does not wait.
 func (s *States) Progress() int {
 	from := s.from.Load()

@@ -83,7 +83,7 @@ func findingRole(e event) theme.Role {
 }
 
 func causeRole(e event) theme.Role {
-	if e.Cause == rebalance.CauseMemberTimedOut || e.Cause == rebalance.CausePollIntervalExceeded {
+	if e.TimedOut() {
 		return theme.Warning
 	}
 	return theme.Muted

@@ -4,8 +4,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -79,21 +77,9 @@ func (p *Pane) askSave() {
 	})
 }
 
-// save never touches a file that exists, and leaves none half written.
 func save(name string, value []byte) (path string, err error) {
 	if path, err = filepath.Abs(home.Expand(name)); err != nil {
 		return "", err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return "", fmt.Errorf("%s exists already, and is left as it is", path)
-	}
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(value)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(path))
-	}
-	return path, nil
+	return path, home.WriteNew(path, value)
 }
