@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"fmt"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -46,9 +44,9 @@ func TestWaitFollowsADeployThroughAnOutage(t *testing.T) {
 				return asksOnlyOfIt(r)
 			})
 			stable := u.start("wait", group, "--until", "stable", "--members", "2", "-b", proxy.Addr)
-			awaitComplaint(stable, "no such group")
+			awaitComplaint(t, stable, "no such group")
 			down.Store(true)
-			awaitComplaint(stable, proxy.Addr)
+			awaitComplaint(t, stable, proxy.Addr)
 			consumer := kafkatest.Consumer{Group: group, Topics: []string{topic}, Kind: kind}
 			first := k.Consume(t, consumer)
 			k.AwaitState(t, group, "Stable")
@@ -58,20 +56,10 @@ func TestWaitFollowsADeployThroughAnOutage(t *testing.T) {
 			stable.wait().exits(0).prints(group + " is stable")
 
 			empty := u.start("wait", group, "--until", "empty")
-			awaitComplaint(empty, "it has 2 members")
+			awaitComplaint(t, empty, "it has 2 members")
 			first.Close(t)
 			second.Close(t)
 			empty.wait().exits(0)
 		})
 	}
-}
-
-func awaitComplaint(j *job, text string) {
-	j.t.Helper()
-	kafkatest.Eventually(j.t, func() error {
-		if !strings.Contains(j.Stderr.String(), text) {
-			return fmt.Errorf("no %q in\n%s", text, &j.Stderr)
-		}
-		return nil
-	})
 }

@@ -76,7 +76,7 @@ what is not known. The past is rebuilt from Kafka, so nothing need have watched.
 func (a *app) printReport(r *postmortem.Report, state *monitor.State, groups selector.Selector, as report.Format) error {
 	err := a.printState(state, listing{format: as, write: r.Write})
 	if len(state.Groups) == 0 && err == nil {
-		a.warn(noGroups(groups))
+		a.warn(groups.NoneError().Error())
 	}
 	if closed := state.Snapshot.OffsetLog.Closed; closed != "" && !r.Recorded && len(state.Groups) > 0 {
 		a.warn("the past comes from " + model.OffsetsTopic + ", which cannot be read: " + closed)

@@ -36,9 +36,7 @@ type Condition struct {
 }
 
 // IsLimit reports whether an alarm of this kind is about a limit that the user set, which nothing silences.
-func (f *Finding) IsLimit() bool {
-	return f.Kind == Threshold || f.Kind == NoInput && f.Severity > Info
-}
+func (k Kind) IsLimit() bool { return k == Threshold || k == NoInput }
 
 // restsOnCommit reports whether the finding is about a commit that does not move.
 func (k Kind) restsOnCommit() bool {
