@@ -23,11 +23,13 @@ var mayImport = map[string][]string{
 	"internal/config":     {"model", "kafka", "theme", "internal/decode", "internal/terminal"},
 	"internal/recording":  {"model", "internal/background", "internal/monitor"},
 	"internal/repair":     {"model", "kafka", "internal/background", "internal/config/home", "internal/decode", "internal/report", "internal/terminal"},
-	"internal/consume":    {"model", "kafka", "internal/background", "internal/decode", "internal/repair", "internal/terminal"},
+	"internal/consume":    {"model", "kafka", "internal/background", "internal/decode", "internal/monitor", "internal/repair", "internal/terminal"},
+	"internal/exporter":   {"model", "internal/monitor", "internal/recording", "internal/terminal"},
+	"internal/gate":       {"model", "kafka", "internal/monitor"},
 	"internal/report":     {"model", "internal/decode/jsontext", "internal/monitor", "internal/repair/journal", "internal/terminal"},
 	"tui": {
-		"model", "theme", "internal/background", "internal/config/home", "internal/decode", "internal/monitor", "internal/recording", "internal/repair",
-		"internal/terminal",
+		"model", "theme", "internal/background", "internal/config/home", "internal/consume/find", "internal/decode", "internal/monitor",
+		"internal/recording", "internal/repair", "internal/terminal",
 	},
 }
 

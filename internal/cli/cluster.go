@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/config"
-	"lagtop/internal/mutes"
+	"lagtop/internal/monitor/mutes"
 	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/kafka/poll"

@@ -16,8 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/config"
-	"lagtop/internal/groupcache"
 	"lagtop/internal/monitor"
+	"lagtop/internal/monitor/groupcache"
 	"lagtop/internal/recording"
 	"lagtop/internal/recording/recorder"
 	"lagtop/internal/testkit/kafkatest"

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
-	"lagtop/internal/mutes"
+	"lagtop/internal/monitor/mutes"
 	"lagtop/internal/report"
 	"lagtop/model"
 	"lagtop/model/format"

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"lagtop/internal/monitor"
-	"lagtop/internal/mutes"
+	"lagtop/internal/monitor/mutes"
 )
 
 // muteStore returns the one store of the cluster's mutes. If they could not be read, closing the cluster says so.

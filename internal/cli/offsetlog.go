@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lagtop/internal/groupcache"
 	"lagtop/internal/monitor"
+	"lagtop/internal/monitor/groupcache"
 	"lagtop/internal/repair/changelog"
 	"lagtop/kafka/offsetlog"
 	"lagtop/kafka/probe"

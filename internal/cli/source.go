@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"lagtop/internal/groupcache"
 	"lagtop/internal/monitor"
+	"lagtop/internal/monitor/groupcache"
 	"lagtop/kafka/poll"
 	"lagtop/kafka/probe"
 	"lagtop/model"

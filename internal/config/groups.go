@@ -72,6 +72,8 @@ func readLimits(entry node) (limits diagnose.Limits, _ error) {
 }
 
 // limitKeys are what an entry can say of the groups that it matches.
-func limitKeys() []string { return []string{"max_lag", "max_age", "min_members", "max_silence", "mute", "role", "runs_every"} }
+func limitKeys() []string {
+	return []string{"max_lag", "max_age", "min_members", "max_silence", "mute", "role", "runs_every"}
+}
 
 func known[T any](value T, err error) (model.Maybe[T], error) { return model.Some(value), err }

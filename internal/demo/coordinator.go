@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -21,10 +22,14 @@ const recordEvery = 50 * time.Millisecond
 // groups' generations in __consumer_offsets. That includes the groups that a user makes.
 type coordinator struct {
 	demo *Demo
+	// started is false while the past is written.
+	started atomic.Bool
 
 	mu sync.Mutex
 	// protocols has every group that a request has named. It is zero for one that no classic member has joined.
 	protocols map[string]protocol
+
+	recording sync.Mutex
 	// recorded is each group as the offsets topic has it.
 	recorded map[string]*kfake.GroupInfo
 }
@@ -37,6 +42,13 @@ func newCoordinator(d *Demo) *coordinator {
 			return nil, nil, false
 		})
 	}
+	// A member may come and go between two looks, so a generation is recorded before it ends.
+	d.cluster.ControlKey(kmsg.LeaveGroup.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if c.started.Load() {
+			d.cluster.SleepControl(c.record)
+		}
+		return nil, nil, false
+	})
 	return c
 }
 
@@ -69,14 +81,21 @@ func (c *coordinator) groups() map[string]protocol {
 // run records what changes, until ctx ends.
 func (c *coordinator) run(ctx context.Context) {
 	defer rescue.Terminal()
+	c.started.Store(true)
 	for wait.For(ctx, recordEvery) == nil {
-		var records []offsetsRecord
-		for group, protocol := range c.groups() {
-			records = append(records, c.changes(group, protocol)...)
-		}
-		// Only a user who deletes the topic can make this fail.
-		_ = c.demo.appendToOffsetsTopic(records)
+		c.record()
 	}
+}
+
+func (c *coordinator) record() {
+	c.recording.Lock()
+	defer c.recording.Unlock()
+	var records []offsetsRecord
+	for group, protocol := range c.groups() {
+		records = append(records, c.changes(group, protocol)...)
+	}
+	// Only a user who deletes the topic can make this fail.
+	_ = c.demo.appendToOffsetsTopic(records)
 }
 
 // changes are the records that bring one group up to date.

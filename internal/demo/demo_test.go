@@ -78,7 +78,7 @@ func TestLogsStayBoundedAndNothingUnreadIsDeleted(t *testing.T) {
 	p, c := idle(t)
 	s := p.demo.scenario
 	s.topics = []*topic{s.group("billing").topic, s.group("notifications").topic}
-	pass(t, p, c, 2, s.group("checkout"), s.group("notifications"))
+	pass(t, p, c, 2, s.group("checkout"), s.group("notifications"), s.group("tracking"))
 	if start, end := c.Start(t, "orders", 3), c.End(t, "orders", 3); start > s.group("billing").bad.offset || end-start != maxRecords {
 		t.Errorf("the blocked partition holds %d to %d", start, end)
 	}

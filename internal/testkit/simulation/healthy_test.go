@@ -3,6 +3,7 @@ package simulation
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,7 +55,15 @@ func TestHealthyGroupsRaiseNoWarning(t *testing.T) {
 		d := newDice(seed)
 		s := d.app("steady", "daily", "bursty", "batch", "quiet")
 		w, latest, latestAt := d.world(s), "nothing", time.Duration(0)
-		note := func(event string) { latest, latestAt = fmt.Sprint(event, " at ", w.Now), w.Now }
+		replayed := false
+		note := func(event string) {
+			latest, latestAt = fmt.Sprint(event, " at ", w.Now), w.Now
+			replayed = replayed || event == "replay"
+		}
+		// A replay from outside is rightly reported, since records are processed twice.
+		isFalseAlarm := func(f diagnose.Finding) bool {
+			return f.Severity > diagnose.Info && (f.Kind != diagnose.Rewound || !replayed)
+		}
 		d.everydayLife(w, note)
 		w.Run(d.duration(time.Second, 30*time.Minute))
 
@@ -68,10 +77,10 @@ func TestHealthyGroupsRaiseNoWarning(t *testing.T) {
 				span := min(left, d.duration(8*time.Second, time.Hour))
 				watch(o, memory, span, func(g *monitor.Group) bool {
 					healths[g.Health]++
-					if quiet && (g.Health == diagnose.HealthWarning || g.Health == diagnose.HealthCritical) {
+					if i := slices.IndexFunc(g.Findings, isFalseAlarm); quiet && i >= 0 {
 						quiet = false
 						t.Errorf("seed %d: %v\nat %v, watched since %v (offsets topic %t, records %t), after %s\n%s: %s",
-							seed, s, w.Now, began, !o.NoOffsetsTopic, !o.NoRecords, latest, g.Findings[0].Kind, g.Findings[0].Sentence())
+							seed, s, w.Now, began, !o.NoOffsetsTopic, !o.NoRecords, latest, g.Findings[i].Kind, g.Findings[i].Sentence())
 					}
 					return quiet
 				})
