@@ -19,6 +19,8 @@ type Head struct {
 	Undated bool
 	// InTransaction means that the first unread record belongs to, or lies behind, an open transaction.
 	InTransaction bool
+	// Transactional means that the record was written in a transaction, so it could be read only some time after Time.
+	Transactional bool
 	// OffsetBytes is about how many bytes an offset takes in the log there, or zero if unknown.
 	OffsetBytes float32
 	// Time is the timestamp of the first unread record.

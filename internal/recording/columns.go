@@ -182,6 +182,7 @@ const (
 	colInputTopic            column = 217
 	colInputTime             column = 218
 	colInputRate             column = 219
+	colTransactional         column = 220
 
-	columnCount = 220
+	columnCount = 221
 )

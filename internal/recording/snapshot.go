@@ -129,6 +129,7 @@ func (c *coder) head(h, was *model.Head, now time.Time) {
 	c.flag(colAtLeast, &h.AtLeast, was.AtLeast)
 	c.flag(colUndated, &h.Undated, was.Undated)
 	c.flag(colInTransaction, &h.InTransaction, was.InTransaction)
+	c.flag(colTransactional, &h.Transactional, was.Transactional)
 	c.float(colOffsetBytes, &h.OffsetBytes, was.OffsetBytes)
 	guess := was.Time
 	if !guess.Known {

@@ -75,7 +75,7 @@ var ages = scenarios{
 		w.Fill(w, w.topic, 0, 200)
 		w.Commit(w, w.group, w.topic, 200)
 		transaction := w.Begin(w, hourly(w.topic, 0, 4)...)
-		if head := w.shows("lag 4 of 4, age 5h").Group(w.group).Rows[0].Head; !head.InTransaction {
+		if head := w.shows("lag 4 of 4, age 5h").Group(w.group).Rows[0].Head; !head.InTransaction || !head.Transactional {
 			w.Errorf("got %+v", head)
 		}
 		transaction.Abort(w)

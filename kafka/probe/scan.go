@@ -37,9 +37,11 @@ func scan(open []cursor, part *fetch.Part, decoder *fetch.Decoder) {
 		offsets += float32(part.Batches[i].Last - part.Batches[i].First + 1)
 	}
 	anyUpTo := func(offset int64) bool { return len(open) > 0 && open[0].next <= offset }
-	found := func(offset int64, at model.Maybe[time.Time]) {
+	found := func(batch *fetch.Batch, offset int64, at model.Maybe[time.Time]) {
 		for ; anyUpTo(offset); open = open[1:] {
-			open[0].found = &record{offset: offset, time: at, afterGap: offset > open[0].next, offsetBytes: bytes / offsets}
+			open[0].found = &record{
+				offset: offset, time: at, afterGap: offset > open[0].next, transactional: batch.Transactional, offsetBytes: bytes / offsets,
+			}
 		}
 	}
 	for i := range part.Batches {
@@ -55,14 +57,14 @@ func scan(open []cursor, part *fetch.Part, decoder *fetch.Decoder) {
 		case batch.Whole() && oneTimestamp:
 			at := (&model.Record{Timestamp: batch.MaxTimestamp}).Time()
 			for anyUpTo(batch.Last) {
-				found(max(batch.First, open[0].next), at)
+				found(batch, max(batch.First, open[0].next), at)
 			}
 		default:
 			for r := range decoder.Records(batch) {
 				for ; r.Kind == model.KindUnreadable && anyUpTo(batch.Last); open = open[1:] {
 					open[0].unreadable = true
 				}
-				found(r.Offset, r.Time())
+				found(batch, r.Offset, r.Time())
 				if !anyUpTo(batch.Last) {
 					break
 				}

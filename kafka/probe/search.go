@@ -46,8 +46,9 @@ type record struct {
 	// afterGap means that records before it were removed.
 	afterGap bool
 	// provisional means that its transaction was open, and may yet abort.
-	provisional bool
-	offsetBytes float32
+	provisional   bool
+	transactional bool
+	offsetBytes   float32
 }
 
 // head is what the search says about a row with this commit.
@@ -56,7 +57,7 @@ func (s *search) head(r *model.Row) model.Head {
 	case s.found != nil && s.found.offset < r.End.Value:
 		return model.Head{
 			Time: s.found.time, Undated: !s.found.time.Known, AtLeast: s.found.afterGap || r.Lost() > 0, OffsetBytes: s.found.offsetBytes,
-			InTransaction: r.Stable.Known && s.found.offset >= r.Stable.Value,
+			InTransaction: r.Stable.Known && s.found.offset >= r.Stable.Value, Transactional: s.found.transactional,
 		}
 	case s.found != nil || s.next >= r.End.Value:
 		return model.Head{NothingToRead: true}

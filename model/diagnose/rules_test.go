@@ -265,6 +265,12 @@ func TestTheLog(t *testing.T) {
 			s.Reset(2, 8000)
 			s.reaches(0, `^critical: past-end \(critical\): The commit of orders/2, [\d,]+, is beyond the end`)
 		}},
+		{"records have not waited while their transaction was open", func(app *simulation.App) { app.Transaction = 2 * minute }, func(s *scene) {
+			for range 120 {
+				s.memory = nil // a first look
+				s.stays(refresh, calm)
+			}
+		}},
 		{"an open transaction is no stall", nil, func(s *scene) {
 			s.HangTransaction()
 			s.Run(minute)

@@ -10,6 +10,8 @@ const (
 	MaxCommitInterval = 5 * time.Minute
 	// overdueFactor is how many commit intervals a record may wait: one for its turn, and two that may go wrong.
 	overdueFactor = 3
+	// maxUsualTransaction is how long a record may have been hidden in its transaction. Producers end one at each commit or checkpoint.
+	maxUsualTransaction = MaxCommitInterval
 	// habitMemory is how long a slow commit is taken as a sign of the group's habits. Many loads repeat daily.
 	habitMemory = 24 * time.Hour
 	// maxSingleWait is the most that one long wait adds to the commit interval. A longer one may have been an incident.

@@ -47,14 +47,22 @@ func (p *partition) keepsReceiving() bool {
 func waitBeforeWatch(r *model.Row, o *Observation, log commitLog, watched time.Duration) (likely, proven time.Duration) {
 	age := r.Age(o.Now).Value
 	unmoved, exact := log.unmovedFor(r)
-	likely, proven = max(watched, age), max(watched, min(age, unmoved))
+	likely, proven = max(watched, age), max(watched, min(readableFor(r, age), unmoved))
 	switch lone := log.isLone(log.trail(r)); {
 	case lone && o.Standalone:
 		return likely, likely // one commit from outside is a person's, and no sign of a consumer
 	case exact && !lone:
-		return proven, proven
+		return max(watched, min(age, unmoved)), proven
 	}
 	return likely, proven
+}
+
+// readableFor is the least time for which the first unread record could have been read, given its age.
+func readableFor(r *model.Row, age time.Duration) time.Duration {
+	if r.Head.Transactional {
+		return age - maxUsualTransaction
+	}
+	return age
 }
 
 // commitDue is the time within which a consumer that works would have committed.

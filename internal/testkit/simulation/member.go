@@ -110,11 +110,11 @@ func (w *World) Reset(partition int, fromEnd int64) {
 	}
 }
 
-// Rewind sets every commit from outside, to where the log ended that long ago.
+// Rewind sets every commit from outside, to where the log ended that long ago, unless it is further back already.
 func (w *World) Rewind(d time.Duration) {
 	for i, p := range w.partitions {
 		if first := sort.Search(len(p.spans), func(i int) bool { return p.spans[i].at >= w.Now-d }); first > 0 {
-			w.Reset(i, p.spans[first-1].end-p.end)
+			w.Reset(i, min(p.committed.Value, p.spans[first-1].end)-p.end)
 		}
 	}
 }

@@ -108,7 +108,10 @@ func (o *Observer) head(p *partition) model.Head {
 	}
 	for ; i < len(p.spans); i++ {
 		if s := p.spans[i]; !s.skipped {
-			return model.Head{Time: model.Some(wallTime(s.at)), InTransaction: s.end > p.stable, AtLeast: offset > p.committed.Value, OffsetBytes: recordBytes}
+			return model.Head{
+				Time: model.Some(wallTime(s.at)), AtLeast: offset > p.committed.Value, OffsetBytes: recordBytes,
+				InTransaction: s.end > p.stable, Transactional: o.World.Transaction > 0,
+			}
 		}
 	}
 	return model.Head{NothingToRead: true}
