@@ -194,7 +194,7 @@ func rangeAssignor(in *incident) {
 
 func hotKey(in *incident) {
 	in.CreateTopic(in, in.name, 1)
-	in.user.writeFile(".config/lagtop/config.yaml", "topics:\n  "+in.name+":\n    key_format: int32\n")
+	in.user.writeFile(".config/lagtop/config.yaml", "topics:\n  "+in.name+":\n    key_format: int\n")
 	in.produce(12_000, 5*time.Minute, 100, func(i int) *kgo.Record {
 		if i%10 == 0 {
 			return &kgo.Record{Topic: in.name, Key: []byte{0, 0, byte(i >> 8), byte(i)}}
@@ -219,7 +219,7 @@ func rewoundFromOutside(in *incident) {
 	in.says(`^warning rewound: The commit of \S+ jumped back \w+ ago, from 5,000 to 0: 5,000 records are processed twice, [\d,]+ of them still to come\. The group had no members`)
 	m.Close(in)
 	in.user.run("events", in.name).exits(0).prints("5,000")
-	in.user.run("reset", in.name, "--to-offset", "5000", "--execute").exits(0)
+	in.user.run("reset", in.name, "--all-topics", "--to-offset", "5000", "--execute").exits(0)
 	in.consume(kafkatest.Consumer{})
 	in.says(`^ok$`)
 }
@@ -228,7 +228,7 @@ func rewoundByConsumer(in *incident) {
 	in.CreateTopic(in, in.name, 1)
 	in.Fill(in, in.name, 0, 400)
 	in.Commit(in, in.name, in.name, 9000)
-	in.consume(kafkatest.Consumer{Rate: 20})
+	in.consume(kafkatest.Consumer{Rate: 20, Properties: map[string]string{"max.poll.records": "20"}})
 	in.says(`^warning rewound: The commit of \S+ jumped back \w+ ago, from 9,000 to .*auto.offset.reset`)
 	in.says(`^ok$`)
 }
@@ -241,7 +241,7 @@ func skippedFromOutside(in *incident) {
 	kafkatest.Settle(in, m)
 	in.says(`^warning skipped: The commit of \S+ jumped forward \w+ ago, from 100 to 800: 700 records were skipped unread`)
 	m.Close(in)
-	in.user.run("reset", in.name, "--to-offset", "100", "--execute").exits(0)
+	in.user.run("reset", in.name, "--all-topics", "--to-offset", "100", "--execute").exits(0)
 	in.consume(kafkatest.Consumer{})
 	in.says(`^ok$`)
 }
@@ -250,7 +250,7 @@ func overwrittenReset(in *incident) {
 	in.CreateTopic(in, in.name, 1)
 	in.Fill(in, in.name, 0, 600)
 	in.Commit(in, in.name, in.name, 500)
-	in.user.run("reset", in.name, "--to-earliest", "--execute").exits(0)
+	in.user.run("reset", in.name, "--all-topics", "--to-earliest", "--execute").exits(0)
 	in.says(`rewound: Change 1 \(reset by .*\) moved \S+ back`)
 	in.Commit(in, in.name, in.name, 600) // as a job does that has restored its checkpoint
 	in.says(`^warning overwritten: Change 1 .* from 500 to 0 \w+ ago, and the commit went straight to 600.*Flink in its checkpoint`)

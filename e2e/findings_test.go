@@ -106,7 +106,7 @@ func (w *ward) admitHealthy() {
 
 func (w *ward) admitSick() {
 	w.admit("stopped", `^critical stopped: .* nobody is consuming`, 5)
-	w.readAndLeave("stopped", 0)
+	service := w.consume("stopped", 1, kafkatest.Consumer{})[0]
 
 	w.admit("stuck", `^critical stalled: .*stuck-1 \(127.0.0.1\) is still in the group but commits nothing, while the other members advance`, 5, 5)
 	stuck := w.consume("stuck", 2, kafkatest.Consumer{})
@@ -158,9 +158,12 @@ func (w *ward) admitSick() {
 	w.readAndLeave("beyond", 0)
 	w.Commit(w, "beyond", "beyond", 9000)
 
-	w.admit("leftover", `^critical stopped: .* Kafka will drop its offsets in about 6d`, 0)
+	w.admit("leftover", `^warning stopped: .* It is not known whether this is an outage.* Kafka will drop its offsets in about 6d`, 0)
 	w.readAndLeave("leftover", 72*time.Hour)
 	w.FillAt(w, "leftover", 0, 50, time.Now().Add(-72*time.Hour))
+
+	kafkatest.Until(w, "it has consumed for 20 s, as a service does", func() bool { return w.Committed(w, "stopped", "stopped", 0) > 100 })
+	service.Close(w)
 }
 
 // diagnose runs check afresh until each group has had its verdict. No run may warn of a healthy group.

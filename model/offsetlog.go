@@ -115,12 +115,20 @@ func (l *OffsetLog) Group(name string) *GroupCommits {
 	return find(l.Commits, name, func(c *GroupCommits, name string) int { return strings.Compare(c.Group, name) })
 }
 
+// PartitionOf is the partition that holds a group's records, if the topic's partitions are known.
+func (l *OffsetLog) PartitionOf(group string) Maybe[int32] {
+	if len(l.Coverage) == 0 {
+		return Maybe[int32]{}
+	}
+	return Some(l.Placement.Partition(group, len(l.Coverage)))
+}
+
 // Covers says how much has been read of the partition that holds a group's records.
 func (l *OffsetLog) Covers(group string) Coverage {
-	if len(l.Coverage) == 0 {
-		return Coverage{}
+	if partition, known := l.PartitionOf(group).Get(); known {
+		return l.Coverage[partition]
 	}
-	return l.Coverage[l.Placement.Partition(group, len(l.Coverage))]
+	return Coverage{}
 }
 
 // Expiry is when the first offsets of a group without members become due for removal. A classic

@@ -48,11 +48,11 @@ func (c *Client) OpenTransactions(ctx context.Context, brokers []model.Broker) (
 }
 
 func describeOpenTransactions(broker *conn.Conn) (open []model.Transaction, _ error) {
-	const ongoing = "Ongoing"
+	const ongoing, anyDuration = sarama.TransactionStateOngoing, -1
 	if broker.MaxVersion(kmsg.ListTransactions) < 0 {
 		return nil, nil
 	}
-	listed, err := broker.ListTransactions(&sarama.ListTransactionsRequest{StateFilters: []string{ongoing}})
+	listed, err := broker.ListTransactions(&sarama.ListTransactionsRequest{StateFilters: []string{ongoing}, DurationFilter: anyDuration})
 	if err != nil || len(listed.TransactionStates) == 0 {
 		return nil, err
 	}

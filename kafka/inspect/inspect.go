@@ -116,10 +116,10 @@ func (a answer) asOf(now time.Time) model.GroupDetails {
 type task struct {
 	model.Question
 	answer
-	group   model.Group
-	topics  []model.Topic
-	brokers []model.Broker
-	now     time.Time
+	group            model.Group
+	offsetsPartition model.Maybe[int32]
+	brokers          []model.Broker
+	now              time.Time
 }
 
 // plan takes the groups that have never been answered before those whose answers are old.
@@ -137,7 +137,9 @@ func (in *Inspector) plan(s *model.Snapshot, questions []model.Question) (tasks 
 			}
 			if due.Asks() {
 				a.Group = q.Group
-				tasks = append(tasks, &task{Question: due, answer: a, group: *s.Group(q.Group), topics: s.Topics, brokers: s.Brokers, now: s.Time})
+				tasks = append(tasks, &task{
+					Question: due, answer: a, group: *s.Group(q.Group), offsetsPartition: s.OffsetLog.PartitionOf(q.Group), brokers: s.Brokers, now: s.Time,
+				})
 			}
 		}
 	}

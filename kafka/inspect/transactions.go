@@ -17,23 +17,23 @@ func (in *Inspector) readTransactions(ctx context.Context, t *task) {
 	if coordinator, known := t.group.Coordinator.Get(); known && len(t.Stalled) > 0 {
 		t.Pending, _ = in.admin.PendingCommits(ctx, coordinator, t.group.Name, t.Stalled)
 	}
-	matter := slices.Clone(t.Held)
-	if offsets := t.topic(model.OffsetsTopic); offsets != nil && len(t.Pending) > 0 {
-		matter = append(matter, model.TopicPartition{Topic: offsets.Name, Partition: model.OffsetsPartition(t.group.Name, len(offsets.Leaders))})
-	}
-	if len(matter) == 0 {
+	if len(t.Held)+len(t.Pending) == 0 {
 		return
+	}
+	matters := func(p model.TopicPartition) bool {
+		return slices.Contains(t.Held, p) || len(t.Pending) > 0 && t.mayHoldCommits(p)
 	}
 	open, _ := in.transactions.get(t.now, time.Second, func() ([]model.Transaction, error) { return in.admin.OpenTransactions(ctx, t.brokers) })
 	for _, transaction := range open {
-		transaction.Partitions = slices.DeleteFunc(slices.Clone(transaction.Partitions), func(p model.TopicPartition) bool { return !slices.Contains(matter, p) })
+		transaction.Partitions = slices.DeleteFunc(slices.Clone(transaction.Partitions), func(p model.TopicPartition) bool { return !matters(p) })
 		if len(transaction.Partitions) > 0 {
 			t.Transactions = append(t.Transactions, transaction)
 		}
 	}
 }
 
-// topic may be nil.
-func (t *task) topic(name string) *model.Topic {
-	return (&model.Snapshot{Topics: t.topics}).Topic(name)
+// mayHoldCommits reports whether the group's commits go to a partition. Where the offsets topic is closed, any of its partitions may be the one.
+func (t *task) mayHoldCommits(p model.TopicPartition) bool {
+	own, known := t.offsetsPartition.Get()
+	return p.Topic == model.OffsetsTopic && (!known || p.Partition == own)
 }

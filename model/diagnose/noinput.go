@@ -15,7 +15,7 @@ import (
 func noInput(g *Group) *Finding {
 	var silent []silence
 	for i := range g.Inputs {
-		if s := g.silenceOf(&g.Inputs[i]); s.overLimit || g.isWorthTelling(&g.Inputs[i], &s) {
+		if s := g.silenceOf(&g.Inputs[i]); s.overLimit || g.isWorthTelling(&g.Inputs[i], s.length) && !s.cameAtOnce {
 			silent = append(silent, s)
 		}
 	}
@@ -41,6 +41,7 @@ func (g *Group) silenceOf(in *history.Input) silence {
 		if last.At.Known {
 			s.length, s.atLeast = max(g.WatchedFor, g.Now.Sub(last.At.Value)), false
 		}
+		s.cameAtOnce = last.At.Known && !last.Rate.Known
 		if last.Rate.Known {
 			s.rate = model.Some(float64(last.Rate.Value))
 		}
@@ -60,9 +61,9 @@ func (g *Group) lastInput(topic string) *model.LastInput {
 }
 
 // isWorthTelling reports whether a running consumer has nothing to do because a steady input has ended.
-func (g *Group) isWorthTelling(in *history.Input, s *silence) bool {
-	unusual := in.UsualGap.Known && s.length >= max(minSilence, silenceFactor*in.UsualGap.Value)
-	if !unusual || s.length > inactiveAfter || g.hasNoConsumer() {
+func (g *Group) isWorthTelling(in *history.Input, length time.Duration) bool {
+	unusual := in.UsualGap.Known && length >= max(minSilence, silenceFactor*in.UsualGap.Value)
+	if !unusual || length > inactiveAfter || g.hasNoConsumer() {
 		return false
 	}
 	return len(g.rows(func(r row) bool { return r.Topic == in.Topic && r.lag() > 0 && !r.isLikelyMarker() })) == 0
@@ -84,10 +85,12 @@ type silence struct {
 	length time.Duration
 	// atLeast means that the last input has not been dated, and empty that the topic holds no record.
 	atLeast, empty bool
-	rate           model.Maybe[float64]
-	limit          time.Duration
-	overLimit      bool
-	others         []string
+	// cameAtOnce means that the last records came within a second, however steadily they were committed.
+	cameAtOnce bool
+	rate       model.Maybe[float64]
+	limit      time.Duration
+	overLimit  bool
+	others     []string
 }
 
 func (s *silence) severity() Severity {

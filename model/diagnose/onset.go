@@ -95,7 +95,10 @@ func eventNoun(e *rebalance.Event, kind Kind) string {
 // onsetSentence is a further sentence, or empty.
 func (f *Finding) onsetSentence() string {
 	o := f.Onset
-	if o.At.IsZero() || o.event == "" && f.Since.Sub(o.At) < minUnseenTime {
+	if toldByCause := f.Cause != ""; toldByCause || o.At.IsZero() {
+		return ""
+	}
+	if o.event == "" && f.Since.Sub(o.At) < minUnseenTime {
 		return ""
 	}
 	layout := "15:04"

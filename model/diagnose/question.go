@@ -13,11 +13,11 @@ func (g *Group) Question(v *Verdict) model.Question {
 	if g.Status != model.GroupOK {
 		return q
 	}
-	if g.Limits.MaxSilence.Known || v.Has(NoInput) {
-		for i := range g.Inputs {
-			if in := &g.Inputs[i]; !in.Watched && (g.Limits.MaxSilence.Known || in.UsualGap.Known) {
-				q.Silent = append(q.Silent, in.Topic)
-			}
+	for i := range g.Inputs {
+		in := &g.Inputs[i]
+		needsDating := g.Limits.MaxSilence.Known || v.Has(NoInput) && in.UsualGap.Known || g.isWorthTelling(in, in.Silence)
+		if needsDating && !in.Watched {
+			q.Silent = append(q.Silent, in.Topic)
 		}
 	}
 	if len(v.Findings) == 0 || !v.Noteworthy() {
