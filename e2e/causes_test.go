@@ -157,7 +157,10 @@ func heldByQuota(in *incident) {
 		}
 		in.Produce(in, records...)
 	}
-	in.consume(kafkatest.Consumer{ClientID: in.name, Properties: map[string]string{"max.partition.fetch.bytes": "40000"}})
+	// A throttled Java client that needs metadata bootstraps again, which makes it rebalance.
+	in.consume(kafkatest.Consumer{ClientID: in.name, Properties: map[string]string{
+		"max.partition.fetch.bytes": "40000", "metadata.max.age.ms": "300000", "metadata.recovery.strategy": "none",
+	}})
 	in.says(`^warning falling-behind: .* about the consumer_byte_rate quota of 40(\.0)?kB/s for client id ` + in.name + `.* Raise the quota`)
 	in.setQuota(in.name, 0)
 	in.says(`^ok`)

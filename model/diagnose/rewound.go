@@ -21,7 +21,7 @@ func rewound(g *Group) *Finding {
 	for _, j := range rewinds {
 		e.left += min(j.Records, max(0, j.Until-g.Row(j.TopicPartition).Committed.Value))
 	}
-	e.toStart = e.worst.To <= g.Row(e.worst.TopicPartition).Start.Value
+	e.nearStart = float64(e.worst.To-g.Row(e.worst.TopicPartition).Start.Value) <= nearStartShare*float64(e.worst.Records)
 	return e.finding(Rewound, e)
 }
 
@@ -96,8 +96,8 @@ func changeName(c *model.OffsetChange) string {
 type rewind struct {
 	jumpFacts
 	// left is how many of the records have yet to be read again.
-	left    int64
-	toStart bool
+	left      int64
+	nearStart bool
 }
 
 func (r *rewind) Sentence() string {
@@ -110,8 +110,8 @@ func (r *rewind) Sentence() string {
 		return sentence + "."
 	case r.worst.Outside:
 		return sentence + ". The group had no members, so that was a reset from elsewhere, or a consumer that does not join."
-	case r.toStart:
-		return sentence + `. That is the log's start, so likely auto.offset.reset=earliest, or else a seek; the consumer's log tells which ("out of range").`
+	case r.nearStart:
+		return sentence + `. That is at or near the log's start, so likely auto.offset.reset=earliest, or else a seek; the consumer's log tells which ("out of range").`
 	}
 	return sentence + ". A consumer has sought back, or restored an older position of its own."
 }

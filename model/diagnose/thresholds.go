@@ -91,6 +91,8 @@ const (
 const (
 	// skipMemory is how long somebody else's skip is a warning. The offsets topic is read that far back.
 	skipMemory = time.Hour
+	// nearStartShare is how far from the log's start, as a share of a rewind, the first commit of a consumer that began there may be.
+	nearStartShare = 0.1
 	// maxReadRate is more records a second than an application works off on one partition.
 	maxReadRate = 200_000
 )

@@ -111,6 +111,7 @@ func TestInfer(t *testing.T) {
 			Superseded, "it ended 2h ago, and search-v2 has taken over its topics",
 		},
 		{"taken over just after we first looked", []*life{seen("search").ran(10*minute, minute), created("search-v2").ran(8*minute, 0)}, nil, Superseded, ""},
+		{"restored just before its twin", []*life{created("worker-1").neverJoined().commits(2*minute, 2*minute), created("worker-2").neverJoined().commits(minute, minute)}, nil, "", ""},
 		{"down beside its twin", []*life{seen("worker-1").ran(9*hour, 2*hour), seen("worker-2").ran(9*hour, 0)}, nil, Service, ""},
 		{"down beside a later version", []*life{created("search").ran(9*hour, 2*hour), created("search-v2").ran(8*hour, 0)}, nil, Service, ""},
 		{

@@ -13,7 +13,7 @@ type Sibling struct {
 	name *Name
 	// began is when its first run did, if it is known not to have run before.
 	began model.Maybe[time.Time]
-	// lastActive is zero if it was never seen to run.
+	// lastActive is zero if it was never seen to run. Offsets that were only set from outside are no run.
 	lastActive time.Time
 }
 
@@ -27,7 +27,10 @@ func (f *Families) Add(g *model.Group, name *Name, activity *model.Activity) {
 	if f.byStem == nil {
 		f.byStem = map[string][]Sibling{}
 	}
-	s := Sibling{Group: g, name: name, began: activity.Began(), lastActive: activity.Last().To}
+	s := Sibling{Group: g, name: name, began: activity.Began()}
+	if last := activity.Last(); !isSingleCommit(last) {
+		s.lastActive = last.To
+	}
 	for _, key := range name.families {
 		if key != "" {
 			f.byStem[key] = append(f.byStem[key], s)
