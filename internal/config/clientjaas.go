@@ -149,7 +149,7 @@ func describeIgnored(unknown, known []string) string {
 // warnings are sentences about settings that have no effect.
 func (v values) warnings() []string {
 	if ignored, given := v[ignoredOptions]; given {
-		return []string{ignored.origin.String() + ": " + ignored.text}
+		return []string{ignored.String() + ": " + ignored.text}
 	}
 	return nil
 }

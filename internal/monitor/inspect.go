@@ -33,7 +33,7 @@ type openQuestion struct {
 func (kept *groupMemory) noteQuestion(facts *diagnose.Group, verdict *diagnose.Verdict, before diagnose.Judge) {
 	if question := facts.Question(verdict); question.Asks() {
 		kept.open = &openQuestion{question, *facts, before}
-		kept.open.facts.Observation = facts.Observation.Clone()
+		kept.open.facts.Observation = facts.Clone()
 	}
 }
 

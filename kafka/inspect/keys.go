@@ -17,7 +17,7 @@ const (
 )
 
 func (in *Inspector) sampleKeys(ctx context.Context, t *task) {
-	p, asked := t.Question.Keys.Get()
+	p, asked := t.Keys.Get()
 	if !asked {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 const maxQuotas = 200
 
 func (in *Inspector) readQuotas(ctx context.Context, t *task) {
-	if !t.Question.Quotas {
+	if !t.Quotas {
 		return
 	}
 	all, err := in.quotas.get(t.now, answerLife, func() ([]model.FetchQuota, error) { return in.admin.FetchQuotas(ctx) })

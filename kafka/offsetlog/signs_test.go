@@ -180,11 +180,11 @@ func TestTheCommitThatPassedAnOffsetIsFound(t *testing.T) {
 		t.Fatal(err)
 	}
 	for offset, want := range map[int64]struct {
-		minute    time.Duration
+		minute    int
 		exact, ok bool
 	}{2: {0, false, true}, 15: {4, true, true}, 20: {5, true, true}, 30: {}} {
 		at, exact, ok := found[GroupPartition{"billing", orders}].Passed(offset)
-		if exact != want.exact || ok != want.ok || ok && !at.Equal(began.Add(want.minute*time.Minute)) {
+		if exact != want.exact || ok != want.ok || ok && !at.Equal(began.Add(time.Duration(want.minute)*time.Minute)) {
 			t.Errorf("offset %d: passed %t at %v, exact %t", offset, ok, at.Sub(began), exact)
 		}
 	}

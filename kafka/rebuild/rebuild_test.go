@@ -125,8 +125,8 @@ func TestASmallOffsetsTopicGivesTheLagAsItWas(t *testing.T) {
 	if worst, gaps := s.compare(r); worst > 1 || len(gaps) > 0 || r.Estimated || r.Pending || r.Step != 30*time.Second || r.Len() != 181 {
 		t.Errorf("off by %v, with gaps %v in %d points %v apart", worst, gaps, r.Len(), r.Step)
 	}
-	for second, want := range map[time.Duration]float64{2500: 1, 4000: 0, 5000: 4} {
-		if i := int(s.began.Add(second*time.Second).Sub(r.From) / r.Step); r.In(i) != model.Some(1.0) || r.Out(i) != model.Some(want) {
+	for second, want := range map[int]float64{2500: 1, 4000: 0, 5000: 4} {
+		if i := int(s.began.Add(time.Duration(second)*time.Second).Sub(r.From) / r.Step); r.In(i) != model.Some(1.0) || r.Out(i) != model.Some(want) {
 			t.Errorf("at %d s: in %v, out %v", second, r.In(i), r.Out(i))
 		}
 	}

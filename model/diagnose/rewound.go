@@ -79,7 +79,7 @@ func (f *jumpFacts) finding(kind Kind, evidence Evidence) *Finding {
 func (f *jumpFacts) move(way string) string {
 	from := fmt.Sprintf("from %s to %s", format.Number(f.worst.From), format.Number(f.worst.To))
 	if len(f.partitions) > 1 {
-		from = f.worst.TopicPartition.String() + " " + from
+		from = f.worst.String() + " " + from
 	}
 	if c := f.worst.Change; c != nil {
 		return fmt.Sprintf("%s moved %s %s %s ago, %s", changeName(c), f.partitions, way, format.Duration(f.ago), from)

@@ -32,7 +32,7 @@ func (g *Group) stopOf(waiting rows) *stop {
 func (s *stop) Sentence() string {
 	facts := "Nothing waits, since its offsets were reset, but"
 	if s.lag > 0 {
-		facts = capital(s.backlog.String()) + s.oldest() + " and"
+		facts = capital(s.String()) + s.oldest() + " and"
 	}
 	return fmt.Sprintf("%s nobody is consuming: %s.%s%s", facts, s.absence(), s.doubt(), s.expiry)
 }

@@ -38,7 +38,8 @@ type arrivals struct {
 // observeInputs leaves out the topics that the group has given up, and those of which a partition could not be read.
 func (t *Tracker) observeInputs(s *model.Snapshot, g *model.Group, o *Observation) {
 	log := commitLogOf(s, g)
-	for from, until := 0, 0; from < len(g.Rows); from = until {
+	var until int
+	for from := 0; from < len(g.Rows); from = until {
 		readable, empty, end := true, true, int64(0)
 		for until = from; until < len(g.Rows) && g.Rows[until].Topic == g.Rows[from].Topic; until++ {
 			r := &g.Rows[until]

@@ -16,8 +16,9 @@ func (t *Trend) BacklogBegan(now time.Time, commitInterval time.Duration) model.
 	// Each part has one rebuilt point, at its beginning.
 	const maxParts = 1000
 	step := t.Rebuilt.Step
-	parts := int(min(maxParts, now.Sub(t.Rebuilt.From)/step+1))
-	from := t.Rebuilt.From.Add((now.Sub(t.Rebuilt.From)/step + 1 - time.Duration(parts)) * step)
+	points := int(now.Sub(t.Rebuilt.From)/step) + 1
+	parts := min(maxParts, points)
+	from := t.Rebuilt.Time(points - parts)
 	to := from.Add(time.Duration(parts) * step)
 	lags, _ := t.LagGraph().Sample(from, to, parts)
 	rates, _ := t.InGraph().Sample(from, to, parts)

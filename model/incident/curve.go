@@ -156,9 +156,10 @@ func (c *Curve) Gaps() (gaps []Gap) {
 func (c *Curve) WithGaps() []Sample {
 	all := slices.Clone(c.Samples)
 	for _, gap := range c.Gaps() {
-		parts := gap.To.Sub(gap.From)/(c.Step()-time.Second) + 1
-		for i := time.Duration(1); i < parts; i++ {
-			all = append(all, Sample{Time: gap.From.Add(gap.To.Sub(gap.From) / parts * i)})
+		length := gap.To.Sub(gap.From)
+		parts := int(length/(c.Step()-time.Second)) + 1
+		for i := 1; i < parts; i++ {
+			all = append(all, Sample{Time: gap.From.Add(length / time.Duration(parts) * time.Duration(i))})
 		}
 		if len(c.Samples) == 0 || gap.From.Before(c.Samples[0].Time) {
 			all = append(all, Sample{Time: gap.From})

@@ -52,8 +52,8 @@ func (l *life) ranAs(client string, from, to time.Duration) *life {
 }
 
 func (l *life) ranHourly(runs int, last time.Duration) *life {
-	for before := time.Duration(runs - 1); before >= 0; before-- {
-		l.ran(last+before*hour+minute, last+before*hour)
+	for ago := last + time.Duration(runs-1)*hour; ago >= last; ago -= hour {
+		l.ran(ago+minute, ago)
 	}
 	return l
 }

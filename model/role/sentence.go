@@ -108,10 +108,10 @@ func (s Schedule) String() string {
 
 func (i *Inference) throwawayReason() string {
 	reason := "it has a tool's or a generated name"
-	switch {
-	case i.Basis == ByRuns:
+	if i.Basis == ByRuns {
 		return "in its whole life it ran " + i.runsSeen()
-	case i.Basis == ByClientID:
+	}
+	if i.Basis == ByClientID {
 		reason = "its client is a command-line tool"
 	}
 	if i.Runs == 0 {

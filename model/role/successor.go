@@ -57,11 +57,11 @@ func (g *Group) successor(rs runs, i *Inference) (string, Basis) {
 	}
 	for _, s := range g.Siblings {
 		switch {
-		case s.Group.Name == g.Group.Name || !s.readsAllOf(g.Group):
+		case s.Name == g.Group.Name || !s.readsAllOf(g.Group):
 		case g.endedAsItBegan(rs, s):
-			return s.Group.Name, ByRuns
+			return s.Name, ByRuns
 		case g.isOlderVersionOf(s) && !g.isService(rs, i):
-			return s.Group.Name, ByName
+			return s.Name, ByName
 		}
 	}
 	return "", 0

@@ -44,7 +44,7 @@ func ParseQuery(text string) (Query, error) {
 	kind, rest, _ := strings.Cut(text, ":")
 	switch {
 	case text == "" || text == "contains:":
-		return Query{}, errors.New(QuerySyntax)
+		return Query{}, errors.New("give a key, or what else to find")
 	case kind == text:
 	case kind == "key":
 		text = rest

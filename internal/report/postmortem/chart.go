@@ -103,10 +103,11 @@ func (a *account) columnLags() []model.Maybe[int64] {
 // timeLabels begin at round times.
 func (a *account) timeLabels() string {
 	span, layout := a.To.Sub(a.From), "15:04"
-	every := 24 * time.Hour * (span/(4*24*time.Hour) + 1)
-	for _, seconds := range []time.Duration{43200, 21600, 10800, 7200, 3600, 1800, 1200, 900, 600, 300, 120, 60, 30, 15, 10, 5, 2, 1} {
-		if span/(seconds*time.Second) <= 6 {
-			every = seconds * time.Second
+	days := int(span.Hours()/24)/4 + 1
+	every := time.Duration(days) * 24 * time.Hour
+	for _, seconds := range []int{43200, 21600, 10800, 7200, 3600, 1800, 1200, 900, 600, 300, 120, 60, 30, 15, 10, 5, 2, 1} {
+		if step := time.Duration(seconds) * time.Second; span/step <= 6 {
+			every = step
 		}
 	}
 	if every < time.Minute {

@@ -32,7 +32,8 @@ func bestScroll(from, to []line) (best scroll, worthIt bool) {
 				continue // no saving starts at a row that is already right
 			}
 			saved += inPlace[row] - cost(&from[row+by], &to[row])
-			s, lost := scroll{first, row + 1 + by, by}, 0
+			s := scroll{first, row + 1 + by, by}
+			var lost int
 			if by > 0 {
 				lost = ifBlanked[s.bottom] - ifBlanked[row+1]
 			} else {

@@ -142,7 +142,7 @@ func (s *Screen) Focus() model.Focus {
 // Bindings implements [part.Part].
 func (s *Screen) Bindings() (bindings []action.Binding) {
 	if hit, selected := s.table.Selected(); selected {
-		bindings = append(bindings, s.open(hit.RecordID), action.On(action.Copy, func() { s.host.Copy("the record's place", hit.RecordID.String()) }))
+		bindings = append(bindings, s.open(hit.RecordID), action.On(action.Copy, func() { s.host.Copy("the record's place", hit.String()) }))
 	}
 	bindings = append(bindings, action.On(action.FindRecords, func() {
 		s.search.Stop()

@@ -20,7 +20,7 @@ func (s *Screen) View(width, height int) []string {
 	}
 	position := fmt.Sprintf("%d/%d", s.table.Cursor()+1, len(s.table.Rows()))
 	above := append([]string{layout.Rule(t, t.Say(theme.Strong, s.title), position, width)}, layout.Clip(t, s.statusLines(width), width, max(1, height/4))...)
-	below := append([]string{layout.Rule(t, t.Say(theme.Strong, "Groups at "+hit.RecordID.String()), "", width)}, s.groupLines(hit.RecordID, width)...)
+	below := append([]string{layout.Rule(t, t.Say(theme.Strong, "Groups at "+hit.String()), "", width)}, s.groupLines(hit.RecordID, width)...)
 	const minTableLines = 4
 	room := height - len(above)
 	tableLines := min(1+len(s.table.Rows()), max(minTableLines, room-len(below)))
