@@ -66,7 +66,7 @@ func TestQuota(t *testing.T) {
 	held := func(app *simulation.App) { tooSlow(app); app.Capacity, app.Quota = 500, 120_000 }
 	playAll(t, []scenario{
 		{"more members add nothing, and a higher quota does", held, func(s *scene) {
-			const named = `^warning: falling-behind .*It reads 1\d\dkB/s from broker 0, about the consumer_byte_rate quota of 120kB/s for user billing.* Raise the quota`
+			const named = `^warning: falling-behind .*It reads 1\d\dkB/s from broker 0, near the consumer_byte_rate quota of 120kB/s for user billing.* Raise the quota`
 			s.reaches(atOnce, named)
 			s.Start(2)
 			s.Start(3)
@@ -74,6 +74,9 @@ func TestQuota(t *testing.T) {
 			s.stays(5*minute, named)
 			s.Quota = 2_000_000
 			s.recovers(2 * minute)
+		}},
+		{"is named where large fetches stay under it", func(app *simulation.App) { tooSlow(app); app.Quota = 200_000 }, func(s *scene) {
+			s.reaches(atOnce, `It reads 1\d\dkB/s from broker 0, near the consumer_byte_rate quota of 200kB/s`)
 		}},
 		{"that may not be described is named beside the other cause", held, func(s *scene) {
 			s.NoClusterRights = true

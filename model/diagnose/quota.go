@@ -28,7 +28,7 @@ func (g *Group) quotaHolding(behind rows) (nearest *heldByQuota) {
 		if quota.ClientID.Set {
 			held.bytes = own
 		}
-		if held.distance() <= math.Log(quotaTolerance) && (nearest == nil || held.distance() < nearest.distance()) {
+		if held.isNear() && (nearest == nil || held.distance() < nearest.distance()) {
 			nearest = held
 		}
 	}
@@ -80,16 +80,16 @@ type heldByQuota struct {
 	bytes    float64
 }
 
-func (h *heldByQuota) distance() float64 {
-	return math.Abs(math.Log(h.bytes / float64(h.quota.BytesPerSecond)))
-}
+func (h *heldByQuota) share() float64    { return h.bytes / float64(h.quota.BytesPerSecond) }
+func (h *heldByQuota) isNear() bool      { return minQuotaShare <= h.share() && h.share() <= maxQuotaShare }
+func (h *heldByQuota) distance() float64 { return math.Abs(math.Log(h.share())) }
 
 // String is a further sentence, or empty for nil.
 func (h *heldByQuota) String() string {
 	if h == nil {
 		return ""
 	}
-	sentence := fmt.Sprintf(" It reads %sB/s from broker %d, about the consumer_byte_rate quota of %sB/s for %s, so that likely holds it back",
+	sentence := fmt.Sprintf(" It reads %sB/s from broker %d, near the consumer_byte_rate quota of %sB/s for %s, so that likely holds it back",
 		format.Compact(h.bytes), h.broker, format.Compact(float64(h.quota.BytesPerSecond)), h.entity())
 	if h.quota.User.Name != "" {
 		sentence += ", if it logs in as that user"

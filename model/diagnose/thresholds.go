@@ -101,8 +101,9 @@ const (
 const (
 	// maxTransactionTimeout is Kafka's default transaction.max.timeout.ms.
 	maxTransactionTimeout = 15 * time.Minute
-	// quotaTolerance is by what factor a rate may differ from a quota that holds it. Brokers enforce one in bursts of ten seconds.
-	quotaTolerance = 1.5
+	// A quota holds a rate that is between these shares of it. Brokers allow bursts of ten
+	// seconds, and withhold a whole answer that would exceed it, so large fetches stay well under it.
+	minQuotaShare, maxQuotaShare = 0.5, 1.5
 	// hotKeyShare is the share of a sample, of at least minSampledRecords, above which one key dominates.
 	hotKeyShare       = 0.5
 	minSampledRecords = 20
