@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"math"
 	"regexp"
 	"strings"
 	"testing"
@@ -37,6 +38,7 @@ func TestOneLookJudgesAMixedEstateByItsPast(t *testing.T) {
 	past := mixedEstate()
 	k := kafkatest.Start(t, kafkatest.Config{Ago: past.Span})
 	past.Play(t, k.Cluster, k.SetAgo)
+	played := time.Now()
 	newUser := func(t *testing.T) *user { return newUser(t, "LAGTOP_BOOTSTRAP_SERVER="+k.Addr) }
 
 	t.Run("roles and verdicts", func(t *testing.T) {
@@ -53,6 +55,28 @@ func TestOneLookJudgesAMixedEstateByItsPast(t *testing.T) {
 		// By name the other would come first.
 		if table := u.run("groups").exits(0).Stdout; !regexp.MustCompile(`^GROUP.*\nbilling .*\n` + namedByUUID + ` .*\nhourly-report `).MatchString(table) {
 			t.Errorf("want the greatest harm first:\n%s", table)
+		}
+	})
+
+	t.Run("a report rebuilds the lag that nobody watched", func(t *testing.T) {
+		type point struct {
+			Time time.Time
+			Lag  *float64
+		}
+		r := newUser(t).run("report", namedByUUID, "--since", "3h", "-o", "json").exits(0)
+		history := decodeJSON[struct{ Groups []struct{ History []point } }](r).Groups[0].History
+		if len(history) < 180 {
+			t.Fatalf("%d points in three hours", len(history))
+		}
+		for _, p := range history {
+			// It committed every ten minutes until two hours before the past ended, a few seconds ago.
+			want, slack := p.Time.Sub(played.Add(-2*time.Hour)).Seconds()/past.RecordEvery.Seconds(), 4.0
+			if want < slack {
+				want, slack = 10, 14
+			}
+			if p.Time.Before(played) && (p.Lag == nil || math.Abs(*p.Lag-want) > slack) {
+				t.Fatalf("at %v want a lag of about %.0f: %s", p.Time, want, r.Stdout)
+			}
 		}
 	})
 

@@ -18,6 +18,9 @@ type pasts struct {
 	read    map[string]model.GroupPast
 	undated []move
 	mirrors mirrors
+	// sampled has the groups whose last runs have been looked for, and sampling those for which that is under way.
+	sampled  map[string]bool
+	sampling []stop
 	// lookUps runs one job of each kind. Its result applies what it has found.
 	lookUps jobs.Scheduler[func()]
 
@@ -31,6 +34,7 @@ type pasts struct {
 const (
 	lookUpEnds = iota
 	lookUpMirrors
+	lookUpLastRuns
 )
 
 // move is one of a group's earlier commits, with the partition's log as last polled.
@@ -72,7 +76,7 @@ func (p *pasts) apply(job *jobs.Job[func()]) {
 }
 
 // startLookUps asks, in the background, for what the offsets topic does not tell. done is called after each.
-func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot *model.Snapshot, focus model.Focus, done func()) {
+func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot *model.Snapshot, focus model.Focus, budget int64, done func()) {
 	if len(p.undated) > 0 && !p.lookUps.Busy(lookUpEnds) {
 		moves := mostUseful(p.undated, snapshot, focus)
 		p.undated = nil
@@ -81,6 +85,16 @@ func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot
 			dated := dateMoves(ctx, client, moves)
 			return func() { p.addMoves(dated) }, nil
 		})
+	}
+	if !p.lookUps.Busy(lookUpLastRuns) {
+		p.sampling = p.unexplainedStops(snapshot)
+		if stops := p.sampling; len(stops) > 0 {
+			p.lookUps.Start(ctx, lookUpLastRuns, func(ctx context.Context) (func(), error) {
+				defer done()
+				runs := sampleRuns(ctx, client, stops, budget)
+				return func() { p.addRuns(runs) }, nil
+			})
+		}
 	}
 	if p.lookUps.Busy(lookUpMirrors) {
 		return
@@ -160,6 +174,9 @@ func (p *pasts) share(snapshot *model.Snapshot) []model.GroupPast {
 		if beingRead || neverJoined(g) && p.lookUps.Busy(lookUpMirrors) && p.mirrors.readAt.IsZero() {
 			pending = append(pending, g.Name)
 		}
+	}
+	for _, s := range p.sampling {
+		pending = append(pending, s.group)
 	}
 	if !p.changed && slices.Equal(pending, p.pending) {
 		return p.shared

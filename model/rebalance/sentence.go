@@ -83,7 +83,7 @@ func (e *Event) rebalanceSummary() string {
 	case e.ToState == model.StateEmpty:
 		parts = append(parts, "the group is now Empty")
 	case e.Before == nil:
-		parts = append(parts, "who owned what before is unknown")
+		parts = append(parts, "a rebalance to "+format.Count(len(e.After.Members), "member")+"; who owned what before is unknown")
 	case len(e.Moved) == 0:
 		parts = append(parts, "no partition moved")
 	default:

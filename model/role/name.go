@@ -60,6 +60,14 @@ func ParseName(group string) *Name {
 	return n
 }
 
+// IsTool reports whether a command-line tool or a console made the name up.
+func (n *Name) IsTool() bool { return n.tool }
+
+// IsLike reports whether the other has the same stem, or one more word at its end.
+func (n *Name) IsLike(other *Name) bool {
+	return n.families[0] != "" && slices.Contains(other.families[:], n.families[0])
+}
+
 func (n *Name) isTemporary() bool { return n.tool || n.generated }
 
 func (n *Name) longLife() time.Duration {

@@ -8,6 +8,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/kafka/offsetlog"
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/format"
 )
 
@@ -126,6 +127,9 @@ func (s *Standing) wasReadSince() bool {
 // paceOf is the monitor's rate, or else that of the commits of the last minutes.
 func paceOf(p model.TopicPartition, watched *monitor.Group, moves offsetlog.Moves, now time.Time) model.Maybe[float64] {
 	if watched != nil {
+		if watched.Has(diagnose.Stopped) || watched.Has(diagnose.Inactive) {
+			return model.Some(0.0) // a reset is no pace
+		}
 		i := slices.IndexFunc(watched.Rows, func(r model.Row) bool { return r.TopicPartition == p })
 		if i >= 0 && i < len(watched.Trend.Rows) && watched.Trend.Rows[i].Out.Known {
 			return watched.Trend.Rows[i].Out

@@ -8,6 +8,7 @@ import (
 	"lagtop/internal/repair/journal"
 	"lagtop/kafka/offsetlog"
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/jump"
 )
 
@@ -26,6 +27,7 @@ func TestWhereAGroupStands(t *testing.T) {
 		want    string
 		row     model.Row
 		share   bool
+		finding diagnose.Kind
 		commits []model.PastCommit
 		skipped []journal.Skipped
 		jumps   []jump.Jump
@@ -40,6 +42,7 @@ func TestWhereAGroupStands(t *testing.T) {
 		{want: "not yet: its commit is 59 offsets before it, and should pass in about 30s", row: at(41), commits: []model.PastCommit{commit(1, 21*s), commit(21, 11*s), commit(41, s)}},
 		{want: "not yet: its commit is 59 offsets before it, and is not moving", row: at(41), commits: []model.PastCommit{commit(1, 11*m), commit(41, 10*m)}},
 		{want: "not yet: its commit is 59 offsets before it", row: at(41), commits: []model.PastCommit{commit(500, 20*s), commit(41, s)}},
+		{want: "not yet: its commit is 59 offsets before it, and is not moving", row: at(41), commits: []model.PastCommit{commit(1, 21*s), commit(41, s)}, finding: diagnose.Stopped},
 		{want: "committed past, but a skip jumped over it at 11:50:00 (change 4)", row: at(200), skipped: skip(10 * m)},
 		{want: "committed past, but a reset jumped over it at about 11:59:00", row: at(200), jumps: []jump.Jump{{TopicPartition: p, At: now.Add(-m), From: 100, To: 200}}},
 		{want: "committed past", row: at(200), jumps: []jump.Jump{{TopicPartition: p, At: now.Add(-m), From: 101, To: 200}}},
@@ -57,6 +60,7 @@ func TestWhereAGroupStands(t *testing.T) {
 			moves: map[offsetlog.GroupPartition]offsetlog.Moves{{Group: "g", TopicPartition: p}: {Commits: c.commits}},
 		}
 		state := &monitor.State{Groups: []monitor.Group{{Group: g, Jumps: c.jumps}}}
+		state.Groups[0].Findings = []diagnose.Finding{{Kind: c.finding}}
 		if got := trace.Standings(record, state, now)[0].Text(now); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}

@@ -1,0 +1,144 @@
+package offsetlog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"lagtop/kafka/admin"
+	"lagtop/model"
+	"lagtop/model/role"
+)
+
+// On a busy cluster a backfill does not reach the end of a run that stopped an hour ago. The first unread
+// record tells when that was, so a few samples of the offsets topic can still show that it was a long one.
+const (
+	// sampleWindow is the time in which a running consumer is expected to commit.
+	sampleWindow = 2 * time.Minute
+	// A sample is read in steps of sampleStepBytes until it shows a commit, and for at most maxSampleBytes.
+	sampleStepBytes, maxSampleBytes = 128 << 10, 4 << 20
+	// maxStopAge is the age of a backlog from which its group is a leftover, whatever it was.
+	maxStopAge = 24 * time.Hour
+)
+
+// sampleMinutes are how long before a stop the samples end. They are uneven, so that no schedule fits them all.
+var sampleMinutes = [...]int{0, 7, 19, 33, 47, 60}
+
+// stop is when a group of which no run is known left off reading.
+type stop struct {
+	group  string
+	at     time.Time
+	joined bool
+	// partition is the group's in the offsets topic.
+	partition int32
+}
+
+// unexplainedStops returns those that have not been sampled yet, the latest first.
+func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
+	maps.DeleteFunc(p.sampled, func(name string, _ bool) bool { return snapshot.Group(name) == nil })
+	for i := range snapshot.Groups {
+		g := &snapshot.Groups[i]
+		if !isEmpty(g) || p.sampled[g.Name] || p.knowsRunOf(g.Name, snapshot) {
+			continue
+		}
+		at, dated := stoppedAt(g, snapshot.Time).Get()
+		coverage := snapshot.OffsetLog.Covers(g.Name)
+		if beforeCoverage := !coverage.ReadAt.IsZero() && at.Before(coverage.Since); !dated || !beforeCoverage {
+			continue
+		}
+		p.sampled[g.Name] = true
+		if snapshot.Time.Sub(at) < maxStopAge && !mayBeLeftover(g, snapshot) {
+			stops = append(stops, stop{g.Name, at, !neverJoined(g), snapshot.OffsetLog.PartitionOf(g.Name).Value})
+		}
+	}
+	slices.SortFunc(stops, func(a, b stop) int { return b.at.Compare(a.at) })
+	return stops
+}
+
+func (p *pasts) knowsRunOf(group string, snapshot *model.Snapshot) bool {
+	remembered := snapshot.PastOf(group)
+	return len(p.read[group].Activity.Runs) > 0 || remembered != nil && len(remembered.Activity.Runs) > 0
+}
+
+// stoppedAt is the time of the oldest unread record. A consumer that had kept up stopped about then.
+func stoppedAt(g *model.Group, now time.Time) model.Maybe[time.Time] {
+	var oldest time.Duration
+	for i := range g.Rows {
+		if r := &g.Rows[i]; hasBacklog(r, now) {
+			oldest = max(oldest, r.Age(now).Value)
+		}
+	}
+	return model.Maybe[time.Time]{Value: now.Add(-oldest).Round(0), Known: oldest > 0}
+}
+
+// mayBeLeftover reports whether a long run would not show a service: a tool made the group, or one of like name may have taken over.
+func mayBeLeftover(g *model.Group, snapshot *model.Snapshot) bool {
+	name := role.ParseName(g.Name)
+	return name.IsTool() || slices.ContainsFunc(snapshot.Groups, func(other model.Group) bool {
+		return len(other.Members) > 0 && other.ReadsTopic(g.Rows[0].Topic) && name.IsLike(role.ParseName(other.Name))
+	})
+}
+
+// sampleRuns returns the long runs that ended in the stops, by group, for as many as the budget pays for.
+func sampleRuns(ctx context.Context, client *admin.Client, stops []stop, budget int64) map[string]model.Run {
+	runs := map[string]model.Run{}
+	for _, s := range stops {
+		scanner := NewScanner(client, s.partition, s.group)
+		if run, found := sampleRun(ctx, client, scanner, s); found {
+			runs[s.group] = run
+		}
+		if budget -= scanner.Bytes; budget <= 0 {
+			break
+		}
+	}
+	return runs
+}
+
+// sampleRun finds a run if the group committed in every sample before the stop.
+func sampleRun(ctx context.Context, client *admin.Client, scanner *Scanner, s stop) (run model.Run, found bool) {
+	var moments []admin.Moment
+	for _, minutes := range sampleMinutes {
+		until := s.at.Add(-time.Duration(minutes) * time.Minute)
+		moments = append(moments, admin.Moment{TopicPartition: scanner.Partition(), At: until.Add(-sampleWindow)}, admin.Moment{TopicPartition: scanner.Partition(), At: until})
+	}
+	run = model.Run{To: s.at, Joined: s.joined, Moves: len(sampleMinutes)}
+	for window := range slices.Chunk(client.ListOffsetsByTime(ctx, moments), 2) {
+		at, committed := firstCommit(ctx, scanner, window[0].Offset, window[1].Offset).Get()
+		if !committed {
+			return model.Run{}, false
+		}
+		run.From = at
+	}
+	return run, true
+}
+
+// firstCommit is the time of the first one between two offsets. It is unknown if there is none, or after a failure.
+func firstCommit(ctx context.Context, scanner *Scanner, from, until model.Maybe[int64]) (at model.Maybe[time.Time]) {
+	if !from.Known || !until.Known {
+		return at
+	}
+	limit := scanner.Bytes + maxSampleBytes
+	for next := from.Value; next < until.Value && scanner.Bytes < limit && !at.Known; {
+		stepEnd := min(until.Value, next+max(1, sampleStepBytes/scanner.RecordBytes()))
+		var err error
+		next, err = scanner.Scan(ctx, next, stepEnd, limit, func(c Commit) {
+			if !at.Known && !c.Deleted {
+				at = model.Some(c.At)
+			}
+		})
+		if err != nil {
+			break
+		}
+	}
+	return at
+}
+
+// addRuns takes in what sampleRuns has found.
+func (p *pasts) addRuns(runs map[string]model.Run) {
+	p.sampling = nil
+	for name, run := range runs {
+		past := model.GroupPast{Group: name, Activity: model.Activity{Runs: []model.Run{run}}}
+		p.read[name] = past.With(p.read[name])
+	}
+}
