@@ -139,6 +139,7 @@ func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
 	for i := range slices.Backward(b.kept) {
 		p.apply(&b.kept[i], &u, wanted, b.endAt)
 	}
+	p.parser.keys = nil // most are of groups that commit no more
 	p.backfill, p.next, p.bytesLeft, p.cutShort = nil, model.Some(b.end), p.budget, b.until > b.leadIn
 	p.coverage.ReadAt, p.coverage.TimedOut, p.coverage.Failure = b.endAt, timedOut && p.cutShort, failure
 	if !b.continues {

@@ -13,8 +13,8 @@ type trails struct {
 	all        []model.CommitTrail
 	stretches  []int64
 	emptySince model.Maybe[time.Time]
-	// frozen is a copy of all that is safe to share, or nil if there have been commits since it was made.
-	frozen []model.CommitTrail
+	// shared means that a snapshot has all, so that it must be copied before it is changed.
+	shared bool
 	// next is where the next commit probably belongs, since a group commits its partitions in the same order each time.
 	next  int
 	jumps jumps
@@ -28,6 +28,7 @@ func (t *trails) find(p model.TopicPartition) (int, bool) {
 }
 
 func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stretch int64) {
+	t.unshare()
 	i, found := t.find(p)
 	if !found {
 		t.all = slices.Insert(t.all, i, model.CommitTrail{TopicPartition: p})
@@ -50,21 +51,29 @@ func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stre
 		trail.Since, trail.Step = at, offset-trail.Offset
 	}
 	trail.Offset, trail.At = offset, at
-	t.stretches[i], t.frozen, t.next = stretch, nil, (i+1)%len(t.all)
+	t.stretches[i], t.next = stretch, (i+1)%len(t.all)
 }
 
 func (t *trails) remove(p model.TopicPartition) {
 	t.jumps.remove(p)
 	if i, found := t.find(p); found {
-		t.all, t.stretches, t.frozen = slices.Delete(t.all, i, i+1), slices.Delete(t.stretches, i, i+1), nil
+		t.unshare()
+		t.all, t.stretches = slices.Delete(t.all, i, i+1), slices.Delete(t.stretches, i, i+1)
 	}
 }
 
 func (t *trails) share() []model.CommitTrail {
-	if t.frozen == nil {
-		t.frozen = slices.Clone(t.all)
+	if hasSpareRoom := cap(t.all) > len(t.all)+len(t.all)/8; hasSpareRoom && !t.shared {
+		t.all = slices.Clone(t.all)
 	}
-	return t.frozen
+	t.shared = true
+	return t.all
+}
+
+func (t *trails) unshare() {
+	if t.shared {
+		t.all, t.shared = slices.Clone(t.all), false
+	}
 }
 
 // within leaves out the trails whose partitions may have had commits that were not read.

@@ -41,11 +41,13 @@ type Probe struct {
 	fetches, estimates, configs jobs.Scheduler[struct{}]
 
 	// mu guards the rest, and all that it leads to.
-	mu         sync.Mutex
-	refresh    int
-	partitions map[model.TopicPartition]*partition
-	brokers    map[int32]*broker
-	topics     map[string]*topic
+	mu      sync.Mutex
+	refresh int
+	// searchedRows is how many there were at the last refresh.
+	searchedRows int
+	partitions   map[model.TopicPartition]*partition
+	brokers      map[int32]*broker
+	topics       map[string]*topic
 }
 
 // New returns a probe that the caller must close. The pool stays the caller's.

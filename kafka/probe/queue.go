@@ -44,7 +44,7 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows [
 	for _, name := range focus.Named {
 		focused[name] = priorityNamed
 	}
-	queues = map[int32][]*search{}
+	rows, queues = make([]searchedRow, 0, p.searchedRows), map[int32][]*search{}
 	var topic *model.Topic
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
@@ -76,6 +76,7 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows [
 		slices.SortStableFunc(queue, func(a, b *search) int { return cmp.Compare(a.priority, b.priority) })
 	}
 	p.forget()
+	p.searchedRows = len(rows)
 	return rows, queues
 }
 

@@ -104,7 +104,16 @@ func (rs rows) partitions() partitions {
 }
 
 func (rs rows) backlog() backlog {
-	return backlog{rs.partitions(), records(rs.lag()), slices.ContainsFunc(rs, func(r row) bool { return r.group.isCompacted(r.Topic) })}
+	return backlog{rs.partitions(), records(rs.lag()), rs.anyCompacted()}
+}
+
+func (rs rows) anyCompacted() bool {
+	for i, r := range rs {
+		if isNewTopic := i == 0 || r.Topic != rs[i-1].Topic; isNewTopic && r.group.isCompacted(r.Topic) {
+			return true
+		}
+	}
+	return false
 }
 
 // headedBy lists the partitions with the worst one first.

@@ -56,15 +56,23 @@ func (g *Group) successor(rs runs, i *Inference) (string, Basis) {
 		return "", 0
 	}
 	for _, s := range g.Siblings {
-		switch {
-		case s.Name == g.Group.Name || !s.readsAllOf(g.Group):
-		case g.endedAsItBegan(rs, s):
-			return s.Name, ByRuns
-		case g.isOlderVersionOf(s) && !g.isService(rs, i):
-			return s.Name, ByName
+		if basis := g.takenOverBy(s, rs, i); basis != 0 && s.readsAllOf(g.Group) {
+			return s.Name, basis
 		}
 	}
 	return "", 0
+}
+
+// takenOverBy is the reason to think that a sibling has taken the group's place, or zero.
+func (g *Group) takenOverBy(s Sibling, rs runs, i *Inference) Basis {
+	switch {
+	case s.Group == g.Group:
+	case g.endedAsItBegan(rs, s):
+		return ByRuns
+	case g.isOlderVersionOf(s) && !g.isService(rs, i):
+		return ByName
+	}
+	return 0
 }
 
 func (s Sibling) readsAllOf(g *model.Group) bool {
