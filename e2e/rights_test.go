@@ -78,7 +78,7 @@ func TestAUserWhoMayOnlyDescribeSomeGroups(t *testing.T) {
 	}
 	u.run("consume", "orders", "--from", "beginning").exits(1).complains("may not read")
 	u.run("describe", hidden).exits(1).complains(hidden)
-	u.doctorSays("billing", "limited", "cluster Describe", "group Read", "group Delete", "topic Read", "offsets topic Read", "cluster DescribeConfigs", "transactional id Write")
+	u.doctorSays("billing", "limited", "cluster Describe", "group Read", "group Delete", "topic Read", "offsets topic Read", "cluster DescribeConfigs", "transactional id Describe", "transactional id Write")
 	u.doctorSays(hidden, "failed", "group Describe")
 
 	screen := u.open()

@@ -23,7 +23,8 @@ func (a *app) groupsCommand() *cobra.Command {
 		Long: `Print one line for each group, the worst first.
 
 A lag of "120+" is partial: some of the group's partitions have no commit or
-could not be read. "?" is unknown. Rates, and most verdicts, need --for.`,
+could not be read. "?" is unknown. Where the offsets topic does not tell rates
+and verdicts, --for does.`,
 		Example: `  lagtop groups -b kafka-1:9092
   lagtop groups --match 'test-*' --idle-for 7d
   lagtop groups --for 15s -o csv`,
@@ -39,8 +40,8 @@ func (a *app) describeCommand() *cobra.Command {
 		Short: "Print groups' partitions, members and findings",
 		Long: `Print groups' partitions, members and findings.
 
-A named group is read even if no broker lists it. Rates, and most verdicts,
-need --for.`,
+A named group is read even if no broker lists it. Where the offsets topic does
+not tell rates and verdicts, --for does.`,
 		Example: `  lagtop describe billing --for 15s
   lagtop describe --all-groups -o json`,
 		ValidArgsFunction: a.completeGroups,

@@ -91,8 +91,9 @@ prints what "groups" or "describe GROUP" would.`,
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(explainFlagError)
 	a.flags.bind(root)
-	addCommands(root, "Look:", a.demoCommand(), a.groupsCommand(), a.describeCommand(), a.eventsCommand(), a.checkCommand(), a.waitCommand(), a.serveCommand(), a.consumeCommand(), a.findCommand())
-	addCommands(root, "Repair (each only previews, unless it has --execute):", a.resetCommand(), a.undoCommand(), a.replayCommand(), a.deleteCommand())
+	addCommands(root, "Watch:", a.demoCommand(), a.groupsCommand(), a.describeCommand(), a.eventsCommand(), a.checkCommand(), a.waitCommand(), a.serveCommand())
+	addCommands(root, "Read records:", a.consumeCommand(), a.findCommand())
+	addCommands(root, "Change (each only previews, unless it has --execute):", a.resetCommand(), a.undoCommand(), a.replayCommand(), a.deleteCommand())
 	addCommands(root, "Keep and share:", a.reportCommand(), a.exportCommand(), a.recordCommand(), a.playCommand())
 	root.AddCommand(a.doctorCommand())
 	return root

@@ -75,6 +75,18 @@ func (e *examination) topicGrants(snapshot *model.Snapshot) grants {
 	return topics
 }
 
+// othersTransactions asks for an id that nobody has, so that only a right on all ids allows it.
+func (e *examination) othersTransactions() Check {
+	var allowed admin.Operations
+	switch denied, err := e.admin.TransactionDenied(e.ctx, e.reached[0], "any-id-of-an-application"); {
+	case denied:
+		allowed = admin.Allowing()
+	case err == nil:
+		allowed = admin.Allowing(sarama.AclOperationDescribe)
+	}
+	return grants{"the wildcard id": allowed}.check("transactional id", sarama.AclOperationDescribe, forHolders)
+}
+
 func (e *examination) transactions() Check {
 	const prefix = "lagtop-"
 	check := Check{Section: RightsSection, Name: "transactional id Write", Status: Unknown, Detail: "only " + forTransactions + " needs it, and brokers do not report it"}

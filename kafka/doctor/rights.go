@@ -21,12 +21,13 @@ const (
 	forTopic        = "the lag on those topics, so totals are partial"
 	forCommitting   = "joining, committing, reset, skip and undo"
 	forDeleting     = "deleting those groups or their offsets"
-	forReading      = "viewing records, and committing, reset and skip on those topics"
+	forReading      = "viewing records, naming a hot key, and committing, reset and skip on those topics"
 	forTopicConfigs = "warnings about retention and compaction"
-	forOffsetLog    = "rebalances from before lagtop started, exact generations and commit times"
-	forBrokerConfig = "the time when an empty group's offsets expire"
-	forWriting      = "parking and forwarding records to those topics"
+	forOffsetLog    = "roles at the first look, lag and rebalances from before lagtop started, exact generations and commit times"
+	forBrokerConfig = "the time when an empty group's offsets expire, and naming a fetch quota"
+	forWriting      = "parking, replaying and forwarding records to those topics"
 	forTransactions = "consume --forward"
+	forHolders      = "naming the transaction that holds a group up"
 )
 
 func (e *examination) rights() (checks []Check, proceed bool) {
@@ -52,7 +53,8 @@ func (e *examination) rights() (checks []Check, proceed bool) {
 			visible.check("topic", sarama.AclOperationWrite, forWriting))
 	}
 	history := offsetLog.check("offsets topic", sarama.AclOperationRead, forOffsetLog)
-	return append(checks, history, e.brokerConfigGrants().check("cluster", sarama.AclOperationDescribeConfigs, forBrokerConfig), e.transactions()), true
+	brokerConfig := e.brokerConfigGrants().check("cluster", sarama.AclOperationDescribeConfigs, forBrokerConfig)
+	return append(checks, history, brokerConfig, e.othersTransactions(), e.transactions()), true
 }
 
 func (e *examination) describeGroups(snapshot *model.Snapshot, groups grants) Check {
