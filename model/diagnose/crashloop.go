@@ -26,5 +26,5 @@ func ownersKeepFailing(r row) bool {
 }
 
 func (g *Group) outlastsRestarts(r row) bool {
-	return r.WaitIsSure && r.Waited > max(longerThanRestart, r.MaxWait())
+	return r.WaitConfirmed && r.Waited > max(longerThanRestart, r.MaxWait())
 }

@@ -3,7 +3,8 @@
 // A rule is a pure function from what is known of one [Group] to a [Finding] or
 // nil. Each has a file, which begins with the rule and its named conditions and
 // ends with its [Evidence]: the facts behind the finding, which become a sentence
-// only when somebody shows it. Every threshold is in thresholds.go.
+// only when somebody shows it. The rules' thresholds are in thresholds.go,
+// and those on the timing of commits in package history.
 //
 // A [Judge] runs the rules on every snapshot, and keeps a finding from
 // flickering. No false alarm matters more than speed: where the facts cannot yet
@@ -13,6 +14,7 @@
 // then judged again, with that answer in the snapshot. symptoms.go makes the findings add up.
 //
 // To add a finding, give it a [Kind] and a place in precedence, write its rule, and list that in rules.
+// If it explains other findings or rests on a figure near a limit, see symptomsOf and holdTime.
 package diagnose
 
 import (

@@ -32,7 +32,7 @@ func isLeftUnread(r row) bool {
 	if !r.Committed.Known {
 		return r.Size().Value > 0
 	}
-	return r.WaitIsSure && r.Waited > max(history.MinWatch, 2*r.Interval.Value)
+	return r.WaitConfirmed && r.Waited > max(history.MinWatch, 2*r.Interval.Value)
 }
 
 // ownerDoesNotSubscribe is false for a member whose pattern the broker matches, which lists no topics.

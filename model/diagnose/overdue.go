@@ -20,7 +20,7 @@ func overdue(g *Group) *Finding {
 	worst, schedule := waiting.longestWait(), g.schedule()
 	// A job that is scaled to zero stays away for as long as nothing comes, so a record must have waited too.
 	missedRun := g.idleFor() > schedule.OverdueAfter() && worst.Waited > schedule.LongestGap
-	runsPassOver := worst.WaitProven > schedule.OverdueAfter()+schedule.Every && !worst.MayBeMarkers
+	runsPassOver := worst.CommitUnchangedFor > schedule.OverdueAfter()+schedule.Every && !worst.MayBeMarkers
 	if !missedRun && !runsPassOver {
 		return nil
 	}

@@ -30,7 +30,7 @@ func pendingCommit(g *Group) *Finding {
 	return &Finding{Kind: OpenTransaction, Severity: severity, Partitions: held.headedBy(worst), Member: worst.Owner, Evidence: e}
 }
 
-// awaitsOwnTransaction reports whether a row's commit, or another of the same owner, is pending in a transaction that is not an ordinary one.
+// awaitsOwnTransaction reports whether a row's commit, or another of the same owner, is pending in a transaction not known to have just begun.
 func (g *Group) awaitsOwnTransaction(r row) bool {
 	if g.details == nil {
 		return false

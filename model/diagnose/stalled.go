@@ -18,8 +18,8 @@ func stalled(g *Group) *Finding {
 	if f := crashLoop(g); f != nil {
 		return f
 	}
-	unread := partitionsOf(findKind(g.found, Misassigned))
-	stuck := slices.DeleteFunc(g.stuckRows(), func(r row) bool { return unread[r.TopicPartition] || g.awaitsOwnTransaction(r) })
+	misassigned := partitionsOf(findKind(g.found, Misassigned))
+	stuck := slices.DeleteFunc(g.stuckRows(), func(r row) bool { return misassigned[r.TopicPartition] || g.awaitsOwnTransaction(r) })
 	if len(stuck) == 0 {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (g *Group) isStalled(r row) bool {
 	if !r.CommitOverdue || r.MayBeMarkers || g.sinkMayBeBuffering(r) {
 		return false
 	}
-	if g.ownersPassOver(r) {
+	if g.ownersCommitOnlyElsewhere(r) {
 		return true
 	}
 	if g.isEmpty() || g.waitsItsTurn(r) || g.ownerMayBeStarting(r) {
@@ -66,7 +66,7 @@ func (g *Group) isStalled(r row) bool {
 	case r.OwnerCommits:
 		return r.Waited >= minBlockedTime
 	}
-	return r.WaitProven >= g.maxSilence(r) && !mayBeInLongBatch(r)
+	return r.CommitUnchangedFor >= g.maxSilence(r) && !mayBeInLongBatch(r)
 }
 
 // sinkMayBeBuffering allows for a connector whose first files are still open. Until then it may commit the same offsets.
@@ -74,8 +74,8 @@ func (g *Group) sinkMayBeBuffering(r row) bool {
 	return g.is(role.Connector) && !r.UsualWaitKnown && r.Waited < longerThanAnyCommit
 }
 
-// ownersPassOver reports whether the partition's owners keep up everywhere else. That shows a stall even while members come and go.
-func (g *Group) ownersPassOver(r row) bool {
+// ownersCommitOnlyElsewhere reports whether the partition's owners keep up everywhere else. That shows a stall even while members come and go.
+func (g *Group) ownersCommitOnlyElsewhere(r row) bool {
 	longWait := g.CommitInterval.Known && r.Waited > r.MaxWait() && r.Waited >= longerThanRestart
 	justAfterBreak := g.AfterBreak && g.WatchedFor <= restartTime
 	return r.CommitsElsewhere >= minCommitsElsewhere && longWait && !justAfterBreak
@@ -111,7 +111,9 @@ func (g *Group) maxSilence(r row) time.Duration {
 }
 
 // mayBeInLongBatch reports whether a silent owner may only take as long over a batch as Kafka allows it by default.
-func mayBeInLongBatch(r row) bool { return !r.OwnerPaceKnown && r.Waited < history.MaxCommitInterval }
+func mayBeInLongBatch(r row) bool {
+	return !r.OwnerPaceKnown && r.Waited < history.AssumedCommitInterval
+}
 
 // stallCause tells from what the owners do why the worst partition likely stands still.
 func (g *Group) stallCause(worst row, owners []string) stallCause {

@@ -9,7 +9,7 @@ import (
 )
 
 // stopped: records wait, and nobody consumes for the group any more. That is critical
-// for a group that is known to run all the time, and a warning where nothing tells.
+// for a group that is known to run all the time, and a warning otherwise.
 func stopped(g *Group) *Finding {
 	if !g.isEmpty() || g.is(role.Batch) || g.has(Inactive, Standby, Stalled) {
 		return nil
@@ -126,8 +126,9 @@ func (g *Group) commitsHaveEnded(worst row) bool {
 		return false
 	}
 	hadTimeToRestart := min(worst.Waited, worst.SinceOwnerBusy, g.SinceMembersChanged) >= longerThanRestart && g.SinceMembersChanged > worst.MaxWait()
-	mayRestBeforeMarkers := worst.MayBeMarkers && g.SinceActive.Known
-	return hadTimeToRestart && !mayRestBeforeMarkers
+	// A consumer that is known to have been active may be waiting for records after some markers.
+	lagMayBeOnlyMarkers := worst.MayBeMarkers && g.SinceActive.Known
+	return hadTimeToRestart && !lagMayBeOnlyMarkers
 }
 
 // commitsElsewhere reports whether a recent commit on any partition shows that the consumer runs.

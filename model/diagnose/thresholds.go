@@ -13,7 +13,7 @@ const (
 	// longerThanRestart is a wait that no restart explains.
 	longerThanRestart = 2 * restartTime
 	// longerThanAnyCommit is a wait that no commit interval or rebalance timeout explains, by Kafka's defaults.
-	longerThanAnyCommit = 2 * history.MaxCommitInterval
+	longerThanAnyCommit = 2 * history.AssumedCommitInterval
 	// minBlockedTime is the shortest stall of an owner that goes on committing: three of Java's auto-commits.
 	minBlockedTime = 15 * time.Second
 	// minSilentTime is the shortest stall of an owner that commits nothing, which may be a long pause.

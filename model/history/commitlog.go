@@ -91,7 +91,7 @@ func (t *Tracker) noteLoggedMove(p *partition, log commitLog) {
 
 // isLone reports whether a trail is one commit, with none in the time before it in which a consumer would have made one.
 func (l commitLog) isLone(trail *model.CommitTrail) bool {
-	return trail != nil && trail.Gaps[0] == 0 && trail.Since.Sub(l.Since) > MaxCommitInterval
+	return trail != nil && trail.Gaps[0] == 0 && trail.Since.Sub(l.Since) > AssumedCommitInterval
 }
 
 // recommits reports whether the same offset has been committed again since records began to wait, and lately.

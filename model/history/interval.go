@@ -34,7 +34,7 @@ func (h *commitHabits) learn(m *moves, now instant, rebalancing bool) {
 	}
 	h.minGap, h.lastGap = minNonZero(h.minGap, h.lastGap), m.gap
 	h.minStep = minNonZero(h.minStep, m.minStep)
-	h.longestTransaction = max(h.longestTransaction, min(m.hold, MaxCommitInterval))
+	h.longestTransaction = max(h.longestTransaction, min(m.hold, AssumedCommitInterval))
 	if m.wait > 0 {
 		h.addWait(wait{m.wait, now})
 	}
@@ -66,7 +66,7 @@ func (h *commitHabits) interval(logged time.Duration) model.Maybe[time.Duration]
 	if h.waits >= minWaits && gap > 0 {
 		gap = min(gap, 4*h.longest.length)
 	}
-	gap = min(gap, max(MaxCommitInterval, h.longest.length))
+	gap = min(gap, max(AssumedCommitInterval, h.longest.length))
 	return model.Maybe[time.Duration]{Value: max(gap, h.second.length, min(h.longest.length, maxSingleWait)), Known: gap > 0}
 }
 
@@ -131,7 +131,7 @@ func finishedABatchPromptly(trail *model.CommitTrail, changes []Change) bool {
 func (o *Observation) intervalOf(p *partition, usualWait time.Duration) model.Maybe[time.Duration] {
 	interval := o.CommitInterval
 	own := max(p.lastWait, o.owners[p.member].loggedInterval)
-	interval.Value = max(interval.Value, min(own, MaxCommitInterval), usualWait)
-	interval.Known = interval.Known || usualWait > MaxCommitInterval
+	interval.Value = max(interval.Value, min(own, AssumedCommitInterval), usualWait)
+	interval.Known = interval.Known || usualWait > AssumedCommitInterval
 	return interval
 }

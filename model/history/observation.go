@@ -65,18 +65,18 @@ type Progress struct {
 	// Waited is how long records have waited at this commit, or zero if none do.
 	// WaitWatched is the part of that which was seen; the rest is by what the cluster knows.
 	Waited, WaitWatched time.Duration
-	// WaitProven is the part of Waited in which the commit is known to have stood still. The rest is
+	// CommitUnchangedFor is the part of Waited in which the commit is known to have stood still. The rest is
 	// only the age of the first unread record, and a commit that advances slowly through a backlog has that too.
-	WaitProven time.Duration
-	// WaitIsSure means that the wait has been watched for a while, or that the cluster's own clock bears it out.
-	WaitIsSure bool
+	CommitUnchangedFor time.Duration
+	// WaitConfirmed means that the wait has been watched for a while, or that the cluster's own clock bears it out.
+	WaitConfirmed bool
 	// UsualWaitKnown means that the partition's earlier waits have been seen, and so whether the consumer buffers.
 	UsualWaitKnown bool
 	// Interval is how long a commit may take here: the group's commit interval, or this partition's or its owner's if longer.
 	Interval model.Maybe[time.Duration]
 	// OwnerPaceKnown means that the owner's own time between commits has been seen. Others' says little about its batches.
 	OwnerPaceKnown bool
-	// CommitOverdue means that the wait is much longer than Interval.
+	// CommitOverdue means that Waited exceeds three times Interval, and that a commit which was due is known not to have come.
 	CommitOverdue bool
 	// MayBeMarkers means that what waits could not be read, and may be only transaction markers and aborted records.
 	MayBeMarkers bool
@@ -111,9 +111,9 @@ func (p *Progress) MaxWait() time.Duration { return maxWait(p.Interval) }
 func maxWait(commitInterval model.Maybe[time.Duration]) time.Duration {
 	interval, known := commitInterval.Get()
 	if !known {
-		return 2 * MaxCommitInterval
+		return 2 * AssumedCommitInterval
 	}
-	return min(overdueFactor*interval, 2*max(MaxCommitInterval, interval))
+	return min(overdueFactor*interval, 2*max(AssumedCommitInterval, interval))
 }
 
 // SinceRebalance is SinceMembersChanged, with the changes that only the offsets topic told of.

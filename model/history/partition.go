@@ -194,8 +194,8 @@ func (t *Tracker) observeWait(r *model.Row, p *partition, moves *moves) {
 // mayHaveRestedBeforeMarkers reports whether what waited until now may have been only markers and aborted records.
 func (t *Tracker) mayHaveRestedBeforeMarkers(r *model.Row, p *partition) bool {
 	quiet := p.arrivals == 0 && t.now-p.waitingSince > MinWatch
-	return quiet && isUnread(r) && r.Owner != ""
+	return quiet && noRecordFetched(r) && r.Owner != ""
 }
 
-// isUnread reports whether no record was seen at the commit. A share group's lag counts only records, so it needs none.
-func isUnread(r *model.Row) bool { return !r.Head.Read() && !r.Shared }
+// noRecordFetched reports whether no record was seen at the commit. A share group's lag counts only records, so it needs none.
+func noRecordFetched(r *model.Row) bool { return !r.Head.Read() && !r.Shared }

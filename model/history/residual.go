@@ -32,7 +32,7 @@ type windows struct {
 }
 
 func windowWidth(i int) time.Duration {
-	return [...]time.Duration{shortestWindow, 70 * time.Second, 150 * time.Second, MaxCommitInterval + 20*time.Second, 15 * time.Minute}[i]
+	return [...]time.Duration{shortestWindow, 70 * time.Second, 150 * time.Second, AssumedCommitInterval + 20*time.Second, 15 * time.Minute}[i]
 }
 
 func (r *residualWindows) add(now instant, residual int64) {
@@ -87,7 +87,7 @@ func (t *Tracker) rise(g *model.Group, o *Observation, figures []Figures) model.
 	var in, out float64
 	for i := range t.partitions {
 		if o.Rows[i].Behind {
-			in += t.partitions[i].ends.rate(t.now-2*MaxCommitInterval, t.now).Value
+			in += t.partitions[i].ends.rate(t.now-2*AssumedCommitInterval, t.now).Value
 			out += figures[i].Out.Value
 		}
 	}

@@ -6,12 +6,12 @@ import "time"
 const (
 	// MinWatch is how long a commit is watched before its standing still means anything. It is two of Java's auto-commits.
 	MinWatch = 10 * time.Second
-	// MaxCommitInterval is assumed of a group whose own interval is unknown. It is Kafka's default max.poll.interval.ms.
-	MaxCommitInterval = 5 * time.Minute
+	// AssumedCommitInterval is assumed of a group whose own interval is unknown. It is Kafka's default max.poll.interval.ms.
+	AssumedCommitInterval = 5 * time.Minute
 	// overdueFactor is how many commit intervals a record may wait: one for its turn, and two that may go wrong.
 	overdueFactor = 3
 	// maxUsualTransaction is how long a record may have been hidden in its transaction. Producers end one at each commit or checkpoint.
-	maxUsualTransaction = MaxCommitInterval
+	maxUsualTransaction = AssumedCommitInterval
 	// habitMemory is how long a slow commit is taken as a sign of the group's habits. Many loads repeat daily.
 	habitMemory = 24 * time.Hour
 	// maxSingleWait is the most that one long wait adds to the commit interval. A longer one may have been an incident.
@@ -30,7 +30,7 @@ const (
 	// minBufferedStep is the fewest offsets that a commit must pass for the time before it to have been spent buffering.
 	minBufferedStep = 3
 	// standaloneMemory is how recent three commits without members must be to show a consumer that never joins.
-	standaloneMemory = 4 * MaxCommitInterval
+	standaloneMemory = 4 * AssumedCommitInterval
 )
 
 // When a lag is a backlog, and when that grows.

@@ -12,27 +12,27 @@ import (
 func (t *Tracker) assessWait(r *model.Row, p *partition, o *Observation, progress *Progress, log commitLog) {
 	progress.WaitWatched = t.now - p.waitingSince
 	progress.Waited, progress.NewOwners = progress.WaitWatched, int(p.newOwners)
-	progress.MayBeMarkers = isUnread(r) && !p.keepsReceiving()
+	progress.MayBeMarkers = noRecordFetched(r) && !p.keepsReceiving()
 
-	progress.WaitProven = progress.WaitWatched
-	progress.WaitIsSure = progress.WaitWatched >= MinWatch
+	progress.CommitUnchangedFor = progress.WaitWatched
+	progress.WaitConfirmed = progress.WaitWatched >= MinWatch
 	if p.waitPredatesWatch {
-		progress.Waited, progress.WaitProven = waitBeforeWatch(r, o, log, progress.WaitWatched)
+		progress.Waited, progress.CommitUnchangedFor = waitBeforeWatch(r, o, log, progress.WaitWatched)
 		remembered := rememberedWait(r, log.past, o.Now)
 		if r.Head.Time.Known {
 			remembered = min(remembered, r.Age(o.Now).Value)
 		}
-		progress.Waited, progress.WaitProven = max(progress.Waited, remembered), max(progress.WaitProven, remembered)
-		logged := progress.WaitProven >= MinWatch && !o.AfterBreak && log.bearsOut(r, progress.WaitProven, o.Now)
-		progress.WaitIsSure = progress.WaitIsSure || logged || remembered >= MinWatch
+		progress.Waited, progress.CommitUnchangedFor = max(progress.Waited, remembered), max(progress.CommitUnchangedFor, remembered)
+		logged := progress.CommitUnchangedFor >= MinWatch && !o.AfterBreak && log.bearsOut(r, progress.CommitUnchangedFor, o.Now)
+		progress.WaitConfirmed = progress.WaitConfirmed || logged || remembered >= MinWatch
 		progress.NewOwners = max(progress.NewOwners, countNewOwners(o.Changes, r.TopicPartition, o.Now.Add(-progress.Waited)))
 	}
 	progress.Recommits = log.recommits(log.trail(r), o.Now.Add(-progress.Waited))
 	t.assessOwner(p, o, progress)
 
 	// An old record says how long a stall has lasted. That it is one takes a commit that should have come, and did not.
-	missedCommit := progress.WaitProven > commitDue(progress.Interval) && progress.WaitIsSure
-	progress.CommitOverdue = missedCommit && progress.Waited > t.maxWait(r, p, progress)
+	missedCommit := progress.CommitUnchangedFor > commitDue(progress.Interval) && progress.WaitConfirmed
+	progress.CommitOverdue = missedCommit && progress.Waited > t.overdueAfter(r, p, progress)
 }
 
 // keepsReceiving reports whether so many offsets have come that they cannot all be markers and aborted records.
@@ -70,14 +70,15 @@ func commitDue(commitInterval model.Maybe[time.Duration]) time.Duration {
 	if interval, known := commitInterval.Get(); known {
 		return interval * 3 / 2
 	}
-	return MaxCommitInterval + 3*MinWatch
+	return AssumedCommitInterval + 3*MinWatch
 }
 
-func (t *Tracker) maxWait(r *model.Row, p *partition, progress *Progress) time.Duration {
+// overdueAfter is [Progress.MaxWait], or longer where the consumer may have had no reason to commit.
+func (t *Tracker) overdueAfter(r *model.Row, p *partition, progress *Progress) time.Duration {
 	maxWait := max(MinWatch, progress.MaxWait())
 	if r.Lag().Value < cmp.Or(p.minStep, t.habits.minStep) {
 		// A consumer that commits every so many records has not had that many.
-		return max(maxWait, 2*MaxCommitInterval)
+		return max(maxWait, 2*AssumedCommitInterval)
 	}
 	return maxWait
 }
@@ -88,7 +89,7 @@ func (t *Tracker) assessOwner(p *partition, o *Observation, progress *Progress) 
 	latelyElsewhere := func(at model.Maybe[instant]) bool {
 		return at.Known && at.Value != p.movedAt && t.now-at.Value <= max(2*t.step, progress.MaxWait()/2)
 	}
-	wellIntoWait := t.now-owner.committedAt.Value <= progress.WaitProven/2
+	wellIntoWait := t.now-owner.committedAt.Value <= progress.CommitUnchangedFor/2
 	progress.OwnerCommits = progress.Recommits || latelyElsewhere(owner.committedAt) && wellIntoWait
 	switch {
 	case latelyElsewhere(owner.busyAt) && owner.busyOn != p:
