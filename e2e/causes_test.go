@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -88,7 +89,10 @@ func (in *incident) produce(backlog int, age time.Duration, perSecond int, recor
 		}
 		return records
 	}
-	in.Produce(in, batch(backlog, time.Now().Add(-age))...)
+	// In small batches, so that a consumer with small fetches takes its partitions in turn.
+	for records := range slices.Chunk(batch(backlog, time.Now().Add(-age)), 30) {
+		in.Produce(in, records...)
+	}
 	client, ctx := in.Client(in), in.Context()
 	go func() {
 		for tick := time.Tick(500 * time.Millisecond); ctx.Err() == nil; <-tick {
@@ -180,7 +184,8 @@ func rangeAssignor(in *incident) {
 	}
 	start := func(assignor string) (members []*kafkatest.Member) {
 		for range 3 {
-			members = append(members, in.consume(kafkatest.Consumer{Topics: topics, Assignor: assignor, Rate: 40, Properties: map[string]string{"max.poll.records": "20"}}))
+			smallFetches := map[string]string{"max.poll.records": "20", "max.partition.fetch.bytes": "200"}
+			members = append(members, in.consume(kafkatest.Consumer{Topics: topics, Assignor: assignor, Rate: 40, Properties: smallFetches}))
 		}
 		kafkatest.Settle(in, members...)
 		return members

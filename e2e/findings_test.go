@@ -97,7 +97,8 @@ func (w *ward) admitHealthy() {
 		"over-age": {Topics: busy, CommitEvery: 20 * time.Second},
 	} {
 		w.consume(name, 1, c)
-		if w.want[name] = `^ok$`; name != "over-age" {
+		w.want[name] = `^ok$`
+		if name != "over-age" {
 			w.healthy = append(w.healthy, name)
 		}
 	}
@@ -111,7 +112,9 @@ func (w *ward) admitSick() {
 	w.admit("stuck", `^critical stalled: .*stuck-1 \(127.0.0.1\) is still in the group but commits nothing, while the other members advance`, 5, 5)
 	stuck := w.consume("stuck", 2, kafkatest.Consumer{})
 	kafkatest.Settle(w, stuck...)
-	kafkatest.Until(w, "both partitions have commits", func() bool { return len(w.Commits(w, "stuck")) == 2 })
+	kafkatest.Until(w, "both members have shown their pace", func() bool {
+		return min(w.Committed(w, "stuck", "stuck", 0), w.Committed(w, "stuck", "stuck", 1)) > 25
+	})
 	stuck[1].StopPolling(w)
 
 	// The consumer commits by batch, so the bad record may be any later one.

@@ -211,7 +211,8 @@ func (s *rebalanceStory) flap(times int, steady *kafkatest.Member) {
 }
 
 func (s *rebalanceStory) quick(c *kafkatest.Consumer) {
-	if c.Properties["fetch.max.wait.ms"] = "20"; s.kind == kafkatest.Classic {
+	c.Properties["fetch.max.wait.ms"] = "20"
+	if s.kind == kafkatest.Classic {
 		c.Properties["heartbeat.interval.ms"] = "100"
 	}
 }

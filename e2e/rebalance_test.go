@@ -74,7 +74,8 @@ func TestRebalanceOfMemberThatStopsPolling(t *testing.T) {
 		a := s.start("a")
 		s.begin(a)
 		b := s.start("b", func(c *kafkatest.Consumer) {
-			if c.Properties["max.poll.interval.ms"] = "8000"; s.kind == kafkatest.Classic {
+			c.Properties["max.poll.interval.ms"] = "8000"
+			if s.kind == kafkatest.Classic {
 				c.Properties["session.timeout.ms"] = "45000"
 			}
 		})

@@ -56,7 +56,8 @@ func (r resolver) awsSigner(ctx context.Context, mechanism value, broker string)
 	}
 	if hasID {
 		signer.Keys.ID = id.text
-		if signer.Keys.Secret, err = r.required(ctx, "sasl.aws.secret_access_key", "the AWS secret access key", id); err != nil {
+		signer.Keys.Secret, err = r.required(ctx, "sasl.aws.secret_access_key", "the AWS secret access key", id)
+		if err != nil {
 			return nil, err
 		}
 		signer.Keys.SessionToken, err = r.password(ctx, "sasl.aws.session_token")

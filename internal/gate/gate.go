@@ -67,7 +67,8 @@ func (g *Gate) Wait(ctx context.Context) (Report, error) {
 		trackers[name] = goal.NewTracker(g.Goal)
 	}
 	for state := range g.Monitor.Watch(watching) {
-		if report.Err = state.Err; state.Err == nil {
+		report.Err = state.Err
+		if state.Err == nil {
 			report.Waiting = g.observe(watching, state, trackers)
 		} else {
 			for _, tracker := range trackers {

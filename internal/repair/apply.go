@@ -56,7 +56,8 @@ func (r *Repairer) apply(ctx context.Context, plans plan.Plans, deadline *deadli
 	for _, p := range plans {
 		g := &groupChange{previewed: p, plan: p, activity: p.Activity, entry: newEntry(p), copier: copier{Repairer: r, writable: writable, say: a.say}}
 		defer g.copier.close()
-		if a.groups = append(a.groups, g); !p.WritesNothing() {
+		a.groups = append(a.groups, g)
+		if !p.WritesNothing() {
 			a.pending = append(a.pending, g)
 		}
 	}

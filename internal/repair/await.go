@@ -117,7 +117,8 @@ func (a *attempt) lockGroups() (err error) {
 		if g.unlock != nil {
 			continue
 		}
-		if g.unlock, err = a.journal.TryLock(g.previewed.Group); err != nil {
+		g.unlock, err = a.journal.TryLock(g.previewed.Group)
+		if err != nil {
 			errs := plan.GroupErrors{Total: len(a.groups)}
 			errs.Add(g.previewed.Group, err)
 			return errs.Err()

@@ -17,7 +17,8 @@ func (p *preview) choosePartitions(ctx context.Context) (err error) {
 	topics := map[string]bool{}
 	p.eachDraft(func(d *draft) error { return d.nameTopics(topics) })
 	if len(topics) > 0 {
-		if p.metadata, err = p.admin.Metadata(ctx, slices.Sorted(maps.Keys(topics))...); err != nil {
+		p.metadata, err = p.admin.Metadata(ctx, slices.Sorted(maps.Keys(topics))...)
+		if err != nil {
 			return err
 		}
 	}
@@ -38,7 +39,8 @@ func (d *draft) nameTopics(topics map[string]bool) (err error) {
 			topics[change.Topic] = true
 		}
 	case plan.FromFile:
-		if d.rows, err = d.file.Of(d.Group); err != nil {
+		d.rows, err = d.file.Of(d.Group)
+		if err != nil {
 			return fmt.Errorf("%s: %w", d.Source, err)
 		}
 		for _, row := range d.rows {

@@ -48,7 +48,8 @@ func (r *Repairer) Export(ctx context.Context, groups Groups, topics []model.Sel
 			exported.Commits[name] = view.commits
 		}
 	}
-	if exported.Missing = errors.Join(missing...); exported.Missing == nil && len(exported.Commits) == 0 {
+	exported.Missing = errors.Join(missing...)
+	if exported.Missing == nil && len(exported.Commits) == 0 {
 		exported.Missing = errors.New("the groups have no such offsets to export")
 	}
 	return exported, nil

@@ -39,7 +39,8 @@ func (r *Repairer) look(ctx context.Context, names []string) (map[string]*groupV
 	var supported []*model.Group
 	for _, name := range names {
 		view := &groupView{group: groups[name], err: failures[name]}
-		if views[name] = view; view.err == nil {
+		views[name] = view
+		if view.err == nil {
 			view.err = plan.Supported(view.group)
 		}
 		if view.err == nil {

@@ -145,7 +145,8 @@ func (p *preview) readGroups(ctx context.Context) error {
 		return err
 	}
 	p.eachDraft(func(d *draft) error {
-		if d.view = views[d.Group]; d.MayCreate() {
+		d.view = views[d.Group]
+		if d.MayCreate() {
 			return d.view.err
 		}
 		return p.requireExisting(d.view)
@@ -211,7 +212,8 @@ func (d *draft) locateIn(logs logs, atTime map[model.TopicPartition]admin.Listed
 }
 
 func (d *draft) makePlan(ctx context.Context) (err error) {
-	if d.plan, err = plan.New(d.Request, d.positions); err != nil {
+	d.plan, err = plan.New(d.Request, d.positions)
+	if err != nil {
 		return err
 	}
 	d.plan.Warnings, d.plan.EarlierChanges = d.warnings, finishedChanges(d.entries)

@@ -34,7 +34,8 @@ func (c *Client) Groups(ctx context.Context, names []string) (groups map[string]
 	groups, topics := make(map[string]*model.Group, len(found)), map[string]bool{}
 	for name, description := range found {
 		group := &description.Group
-		if groups[name] = group; group.Status == model.GroupOK {
+		groups[name] = group
+		if group.Status == model.GroupOK {
 			group.ReadAt = began
 			group.MarkUnsubscribed()
 		}

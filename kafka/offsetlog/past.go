@@ -139,7 +139,8 @@ func dateMoves(ctx context.Context, client *admin.Client, moves []move) (dated [
 	}
 	for i, listed := range client.ListOffsetsByTime(ctx, moments) {
 		m := moves[i]
-		if m.End = endFrom(listed, m.log); m.End.Known && m.End.Value >= m.Offset {
+		m.End = endFrom(listed, m.log)
+		if m.End.Known && m.End.Value >= m.Offset {
 			dated = append(dated, m)
 		}
 	}

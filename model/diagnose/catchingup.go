@@ -14,6 +14,9 @@ func catchingUp(g *Group) *Finding {
 	if g.Trend.ETA.Outlook != history.CatchingUp || g.has(FallingBehind, Stalled, Stopped, Misassigned) {
 		return nil
 	}
+	if len(g.rows(mayGrowUnread)) > 0 {
+		return nil
+	}
 	behind := g.backlogs()
 	if len(behind) == 0 || !g.had(CatchingUp) && !g.recoveryIsWorthTelling(behind) {
 		return nil
@@ -28,6 +31,11 @@ func catchingUp(g *Group) *Finding {
 		Kind: CatchingUp, Severity: Info, Partitions: behind.headedBy(worst),
 		Evidence: &recovery{behind.backlog(), max(0, behind.gain()), worst.TopicPartition, g.Trend.ETA, g.quotaHolding(behind)},
 	}
+}
+
+// mayGrowUnread reports whether a partition has no commit yet, and may lose more than the others gain.
+func mayGrowUnread(r row) bool {
+	return !r.Lag().Known && !r.Committed.Known && r.In != model.Some(0.0)
 }
 
 func (g *Group) recoveryIsWorthTelling(behind rows) bool {

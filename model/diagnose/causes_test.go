@@ -1,6 +1,7 @@
 package diagnose_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -90,6 +91,36 @@ func TestQuota(t *testing.T) {
 			s.recovers(3 * minute)
 		}},
 	})
+}
+
+func TestNoBacklogIsSaidToShrinkBesideAPartitionThatIsNotReadYet(t *testing.T) {
+	s := newScene(t, nil)
+	s.Write(0, 200_000)
+	s.Run(minute)
+	s.reaches(minute, `catching-up`)
+	s.memory, s.amend = nil, func(g *model.Group) { g.Rows[3].Committed = model.Maybe[int64]{} }
+	s.stays(minute, `^unknown: +[A-Z]`)
+}
+
+func TestABurstOfReadingIsNotTakenForCatchingUp(t *testing.T) {
+	for begins := 0; begins < 12; begins++ {
+		s := newScene(t, func(app *simulation.App) {
+			app.Partitions, app.Members, app.Batch, app.CommitEvery = 1, 1, 50, time.Second
+		})
+		s.NoOffsetsTopic = true
+		var burst func()
+		burst = func() {
+			s.Pause(0, 12*time.Second)
+			s.In(16*time.Second, burst)
+		}
+		burst()
+		s.Run(5*minute + time.Duration(begins)*time.Second)
+		for range 10 {
+			if got := s.look(); strings.Contains(got, "catching-up") {
+				t.Fatalf("from second %d: %s", begins, got)
+			}
+		}
+	}
 }
 
 func TestLopsidedAssignment(t *testing.T) {

@@ -22,7 +22,8 @@ func (g *Group) lopsidedAssignment(behind rows) *lopsided {
 			lightest = m
 		}
 	}
-	if !g.assignmentsAreFinal() || g.Type == model.TypeShare || busiest == nil || lightest == nil {
+	hasFixedOwners := g.assignmentsAreFinal() && g.Type != model.TypeShare
+	if !hasFixedOwners || busiest == nil || lightest == nil {
 		return nil
 	}
 	if len(busiest.Assigned)-len(lightest.Assigned) < minImbalance {

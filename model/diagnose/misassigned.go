@@ -38,7 +38,8 @@ func isLeftUnread(r row) bool {
 // ownerDoesNotSubscribe is false for a member whose pattern the broker matches, which lists no topics.
 func (g *Group) ownerDoesNotSubscribe(r row) bool {
 	m := g.Member(r.Owner)
-	return g.Type == model.TypeClassic && m != nil && len(m.Topics) > 0 && !slices.Contains(m.Topics, r.Topic)
+	listsItsTopics := g.Type == model.TypeClassic && m != nil && len(m.Topics) > 0
+	return listsItsTopics && !slices.Contains(m.Topics, r.Topic)
 }
 
 // foreignPartitions is the evidence of misassigned.

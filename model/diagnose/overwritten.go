@@ -15,7 +15,8 @@ func overwritten(g *Group) *Finding {
 	var e *overwrite
 	for ours, later := range jump.LatestChanges(g.Jumps) {
 		r := g.Row(ours.TopicPartition)
-		if r == nil || r.Stale || !r.Committed.Known || ours.Change.Kind == model.ChangeCommit {
+		hasFreshCommit := r != nil && !r.Stale && r.Committed.Known
+		if !hasFreshCommit || ours.Change.Kind == model.ChangeCommit {
 			continue
 		}
 		wentTo, isOverwritten := g.returnAfterSkip(ours, later, r)
@@ -53,14 +54,16 @@ func (g *Group) returnAfterRewind(rewind *jump.Jump, later []jump.Jump, r *model
 		return 0, false
 	}
 	since := g.Now.Sub(rewind.At)
-	neverJoined := g.isEmpty() && (g.Standalone || g.SinceRebalance() > since && g.WatchedFor > since)
+	noMemberSince := g.SinceRebalance() > since && g.WatchedFor > since
+	neverJoined := g.isEmpty() && (g.Standalone || noMemberSince)
 	wentTo, moveSeen := rewind.Next.Get()
 	if !moveSeen {
 		return r.Committed.Value, neverJoined && r.Committed.Value >= rewind.From && since < resetMemory
 	}
 	tooFast := float64(rewind.Records) > maxReadRate*max(time.Second, rewind.NextAfter).Seconds()
 	restsAtOldOffset := wentTo == rewind.From && r.Committed.Value == wentTo && r.Age(g.Now).Value > since
-	return wentTo, wentTo >= rewind.From && (neverJoined || g.is(role.Connector) || tooFast || restsAtOldOffset)
+	mayKeepOwnPosition, didNotReadAgain := neverJoined || g.is(role.Connector), tooFast || restsAtOldOffset
+	return wentTo, wentTo >= rewind.From && (mayKeepOwnPosition || didNotReadAgain)
 }
 
 // overwrite is the evidence of overwritten. Its figures are those of the first partition.

@@ -39,7 +39,8 @@ func (g *Group) awaitsOwnTransaction(r row) bool {
 	justBegan := holders.count > 0 && holders.age < minTransactionWait
 	return !justBegan && slices.ContainsFunc(g.details.Pending, func(p model.TopicPartition) bool {
 		pending := g.Row(p)
-		return p == r.TopicPartition || pending != nil && r.Owner != "" && pending.Owner == r.Owner
+		sameOwner := pending != nil && r.Owner != "" && pending.Owner == r.Owner
+		return p == r.TopicPartition || sameOwner
 	})
 }
 

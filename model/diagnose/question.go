@@ -15,8 +15,8 @@ func (g *Group) Question(v *Verdict) model.Question {
 	}
 	for i := range g.Inputs {
 		in := &g.Inputs[i]
-		needsDating := g.Limits.MaxSilence.Known || v.Has(NoInput) && in.UsualGap.Known || g.isWorthTelling(in, in.Silence)
-		if needsDating && !in.Watched {
+		seemsSilent := v.Has(NoInput) && in.UsualGap.Known || g.isWorthTelling(in, in.Silence)
+		if (seemsSilent || g.Limits.MaxSilence.Known) && !in.Watched {
 			q.Silent = append(q.Silent, in.Topic)
 		}
 	}

@@ -69,7 +69,11 @@ func (rs rows) offsetBytes() float64 { return float64(most(rs, row.lag).Head.Off
 
 // quotaIsUnchecked reports whether a quota may hold the group back without our seeing it.
 func (g *Group) quotaIsUnchecked(behind rows) bool {
-	return g.details != nil && (g.details.QuotasDenied || len(g.details.Quotas) > 0 && behind.offsetBytes() == 0)
+	if g.details == nil {
+		return false
+	}
+	byteRateUnknown := len(g.details.Quotas) > 0 && behind.offsetBytes() == 0
+	return g.details.QuotasDenied || byteRateUnknown
 }
 
 // heldByQuota says that bytes a second are read from a broker, which is about what a quota allows.

@@ -42,7 +42,8 @@ func (g *Group) nearestLoss(r row) (nearest *loss) {
 		return nil
 	}
 	for _, l := range [...]*loss{lossByTime(r, topic.Retention), lossBySize(r, topic.Retention)} {
-		if l.isNear() && !g.nextRunComesBefore(l.in) && (nearest == nil || l.in < nearest.in) {
+		threatens := l.isNear() && !g.nextRunComesBefore(l.in)
+		if threatens && (nearest == nil || l.in < nearest.in) {
 			nearest = l
 		}
 	}

@@ -36,7 +36,8 @@ func (g *Group) openJumps(accept func(*jump.Jump, *model.Row) bool) []*jump.Jump
 	for i := range g.Jumps {
 		j, r := &g.Jumps[i], g.Row(g.Jumps[i].TopicPartition)
 		stillRead := r != nil && r.Committed.Known && !r.Unsubscribed
-		if !j.Over && j.Records > 0 && stillRead && !overwritten[j.TopicPartition] && accept(j, r) {
+		stillMatters := !j.Over && j.Records > 0 && !overwritten[j.TopicPartition]
+		if stillMatters && stillRead && accept(j, r) {
 			open = append(open, j)
 		}
 	}

@@ -70,7 +70,7 @@ func SharedCauses(s *model.Snapshot, groups iter.Seq2[*model.Group, *Verdict]) [
 // brokerMayExplain gives the first alarm that a slow or unreachable broker can bring about, or nil.
 func (v *Verdict) brokerMayExplain() *Finding {
 	for i := range v.Findings {
-		if f := &v.Findings[i]; f.Severity > Info && (f.Kind == Stalled || f.Kind == FallingBehind || f.Kind == RebalanceStorm) {
+		if f := &v.Findings[i]; f.Severity > Info && slices.Contains([]Kind{Stalled, FallingBehind, RebalanceStorm}, f.Kind) {
 			return f
 		}
 	}

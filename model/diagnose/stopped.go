@@ -39,7 +39,7 @@ func stoppedAndReset(g *Group) *Finding {
 
 // wasResetLately reports whether the commits have just been moved, and likely not by a consumer.
 func (g *Group) wasResetLately() bool {
-	return (g.MayBeReset || g.Role.Reset) && g.SinceActive.Known && g.SinceActive.Value < resetMemory
+	return g.lastMoveWasReset() && g.SinceActive.Known && g.SinceActive.Value < resetMemory
 }
 
 // runsAllTheTime reports whether the group has been seen to, or the user says that it should.
@@ -50,7 +50,7 @@ func (g *Group) runsAllTheTime() bool {
 
 // sinceConsumed is SinceActive without the resets.
 func (g *Group) sinceConsumed() model.Maybe[time.Duration] {
-	if (g.Role.Reset || g.MayBeReset) && g.Role.Idle.Known && !g.Standalone {
+	if g.lastMoveWasReset() && g.Role.Idle.Known && !g.Standalone {
 		return g.Role.Idle
 	}
 	return g.SinceActive
@@ -78,13 +78,15 @@ func (g *Group) isStopped(waiting rows) bool {
 // staysStopped reports whether the group was stopped, and nobody has consumed since. One that never joins shows that only by its commits.
 func (g *Group) staysStopped(waiting rows) bool {
 	unchanged := waiting.count(func(r row) bool { return r.Unchanged }) == len(waiting)
-	return g.had(Stopped) && (g.hasNoConsumer() || unchanged && waiting.longestWait().WaitWatched > 0)
+	stillWaits := unchanged && waiting.longestWait().WaitWatched > 0
+	return g.had(Stopped) && (g.hasNoConsumer() || stillWaits)
 }
 
 // awaitsRole reports whether the group's past is being read, and may yet show that it is not a service.
 func (g *Group) awaitsRole() bool {
 	past := g.Snapshot.PastOf(g.Name)
-	return past != nil && past.Pending && !g.runsAllTheTime() && g.WatchedFor < maxDatingTime
+	pastIsBeingRead := past != nil && past.Pending
+	return pastIsBeingRead && !g.runsAllTheTime() && g.WatchedFor < maxDatingTime
 }
 
 // mayTurnOutLeftover reports whether nothing says yet how long the group has been idle, but the ages of its records soon will.
@@ -113,6 +115,9 @@ func (g *Group) leftLongAgo(worst row) bool {
 	}
 	return worst.Waited > longerThanAnyCommit && !g.awaitsOffsetLog()
 }
+
+// lastMoveWasReset reports whether the commits were likely set from outside, by watching or by the group's runs.
+func (g *Group) lastMoveWasReset() bool { return g.MayBeReset || g.Role.Reset }
 
 // awaitsOffsetLog reports whether the offsets topic is being read, and so is about to say when the last member left.
 func (g *Group) awaitsOffsetLog() bool {

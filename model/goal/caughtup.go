@@ -46,7 +46,8 @@ func (t *Tracker) Unexamined() (spans []Span) {
 // Examined says whether a span holds any record that a consumer would be handed.
 func (t *Tracker) Examined(span Span, holdsRecords bool) {
 	at := t.ends.positions[span.TopicPartition]
-	if at.holdsRecords = holdsRecords; !holdsRecords {
+	at.holdsRecords = holdsRecords
+	if !holdsRecords {
 		at.target = span.From
 	}
 }

@@ -31,11 +31,24 @@ func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress, 
 	}
 	in, out := p.ends.rate(from, to), p.commits.rate(from, to)
 	figures.Out = out
+	if stayedBehind && out.Value > in.Value && t.mayBeBurst(p, from, to) {
+		return
+	}
 	if hasBacklog := stayedBehind || t.waitsItsTurn(p); hasBacklog && in.Known && out.Known {
 		progress.Gain = model.Some(out.Value - in.Value)
 		owner.residual += p.residual
 		add(&owner.gain, progress.Gain)
 	}
+}
+
+// mayBeBurst reports whether the commits between two instants span too little to show a gain. A consumer
+// under a quota reads in bursts, so they must span more than the pauses before and after them.
+func (t *Tracker) mayBeBurst(p *partition, from, to instant) bool {
+	pause := t.now - to
+	if isFirst := from == p.commits.first().at; isFirst && p.backlogPredatesWatch {
+		pause = max(pause, from-max(t.watchBegan, t.changedAt))
+	}
+	return to-from < max(minGainSpan, pause-t.step)
 }
 
 // waitedBefore reports whether records waited at this commit at the refresh before, too.

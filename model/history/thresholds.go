@@ -41,6 +41,8 @@ const (
 	shortestWindow = 30 * time.Second
 	// longestBurst is for how long more may come in than goes out before that is a trend.
 	longestBurst = 3 * shortestWindow
+	// minGainSpan is the least time that commits must span to show a gain: one of Java's auto-commits.
+	minGainSpan = 5 * time.Second
 	// minShortfall is the share of the input that must go unconsumed to count. Less is within the error of the rates.
 	minShortfall = 0.02
 	// recoveredShare is the share of its lasting input at which a consumer is surely gaining.

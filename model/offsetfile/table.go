@@ -24,7 +24,8 @@ func readTable(text string) (format string, rows []Row, err error) {
 			if err != nil {
 				return "", nil, fmt.Errorf("line %d: %w", i+1, err)
 			}
-			if row.Line, previous = i+1, fields[0]; committed {
+			row.Line, previous = i+1, fields[0]
+			if committed {
 				rows = append(rows, row)
 			}
 		}

@@ -112,7 +112,8 @@ func TestARecreatedTopicIsNamed(t *testing.T) {
 		w.commit(10)
 		for _, id := range c.ids {
 			w.edit = func(s *model.Snapshot) {
-				if s.Topics[0].ID[0] = id; id == absent {
+				s.Topics[0].ID[0] = id
+				if id == absent {
 					s.Topics = nil
 				}
 			}

@@ -131,7 +131,8 @@ func decode(id int, data []byte) ([]Entry, error) {
 			ID: id, Time: stored.Time, User: stored.User, Host: stored.Host,
 			Group: s.Group, Kind: s.Kind, Detail: s.Detail, Copy: plan.Keep{File: s.CopyFile, Topic: s.CopyTopic}, Sending: s.Sending,
 		}
-		if entries[i].Changes, err = loadChanges(s.Changes); err != nil {
+		entries[i].Changes, err = loadChanges(s.Changes)
+		if err != nil {
 			return nil, err
 		}
 	}

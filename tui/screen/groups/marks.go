@@ -29,7 +29,8 @@ func (s *Screen) allMarked(rows []row) bool {
 func (s *Screen) toggleMarks(rows []row) {
 	unmark := s.allMarked(rows)
 	for _, r := range rows {
-		if s.marks[r.Name] = true; unmark {
+		s.marks[r.Name] = true
+		if unmark {
 			delete(s.marks, r.Name)
 		}
 	}

@@ -52,7 +52,8 @@ func (v *Viewport) Later() {
 	if v.cursor.IsZero() {
 		return
 	}
-	if v.cursor = v.cursor.Add(v.cursorStep()); v.cursor.After(v.drawn.to) {
+	v.cursor = v.cursor.Add(v.cursorStep())
+	if v.cursor.After(v.drawn.to) {
 		v.cursor = time.Time{}
 	}
 }
