@@ -165,6 +165,7 @@ func heldByQuota(in *incident) {
 	in.consume(kafkatest.Consumer{ClientID: in.name, Properties: map[string]string{
 		"max.partition.fetch.bytes": "40000", "metadata.max.age.ms": "300000", "metadata.recovery.strategy": "none",
 	}})
+	kafkatest.Until(in, "it has read in several bursts", func() bool { return in.Committed(in, in.name, in.name, 0) > 600 })
 	in.says(`^warning falling-behind: .* near the consumer_byte_rate quota of 40(\.0)?kB/s for client id `+in.name+`.* Raise the quota`, "--for", "15s")
 	in.setQuota(in.name, 0)
 	in.says(`^ok`)
