@@ -30,10 +30,13 @@ func (f *File) NewReaderAt(index int) *Reader {
 // Next returns the next refresh, or io.EOF after the last.
 func (r *Reader) Next() (Refresh, error) {
 	refresh, err := r.decodeNext()
-	if refresh.Snapshot != nil && !isSorted(refresh.Snapshot) {
-		return Refresh{}, fmt.Errorf("reading refresh %d of the recording: %w", r.next, errMalformed)
+	if refresh.Snapshot == nil {
+		return refresh, err
 	}
-	return refresh, err
+	if err := checkOrder(refresh.Snapshot); err != nil {
+		return Refresh{}, fmt.Errorf("reading refresh %d of the recording: %w", r.next, err)
+	}
+	return refresh, nil
 }
 
 func (r *Reader) decodeNext() (Refresh, error) {

@@ -176,7 +176,12 @@ func (p *partition) applyGroup(e *entry, u *update, wanted filter) {
 		if record.StateAt.IsZero() {
 			record.StateAt = record.Time
 		}
-		p.change(record.Group).emptySince = model.Maybe[time.Time]{Value: record.StateAt, Known: !record.Deleted && len(record.Members) == 0}
+		// An unknown time must be zero, since a recording stores the next one as its difference from it.
+		var emptySince model.Maybe[time.Time]
+		if !record.Deleted && len(record.Members) == 0 {
+			emptySince = model.Some(record.StateAt)
+		}
+		p.change(record.Group).emptySince = emptySince
 	}
 	affordable := u.memoryBytes < 2*max(p.budget, maxFetchBytes)
 	if commits := p.groups[record.Group]; commits != nil && affordable && wanted.needsTrails(e) {
