@@ -11,7 +11,11 @@ import (
 // on the pending groups, and is the error unless others had been written by then.
 func (a *attempt) conclude(reason error) (plan.Outcomes, error) {
 	changed := func(g *groupChange) bool {
-		return g.outcome != nil && (g.outcome.Changed() || g.outcome.Complete() && !g.plan.WritesNothing())
+		if g.outcome == nil {
+			return false
+		}
+		wroteAll := g.outcome.Complete() && !g.plan.WritesNothing()
+		return g.outcome.Changed() || wroteAll
 	}
 	if reason != nil && !slices.ContainsFunc(a.groups, changed) {
 		return nil, a.abandon(reason)

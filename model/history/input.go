@@ -43,7 +43,9 @@ func (t *Tracker) observeInputs(s *model.Snapshot, g *model.Group, o *Observatio
 		readable, empty, end := true, true, int64(0)
 		for until = from; until < len(g.Rows) && g.Rows[until].Topic == g.Rows[from].Topic; until++ {
 			r := &g.Rows[until]
-			readable, empty, end = readable && o.Rows[until].Fresh && !r.Unsubscribed, empty && r.Size() == model.Some[int64](0), end+r.End.Value
+			readable = readable && o.Rows[until].Fresh && !r.Unsubscribed
+			empty = empty && r.Size() == model.Some[int64](0)
+			end += r.End.Value
 		}
 		if !readable {
 			continue

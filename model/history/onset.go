@@ -37,7 +37,10 @@ func (t *Trend) BacklogBegan(now time.Time, commitInterval time.Duration) model.
 	// A slow rise takes a while to stand out, and may be less from one point to the next than the commits' own rise and fall.
 	const recentPoints = 4
 	isLower := func(lag model.Maybe[float64]) bool { return lag.Known && lag.Value < lags[i].Value }
-	for i > 0 && lags[i].Value > betweenCommits && lags[i-1].Known && slices.ContainsFunc(lags[max(0, i-recentPoints):i], isLower) {
+	wasRising := func() bool {
+		return i > 0 && lags[i-1].Known && slices.ContainsFunc(lags[max(0, i-recentPoints):i], isLower)
+	}
+	for wasRising() && lags[i].Value > betweenCommits {
 		i--
 	}
 	return model.Some(from.Add(time.Duration(i) * step))

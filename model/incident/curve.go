@@ -93,7 +93,8 @@ type Curve struct {
 // Add takes in a sample that is later than all before. Of several within a short time the highest stays, and the last of all.
 func (c *Curve) Add(s Sample) {
 	n := len(c.Samples)
-	if !s.Lag.Known || s.Time.Before(c.From) || n > 0 && !s.Time.After(c.Samples[n-1].Time) {
+	outOfOrder := n > 0 && !s.Time.After(c.Samples[n-1].Time)
+	if !s.Lag.Known || s.Time.Before(c.From) || outOfOrder {
 		return
 	}
 	c.rebuiltStep = max(c.rebuiltStep, s.Step)
@@ -199,7 +200,8 @@ type Rates struct{ In, Out float64 }
 // RatesBetween is unknown unless the samples are apart and sum up as many partitions, and no commit went back.
 func RatesBetween(earlier, later *Sample) model.Maybe[Rates] {
 	seconds, consumed := later.Time.Sub(earlier.Time).Seconds(), later.Committed-earlier.Committed
-	if seconds <= 0 || earlier.Partitions != later.Partitions || later.Partitions == 0 || consumed < 0 {
+	samePartitions := earlier.Partitions == later.Partitions && later.Partitions > 0
+	if seconds <= 0 || !samePartitions || consumed < 0 {
 		return model.Maybe[Rates]{}
 	}
 	written := max(0, consumed+later.Lag.Value-earlier.Lag.Value)

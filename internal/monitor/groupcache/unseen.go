@@ -63,7 +63,8 @@ func (u *unseenTime) compare(snapshot *model.Snapshot, loaded map[string]entry) 
 		g := &snapshot.Groups[i]
 		compared := u.groups[g.Name]
 		e, remembered := loaded[g.Name]
-		if !remembered || g.Status != model.GroupOK || compared != nil && compared.final {
+		settled := compared != nil && compared.final
+		if !remembered || g.Status != model.GroupOK || settled {
 			continue
 		}
 		if compared == nil {

@@ -142,7 +142,8 @@ func decode(id int, data []byte) ([]Entry, error) {
 func loadChanges(stored []storedChange) (changes []Change, err error) {
 	for i, c := range stored {
 		p := model.TopicPartition{Topic: c.Topic, Partition: c.Partition}
-		if p.Partition < 0 || c.Before.load().Value.Offset < 0 || i > 0 && changes[i-1].Compare(p) >= 0 {
+		outOfOrder := i > 0 && changes[i-1].Compare(p) >= 0
+		if p.Partition < 0 || c.Before.load().Value.Offset < 0 || outOfOrder {
 			return nil, fmt.Errorf("its row for %s is damaged", p)
 		}
 		changes = append(changes, Change{p, c.Before.load(), c.After.load(), c.Settled, c.Stored.load(), c.Refusal})

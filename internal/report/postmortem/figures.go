@@ -56,7 +56,8 @@ func (a *account) oldestWritten() string {
 	for i := range e.Samples {
 		s := &e.Samples[i]
 		delay := s.Slowest.Delay
-		if written := s.Time.Add(-delay.Value); e.Start == nil && delay.Known && !delay.AtLeast && written.Before(e.First().Time) {
+		isExact := delay.Known && !delay.AtLeast
+		if written := s.Time.Add(-delay.Value); e.Start == nil && isExact && written.Before(e.First().Time) {
 			return "; the oldest unread record was written at " + a.clock(written)
 		}
 	}

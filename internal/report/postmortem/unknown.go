@@ -52,7 +52,8 @@ func (a *account) whyUnknown(gap incident.Gap) string {
 	var reasons []string
 	for i := range a.rebuilt.Len() {
 		at, reason := a.rebuilt.Time(i), a.rebuilt.Gaps[i].String()
-		if reason != "" && !at.Before(gap.From) && !at.After(gap.To) && !slices.Contains(reasons, reason) {
+		inGap := !at.Before(gap.From) && !at.After(gap.To)
+		if inGap && reason != "" && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}

@@ -56,8 +56,9 @@ func length(d time.Duration) string {
 }
 
 func delayOf(age model.Age) string {
+	boundSaysNothing := age.AtLeast && age.Value < time.Second
 	switch {
-	case !age.Known || age.Skewed || age.AtLeast && age.Value < time.Second:
+	case !age.Known || age.Skewed || boundSaysNothing:
 		return unknown
 	case age.AtLeast:
 		return "at least " + length(age.Value)
