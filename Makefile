@@ -32,7 +32,7 @@ test-kafka:
 # Against Apache Kafka and its own tool, on an idle machine.
 bench:
 	go test -tags kafka -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./e2e $(BENCHFLAGS)
-	go test -run '^$$' -bench '$(BENCH)' ./tui ./internal/recording
+	go test -run '^$$' -bench '$(BENCH)' ./tui ./internal/monitor ./internal/recording
 
 # The references of keys and of commands.
 docs:

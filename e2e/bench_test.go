@@ -26,23 +26,26 @@ import (
 	"lagtop/model"
 )
 
-var watchFor = flag.Duration("watch", time.Minute, "how long the benchmark watches each cluster")
+var (
+	watchFor = flag.Duration("watch", time.Minute, "how long the benchmark watches each cluster")
+	warmUp   = flag.Duration("warm-up", 20*time.Second, "how long it has watched before that")
+	against  = flag.String("against", "", "another lagtop `binary`, which watches at the same time")
+)
 
 // BenchmarkMonitor compares lagtop with the floor and with its peers. Each part repeats by itself, so run it once.
 func BenchmarkMonitor(b *testing.B) {
-	e := newEstate(b)
 	peers := b.TempDir()
 	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", peers, "./floor/replay", "./kadmlag").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
-	distant := e.Proxy(b)
-	distant.Intercept(func(kafkatest.Request) kafkatest.Verdict {
-		time.Sleep(20 * time.Millisecond)
-		return kafkatest.Forward
-	})
-	for _, groups := range []int{1_000, 10_000} {
-		b.Run(fmt.Sprintf("groups=%d", groups), func(b *testing.B) {
-			e.growTo(b, groups)
+	for _, size := range []struct{ groups, busyOneIn int }{{1_000, 5}, {10_000, 10}} {
+		b.Run(fmt.Sprintf("groups=%d", size.groups), func(b *testing.B) {
+			e := newEstate(b, size.groups, size.busyOneIn)
+			distant := e.Proxy(b)
+			distant.Intercept(func(kafkatest.Request) kafkatest.Verdict {
+				time.Sleep(20 * time.Millisecond)
+				return kafkatest.Forward
+			})
 			for _, way := range []route{{"0ms", e.Addr, func(broker string) string { return broker }}, {"20ms", distant.Addr, distant.AddrOf}} {
 				b.Run("refresh/"+way.name, func(b *testing.B) { e.benchmarkRefresh(b, way) })
 				b.Run("describe/"+way.name, func(b *testing.B) { e.benchmarkDescribe(b, way, peers) })
@@ -278,20 +281,31 @@ func fetchesFrom(r kafkatest.Request, topicID [16]byte) bool {
 	})
 }
 
-// benchmarkWatch leaves the monitor open on a working cluster, and leaves its first 20 seconds out of the CPU share.
+// benchmarkWatch leaves the monitor open on a working cluster. The warm-up counts for its memory, and not for its CPU share.
 func (e *estate) benchmarkWatch(b *testing.B) {
 	defer e.work(b)()
-	tm := e.openMonitor(newUser(b), e.Addr)
-	fmt.Println("watching", e.Addr, "for", *watchFor)
-	time.Sleep(20 * time.Second)
-	before := cpuTime(b, tm.Pid())
+	pids := []int{e.openMonitor(newUser(b), e.Addr).Pid()}
+	if *against != "" {
+		u := newUser(b)
+		other := exec.Command(*against, "-b", e.Addr)
+		other.Dir, other.Env = u.Home, u.Env
+		pids = append(pids, termtest.Start(b, other, termtest.Options{Width: 160, Height: 45}).Pid())
+	}
+	fmt.Println("watching", e.Addr, "for", *warmUp+*watchFor)
+	time.Sleep(*warmUp)
+	var before []time.Duration
+	for _, pid := range pids {
+		before = append(before, cpuTime(b, pid))
+	}
 	var private float64
 	for range *watchFor / time.Second {
 		time.Sleep(time.Second)
-		private = max(private, privateMB(tm.Pid()))
+		private = max(private, privateMB(pids[0]))
 	}
-	used := cpuTime(b, tm.Pid()) - before
-	reportAll(b, map[string]float64{
-		"%-of-a-core": 100 * used.Seconds() / watchFor.Seconds(), "peak-MB": peakResidentMB(tm.Pid()), "private-MB": private,
-	})
+	share := func(i int) float64 { return 100 * (cpuTime(b, pids[i]) - before[i]).Seconds() / watchFor.Seconds() }
+	metrics := map[string]float64{"%-of-a-core": share(0), "peak-MB": peakResidentMB(pids[0]), "private-MB": private}
+	if *against != "" {
+		metrics["x-other-CPU"], metrics["x-other-memory"] = share(0)/share(1), metrics["peak-MB"]/peakResidentMB(pids[1])
+	}
+	reportAll(b, metrics)
 }

@@ -20,11 +20,11 @@ import (
 )
 
 // estate is the benchmark's cluster: three brokers, and as many groups as partitions. Ten groups read each topic's ten
-// partitions, at random commits. Those of every fifth topic have a member.
+// partitions, at random commits. Those of one topic in busyOneIn have a member.
 type estate struct {
 	*kafkatest.Kafka
-	client *kgo.Client
-	groups int
+	client            *kgo.Client
+	groups, busyOneIn int
 	// members has the place of each group's member, by group number.
 	members sync.Map
 }
@@ -42,15 +42,18 @@ type estateMember struct {
 
 func estateTopic(group int) string { return fmt.Sprintf("topic-%04d", group/10) }
 func estateGroup(group int) string { return fmt.Sprintf("group-%05d", group) }
-func hasMember(group int) bool     { return group/10%5 == 0 }
 
-func newEstate(b *testing.B) *estate {
+func (e *estate) hasMember(group int) bool { return group/10%e.busyOneIn == 0 }
+
+func newEstate(b *testing.B, groups, busyOneIn int) *estate {
 	k := kafkatest.Start(b, kafkatest.Config{
 		Brokers:  3,
 		JVMFlags: []string{"-XX:TieredStopAtLevel=4", "-Xms512m", "-Xmx1536m"},
 		Settings: []string{"offsets.topic.num.partitions=50", "group.max.session.timeout.ms=86400000", "broker.session.timeout.ms=120000"},
 	})
-	return &estate{Kafka: k, client: k.Client(b, kgo.ProducerLinger(time.Second), kgo.MaxBufferedRecords(1_000_000))}
+	e := &estate{Kafka: k, client: k.Client(b, kgo.ProducerLinger(time.Second), kgo.MaxBufferedRecords(1_000_000)), busyOneIn: busyOneIn}
+	e.growTo(b, groups)
+	return e
 }
 
 func (e *estate) rows() int { return e.groups * estatePartitions }
@@ -94,7 +97,7 @@ func (e *estate) produce(ctx context.Context, topics []string, count int) error 
 }
 
 func (e *estate) addGroup(ctx context.Context, group int) error {
-	if hasMember(group) {
+	if e.hasMember(group) {
 		if err := e.join(ctx, group); err != nil {
 			return err
 		}
@@ -166,7 +169,7 @@ func (e *estate) work(b *testing.B) (stop func()) {
 			var commits errgroup.Group
 			commits.SetLimit(20)
 			for group := range e.groups {
-				if !hasMember(group) {
+				if !e.hasMember(group) {
 					continue
 				}
 				commits.Go(func() error {

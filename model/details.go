@@ -37,6 +37,11 @@ type GroupDetails struct {
 	Inputs       []LastInput // by topic
 }
 
+// IsEmpty reports whether nothing was found, which to the rules is the same as not having asked.
+func (d *GroupDetails) IsEmpty() bool {
+	return len(d.Pending)+len(d.Transactions)+len(d.Quotas)+len(d.Inputs) == 0 && !d.QuotasDenied && !d.Keys.Known
+}
+
 // Transaction is an open one, as its coordinator describes it.
 type Transaction struct {
 	ID      string

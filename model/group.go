@@ -78,6 +78,8 @@ type Group struct {
 	// topic that we may not describe. Rows then has the commits that we may see.
 	MembersHidden bool
 	Rows          []Row // by partition
+	// Summary is nil unless Rows is shared with an earlier snapshot. See [Group.ShareRows].
+	Summary *RowSummary
 }
 
 // Member is one consumer in a group.
@@ -145,13 +147,16 @@ func (g *Group) AddRows(more []Row) {
 	if len(more) == 0 {
 		return
 	}
-	g.Rows = append(g.Rows, more...)
+	g.Rows = append(g.EditRows(), more...)
 	g.SortRows()
 	g.Rows = slices.CompactFunc(g.Rows, func(a, b Row) bool { return a.TopicPartition == b.TopicPartition })
 }
 
-// Topics lists the topics that the group has rows for, sorted.
+// Topics lists the topics that the group has rows for, sorted. The caller must not change the list.
 func (g *Group) Topics() []string {
+	if g.SharesRows() {
+		return g.Summary.Topics
+	}
 	var topics []string
 	for i := range g.Rows {
 		if i == 0 || g.Rows[i].Topic != g.Rows[i-1].Topic {

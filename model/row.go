@@ -56,13 +56,14 @@ type Row struct {
 	// Head is what a look at the first unread record found.
 	Head Head
 
-	// Shared marks a share group's row, whose lag is the broker's ShareLag.
-	Shared   bool
+	// ShareLag is the broker's own figure for a Shared row, which is a share group's.
 	ShareLag Maybe[int64]
+	Shared   bool
 	// Unsubscribed marks a commit left on a topic that the members no longer read.
 	Unsubscribed bool
-	// Stale marks a row whose commit and log both date from ReadAt, an earlier refresh.
-	Stale  bool
+	// Stale marks a row whose commit and log both date from ReadAt.
+	Stale bool
+	// ReadAt is zero unless the row is stale or its topic has gone. It is then the last refresh that read the commit.
 	ReadAt time.Time
 }
 

@@ -143,6 +143,8 @@ type Focus struct {
 	AllPartitions bool
 	// Visible groups are on screen, and come first where detail is rationed.
 	Visible []string
+	// Dormant groups (sorted) have had no record in the offsets topic for long, so their last commits still hold while they are Empty.
+	Dormant []string
 	// Charted is the group whose chart is on screen, if any, and Span how far back the user has widened that.
 	Charted string
 	Span    time.Duration

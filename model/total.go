@@ -20,13 +20,23 @@ func (t *Total) Add(r *Row) {
 
 // Total is the group's lag, without the topics that it no longer subscribes to.
 func (g *Group) Total() Total {
-	total := g.Sum(func(r *Row) bool { return !r.Unsubscribed })
+	total := g.subscribedTotal()
 	total.Partial = total.Partial || g.MembersHidden || g.Status != GroupOK
 	return total
 }
 
+func (g *Group) subscribedTotal() Total {
+	if g.SharesRows() {
+		return g.Summary.Subscribed
+	}
+	return g.Sum(func(r *Row) bool { return !r.Unsubscribed })
+}
+
 // UnsubscribedTotal is the lag on the topics that [Group.Total] leaves out.
 func (g *Group) UnsubscribedTotal() Total {
+	if g.SharesRows() {
+		return g.Summary.Unsubscribed
+	}
 	return g.Sum(func(r *Row) bool { return r.Unsubscribed })
 }
 

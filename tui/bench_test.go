@@ -7,9 +7,10 @@ import (
 	"lagtop/theme"
 )
 
-// BenchmarkKey measures the event loop's work for a key, in a window of 200x60 on 100,000 rows.
+// BenchmarkKey measures the event loop's work for a key, in a window of 200x60 on 100,000 rows, and on 50,000 groups.
 func BenchmarkKey(b *testing.B) {
 	many, wide := largeState(10_000, 10), largeState(1, 100_000)
+	most := largeState(50_000, 10)
 	for _, c := range []struct {
 		name        string
 		state       *monitor.State
@@ -20,6 +21,9 @@ func BenchmarkKey(b *testing.B) {
 		{"groups/sort", many, nil, []string{"s"}},
 		{"groups/filter", many, []string{"/"}, []string{"7", "backspace"}},
 		{"groups/open", many, nil, []string{"enter", "esc"}},
+		{"most-groups/page", most, nil, []string{"pgdown", "G", "g"}},
+		{"most-groups/sort", most, nil, []string{"s"}},
+		{"most-groups/filter", most, []string{"/"}, []string{"7", "backspace"}},
 		{"topics/move", many, []string{"t"}, []string{"j"}},
 		{"partitions/open", wide, nil, []string{"enter", "esc"}},
 		{"partitions/move", wide, []string{"enter"}, []string{"j"}},
@@ -43,6 +47,7 @@ func BenchmarkState(b *testing.B) {
 		first       []string
 	}{
 		{"groups", "", many, []string{"G"}},
+		{"most-groups", "", [...]*monitor.State{largeState(50_000, 10), largeState(50_000, 10)}, []string{"G"}},
 		{"topics", "", many, []string{"t", "G"}},
 		{"events", "", many, []string{"e", "G"}},
 		{"misspelt-group", "gruop-00007", many, nil},

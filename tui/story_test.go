@@ -80,10 +80,10 @@ func story() *monitor.State {
 	figures := func(name string, age time.Duration, in, out float64, eta history.ETA) {
 		g := state.Group(name)
 		g.Trend.Figures = history.Figures{Age: model.Age{Value: age, Known: true}, In: model.Some(in), Out: model.Some(out), ETA: eta}
-		for i := range g.Trend.Rows {
-			g.Trend.Rows[i] = g.Trend.Figures
-			g.Trend.Rows[i].In.Value /= float64(len(g.Rows))
-			g.Trend.Rows[i].Out.Value /= float64(len(g.Rows))
+		for i := range g.Rows {
+			*g.Trend.Row(i) = g.Trend.Figures
+			g.Trend.Row(i).In.Value /= float64(len(g.Rows))
+			g.Trend.Row(i).Out.Value /= float64(len(g.Rows))
 		}
 	}
 	never := history.ETA{Outlook: history.Never}

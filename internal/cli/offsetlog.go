@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"lagtop/internal/repair/changelog"
 	"lagtop/kafka/offsetlog"
 	"lagtop/kafka/probe"
+	"lagtop/model"
 )
 
 const defaultSince = time.Hour
@@ -38,7 +40,18 @@ func (c *cluster) withOffsetLog(source monitor.Source, pace pace, cache *groupca
 func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Options) monitor.Source {
 	log := offsetlog.New(c.conn, options)
 	c.onClose(log.Close)
-	return annotatedSource{annotatedSource{source, log.Annotate}, changelog.New(c.settings.StateDir, options.Since).Annotate}
+	return annotatedSource{annotatedSource{sparingSource{source, log}, log.Annotate}, changelog.New(c.settings.StateDir, options.Since).Annotate}
+}
+
+// sparingSource tells a source which groups' commits it need not read again.
+type sparingSource struct {
+	monitor.Source
+	log *offsetlog.Reader
+}
+
+func (s sparingSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
+	focus.Dormant = s.log.Dormant(focus)
+	return s.Source.Read(ctx, focus)
 }
 
 // newEventsSource waits for the past of every group in focus. Only findings need the first unread records, and only following gives those.

@@ -58,7 +58,7 @@ func lagExporterPartitions(name, help string, value rowValue) family {
 				if owner := g.Member(r.Owner); owner != nil {
 					host, client = "/"+labelText(owner.Host), labelText(owner.ClientID) // with the slash that Java writes
 				}
-				w.addKnown(value(r, &g.Trend.Rows[i]), w.cluster, group, labelText(r.Topic), decimal(r.Partition), host, client)
+				w.addKnown(value(r, g.Trend.Row(i)), w.cluster, group, labelText(r.Topic), decimal(r.Partition), host, client)
 			}
 		}
 	}}
@@ -76,7 +76,7 @@ func lagExporterGroups(name, help string, value rowValue, with func(a, b sample)
 func (v *view) combine(g *monitor.Group, first, count int, value rowValue, with func(a, b sample) sample) (result sample) {
 	for i := first; i < first+count; i++ {
 		if r := &g.Rows[i]; v.lagExporterHas(g, r) {
-			result = with(result, value(r, &g.Trend.Rows[i]))
+			result = with(result, value(r, g.Trend.Row(i)))
 		}
 	}
 	return result

@@ -175,7 +175,7 @@ func topicFamilies() []family {
 			return partial(v.total(g, t.rows))
 		}),
 		each("lagtop_group_topic_age_seconds", "How long the topic's oldest unread record has waited.", func(v *view, g *monitor.Group, t topicRows) sample {
-			trend := history.Trend{Rows: g.Trend.Rows[t.first:][:len(t.rows)]}
+			trend := g.Trend.OfRows(t.first, t.first+len(t.rows))
 			sum := trend.Sum(&model.Group{Rows: t.rows}, func(r *model.Row) bool { return !r.Unsubscribed && v.rowIsCurrent(r) })
 			return age(&sum)
 		}),
@@ -188,7 +188,7 @@ func partitionFamilies() []family {
 			for g, group := range v.currentGroups() {
 				for i := range g.Rows {
 					if r := &g.Rows[i]; !r.Unsubscribed && v.rowIsCurrent(r) {
-						w.addKnown(value(r, &g.Trend.Rows[i]), group, labelText(r.Topic), decimal(r.Partition))
+						w.addKnown(value(r, g.Trend.Row(i)), group, labelText(r.Topic), decimal(r.Partition))
 					}
 				}
 			}

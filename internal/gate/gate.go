@@ -88,8 +88,8 @@ func (g *Gate) observe(ctx context.Context, state *monitor.State, trackers map[s
 	for _, name := range g.Groups {
 		group, tracker := state.Group(name), trackers[name]
 		look := &goal.Look{Group: group.Group, Snapshot: state.Snapshot, Rowless: rowless, Ages: make([]model.Age, len(group.Rows))}
-		for i := range group.Trend.Rows {
-			look.Ages[i] = group.Trend.Rows[i].Age
+		for i := range group.Rows {
+			look.Ages[i] = group.Trend.Row(i).Age
 		}
 		if rebalances := group.History.Rebalances(time.Time{}); len(rebalances) > 0 {
 			look.Rebalanced = rebalances[len(rebalances)-1].Time

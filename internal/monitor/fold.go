@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"time"
@@ -12,24 +13,7 @@ import (
 	"lagtop/model/jump"
 	"lagtop/model/rebalance"
 	"lagtop/model/role"
-	"lagtop/model/selector"
 )
-
-// Options configure a monitor.
-type Options struct {
-	// Interval is the time from the start of one refresh to the start of the next.
-	Interval time.Duration
-	// Policy has the user's limits and mutes.
-	Policy diagnose.Policy
-	// Groups narrows the states. A group stays once it has been chosen, since one that leaves a state or a role is the one to see.
-	Groups selector.Selector
-	// Mutes, unless it is nil, has those that were set from the keyboard.
-	Mutes MuteStore
-	// Observe, unless it is nil, is called with each new state before Groups narrows it.
-	Observe func(*State)
-	// Inspector, unless it is nil, makes the further requests for findings.
-	Inspector Inspector
-}
 
 // Memory is what the monitor carries from one snapshot to the next. It reads
 // no clock, so the same snapshots always lead to the same states.
@@ -38,13 +22,16 @@ type Memory struct {
 	// mutes are by group.
 	mutes    map[string][]diagnose.Mute
 	timeline *rebalance.Timeline
-	// groups has an entry for each group of the latest snapshot, in the same order.
-	groups      []*groupMemory
-	observation history.Observation
+	families role.Families
+	// last is the latest state, and groups has an entry for each of its groups, in the same order.
+	last   *State
+	groups []*groupMemory
+	// observations are scratch space: for each worker, one for the snapshot and one for looking ahead.
+	observations [maxWorkers][2]history.Observation
 	// inspect is nil where the snapshots already hold all that will be known.
 	inspect func(*model.Snapshot, []model.Question) []model.GroupDetails
-	// listedAll means that the latest snapshot had every group, so that one which appears is new.
-	listedAll bool
+	// plain has every group judged in every snapshot. That is the standard by which tests hold the carrying over.
+	plain bool
 }
 
 type groupMemory struct {
@@ -53,12 +40,16 @@ type groupMemory struct {
 	tracker    history.Tracker
 	jumps      jump.Tracker
 	judge      diagnose.Judge
-	open       *openQuestion
+	carry      carry
 	findings   findingWatch
 	resets     jumpWatch
 	parsedName *role.Name
+	sibling    *role.Sibling
 	activity   history.ActivityTracker
 	role       role.Role
+	// question is nil unless the last verdict raised one. open is set while this fold's awaits its answer.
+	question *model.Question
+	open     *openQuestion
 	// membership was derived from events.
 	membership history.Membership
 	events     []*rebalance.Event
@@ -66,86 +57,146 @@ type groupMemory struct {
 
 // NewMemory returns a memory that has seen nothing.
 func NewMemory(policy diagnose.Policy) *Memory {
-	return &Memory{policy: policy, timeline: rebalance.NewTimeline()}
+	return &Memory{policy: policy, timeline: rebalance.NewTimeline(), last: &State{}}
 }
 
-// Fold takes in a snapshot and returns the state that follows from it.
+// fold is one [Memory.Fold] in progress.
+type fold struct {
+	*Memory
+	state *State
+	// now is the snapshot's time without its monotonic reading, as in a recording, and step the time since the last.
+	now   time.Time
+	step  time.Duration
+	ahead *lookAhead
+}
+
+// Fold takes in a snapshot and returns the state that follows from it. It judges the groups that have changed or are due, and carries the rest over.
 func (m *Memory) Fold(snapshot *model.Snapshot) *State {
-	m.align(snapshot.Groups)
-	m.listedAll = len(snapshot.Problems) == 0
 	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
-	families := m.observeActivity(state)
-	// Groups are judged each by itself, so a large cluster can be shared out.
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers, 1+len(m.groups)/groupsPerWorker)
-	var others sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
-		others.Go(func() {
-			defer rescue.Terminal()
-			m.judge(state, families, worker*len(m.groups)/workers, (worker+1)*len(m.groups)/workers, new(history.Observation))
-		})
-	}
-	m.judge(state, families, 0, len(m.groups)/workers, &m.observation)
-	others.Wait()
-	m.answerQuestions(state)
-	state.Shared = state.sharedCauses()
-	m.completeTimeline(state)
+	f := &fold{Memory: m, state: state, now: snapshot.Time.Round(0), ahead: newLookAhead(snapshot)}
+	f.carryUnchanged()
+	f.observeActivity()
+	f.judgeAll()
+	f.answerQuestions()
+	f.finish()
+	state.Shared, m.last = state.sharedCauses(), state
 	return state
 }
 
-// completeTimeline adds what judging has found to the state's timeline.
-func (m *Memory) completeTimeline(state *State) {
-	var events []*rebalance.Event
-	for i, kept := range m.groups {
-		events = append(events, kept.resets.observe(&state.Groups[i], state)...)
-		events = append(events, kept.findings.observe(&state.Groups[i], state.Snapshot.Time)...)
+// carryUnchanged remembers new groups, forgets those that are gone, and fills in those that can be carried over.
+func (f *fold) carryUnchanged() {
+	snapshot, was := f.state.Snapshot, cmp.Or(f.last.Snapshot, &model.Snapshot{})
+	changes, old, oldGroups := compare(was, snapshot), f.groups, f.last.Groups
+	f.step, f.groups = f.now.Sub(was.Time.Round(0)), make([]*groupMemory, len(snapshot.Groups))
+	for i := range snapshot.Groups {
+		g, polled := &f.state.Groups[i], &snapshot.Groups[i]
+		for ; len(old) > 0 && old[0].name < polled.Name; old, oldGroups = old[1:], oldGroups[1:] {
+			f.families.Outdate(old[0].parsedName)
+		}
+		timeline := f.state.Timeline.Group(polled.Name)
+		if len(old) == 0 || old[0].name != polled.Name {
+			f.groups[i] = f.newGroup(polled.Name)
+		} else {
+			kept, before := old[0], &oldGroups[0]
+			f.groups[i], old, oldGroups = kept, old[1:], oldGroups[1:]
+			sameFacts := !f.plain && changes.isUnchanged(before.Group, polled) && before.History == timeline
+			if kept.carry.decide(sameFacts && len(f.mutes[kept.name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
+				*g = before.after(f.step, f.now)
+			}
+		}
+		g.Group, g.History = polled, timeline
 	}
-	m.timeline.Complete(state.Timeline, events)
+	for _, gone := range old {
+		f.families.Outdate(gone.parsedName)
+	}
+}
+
+func (f *fold) newGroup(name string) *groupMemory {
+	kept := &groupMemory{name: name, parsedName: role.ParseName(name), limits: f.policy.For(name)}
+	kept.carry.decide(false, f.now)
+	if listedAll := f.last.Snapshot != nil && len(f.last.Snapshot.Problems) == 0; listedAll {
+		kept.activity.Created()
+	}
+	return kept
 }
 
 const groupsPerWorker, maxWorkers = 500, 4
 
-// judge fills in a range of the state's groups. observation is scratch space.
-func (m *Memory) judge(state *State, families *role.Families, from, to int, observation *history.Observation) {
-	var facts diagnose.Group
-	for i := from; i < to; i++ {
-		g, kept := &state.Groups[i], m.groups[i]
-		g.Trend = kept.tracker.Observe(state.Snapshot, g.Group, kept.membership, observation)
-		if observation.Moved {
-			kept.activity.NoteMove()
+// judgeAll judges the groups that are not carried over. Each is judged by itself, so many can be shared out.
+func (f *fold) judgeAll() {
+	var due []int
+	for i, kept := range f.groups {
+		if !kept.carry.active {
+			due = append(due, i)
 		}
-		g.Jumps = kept.jumps.Observe(jump.Group{Group: g.Group, Snapshot: state.Snapshot, Observation: observation, Trend: &g.Trend})
-		inferred := kept.inferRole(state.Snapshot, g, families)
-		facts = diagnose.Group{
-			Group: g.Group, Observation: observation, Snapshot: state.Snapshot, Trend: &g.Trend, Timeline: g.History, Role: &inferred, Limits: kept.limits,
-			Mutes: m.mutes[kept.name], Jumps: g.Jumps,
+	}
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers, 1+len(due)/groupsPerWorker)
+	work := func(worker int) {
+		var facts diagnose.Group
+		for _, i := range due[worker*len(due)/workers : (worker+1)*len(due)/workers] {
+			f.judge(i, worker, &facts)
 		}
-		before := kept.judge
-		g.Verdict = kept.judge.Verdict(&facts)
-		if m.inspect != nil {
-			kept.noteQuestion(&facts, &g.Verdict, before)
-		}
-		if g.Health == diagnose.HealthOK && !g.Muted {
-			g.Trend.WithdrawNever()
-		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() {
+			defer rescue.Terminal()
+			work(worker)
+		})
+	}
+	work(0)
+	others.Wait()
+}
+
+// judge fills in one of the state's groups, which has its activity. facts is scratch space.
+func (f *fold) judge(i, worker int, facts *diagnose.Group) {
+	g, kept, scratch := &f.state.Groups[i], f.groups[i], &f.observations[worker]
+	before := f.judgeIn(f.state.Snapshot, g, kept, &scratch[0], facts)
+	if kept.question != nil && f.inspect != nil {
+		kept.keepOpen(facts, before)
+	}
+	if kept.carry.isDue(f.now) {
+		f.setDeadline(g, kept, &scratch[1])
 	}
 }
 
-// align remembers new groups, and forgets those that are gone.
-func (m *Memory) align(groups []model.Group) {
-	old := m.groups
-	m.groups = make([]*groupMemory, len(groups))
-	for i := range groups {
-		name := groups[i].Name
-		for len(old) > 0 && old[0].name < name {
-			old = old[1:]
-		}
-		if len(old) > 0 && old[0].name == name {
-			m.groups[i] = old[0]
-		} else {
-			m.groups[i] = &groupMemory{name: name, parsedName: role.ParseName(name), limits: m.policy.For(name)}
-			if m.listedAll {
-				m.groups[i].activity.Created()
-			}
-		}
+// judgeIn gives a group its trend, jumps and verdict as of a snapshot, and leaves in facts what the rules saw. It returns the judge as it was before.
+func (f *fold) judgeIn(s *model.Snapshot, g *Group, kept *groupMemory, observation *history.Observation, facts *diagnose.Group) diagnose.Judge {
+	if kept.carry.elapsed > 0 {
+		kept.judge.Skip(kept.carry.elapsed)
+		kept.carry.elapsed = 0
 	}
+	g.Trend = kept.tracker.Observe(s, g.Group, kept.membership, observation)
+	if observation.Moved {
+		kept.activity.NoteMove()
+	}
+	g.Jumps = kept.jumps.Observe(jump.Group{Group: g.Group, Snapshot: s, Observation: observation, Trend: &g.Trend})
+	*facts = diagnose.Group{
+		Group: g.Group, Observation: observation, Snapshot: s, Trend: &g.Trend, Timeline: g.History, Role: new(kept.inferRole(s, g, &f.families)),
+		Limits: kept.limits, Mutes: f.mutes[kept.name], Jumps: g.Jumps,
+	}
+	before := kept.judge
+	g.Verdict, kept.question = kept.judge.Verdict(facts), nil
+	if question := facts.Question(&g.Verdict); question.Asks() {
+		kept.question = new(question)
+	}
+	if g.Health == diagnose.HealthOK && !g.Muted {
+		g.Trend.WithdrawNever()
+	}
+	return before
+}
+
+// finish adds what judging has found to the state's timeline, and moves the other groups' memories on.
+func (f *fold) finish() {
+	var events []*rebalance.Event
+	for i, kept := range f.groups {
+		if kept.carry.active {
+			kept.skip(f.step, f.now)
+			continue
+		}
+		kept.open = nil
+		events = append(events, kept.resets.observe(&f.state.Groups[i], f.state)...)
+		events = append(events, kept.findings.observe(&f.state.Groups[i], f.state.Snapshot.Time)...)
+	}
+	f.timeline.Complete(f.state.Timeline, events)
 }

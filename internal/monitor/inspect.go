@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,44 +24,62 @@ func (m *Memory) UseInspector(ctx context.Context, inspector Inspector) {
 
 // openQuestion is what it takes to judge a group again, once its question has an answer.
 type openQuestion struct {
-	model.Question
 	facts diagnose.Group
 	// judge is as it was before the snapshot.
 	judge diagnose.Judge
 }
 
-// noteQuestion keeps the group's question, if it has one. The facts' observation is scratch space, so that is copied.
-func (kept *groupMemory) noteQuestion(facts *diagnose.Group, verdict *diagnose.Verdict, before diagnose.Judge) {
-	if question := facts.Question(verdict); question.Asks() {
-		kept.open = &openQuestion{question, *facts, before}
-		kept.open.facts.Observation = facts.Clone()
-	}
+// keepOpen copies the facts' observation, which is scratch space.
+func (kept *groupMemory) keepOpen(facts *diagnose.Group, before diagnose.Judge) {
+	kept.open = &openQuestion{*facts, before}
+	kept.open.facts.Observation = facts.Clone()
 }
 
 // answerQuestions sets the snapshot's Details, and judges the groups that asked again. A snapshot
 // that has its Details from the start, as in a recording, thus gives the same verdicts.
-func (m *Memory) answerQuestions(state *State) {
-	var asking []int
-	for i, kept := range m.groups {
-		if kept.open != nil {
-			asking = append(asking, i)
-		}
-	}
-	if len(asking) == 0 {
+func (f *fold) answerQuestions() {
+	asking := f.worstAsking()
+	if len(asking) == 0 || f.inspect == nil {
 		return
 	}
-	slices.SortFunc(asking, func(a, b int) int { return WorstFirst(&state.Groups[a], &state.Groups[b]) })
+	groups, snapshot := f.state.Groups, f.state.Snapshot
 	questions := make([]model.Question, len(asking))
 	for n, i := range asking {
-		questions[n] = m.groups[i].open.Question
+		questions[n] = *f.groups[i].question
 	}
-	state.Snapshot.Details = m.inspect(state.Snapshot, questions)
+	snapshot.Details = f.inspect(snapshot, questions)
 	for _, i := range asking {
-		kept := m.groups[i]
-		if state.Snapshot.DetailsOf(kept.name) != nil {
+		kept := f.groups[i]
+		switch {
+		case snapshot.DetailsOf(kept.name) == nil:
+		case f.stopCarrying(i):
+			f.judge(i, 0, new(diagnose.Group))
+		default:
 			kept.judge = kept.open.judge
-			state.Groups[i].Verdict = kept.judge.Verdict(&kept.open.facts)
+			groups[i].Verdict = kept.judge.Verdict(&kept.open.facts)
 		}
-		kept.open = nil
 	}
+}
+
+// maxQuestions is far more than any inspector's budget.
+const maxQuestions = 500
+
+// worstAsking has the indexes of the worst groups with a question, the worst first.
+func (f *fold) worstAsking() []int {
+	type asker struct {
+		diagnose.Standing
+		index int
+	}
+	var askers []asker
+	for i, kept := range f.groups {
+		if kept.question != nil {
+			askers = append(askers, asker{f.state.Groups[i].Standing(), i})
+		}
+	}
+	slices.SortFunc(askers, func(a, b asker) int { return cmp.Or(a.Compare(b.Standing), a.index-b.index) })
+	worst := make([]int, min(len(askers), maxQuestions))
+	for n := range worst {
+		worst[n] = askers[n].index
+	}
+	return worst
 }

@@ -11,6 +11,7 @@ import (
 
 	"lagtop/internal/background/wait"
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/selector"
 )
 
@@ -18,6 +19,22 @@ import (
 type Source interface {
 	// Read returns an error only when nothing at all could be read.
 	Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error)
+}
+
+// Options configure a monitor.
+type Options struct {
+	// Interval is the time from the start of one refresh to the start of the next.
+	Interval time.Duration
+	// Policy has the user's limits and mutes.
+	Policy diagnose.Policy
+	// Groups narrows the states. A group stays once it has been chosen, since one that leaves a state or a role is the one to see.
+	Groups selector.Selector
+	// Mutes, unless it is nil, has those that were set from the keyboard.
+	Mutes MuteStore
+	// Observe, unless it is nil, is called with each new state before Groups narrows it.
+	Observe func(*State)
+	// Inspector, unless it is nil, makes the further requests for findings.
+	Inspector Inspector
 }
 
 // Monitor watches one source.

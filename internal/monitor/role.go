@@ -9,18 +9,32 @@ import (
 	"lagtop/model/role"
 )
 
-// observeActivity gives each of the state's groups its activity. A role may depend on other groups', so this comes before any is judged.
-func (m *Memory) observeActivity(state *State) *role.Families {
-	var families role.Families
-	for i, kept := range m.groups {
-		g := &state.Groups[i]
-		g.Group, g.History = &state.Snapshot.Groups[i], state.Timeline.Group(kept.name)
-		g.Activity = kept.activity.Observe(state.Snapshot, g.Group, kept.membershipOf(g.History).Changes)
-		g.IdleSince = idleSince(state.Snapshot, g)
-		families.Add(g.Group, kept.parsedName, &g.Activity)
+// observeActivity gives the groups that are not carried over their activity. A role may depend on other groups', so this comes before any is judged.
+func (f *fold) observeActivity() {
+	for i, kept := range f.groups {
+		if !kept.carry.active {
+			f.observeActivityOf(i)
+		}
 	}
-	families.Sort()
-	return &families
+	f.families.Update(func(yield func(*role.Sibling) bool) {
+		for _, kept := range f.groups {
+			if !yield(kept.sibling) {
+				return
+			}
+		}
+	})
+	for i, kept := range f.groups {
+		if f.families.HasChanged(kept.parsedName) {
+			f.stopCarrying(i)
+		}
+	}
+}
+
+func (f *fold) observeActivityOf(i int) {
+	g, kept, s := &f.state.Groups[i], f.groups[i], f.state.Snapshot
+	g.Activity = kept.activity.Observe(s, g.Group, kept.membershipOf(g.History).Changes)
+	g.IdleSince = idleSince(s, g)
+	kept.sibling = f.families.Observe(g.Group, kept.parsedName, &g.Activity, kept.sibling)
 }
 
 func (kept *groupMemory) inferRole(s *model.Snapshot, g *Group, families *role.Families) role.Inference {

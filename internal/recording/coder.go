@@ -18,6 +18,8 @@ import (
 // guesses is only counted. While writing, nothing is stored through any pointer.
 type coder struct {
 	reading bool
+	// sharing means that the block says which lists are those of the refresh before. One of version 1 does not.
+	sharing bool
 	columns [columnCount]stream
 	// texts are those stored in full in this block, and known has their places while writing.
 	texts []string
@@ -182,6 +184,19 @@ func (c *coder) maybeTime(col column, v *model.Maybe[time.Time], guess model.May
 	if known(c, col, v, guess.Known) {
 		c.time(col, &v.Value, guess.Value)
 	}
+}
+
+// shared stores whether a list is the very one of the refresh before, and reports it. Nothing more is then stored of it.
+func shared[T any](c *coder, items *[]T, was []T) bool {
+	if !c.sharing {
+		return false
+	}
+	same := model.Same(*items, was)
+	c.flag(colSameList, &same, true)
+	if same && c.reserve(int64(len(was)), reflect.TypeFor[T]().Size()) && c.reading {
+		*items = was
+	}
+	return same
 }
 
 // list stores the length, and then each item against the one that it continues:

@@ -184,5 +184,8 @@ const (
 	colInputRate             column = 219
 	colTransactional         column = 220
 
-	columnCount = 221
+	colSharing  column = 221
+	colSameList column = 222
+
+	columnCount = 223
 )

@@ -18,6 +18,7 @@ import (
 
 // leftOut are the fields that a recording does not hold. No rule may depend on one.
 var leftOut = map[reflect.Type][]string{
+	reflect.TypeFor[model.Group]():     {"Summary"},    // worked out from the rows
 	reflect.TypeFor[model.Row]():       {"Metadata"},   // a consumer may put anything there
 	reflect.TypeFor[model.Snapshot]():  {"Partitions"}, // only for another exporter's metrics
 	reflect.TypeFor[model.KeySample](): {"Key"},        // record content
@@ -121,5 +122,19 @@ func TestCommitMetadataLeavesNoTrace(t *testing.T) {
 	}
 	if !bytes.Equal(with("token=hunter2"), with("")) {
 		t.Error("the metadata changes the file")
+	}
+}
+
+func TestRowsThatAreSharedAreReadAsShared(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	row := func() []model.Row { return []model.Row{*scrambled(model.Row{}, random, 1)} }
+	first := &model.Snapshot{Groups: []model.Group{{Name: "busy", Rows: row()}, {Name: "idle", Rows: row()}}}
+	second := &model.Snapshot{Groups: []model.Group{{Name: "busy", Rows: row()}, first.Groups[1]}}
+	got := readAll(t, mustOpen(t, encode(t, Header{}, []Refresh{snapshotRefresh(first), snapshotRefresh(second)})))
+	if diff := cmp.Diff(second, got[1].Snapshot, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
+	}
+	if !model.Same(got[0].Snapshot.Groups[1].Rows, got[1].Snapshot.Groups[1].Rows) {
+		t.Error("the idle group's rows were stored again")
 	}
 }

@@ -29,7 +29,9 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 		text(c, colCommitsGroup, &v.Group, was.Group)
 		c.maybeTime(colEmptySince, &v.EmptySince, was.EmptySince)
 		c.jumps(&v.Jumps, was.Jumps)
-		c.trails(&v.Trails, was.Trails, before.Group(v.Group))
+		if !shared(c, &v.Trails, was.Trails) {
+			c.trails(&v.Trails, was.Trails, before.Group(v.Group))
+		}
 	})
 }
 

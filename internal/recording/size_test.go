@@ -84,7 +84,7 @@ func (c *cluster) next() Refresh {
 				}
 				trail.Offset, trail.At, trail.Gaps = r.Committed.Value, at, [4]time.Duration{gap, trail.Gaps[0], trail.Gaps[1], trail.Gaps[2]}
 			}
-			r.ReadAt, r.CommittedAt = g.ReadAt, model.Some(trail.At)
+			r.CommittedAt = model.Some(trail.At)
 			if n%10 != 0 {
 				continue
 			}

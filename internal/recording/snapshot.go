@@ -10,6 +10,8 @@ import (
 
 // snapshot describes a refresh, given the one before. The guesses are part of the format.
 func (c *coder) snapshot(s, was *model.Snapshot) {
+	c.sharing = !c.reading
+	c.flag(colSharing, &c.sharing, false)
 	c.time(colTime, &s.Time, was.Time)
 	text(c, colClusterID, &s.ClusterID, was.ClusterID)
 	list(c, colBrokers, &s.Brokers, was.Brokers, nil, func(b, was *model.Broker) {
@@ -21,8 +23,12 @@ func (c *coder) snapshot(s, was *model.Snapshot) {
 		text(c, colProblem, &p.Message, was.Message)
 	})
 	c.offsetLog(&s.OffsetLog, was)
-	c.past(&s.Past, was.Past)
-	c.rebuilt(&s.Rebuilt, was.Rebuilt)
+	if !shared(c, &s.Past, was.Past) {
+		c.past(&s.Past, was.Past)
+	}
+	if !shared(c, &s.Rebuilt, was.Rebuilt) {
+		c.rebuilt(&s.Rebuilt, was.Rebuilt)
+	}
 	c.changes(&s.Changes, was.Changes)
 	c.details(&s.Details, was.Details)
 
@@ -32,10 +38,9 @@ func (c *coder) snapshot(s, was *model.Snapshot) {
 		c.group(g, was)
 		c.time(colGroupReadAt, &g.ReadAt, cmp.Or(readAt[g.Coordinator], s.Time))
 		readAt[g.Coordinator] = g.ReadAt
-		commits := s.OffsetLog.Group(g.Name)
-		list(c, colRows, &g.Rows, was.Rows, func(a, b *model.Row) int { return a.Compare(b.TopicPartition) }, func(r, was *model.Row) {
-			c.row(r, was, g, commits)
-		})
+		if !shared(c, &g.Rows, was.Rows) {
+			c.rows(g, was, s.OffsetLog.Group(g.Name))
+		}
 	})
 }
 
@@ -87,7 +92,30 @@ func (c *coder) partition(p, was *model.TopicPartition) {
 	number(c, colPartitionNumber, &p.Partition, was.Partition)
 }
 
-// row leaves out the commit's metadata, since a consumer may put anything there. commits may be nil.
+// rows describes a group's rows. commits may be nil.
+func (c *coder) rows(g, before *model.Group, commits *model.GroupCommits) {
+	list(c, colRows, &g.Rows, before.Rows, func(a, b *model.Row) int { return a.Compare(b.TopicPartition) }, func(r, was *model.Row) {
+		c.row(r, was, g, commits)
+		// A fresh row without a time of its own is stored with its group's.
+		readAt, guess := r.ReadAt, g.ReadAt
+		if !r.Stale {
+			readAt = cmp.Or(readAt, g.ReadAt)
+		}
+		switch isEarlierRow := was.TopicPartition == r.TopicPartition; {
+		case r.Stale && isEarlierRow:
+			guess = cmp.Or(was.ReadAt, before.ReadAt)
+		case r.Stale && was.Topic != "":
+			guess = cmp.Or(was.ReadAt, g.ReadAt)
+		case r.Stale:
+			guess = time.Time{}
+		}
+		if c.time(colRowReadAt, &readAt, guess); c.reading && (r.Stale || !readAt.Equal(g.ReadAt)) {
+			r.ReadAt = readAt
+		}
+	})
+}
+
+// row leaves out the commit's metadata, since a consumer may put anything there.
 func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommits) {
 	c.partition(&r.TopicPartition, &was.TopicPartition)
 	text(c, colOwner, &r.Owner, was.Owner)
@@ -108,11 +136,6 @@ func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommi
 	maybeNumber(c, colShareLag, &r.ShareLag, was.ShareLag)
 	c.flag(colUnsubscribed, &r.Unsubscribed, was.Unsubscribed)
 	c.flag(colStale, &r.Stale, was.Stale)
-	if r.Stale {
-		c.time(colRowReadAt, &r.ReadAt, was.ReadAt)
-	} else {
-		c.time(colRowReadAt, &r.ReadAt, g.ReadAt)
-	}
 }
 
 // guessOffset guesses that an offset stays at the end of its log if it was there, and otherwise stays put.

@@ -70,19 +70,18 @@ func (c *Client) CommitsOfAll(ctx context.Context, groups []*model.Group) (map[s
 // fetchBatches stores the commits that a broker gives without an error. A single group is no batch.
 func (c *Client) fetchBatches(ctx context.Context, broker int32, names []string, store func(string, model.Commits)) error {
 	for chunk := range slices.Chunk(names, maxGroupsInRequest) {
-		fetched, err := conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) ([]kmsg.OffsetFetchResponseGroup, error) {
+		err := c.pool.Do(ctx, broker, func(broker *conn.Conn) error {
 			if len(chunk) == 1 || broker.Versions().Max(kmsg.OffsetFetch) < batchedOffsetFetch {
-				return nil, nil
+				return nil
 			}
-			return offsetFetch(broker, chunk, nil, false)
+			return offsetFetch(broker, chunk, nil, false, func(group *fetchedGroup) {
+				if commits, err := commitsIn(group); err == nil {
+					store(group.name, commits)
+				}
+			})
 		})
 		if err != nil && !Retriable(err) {
 			return err
-		}
-		for _, group := range fetched {
-			if commits, err := commitsIn(group); err == nil {
-				store(group.Group, commits)
-			}
 		}
 	}
 	return nil
@@ -134,16 +133,10 @@ func (c *Client) StableCommits(ctx context.Context, group string, partitions []m
 func (c *Client) commits(ctx context.Context, group string, partitions []model.TopicPartition, requireStable bool) (commits model.Commits, err error) {
 	err = c.Retry(ctx, func() error {
 		return c.AtCoordinator(ctx, group, func(coordinator int32) error {
-			fetched, err := conn.Call(ctx, c.pool, coordinator, func(broker *conn.Conn) ([]kmsg.OffsetFetchResponseGroup, error) {
-				return offsetFetch(broker, []string{group}, partitions, requireStable)
-			})
-			if err != nil {
-				return err
+			fetched, err := c.fetchGroup(ctx, coordinator, group, partitions, requireStable)
+			if err == nil {
+				commits, err = commitsIn(fetched)
 			}
-			if len(fetched) != 1 {
-				return ErrLeftOut
-			}
-			commits, err = commitsIn(fetched[0])
 			return err
 		})
 	})
@@ -153,59 +146,32 @@ func (c *Client) commits(ctx context.Context, group string, partitions []model.T
 	return commits, nil
 }
 
-func commitsIn(group kmsg.OffsetFetchResponseGroup) (model.Commits, error) {
-	if code := sarama.KError(group.ErrorCode); code != sarama.ErrNoError && code != sarama.ErrGroupIDNotFound {
-		return nil, Refused(code)
+// fetchGroup is [offsetFetch] for one group.
+func (c *Client) fetchGroup(ctx context.Context, coordinator int32, group string, partitions []model.TopicPartition, requireStable bool) (*fetchedGroup, error) {
+	fetched, err := conn.Call(ctx, c.pool, coordinator, func(broker *conn.Conn) (fetched *fetchedGroup, err error) {
+		err = offsetFetch(broker, []string{group}, partitions, requireStable, func(g *fetchedGroup) {
+			fetched = &fetchedGroup{g.name, g.code, slices.Clone(g.commits)}
+		})
+		return fetched, err
+	})
+	if err == nil && fetched == nil {
+		err = ErrLeftOut
+	}
+	return fetched, err
+}
+
+func commitsIn(group *fetchedGroup) (model.Commits, error) {
+	if group.code != sarama.ErrNoError && group.code != sarama.ErrGroupIDNotFound {
+		return nil, Refused(group.code)
 	}
 	commits := model.Commits{}
-	for _, topic := range group.Topics {
-		for _, p := range topic.Partitions {
-			partition := model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}
-			if err := Refused(sarama.KError(p.ErrorCode)); err != nil {
-				return nil, fmt.Errorf("%s: %w", partition, err)
-			}
-			if p.Offset >= 0 {
-				commits[partition] = model.Commit{Offset: p.Offset, LeaderEpoch: nonNegative(p.LeaderEpoch), Metadata: NullableString(p.Metadata).Value}
-			}
+	for _, c := range group.commits {
+		if err := Refused(c.code); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.TopicPartition, err)
+		}
+		if c.offset >= 0 {
+			commits[c.TopicPartition] = model.Commit{Offset: c.offset, LeaderEpoch: nonNegative(c.epoch), Metadata: c.metadata}
 		}
 	}
 	return commits, nil
-}
-
-// batchedOffsetFetch is the first version, from Kafka 3.0, that takes many groups.
-const batchedOffsetFetch = 8
-
-// offsetFetch asks about the groups' partitions, or all of them if none is named. An older broker takes only one group.
-func offsetFetch(broker *conn.Conn, groups []string, partitions []model.TopicPartition, requireStable bool) ([]kmsg.OffsetFetchResponseGroup, error) {
-	request := kmsg.OffsetFetchRequest{Version: batchedOffsetFetch, Group: groups[0], RequireStable: requireStable}
-	var topics []kmsg.OffsetFetchRequestGroupTopic
-	for topic, numbers := range model.ByTopic(partitions) {
-		topics = append(topics, kmsg.OffsetFetchRequestGroupTopic{Topic: topic, Partitions: numbers})
-		request.Topics = append(request.Topics, kmsg.OffsetFetchRequestTopic{Topic: topic, Partitions: numbers})
-	}
-	request.Groups = make([]kmsg.OffsetFetchRequestGroup, len(groups))
-	for i, name := range groups {
-		request.Groups[i] = kmsg.OffsetFetchRequestGroup{Group: name, Topics: topics}
-	}
-	var answer kmsg.OffsetFetchResponse
-	if err := broker.Request(&request, &answer); err != nil {
-		return nil, err
-	}
-	if answer.Version < batchedOffsetFetch {
-		return []kmsg.OffsetFetchResponseGroup{asBatched(request.Group, &answer)}, nil
-	}
-	return answer.Groups, nil
-}
-
-// asBatched puts an answer from before Kafka 3.0 into today's form.
-func asBatched(name string, answer *kmsg.OffsetFetchResponse) kmsg.OffsetFetchResponseGroup {
-	group := kmsg.OffsetFetchResponseGroup{Group: name, ErrorCode: answer.ErrorCode}
-	for _, old := range answer.Topics {
-		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: old.Topic}
-		for _, partition := range old.Partitions {
-			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(partition))
-		}
-		group.Topics = append(group.Topics, topic)
-	}
-	return group
 }

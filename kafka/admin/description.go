@@ -17,6 +17,9 @@ type Description struct {
 	model.Group
 	// Listed means that the broker named the group in its answer to ListGroups.
 	Listed bool
+	// Before is what the broker was expected to have, or zero. If the commits have not changed, the group shares its rows, logs and all.
+	Before Expected
+	Digest Digest
 
 	client *Client
 	// The members and the commits are read side by side, each with its own error code.
@@ -74,6 +77,10 @@ func (g *Description) finish(broker int32) {
 
 func (g *Description) joinMembersToRows() {
 	slices.SortFunc(g.Members, func(a, b model.Member) int { return strings.Compare(a.ID, b.ID) })
+	if len(g.Members) == 0 && g.SharesRows() {
+		return
+	}
+	g.EditRows()
 	g.SortRows()
 	var uncommitted []model.Row
 	for i := range g.Members {

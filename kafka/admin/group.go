@@ -53,7 +53,6 @@ func (c *Client) Groups(ctx context.Context, names []string) (groups map[string]
 	for _, group := range groups {
 		for i := range group.Rows {
 			row := &group.Rows[i]
-			row.ReadAt = began
 			if _, exists := metadata.Topic(row.Topic).Leader(row.Partition); !exists {
 				row.Fault = cmp.Or(row.Fault, metadata.Absence(row.Topic))
 			}

@@ -22,24 +22,27 @@ const (
 )
 
 // DescribeAllGroups reads the members and commits of every group that a broker lists, in two round trips.
-// It asks about the expected groups even if they are not listed, as the types given, or as classic for none.
-func (c *Client) DescribeAllGroups(ctx context.Context, broker int32, expected map[string]model.GroupType) (BrokerGroups, error) {
+// It asks about the expected groups even if they are not listed, as the types that they had, or as classic for none.
+func (c *Client) DescribeAllGroups(ctx context.Context, broker int32, expected []Expected) (BrokerGroups, error) {
 	answer, err := c.ListGroups(ctx, broker)
 	if err != nil {
 		return BrokerGroups{}, err
 	}
 	groups := batch(answer.Groups)
-	for name, groupType := range expected {
-		if groups[name] == nil {
-			groups[name] = c.newDescription(name, cmp.Or(groupType, model.TypeClassic))
+	for _, e := range expected {
+		if groups[e.Name] == nil {
+			groups[e.Name] = c.newDescription(e.Name, cmp.Or(e.Type, model.TypeClassic))
 		}
+		groups[e.Name].expect(e)
 	}
-	if err := c.describe(ctx, broker, groups.all(), groups.all()); err != nil {
+	all := groups.all()
+	members := slices.DeleteFunc(slices.Clone(all), (*Description).listTellsAll)
+	if err := c.describe(ctx, broker, members, slices.DeleteFunc(slices.Clone(all), (*Description).SharesRows)); err != nil {
 		return BrokerGroups{}, err
 	}
 	// A group's type changes as members of the other protocol come and go.
 	changed := func(group *Description) bool { return group != nil && group.Listed && group.unknownAsType() }
-	if slices.ContainsFunc(groups.all(), changed) {
+	if slices.ContainsFunc(all, changed) {
 		listed, err := c.ListGroups(ctx, broker)
 		if err != nil {
 			return BrokerGroups{}, err
@@ -54,6 +57,27 @@ func (c *Client) DescribeAllGroups(ctx context.Context, broker int32, expected m
 		group.finish(broker)
 	}
 	return answer, nil
+}
+
+// Expected is a group as it was last read, or only its name.
+type Expected struct {
+	*model.Group
+	Digest Digest
+	// Dormant means that its commits are known not to have changed.
+	Dormant bool
+}
+
+// expect takes the rows of a dormant group as they were, if the broker still lists it as Empty.
+func (g *Description) expect(e Expected) {
+	g.Before, g.Digest = e, e.Digest
+	if stillEmpty := g.State == model.StateEmpty && g.Type == e.Type; e.Dormant && stillEmpty && canKeepRows(e.Group) {
+		g.ShareRows(e.Group)
+	}
+}
+
+// listTellsAll reports whether describing the group would add nothing to ListGroups. The other types have an epoch.
+func (g *Description) listTellsAll() bool {
+	return g.Type == model.TypeClassic && g.State == model.StateEmpty
 }
 
 // DescribeGroups reads the members and commits of some groups, at a cost that does not grow with the cluster.

@@ -94,7 +94,7 @@ func BackOff(ctx context.Context, attempt int) bool {
 // askLeaders puts a question to all the partitions' leaders at once, and follows those that
 // move. ask answers for a leader's partitions in their order. Each partition is in one of the maps.
 func askLeaders[T any](ctx context.Context, c *Client, partitions []model.TopicPartition,
-	ask func(leader int32, partitions *PartitionSet) ([]T, error), errOf func(T) error,
+	ask func(leader int32, partitions PartitionSet) ([]T, error), errOf func(T) error,
 ) (answers map[model.TopicPartition]T, errs map[model.TopicPartition]error) {
 	answers, errs = make(map[model.TopicPartition]T, len(partitions)), map[model.TopicPartition]error{}
 	for attempt := 0; ; attempt++ {
@@ -108,7 +108,7 @@ func askLeaders[T any](ctx context.Context, c *Client, partitions []model.TopicP
 				got, err := ask(leader, set)
 				mu.Lock()
 				defer mu.Unlock()
-				for i, p := range set.all {
+				for i, p := range set {
 					switch {
 					case err != nil:
 						failed[p] = err

@@ -19,7 +19,7 @@ type Log struct {
 
 // Logs reads each partition's start, stable and end offsets. One that lacks any of them has only an error.
 func (c *Client) Logs(ctx context.Context, partitions []model.TopicPartition) (map[model.TopicPartition]model.Log, map[model.TopicPartition]error) {
-	answers, errs := askLeaders(ctx, c, partitions, func(leader int32, set *PartitionSet) ([]Log, error) {
+	answers, errs := askLeaders(ctx, c, partitions, func(leader int32, set PartitionSet) ([]Log, error) {
 		return c.LogsAt(ctx, leader, set)
 	}, func(log Log) error { return log.Err })
 	logs := make(map[model.TopicPartition]model.Log, len(answers))
@@ -30,7 +30,7 @@ func (c *Client) Logs(ctx context.Context, partitions []model.TopicPartition) (m
 }
 
 // LogsAt asks one leader for the three offsets in one round trip, with no retry, and answers by index in the set.
-func (c *Client) LogsAt(ctx context.Context, leader int32, set *PartitionSet) ([]Log, error) {
+func (c *Client) LogsAt(ctx context.Context, leader int32, set PartitionSet) ([]Log, error) {
 	var starts, stables, ends []Listed
 	requests, ctx := errgroup.WithContext(ctx)
 	requests.Go(func() (err error) { starts, err = c.listOffsets(ctx, leader, set, Start().forAll); return err })
@@ -39,7 +39,7 @@ func (c *Client) LogsAt(ctx context.Context, leader int32, set *PartitionSet) ([
 	if err := requests.Wait(); err != nil {
 		return nil, err
 	}
-	logs := make([]Log, len(set.all))
+	logs := make([]Log, len(set))
 	for i := range logs {
 		logs[i] = logOf(starts[i], stables[i], ends[i])
 	}
@@ -48,7 +48,7 @@ func (c *Client) LogsAt(ctx context.Context, leader int32, set *PartitionSet) ([
 
 // ConfirmLogs reads some of the logs that [Client.LogsAt] gave for a set again, in place. It reads the end and only
 // then the stable offset, so that a gap between them is an open transaction and not a record that arrived meanwhile.
-func (c *Client) ConfirmLogs(ctx context.Context, leader int32, set *PartitionSet, logs []Log, partitions []model.TopicPartition) error {
+func (c *Client) ConfirmLogs(ctx context.Context, leader int32, set PartitionSet, logs []Log, partitions []model.TopicPartition) error {
 	again := NewPartitionSet(partitions...)
 	ends, err := c.listOffsets(ctx, leader, again, End().forAll)
 	if err != nil {
@@ -58,8 +58,9 @@ func (c *Client) ConfirmLogs(ctx context.Context, leader int32, set *PartitionSe
 	if err != nil {
 		return err
 	}
-	for i, p := range again.all {
-		log := &logs[set.index[p]]
+	for i, p := range again {
+		at, _ := set.Index(p)
+		log := &logs[at]
 		*log = logOf(Listed{Offset: log.Start}, stables[i], ends[i])
 	}
 	return nil

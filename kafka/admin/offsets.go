@@ -1,9 +1,11 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -47,7 +49,7 @@ type Listed struct {
 
 // ListOffsets puts one query to each partition's leader, and answers for every partition.
 func (c *Client) ListOffsets(ctx context.Context, partitions []model.TopicPartition, query Query) map[model.TopicPartition]Listed {
-	answers, errs := askLeaders(ctx, c, partitions, func(leader int32, set *PartitionSet) ([]Listed, error) {
+	answers, errs := askLeaders(ctx, c, partitions, func(leader int32, set PartitionSet) ([]Listed, error) {
 		return c.listOffsets(ctx, leader, set, query.forAll)
 	}, func(listed Listed) error { return listed.Err })
 	for p, err := range errs {
@@ -62,7 +64,7 @@ func (c *Client) ListOffsetsAt(ctx context.Context, leader int32, queries map[mo
 	set := NewPartitionSet(slices.Collect(maps.Keys(queries))...)
 	listed, err := c.listOffsets(ctx, leader, set, func(p model.TopicPartition) Query { return queries[p] })
 	answers := make(map[model.TopicPartition]Listed, len(queries))
-	for i, p := range set.all {
+	for i, p := range set {
 		if err != nil {
 			answers[p] = Listed{Err: err}
 		} else {
@@ -78,16 +80,14 @@ func (q Query) forAll(model.TopicPartition) Query { return q }
 const listOffsetsVersion = 7
 
 // listOffsets answers by index in the set.
-func (c *Client) listOffsets(ctx context.Context, leader int32, set *PartitionSet, query func(model.TopicPartition) Query) ([]Listed, error) {
+func (c *Client) listOffsets(ctx context.Context, leader int32, set PartitionSet, query func(model.TopicPartition) Query) ([]Listed, error) {
 	request := &kmsg.ListOffsetsRequest{ReplicaID: -1}
-	sorted := slices.Clone(set.all)
-	slices.SortFunc(sorted, model.TopicPartition.Compare)
-	asked, first := make([]kmsg.ListOffsetsRequestTopicPartition, len(sorted)), 0
-	for i, p := range sorted {
+	asked, first := make([]kmsg.ListOffsetsRequestTopicPartition, len(set)), 0
+	for i, p := range set {
 		q := query(p)
 		request.IsolationLevel = max(request.IsolationLevel, int8(q.isolation))
 		asked[i] = kmsg.ListOffsetsRequestTopicPartition{Partition: p.Partition, CurrentLeaderEpoch: -1, Timestamp: q.timestamp}
-		if i+1 == len(sorted) || sorted[i+1].Topic != p.Topic {
+		if i+1 == len(set) || set[i+1].Topic != p.Topic {
 			request.Topics = append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: p.Topic, Partitions: asked[first : i+1]})
 			first = i + 1
 		}
@@ -100,11 +100,13 @@ func (c *Client) listOffsets(ctx context.Context, leader int32, set *PartitionSe
 	if err != nil {
 		return nil, err
 	}
-	listed := slices.Repeat([]Listed{{Err: ErrLeftOut}}, len(set.all))
+	listed := slices.Repeat([]Listed{{Err: ErrLeftOut}}, len(set))
 	for _, topic := range answer.Topics {
+		from, until := set.ofTopic(topic.Topic)
 		for _, p := range topic.Partitions {
-			switch i, asked := set.index[model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}]; {
-			case asked && answer.Version < listOffsetsVersion && query(set.all[i]) == Latest():
+			i, asked := slices.BinarySearchFunc(set[from:until], p.Partition, func(a model.TopicPartition, b int32) int { return cmp.Compare(a.Partition, b) })
+			switch i += from; {
+			case asked && answer.Version < listOffsetsVersion && query(set[i]) == Latest():
 				listed[i].Err = sarama.ErrUnsupportedVersion // an older broker takes it for a time
 			case asked && p.ErrorCode == 0:
 				listed[i] = Listed{Offset: nonNegative(p.Offset), Timestamp: p.Timestamp}
@@ -116,27 +118,26 @@ func (c *Client) listOffsets(ctx context.Context, leader int32, set *PartitionSe
 	return listed, nil
 }
 
-// PartitionSet numbers partitions from zero, so that the answers about them can be a slice.
-type PartitionSet struct {
-	index map[model.TopicPartition]int
-	all   []model.TopicPartition
+// PartitionSet is sorted partitions without repeats. The answers about them are a slice in the same order.
+type PartitionSet []model.TopicPartition
+
+// NewPartitionSet sorts a copy of the partitions.
+func NewPartitionSet(partitions ...model.TopicPartition) PartitionSet {
+	sorted := slices.Clone(partitions)
+	slices.SortFunc(sorted, model.TopicPartition.Compare)
+	return slices.Compact(sorted)
 }
 
-// NewPartitionSet numbers the partitions in their order, without repeats.
-func NewPartitionSet(partitions ...model.TopicPartition) *PartitionSet {
-	set := &PartitionSet{index: make(map[model.TopicPartition]int, len(partitions))}
-	for _, p := range partitions {
-		set.Add(p)
-	}
-	return set
+// Index finds a partition.
+func (s PartitionSet) Index(p model.TopicPartition) (int, bool) {
+	return slices.BinarySearchFunc(s, p, model.TopicPartition.Compare)
 }
 
-// Add returns a partition's index, which is new if the set did not have it.
-func (s *PartitionSet) Add(p model.TopicPartition) int {
-	i, known := s.index[p]
-	if !known {
-		i = len(s.all)
-		s.index[p], s.all = i, append(s.all, p)
+// ofTopic gives the range of one topic's partitions.
+func (s PartitionSet) ofTopic(topic string) (from, until int) {
+	from = sort.Search(len(s), func(i int) bool { return s[i].Topic >= topic })
+	for until = from; until < len(s) && s[until].Topic == topic; {
+		until++
 	}
-	return i
+	return from, until
 }

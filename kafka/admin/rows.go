@@ -1,7 +1,7 @@
 package admin
 
 import (
-	"cmp"
+	"hash/maphash"
 	"slices"
 
 	"github.com/IBM/sarama"
@@ -16,30 +16,60 @@ func fetchCommits(broker *conn.Conn, groups batch) error {
 	for _, group := range groups {
 		group.commitsCode = sarama.ErrUnknown
 	}
-	fetched, err := offsetFetch(broker, groups.names(), nil, false)
-	for _, answer := range fetched {
-		if group := groups[answer.Group]; group != nil {
-			group.commitsCode, group.Rows = sarama.KError(answer.ErrorCode), committedRows(answer.Topics)
+	return offsetFetch(broker, groups.names(), nil, false, func(fetched *fetchedGroup) {
+		group := groups[fetched.name]
+		if group == nil {
+			return
 		}
-	}
-	return err
+		group.commitsCode, group.Digest = fetched.code, digestOf(fetched.commits)
+		if before := group.Before; group.Digest == before.Digest && canKeepRows(before.Group) {
+			group.ShareRows(before.Group)
+		} else {
+			group.Rows = committedRows(fetched.commits)
+		}
+	})
 }
 
-func committedRows(topics []kmsg.OffsetFetchResponseGroupTopic) []model.Row {
-	type commit = kmsg.OffsetFetchResponseGroupTopicPartition
-	count := 0
-	for _, topic := range topics {
-		count += len(topic.Partitions)
+// Digest is a 64-bit hash that tells whether two answers had the same commits, in whatever order. It holds only within one run of the program.
+type Digest uint64
+
+var digestSeed = maphash.MakeSeed()
+
+func digestOf(commits []fetchedCommit) Digest {
+	var sum, topic uint64
+	for i := range commits {
+		c := &commits[i]
+		if i == 0 || c.Topic != commits[i-1].Topic {
+			topic = maphash.String(digestSeed, c.Topic)
+		}
+		sum += maphash.Comparable(digestSeed, [...]uint64{topic, maphash.String(digestSeed, c.metadata), uint64(c.Partition), uint64(c.offset), uint64(c.code)})
 	}
-	rows := make([]model.Row, 0, count)
-	for _, topic := range topics {
-		// Commits are cheaper to put in order than rows.
-		slices.SortFunc(topic.Partitions, func(a, b commit) int { return cmp.Compare(a.Partition, b.Partition) })
-		for _, p := range topic.Partitions {
-			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Metadata: NullableString(p.Metadata).Value}
-			if setCommit(&row, p.Offset, sarama.KError(p.ErrorCode)) {
-				rows = append(rows, row)
-			}
+	return Digest(sum)
+}
+
+// canKeepRows reports whether a group's rows hold no more than commits and logs that were read in time. before may be nil.
+func canKeepRows(before *model.Group) bool {
+	if before == nil || before.Status != model.GroupOK || len(before.Members) > 0 {
+		return false
+	}
+	if before.SharesRows() {
+		return true
+	}
+	for i := range before.Rows {
+		if row := &before.Rows[i]; row.Fault != "" || row.Stale || row.Shared {
+			return false
+		}
+	}
+	return true
+}
+
+func committedRows(commits []fetchedCommit) []model.Row {
+	// Commits are cheaper to put in order than rows.
+	slices.SortFunc(commits, func(a, b fetchedCommit) int { return a.Compare(b.TopicPartition) })
+	rows := make([]model.Row, 0, len(commits))
+	for _, c := range commits {
+		if row := (model.Row{TopicPartition: c.TopicPartition, Metadata: c.metadata}); setCommit(&row, c.offset, c.code) {
+			rows = append(rows, row)
 		}
 	}
 	return rows

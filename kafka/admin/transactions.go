@@ -16,21 +16,17 @@ import (
 
 // PendingCommits asks a coordinator, with no retry, which of a group's partitions have a commit pending in an open transaction. They are sorted.
 func (c *Client) PendingCommits(ctx context.Context, coordinator int32, group string, partitions []model.TopicPartition) (pending []model.TopicPartition, _ error) {
-	fetched, err := conn.Call(ctx, c.pool, coordinator, func(broker *conn.Conn) ([]kmsg.OffsetFetchResponseGroup, error) {
-		return offsetFetch(broker, []string{group}, partitions, true)
-	})
-	if err != nil || len(fetched) != 1 {
-		return nil, cmp.Or(err, ErrLeftOut)
+	fetched, err := c.fetchGroup(ctx, coordinator, group, partitions, true)
+	if err != nil {
+		return nil, err
 	}
-	for _, topic := range fetched[0].Topics {
-		for _, p := range topic.Partitions {
-			if sarama.KError(p.ErrorCode) == sarama.ErrUnstableOffsetCommit {
-				pending = append(pending, model.TopicPartition{Topic: topic.Topic, Partition: p.Partition})
-			}
+	for _, commit := range fetched.commits {
+		if commit.code == sarama.ErrUnstableOffsetCommit {
+			pending = append(pending, commit.TopicPartition)
 		}
 	}
 	slices.SortFunc(pending, model.TopicPartition.Compare)
-	return pending, Refused(sarama.KError(fetched[0].ErrorCode))
+	return pending, Refused(fetched.code)
 }
 
 // maxDescribedTransactions is how many of one broker's are described.

@@ -21,6 +21,8 @@ import (
 // encoded it, so it is where timeouts and throttling are enforced. It carries one request at a time.
 type socket struct {
 	net.Conn
+	// request is reused to encode those that are not sarama's.
+	request []byte
 	cluster *Cluster
 	address string
 	log     *slog.Logger
@@ -137,7 +139,8 @@ type Buffered interface{ Buffer(size int) []byte }
 // exchange sends a request at its own version and decodes an answer of at most limit bytes.
 func (s *socket) exchange(request kmsg.Request, response kmsg.Response, limit int32) error {
 	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(s.cluster.ClientID()))
-	if _, err := s.Write(formatter.AppendRequest(nil, request, ownCorrelationID)); err != nil {
+	s.request = formatter.AppendRequest(s.request[:0], request, ownCorrelationID)
+	if _, err := s.Write(s.request); err != nil {
 		return err
 	}
 	var size int32

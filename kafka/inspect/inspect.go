@@ -74,7 +74,7 @@ func (in *Inspector) Close() {
 	in.admin.Pool().Close()
 }
 
-// Inspect returns what is known in answer to the questions, by group. The first questions get the budget first.
+// Inspect returns what is known in answer to the questions, by group, and leaves out an empty answer. The first questions get the budget first.
 func (in *Inspector) Inspect(ctx context.Context, s *model.Snapshot, questions []model.Question) []model.GroupDetails {
 	keep := func(done *jobs.Job[[]answer]) {
 		for _, a := range done.Result {
@@ -92,8 +92,8 @@ func (in *Inspector) Inspect(ctx context.Context, s *model.Snapshot, questions [
 	}
 	var details []model.GroupDetails
 	for i := range questions {
-		if a, known := in.answers[questions[i].Group]; known {
-			details = append(details, a.asOf(s.Time))
+		if d := in.answers[questions[i].Group].asOf(s.Time); !d.IsEmpty() {
+			details = append(details, d)
 		}
 	}
 	slices.SortFunc(details, func(a, b model.GroupDetails) int { return strings.Compare(a.Group, b.Group) })

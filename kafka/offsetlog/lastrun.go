@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"lagtop/kafka/admin"
@@ -36,7 +37,10 @@ type stop struct {
 
 // unexplainedStops returns those that have not been sampled yet, the latest first.
 func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
-	maps.DeleteFunc(p.sampled, func(name string, _ bool) bool { return snapshot.Group(name) == nil })
+	if len(p.sampled) > 2*len(snapshot.Groups) {
+		maps.DeleteFunc(p.sampled, func(name string, _ bool) bool { return snapshot.Group(name) == nil })
+	}
+	running := sync.OnceValue(func() map[string][]*role.Name { return runningReaders(snapshot) })
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
 		if !isEmpty(g) || p.sampled[g.Name] || p.knowsRunOf(g.Name, snapshot) {
@@ -48,7 +52,7 @@ func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
 			continue
 		}
 		p.sampled[g.Name] = true
-		if snapshot.Time.Sub(at) < maxStopAge && !mayBeLeftover(g, snapshot) {
+		if snapshot.Time.Sub(at) < maxStopAge && !mayBeLeftover(g, running()) {
 			stops = append(stops, stop{g.Name, at, !neverJoined(g), snapshot.OffsetLog.PartitionOf(g.Name).Value})
 		}
 	}
@@ -73,11 +77,27 @@ func stoppedAt(g *model.Group, now time.Time) model.Maybe[time.Time] {
 }
 
 // mayBeLeftover reports whether a long run would not show a service: a tool made the group, or one of like name may have taken over.
-func mayBeLeftover(g *model.Group, snapshot *model.Snapshot) bool {
+func mayBeLeftover(g *model.Group, running map[string][]*role.Name) bool {
 	name := role.ParseName(g.Name)
-	return name.IsTool() || slices.ContainsFunc(snapshot.Groups, func(other model.Group) bool {
-		return len(other.Members) > 0 && other.ReadsTopic(g.Rows[0].Topic) && name.IsLike(role.ParseName(other.Name))
-	})
+	return name.IsTool() || slices.ContainsFunc(running[g.Rows[0].Topic], name.IsLike)
+}
+
+// runningReaders has the names of the groups with members, by the topics that they read.
+func runningReaders(snapshot *model.Snapshot) map[string][]*role.Name {
+	readers := map[string][]*role.Name{}
+	for i := range snapshot.Groups {
+		g := &snapshot.Groups[i]
+		if len(g.Members) == 0 {
+			continue
+		}
+		name := role.ParseName(g.Name)
+		for _, topic := range slices.Concat(g.Topics(), g.Members[0].Topics) {
+			if g.ReadsTopic(topic) {
+				readers[topic] = append(readers[topic], name)
+			}
+		}
+	}
+	return readers
 }
 
 // sampleRuns returns the long runs that ended in the stops, by group, for as many as the budget pays for.
@@ -88,7 +108,7 @@ func sampleRuns(ctx context.Context, client *admin.Client, stops []stop, budget 
 		if run, found := sampleRun(ctx, client, scanner, s); found {
 			runs[s.group] = run
 		}
-		if budget -= scanner.Bytes; budget <= 0 {
+		if budget -= max(scanner.Bytes, sampleStepBytes); budget <= 0 {
 			break
 		}
 	}
@@ -97,13 +117,10 @@ func sampleRuns(ctx context.Context, client *admin.Client, stops []stop, budget 
 
 // sampleRun finds a run if the group committed in every sample before the stop.
 func sampleRun(ctx context.Context, client *admin.Client, scanner *Scanner, s stop) (run model.Run, found bool) {
-	var moments []admin.Moment
+	run = model.Run{To: s.at, Joined: s.joined, Moves: len(sampleMinutes)}
 	for _, minutes := range sampleMinutes {
 		until := s.at.Add(-time.Duration(minutes) * time.Minute)
-		moments = append(moments, admin.Moment{TopicPartition: scanner.Partition(), At: until.Add(-sampleWindow)}, admin.Moment{TopicPartition: scanner.Partition(), At: until})
-	}
-	run = model.Run{To: s.at, Joined: s.joined, Moves: len(sampleMinutes)}
-	for window := range slices.Chunk(client.ListOffsetsByTime(ctx, moments), 2) {
+		window := client.ListOffsetsByTime(ctx, []admin.Moment{{TopicPartition: scanner.Partition(), At: until.Add(-sampleWindow)}, {TopicPartition: scanner.Partition(), At: until}})
 		at, committed := firstCommit(ctx, scanner, window[0].Offset, window[1].Offset).Get()
 		if !committed {
 			return model.Run{}, false

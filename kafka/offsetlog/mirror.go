@@ -27,8 +27,8 @@ const (
 type mirrors struct {
 	// aliases is by group, and has an empty alias for one that is known not to be mirrored.
 	aliases map[string]string
-	// asked has the groups for which the checkpoints were last read, at readAt.
-	asked           map[string]bool
+	// asked has the groups for which the checkpoints were last read, at readAt. They are sorted.
+	asked           []string
 	askedAt, readAt time.Time
 }
 
@@ -45,16 +45,16 @@ func neverJoined(g *model.Group) bool {
 
 // due returns the topics to read now, if there is a group that they have not been read for.
 func (m *mirrors) due(snapshot *model.Snapshot, focus model.Focus) []string {
-	if snapshot.Time.Sub(m.askedAt) < rereadCheckpoints {
+	if snapshot.Time.Sub(m.askedAt) < rereadCheckpoints || !m.hasNew(snapshot) {
 		return nil
 	}
-	groups, topics, anyNew := map[string]bool{}, map[string]bool{}, false
+	groups, topics := []string{}, map[string]bool{}
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
 		if !neverJoined(g) {
 			continue
 		}
-		groups[g.Name], anyNew = true, anyNew || !m.asked[g.Name]
+		groups = append(groups, g.Name)
 		if !focus.Only {
 			continue
 		}
@@ -64,9 +64,6 @@ func (m *mirrors) due(snapshot *model.Snapshot, focus model.Focus) []string {
 				topics[alias+checkpointsSuffix] = true
 			}
 		}
-	}
-	if !anyNew {
-		return nil
 	}
 	for i := range snapshot.Topics {
 		if name := snapshot.Topics[i].Name; strings.HasSuffix(name, checkpointsSuffix) {
@@ -80,9 +77,19 @@ func (m *mirrors) due(snapshot *model.Snapshot, focus model.Focus) []string {
 	return slices.Sorted(maps.Keys(topics))
 }
 
+func (m *mirrors) hasNew(snapshot *model.Snapshot) bool {
+	asked := model.WalkNames(m.asked)
+	for i := range snapshot.Groups {
+		if g := &snapshot.Groups[i]; neverJoined(g) && asked.To(g.Name) == nil {
+			return true
+		}
+	}
+	return false
+}
+
 func (m *mirrors) add(found checkpoints) {
 	m.aliases, m.readAt = map[string]string{}, m.askedAt
-	for group := range m.asked {
+	for _, group := range m.asked {
 		if alias := found.aliases[group]; alias != "" || found.whole {
 			m.aliases[group] = alias
 		}

@@ -145,6 +145,7 @@ func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
 	if !b.continues {
 		u.past = b.signs(p.coverage)
 		p.noteLookBack(b)
+		p.lookBack.backlogs = nil
 	}
 	return p.complete(u, true)
 }

@@ -75,7 +75,7 @@ func (p *pasts) apply(job *jobs.Job[func()]) {
 	p.changed = true
 }
 
-// startLookUps asks, in the background, for what the offsets topic does not tell. done is called after each.
+// startLookUps asks, in the background, for what the offsets topic does not tell. done is called after each that may have found something.
 func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot *model.Snapshot, focus model.Focus, budget int64, done func()) {
 	if len(p.undated) > 0 && !p.lookUps.Busy(lookUpEnds) {
 		moves := mostUseful(p.undated, snapshot, focus)
@@ -90,8 +90,10 @@ func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot
 		p.sampling = p.unexplainedStops(snapshot)
 		if stops := p.sampling; len(stops) > 0 {
 			p.lookUps.Start(ctx, lookUpLastRuns, func(ctx context.Context) (func(), error) {
-				defer done()
 				runs := sampleRuns(ctx, client, stops, budget)
+				if len(runs) > 0 {
+					defer done()
+				}
 				return func() { p.addRuns(runs) }, nil
 			})
 		}

@@ -114,7 +114,7 @@ func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, foc
 	}
 	snapshot.OffsetLog = r.offsetLog(snapshot, !waits, &r.pasts)
 	dateCommits(snapshot, r.previous)
-	r.previous = snapshot.Time
+	r.previous = snapshot
 }
 
 // readPast runs jobs until they are done, or the wait is over and they have handed over what they have.

@@ -57,15 +57,12 @@ func (a *groupAnswers) lacks(name string) bool {
 }
 
 func (r *refresh) askCoordinators(ctx context.Context) *groupAnswers {
-	answers := &groupAnswers{r.focus, map[string]*admin.Description{}, map[int32]sarama.KError{}}
+	answers := &groupAnswers{r.focus, make(map[string]*admin.Description, len(r.previous.Groups)), map[int32]sarama.KError{}}
 	r.coordinators.Collect(answers.add)
-	names := r.expectedGroups()
-	if r.focus.Only && len(r.previous.Groups) == 0 {
-		r.askLikelyCoordinators(ctx, answers)
-		names = slices.DeleteFunc(names, func(name string) bool { return !answers.lacks(name) })
-	}
-	for _, broker := range r.snapshot.Brokers {
-		r.startCoordinator(broker.ID, r.expectedAt(broker.ID, names))
+	if r.focus.Only {
+		r.startNamed(ctx, answers)
+	} else {
+		r.startAll()
 	}
 	r.coordinators.WaitWithGrace(ctx, r.grace, func(int32) bool { return !answers.complete() }, answers.add)
 	if answers.complete() {
@@ -74,25 +71,73 @@ func (r *refresh) askCoordinators(ctx context.Context) *groupAnswers {
 	return answers
 }
 
+// startAll asks each broker about all its groups.
+func (r *refresh) startAll() {
+	client, expected := r.admin, map[int32][]admin.Expected{}
+	expect := func(e admin.Expected) {
+		for _, broker := range r.brokersFor(e.Group) {
+			expected[broker.ID] = append(expected[broker.ID], e)
+		}
+	}
+	dormant := model.WalkNames(r.focus.Dormant)
+	for i := range r.previous.Groups {
+		if before := &r.previous.Groups[i]; before.Described() {
+			expect(admin.Expected{Group: before, Digest: r.lastDigests[i], Dormant: dormant.To(before.Name) != nil})
+		}
+	}
+	for _, name := range r.focus.Named {
+		if before := r.previous.Group(name); before == nil || !before.Described() {
+			expect(admin.Expected{Group: &model.Group{Name: name}})
+		}
+	}
+	for _, broker := range r.snapshot.Brokers {
+		r.coordinators.Start(r.scope, broker.ID, func(ctx context.Context) (admin.BrokerGroups, error) {
+			return client.DescribeAllGroups(ctx, broker.ID, expected[broker.ID])
+		})
+	}
+}
+
+// startNamed asks only about the named groups.
+func (r *refresh) startNamed(ctx context.Context, answers *groupAnswers) {
+	names := r.focus.Named
+	if len(r.previous.Groups) == 0 {
+		r.askLikelyCoordinators(ctx, answers)
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !answers.lacks(name) })
+	}
+	byBroker := groupTypes{}
+	for _, name := range names {
+		before := cmp.Or(r.previous.Group(name), &model.Group{})
+		for _, broker := range r.brokersFor(before) {
+			byBroker.add(broker.ID, name, before.Type)
+		}
+	}
+	r.startDescribing(byBroker)
+}
+
+// groupTypes has the groups to ask each broker about, with the types that they last had.
+type groupTypes map[int32]map[string]model.GroupType
+
+func (t groupTypes) add(broker int32, name string, last model.GroupType) {
+	if t[broker] == nil {
+		t[broker] = map[string]model.GroupType{}
+	}
+	t[broker][name] = last
+}
+
 // likelyCoordinatorWait is how long the likely coordinators have to answer before every broker is asked.
 const likelyCoordinatorWait = 2 * time.Second
 
 // askLikelyCoordinators spares the first refresh of named groups a connection to every broker.
 func (r *refresh) askLikelyCoordinators(ctx context.Context, answers *groupAnswers) {
-	byBroker := map[int32]map[string]model.GroupType{}
+	byBroker := groupTypes{}
 	for _, name := range r.focus.Named {
 		broker, known := admin.LikelyCoordinator(name, r.snapshot.Topic(model.OffsetsTopic)).Get()
 		if !known {
 			return
 		}
-		if byBroker[broker] == nil {
-			byBroker[broker] = map[string]model.GroupType{}
-		}
-		byBroker[broker][name] = ""
+		byBroker.add(broker, name, "")
 	}
-	for broker, groups := range byBroker {
-		r.startCoordinator(broker, groups)
-	}
+	r.startDescribing(byBroker)
 	ctx, cancel := context.WithTimeout(ctx, likelyCoordinatorWait)
 	defer cancel()
 	for range byBroker {
@@ -102,17 +147,11 @@ func (r *refresh) askLikelyCoordinators(ctx context.Context, answers *groupAnswe
 	}
 }
 
-// startCoordinator asks a broker about all its groups, or about the expected ones if only named groups are wanted.
-func (r *refresh) startCoordinator(broker int32, expected map[string]model.GroupType) {
+func (r *refresh) startDescribing(byBroker groupTypes) {
 	client := r.admin
-	switch {
-	case !r.focus.Only:
+	for broker, groups := range byBroker {
 		r.coordinators.Start(r.scope, broker, func(ctx context.Context) (admin.BrokerGroups, error) {
-			return client.DescribeAllGroups(ctx, broker, expected)
-		})
-	case len(expected) > 0:
-		r.coordinators.Start(r.scope, broker, func(ctx context.Context) (admin.BrokerGroups, error) {
-			return describeNamed(ctx, client, broker, expected)
+			return describeNamed(ctx, client, broker, groups)
 		})
 	}
 }
@@ -133,26 +172,17 @@ func describeNamed(ctx context.Context, client *admin.Client, broker int32, expe
 	return admin.BrokerGroups{Groups: groups}, err
 }
 
-// expectedAt picks the groups that a broker coordinated last time, or that nobody did, with their last types.
-func (r *refresh) expectedAt(broker int32, names []string) map[string]model.GroupType {
-	expected := map[string]model.GroupType{}
-	for _, name := range names {
-		switch before := r.previous.Group(name); {
-		case before == nil:
-			expected[name] = ""
-		case before.Status != model.GroupOK || before.Coordinator.Value == broker || r.broker(before.Coordinator.Value) == nil:
-			expected[name] = before.Type
-		}
+// brokersFor is the broker that coordinated a group last time, or all of them if none did.
+func (r *refresh) brokersFor(before *model.Group) []model.Broker {
+	if i := r.brokerIndex(before.Coordinator.Value); i >= 0 && before.Status == model.GroupOK {
+		return r.snapshot.Brokers[i : i+1]
 	}
-	return expected
+	return r.snapshot.Brokers
 }
 
-// broker is nil for one that the cluster does not advertise.
-func (r *refresh) broker(id int32) *model.Broker {
-	if i := slices.IndexFunc(r.snapshot.Brokers, func(broker model.Broker) bool { return broker.ID == id }); i >= 0 {
-		return &r.snapshot.Brokers[i]
-	}
-	return nil
+// brokerIndex is -1 for one that the cluster does not advertise.
+func (r *refresh) brokerIndex(id int32) int {
+	return slices.IndexFunc(r.snapshot.Brokers, func(broker model.Broker) bool { return broker.ID == id })
 }
 
 // isBetter chooses between two brokers' descriptions of one group, as when its coordinator has just moved.

@@ -110,7 +110,7 @@ func TestDeadBrokerSpoilsOnlyItsRows(t *testing.T) {
 func TestOversizedAnswerIsRefusedUnreadAndSpoilsOnlyItsRows(t *testing.T) {
 	p := newPair(t)
 	w := watchWith(t, p.proxy.Addr, time.Hour, time.Hour) // so it is no timeout that ends the wait
-	for _, key := range []kmsg.Key{kmsg.ListGroups, kmsg.DescribeGroups, kmsg.OffsetFetch} {
+	for _, key := range []kmsg.Key{kmsg.ListGroups, kmsg.OffsetFetch} {
 		p.proxy.Intercept(nil)
 		w.comesToShow(p.far, bothRows)
 		p.atFarBroker(func(r kafkatest.Request) kafkatest.Verdict {

@@ -2,31 +2,38 @@ package poll
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/IBM/sarama"
 
+	"lagtop/kafka/admin"
 	"lagtop/model"
 )
 
 // readGroups fills in the snapshot's groups, and returns those with new commits, whose logs are still to be read.
-func (r *refresh) readGroups(ctx context.Context) (current []*model.Group) {
+func (r *refresh) readGroups(ctx context.Context) []*model.Group {
 	answers := r.askCoordinators(ctx)
-	names := slices.AppendSeq(r.expectedGroups(), maps.Keys(answers.groups))
+	names := r.expectedGroups()
+	for name, description := range answers.groups {
+		if mayBeNew := description.Before.Group == nil || description.Status != model.GroupOK; mayBeNew {
+			names = append(names, name)
+		}
+	}
 	slices.Sort(names)
 	names = slices.Compact(names)
+	previous := r.previous.WalkGroups()
 	neverHadGroups := sync.OnceValue(func() bool { return r.neverHadGroups(ctx, answers) })
 
 	goneOnce := map[string]bool{}
-	groups := make([]model.Group, 0, len(names))
+	r.digests = make([]admin.Digest, 0, len(names))
+	groups, current := make([]model.Group, 0, len(names)), make([]*model.Group, 0, len(names))
 	for _, name := range names {
-		now, listed := model.Group{Name: name, Status: model.GroupUnreachable}, false
+		now, listed, digest := model.Group{Name: name, Status: model.GroupUnreachable}, false, admin.Digest(0)
 		if description := answers.groups[name]; description != nil {
-			now, listed = description.Group, description.Listed
+			now, listed, digest = description.Group, description.Listed, description.Digest
 		}
-		before := r.previous.Group(name)
+		before := previous.To(name)
 		named := slices.Contains(r.focus.Named, name)
 		remembered := before != nil && before.Described()
 		exists := listed && now.Status != model.GroupNotFound
@@ -46,6 +53,9 @@ func (r *refresh) readGroups(ctx context.Context) (current []*model.Group) {
 		case named || exists || newlyDenied:
 			groups = append(groups, now)
 		}
+		if len(r.digests) < len(groups) {
+			r.digests = append(r.digests, digest)
+		}
 	}
 	r.snapshot.Groups, r.goneOnce = groups, goneOnce
 	r.reportGroups(answers.listCodes)
@@ -54,13 +64,13 @@ func (r *refresh) readGroups(ctx context.Context) (current []*model.Group) {
 
 // expectedGroups names the groups to account for, whether or not a broker lists them.
 func (r *refresh) expectedGroups() []string {
-	names := slices.Clone(r.focus.Named)
+	names := make([]string, 0, len(r.previous.Groups)+len(r.focus.Named))
 	for i := range r.previous.Groups {
 		if group := &r.previous.Groups[i]; !r.focus.Only && group.Described() {
 			names = append(names, group.Name)
 		}
 	}
-	return names
+	return append(names, r.focus.Named...)
 }
 
 // neverHadGroups recognises a cluster with no offsets topic yet, where no broker coordinates anything.
@@ -84,9 +94,7 @@ func (r *refresh) neverHadGroups(ctx context.Context, answers *groupAnswers) boo
 func staleCopy(before *model.Group) model.Group {
 	group := *before
 	group.Status = model.GroupStale
-	group.Rows = slices.Clone(before.Rows)
-	for i := range group.Rows {
-		group.Rows[i].Stale = true
-	}
+	group.ShareRows(before)
+	markStale(&group)
 	return group
 }

@@ -21,6 +21,7 @@ func TestOnApacheKafka(t *testing.T) {
 				"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer", "allow.everyone.if.no.acl.found=true",
 			}})
 			t.Run("lag", func(t *testing.T) { testLag(t, k.Cluster) })
+			t.Run("sharing", func(t *testing.T) { testSharing(t, k.Cluster) })
 			t.Run("denied group", func(t *testing.T) { testDeniedGroup(t, k.Cluster) })
 			t.Run("denied topic", func(t *testing.T) { testDeniedTopic(t, k.Cluster) })
 		})

@@ -11,159 +11,141 @@ import (
 	"lagtop/model"
 )
 
-// leaderRows is the rows whose partitions one broker leads.
-type leaderRows struct {
-	partitions *admin.PartitionSet
-	rows       []leaderRow
-}
-
-type leaderRow struct {
-	group *model.Group
-	*model.Row
-	// index is that of the partition in its leader's answer.
-	index int
-}
-
-func (r leaderRow) key() rowKey { return rowKey{r.group.Name, r.TopicPartition} }
-
-// readLogs gives each row of the groups its log, or the reason that it has none.
+// readLogs gives each row of the groups its log, or the reason that it has none. The groups are sorted.
 func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
-	byLeader := r.groupByLeader(groups)
-	answers, lateRows := map[int32][]admin.Log{}, map[rowKey]*model.Row{}
+	table, late := newPartitionTable(r.snapshot, groups, r.lastTable), map[int32]*leaderLogs{}
 	take := func(job *jobs.Job[[]admin.Log]) {
-		if job.Err != nil {
-			return
+		switch asked := r.askedLogs[job.Broker]; {
+		case job.Err == nil && job.Late:
+			asked.logs, late[job.Broker] = job.Result, asked
+		case job.Err == nil:
+			asked.logs = job.Result
 		}
-		if !job.Late {
-			answers[job.Broker] = job.Result
-			return
-		}
-		for _, row := range r.pendingRows[job.Broker] {
-			row.Log = job.Result[row.index].Log
-			lateRows[row.key()] = row.Row
-		}
-		delete(r.pendingRows, job.Broker)
+		delete(r.askedLogs, job.Broker)
 	}
 	r.leaders.Collect(take)
-
-	asked := map[int32]bool{}
-	for broker, rows := range byLeader {
-		asked[broker] = r.leaders.Start(r.scope, broker, r.logsJob(broker, rows))
+	for broker, l := range table.leaders {
+		if r.leaders.Start(r.scope, broker, r.logsJob(l)) {
+			r.askedLogs[broker] = l
+		}
 	}
 	// A broker that has just kept its groups waiting is not waited for twice.
 	r.leaders.WaitWithGrace(ctx, r.grace, func(broker int32) bool { return !r.coordinators.Unhealthy(broker) }, take)
 
-	for _, broker := range slices.Sorted(maps.Keys(byLeader)) {
-		rows := byLeader[broker]
-		if answer, inTime := answers[broker]; inTime {
-			for _, row := range rows.rows {
-				row.Log = answer[row.index].Log
-			}
+	for _, id := range slices.Sorted(maps.Keys(table.leaders)) {
+		if table.leaders[id].logs == nil {
+			r.reportBroker(r.snapshot.Brokers[r.brokerIndex(id)], cmp.Or(r.coordinators.Err(id), r.leaders.Err(id)))
+		}
+	}
+	table.compare(r.lastTable)
+	for _, group := range groups {
+		if !table.isUnchanged(group) {
+			r.setLogs(group, table, late)
+		}
+	}
+	r.table = table
+}
+
+// setLogs leaves shared rows shared if their logs have not changed. late has the answers to an earlier refresh that have come since.
+func (r *refresh) setLogs(group *model.Group, table *partitionTable, late map[int32]*leaderLogs) {
+	var unanswered []int
+	for i, at := range table.placesOf(group.Rows) {
+		var log model.Log
+		switch {
+		case at == nil:
+			log.Fault = cmp.Or(r.absent[group.Rows[i].TopicPartition], model.StatusUnreachable)
+		case at.leader == nil:
+			log.Fault = model.StatusNoLeader
+		case at.leader.logs == nil:
+			unanswered = append(unanswered, i)
 			continue
+		default:
+			log = at.leader.logs[at.index].Log
 		}
-		if asked[broker] {
-			r.pendingRows[broker] = rows.copies()
-		}
-		r.keepLastLogs(broker, rows, lateRows)
-	}
-}
-
-func (r *refresh) groupByLeader(groups []*model.Group) map[int32]*leaderRows {
-	count := 0
-	for _, group := range groups {
-		count += len(group.Rows)
-	}
-	byLeader := map[int32]*leaderRows{}
-	for _, broker := range r.snapshot.Brokers {
-		byLeader[broker.ID] = &leaderRows{admin.NewPartitionSet(), make([]leaderRow, 0, count/len(r.snapshot.Brokers)*9/8)}
-	}
-	leaderOf := r.leaderFinder()
-	for _, group := range groups {
-		for i := range group.Rows {
-			row := &group.Rows[i]
-			leader, exists := leaderOf(row.TopicPartition)
-			switch l := byLeader[leader]; {
-			case row.Fault != "":
-			case !exists:
-				row.Fault = cmp.Or(r.absent[row.TopicPartition], model.StatusUnreachable)
-			case l == nil:
-				row.Fault = model.StatusNoLeader
-			default:
-				l.rows = append(l.rows, leaderRow{group, row, l.partitions.Add(row.TopicPartition)})
-			}
+		if group.Rows[i].Log != log {
+			group.EditRows()[i].Log = log
 		}
 	}
-	maps.DeleteFunc(byLeader, func(_ int32, l *leaderRows) bool { return len(l.rows) == 0 })
-	return byLeader
-}
-
-// copies are the rows as they are now, apart from the snapshot that is about to be published.
-func (l *leaderRows) copies() []leaderRow {
-	copies := make([]leaderRow, len(l.rows))
-	for i, row := range l.rows {
-		copies[i] = leaderRow{row.group, new(*row.Row), row.index}
+	if len(unanswered) == 0 {
+		return
 	}
-	return copies
+	group.ShareRows(group) // with the leader's job, which may yet read their commits
+	for _, i := range unanswered {
+		row := &group.EditRows()[i]
+		leader, _ := r.snapshot.Leader(row.TopicPartition)
+		r.keepLastLog(group.Name, row, leader, late[leader])
+	}
 }
 
 // logsJob asks a leader for each partition once, however many groups read
 // it. A commit that newly looks past the end or held by a transaction may be an
 // accident of timing, so its partition is read a second time.
-func (r *refresh) logsJob(broker int32, l *leaderRows) func(context.Context) ([]admin.Log, error) {
-	// If the answer is late, everything in a row but its key may be written meanwhile.
-	commits := make([]model.Maybe[int64], len(l.rows))
-	for i, row := range l.rows {
-		commits[i] = row.Committed
-	}
+func (r *refresh) logsJob(l *leaderLogs) func(context.Context) ([]admin.Log, error) {
 	previous := r.previous
 	return func(ctx context.Context) ([]admin.Log, error) {
-		answer, err := r.admin.LogsAt(ctx, broker, l.partitions)
+		logs, err := r.admin.LogsAt(ctx, l.broker, l.partitions)
 		if err != nil {
 			return nil, err
 		}
-		var doubtful []model.TopicPartition
-		var row model.Row
-		for i, asked := range l.rows {
-			row.Committed, row.Log = commits[i], answer[asked.index].Log
-			if needsConfirming(&row) && !confirmedBefore(rowIn(previous, asked.key()), &row) {
-				doubtful = append(doubtful, asked.TopicPartition)
+		if doubtful := l.doubtful(logs, previous); len(doubtful) > 0 {
+			err = r.admin.ConfirmLogs(ctx, l.broker, l.partitions, logs, doubtful)
+		}
+		return logs, err
+	}
+}
+
+// doubtful lists the partitions whose logs need confirming. If the answer is late,
+// everything in a row but its partition and its commit may be written meanwhile.
+func (l *leaderLogs) doubtful(logs []admin.Log, previous *model.Snapshot) (partitions []model.TopicPartition) {
+	suspect := map[model.TopicPartition]model.Log{}
+	for i := range logs {
+		if log := &logs[i].Log; log.Stable != log.End || l.highestCommits[i] > log.End.Value {
+			suspect[l.partitions[i]] = *log
+		}
+	}
+	if len(suspect) == 0 {
+		return nil
+	}
+	var row model.Row
+	for _, group := range l.readers {
+		for i := range group.rows {
+			p := group.rows[i].TopicPartition
+			row.Committed, row.Log = group.rows[i].Committed, suspect[p]
+			if needsConfirming(&row) && !confirmedBefore(previous.Group(group.name), p, row.Committed) {
+				partitions = append(partitions, p)
 			}
 		}
-		if len(doubtful) > 0 {
-			err = r.admin.ConfirmLogs(ctx, broker, l.partitions, answer, doubtful)
-		}
-		return answer, err
 	}
+	return partitions
 }
 
 func needsConfirming(row *model.Row) bool {
 	return row.Status() == model.StatusPastEnd || row.HeldByTransaction()
 }
 
-// confirmedBefore reports whether the last refresh found the same of this commit. old may be nil.
-func confirmedBefore(old, row *model.Row) bool {
-	return old != nil && needsConfirming(old) && old.Committed == row.Committed
+// confirmedBefore reports whether the last refresh found the same of a commit. before may be nil.
+func confirmedBefore(before *model.Group, p model.TopicPartition, committed model.Maybe[int64]) bool {
+	if before == nil {
+		return false
+	}
+	old := before.Row(p)
+	return old != nil && needsConfirming(old) && old.Committed == committed
 }
 
-// keepLastLogs fills the rows of a leader that has not answered. While it is
-// only slow they show the last commit and log that belong together.
-func (r *refresh) keepLastLogs(id int32, l *leaderRows, lateRows map[rowKey]*model.Row) {
-	failure := r.leaders.Err(id)
-	r.reportBroker(*r.broker(id), cmp.Or(r.coordinators.Err(id), failure))
-	for _, row := range l.rows {
-		last := cmp.Or(lateRows[row.key()], rowIn(r.previous, row.key()))
-		if failure != nil || last == nil || !last.End.Known {
-			row.Fault = model.StatusUnreachable
-			continue
+// keepLastLog fills a row whose leader has not answered. While that is only
+// slow, the row shows the last commit and log that belong together. late may be nil.
+func (r *refresh) keepLastLog(group string, row *model.Row, leader int32, late *leaderLogs) {
+	last, found := late.rowAsAsked(group, row.TopicPartition)
+	if before := r.previous.Group(group); !found && before != nil {
+		if old := before.Row(row.TopicPartition); old != nil {
+			last = *old
+			last.ReadAt = cmp.Or(old.ReadAt, before.ReadAt)
 		}
-		row.Committed, row.Metadata, row.ShareLag, row.Log = last.Committed, last.Metadata, last.ShareLag, last.Log
-		row.CommittedAt, row.ReadAt, row.Stale = last.CommittedAt, last.ReadAt, true
 	}
-}
-
-func rowIn(snapshot *model.Snapshot, key rowKey) *model.Row {
-	if group := snapshot.Group(key.group); group != nil {
-		return group.Row(key.TopicPartition)
+	if r.leaders.Err(leader) != nil || !last.End.Known {
+		row.Log = model.Log{Fault: model.StatusUnreachable}
+		return
 	}
-	return nil
+	row.Committed, row.Metadata, row.ShareLag, row.Log = last.Committed, last.Metadata, last.ShareLag, last.Log
+	row.CommittedAt, row.ReadAt, row.Stale = last.CommittedAt, last.ReadAt, true
 }

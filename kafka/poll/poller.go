@@ -8,6 +8,8 @@
 // When only named groups are wanted there is no ListGroups, and Metadata is for
 // their topics alone, so the cost does not grow with the cluster.
 //
+// A group without members whose commits and logs are unchanged shares its rows with the snapshot before.
+//
 // Commits are always read before ends, so lag is never negative by accident of
 // timing. A slow broker is left to finish in the background while its rows keep
 // their last values, marked stale. A group with no known coordinator is asked of
@@ -36,21 +38,24 @@ type Poller struct {
 
 // memory is what one refresh leaves for the next.
 type memory struct {
+	// previous has the logs of lastTable, and lastDigests an entry for each of its groups.
+	lastDigests  []admin.Digest
 	previous     *model.Snapshot
+	lastTable    *partitionTable
 	coordinators jobs.Scheduler[admin.BrokerGroups]
 	leaders      jobs.Scheduler[[]admin.Log]
 	// goneOnce has the groups that were reported gone by the last refresh only, which is not yet believed.
 	goneOnce map[string]bool
 	// absent says why Metadata leaves out partitions that groups refer to.
 	absent map[model.TopicPartition]model.Status
-	// pendingRows has, for each leader that is yet to answer, the commits read just before it was asked.
-	pendingRows map[int32][]leaderRow
+	// askedLogs has the question to each leader that is yet to answer.
+	askedLogs map[int32]*leaderLogs
 	// offsetsTopicHidden means that the cluster has groups and does not show where it keeps them.
 	offsetsTopicHidden bool
 }
 
 func newMemory(clusterID string) memory {
-	return memory{previous: &model.Snapshot{ClusterID: clusterID}, pendingRows: map[int32][]leaderRow{}}
+	return memory{previous: &model.Snapshot{ClusterID: clusterID}, lastTable: &partitionTable{}, askedLogs: map[int32]*leaderLogs{}}
 }
 
 // New returns a poller that the caller must close. Once one broker has answered,
@@ -75,13 +80,15 @@ type refresh struct {
 	*Poller
 	focus    model.Focus
 	snapshot *model.Snapshot
+	table    *partitionTable
+	digests  []admin.Digest
 	// askedTopics are those that the first Metadata request named, if it did not ask for all.
 	askedTopics map[string]bool
 }
 
 // Read makes one refresh. It fails only if no broker answers at all; anything
 // less is among the snapshot's problems. The caller may still write to the
-// snapshot's Topics, Groups and Rows, until it reads again.
+// snapshot's Topics and Groups, and through [model.Group.EditRows] to all but the commits, until it reads again.
 func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
 	r := &refresh{Poller: p, focus: focus, snapshot: &model.Snapshot{Time: time.Now()}}
 	if err := r.readMetadata(ctx); err != nil {
@@ -99,7 +106,7 @@ func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, 
 		return nil, context.Cause(ctx)
 	}
 	r.reportRows(current)
-	p.previous = r.snapshot
+	p.previous, p.lastTable, p.lastDigests = r.snapshot, r.table, r.digests
 	return r.snapshot, nil
 }
 

@@ -84,7 +84,7 @@ func (r *refresh) reportCoordinators(listCodes map[int32]sarama.KError) {
 
 func (r *refresh) reportRows(groups []*model.Group) {
 	faulty := map[model.Status]map[string]bool{model.StatusDenied: {}, model.StatusNoLeader: {}, model.StatusUnreachable: {}}
-	for row := range rowsOf(groups) {
+	for row := range rowsOf(slices.DeleteFunc(groups, (*model.Group).SharesRows)) { // shared rows have no fault
 		switch row.Fault {
 		case model.StatusDenied:
 			faulty[row.Fault][row.Topic] = true

@@ -1,6 +1,7 @@
 package poll
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -9,12 +10,6 @@ import (
 
 // vanishedRowLifetime is how long rows stay after their topic has gone.
 const vanishedRowLifetime = time.Hour
-
-// rowKey names a row across refreshes.
-type rowKey struct {
-	group string
-	model.TopicPartition
-}
 
 func rowsOf(groups []*model.Group) iter.Seq[*model.Row] {
 	return func(yield func(*model.Row) bool) {
@@ -30,8 +25,11 @@ func rowsOf(groups []*model.Group) iter.Seq[*model.Row] {
 
 // carryOver completes a newly read group with what only its past can tell. before may be nil.
 func carryOver(group, before *model.Group, snapshot *model.Snapshot) {
-	for i := range group.Rows {
-		group.Rows[i].ReadAt, group.Rows[i].Stale = group.ReadAt, group.Status == model.GroupStale
+	if group.Status == model.GroupStale {
+		markStale(group)
+	}
+	if group.SharesRows() {
+		return
 	}
 	if before == nil {
 		before = &model.Group{}
@@ -49,8 +47,9 @@ func vanishedRows(group, before *model.Group, snapshot *model.Snapshot) (rows []
 		if i == 0 || old.Topic != before.Rows[i-1].Topic {
 			gone = snapshot.Topic(old.Topic) == nil
 		}
-		if gone && snapshot.Time.Sub(old.ReadAt) < vanishedRowLifetime && group.Row(old.TopicPartition) == nil {
-			rows = append(rows, model.Row{TopicPartition: old.TopicPartition, Shared: old.Shared, ReadAt: old.ReadAt})
+		readAt := cmp.Or(old.ReadAt, before.ReadAt)
+		if gone && snapshot.Time.Sub(readAt) < vanishedRowLifetime && group.Row(old.TopicPartition) == nil {
+			rows = append(rows, model.Row{TopicPartition: old.TopicPartition, Shared: old.Shared, ReadAt: readAt})
 		}
 	}
 	return rows
@@ -68,5 +67,12 @@ func markUnsubscribed(group, before *model.Group) {
 				row.Unsubscribed = row.Owner == "" && old.Committed == row.Committed
 			}
 		}
+	}
+}
+
+func markStale(group *model.Group) {
+	rows := group.EditRows()
+	for i := range rows {
+		rows[i].Stale, rows[i].ReadAt = true, cmp.Or(rows[i].ReadAt, group.ReadAt)
 	}
 }

@@ -66,7 +66,7 @@ func (r *refresh) readMissingTopics(ctx context.Context, groups []*model.Group) 
 		}
 	}
 	absent, leaderOf := map[model.TopicPartition]model.Status{}, r.leaderFinder()
-	for row := range rowsOf(groups) {
+	for row := range rowsOf(r.withoutUnchanged(groups)) {
 		if _, exists := leaderOf(row.TopicPartition); !exists {
 			absent[row.TopicPartition] = r.absent[row.TopicPartition]
 			if absent[row.TopicPartition] == "" {
@@ -94,6 +94,18 @@ func (r *refresh) readMissingTopics(ctx context.Context, groups []*model.Group) 
 			absent[p] = cmp.Or(reason, metadata.Absence(p.Topic))
 		}
 	}
+}
+
+// withoutUnchanged leaves out the groups with shared rows, if every partition of the last refresh is still there.
+func (r *refresh) withoutUnchanged(groups []*model.Group) []*model.Group {
+	topics := r.snapshot.WalkTopics()
+	for i := range r.previous.Topics {
+		was := &r.previous.Topics[i]
+		if now := topics.To(was.Name); now == nil || len(now.Leaders) < len(was.Leaders) {
+			return groups
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(groups), (*model.Group).SharesRows)
 }
 
 // mergeTopics returns a new sorted slice, with the newer of two topics of one name.

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -67,7 +68,7 @@ func (b *timeBounds) narrow(offset int64, asked time.Time, listed admin.Listed, 
 
 func (b *timeBounds) head() model.Head {
 	switch {
-	case b.from.IsZero() || !b.done && b.until.IsZero():
+	case b == nil, b.from.IsZero(), !b.done && b.until.IsZero():
 		return model.Head{}
 	case !b.done:
 		return model.Head{Time: model.Some(b.until), Estimated: true, AtLeast: true}
@@ -101,6 +102,7 @@ func (p *Probe) estimate(ctx context.Context, b *broker, queue []*search, now ti
 			failed[part] = listed.Err != nil || tooEarly
 			if !failed[part] {
 				for _, s := range part.searches {
+					s.bounds = cmp.Or(s.bounds, &timeBounds{})
 					s.bounds.narrow(s.commit, asked, listed, now)
 				}
 			}
@@ -123,8 +125,9 @@ func (p *Probe) nextLookups(b *broker, queue []*search, failed map[*partition]bo
 		}
 		wanted := s.unread() && s.lastRefresh == p.refresh && (p.unlimited(s) || !s.datedByPolling(now))
 		_, taken := questions[s.partition]
-		if askable := !taken && !failed[s.partition]; wanted && askable && !s.bounds.done {
-			questions[s.partition] = s.bounds.question(now)
+		bounds := cmp.Or(s.bounds, &timeBounds{})
+		if askable := !taken && !failed[s.partition]; wanted && askable && !bounds.done {
+			questions[s.partition] = bounds.question(now)
 		}
 	}
 	if len(questions) > 0 {

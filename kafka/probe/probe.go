@@ -1,7 +1,8 @@
 // Package probe dates each row's first unread record, and sees when there is none.
 //
-// An answer is kept by partition and offset, so groups share it and
-// nothing is asked again while a commit stands still. Each broker has a budget
+// A search is for a partition and an offset, so groups share it. Its answer passes
+// from one snapshot's row to the next, so nothing is asked again while a commit stands still.
+// Each broker has a budget
 // for every refresh, which goes to the rows that matter most. What the budget or
 // our rights leave unread is estimated by asking for offsets by time.
 //
@@ -43,7 +44,9 @@ type Probe struct {
 	// mu guards the rest, and all that it leads to.
 	mu      sync.Mutex
 	refresh int
-	// searchedRows is how many there were at the last refresh.
+	// previous is the last snapshot that was annotated. searchedRows of its rows had a search, in the groups that searched has.
+	searched     map[string]bool
+	previous     *model.Snapshot
 	searchedRows int
 	partitions   map[model.TopicPartition]*partition
 	brokers      map[int32]*broker
@@ -54,7 +57,7 @@ type Probe struct {
 func New(pool *conn.Pool, options Options) *Probe {
 	scope, end := context.WithCancel(context.Background())
 	return &Probe{
-		admin: admin.New(pool), scan: scan, options: options, scope: scope, end: end,
+		admin: admin.New(pool), scan: scan, options: options, scope: scope, end: end, previous: &model.Snapshot{},
 		partitions: map[model.TopicPartition]*partition{}, brokers: map[int32]*broker{}, topics: map[string]*topic{},
 	}
 }
@@ -100,11 +103,19 @@ func (p *Probe) Annotate(ctx context.Context, s *model.Snapshot, focus model.Foc
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, r := range rows {
-		r.Head = r.search.head(r.Row)
+		setHead(r.group, r.index, r.search.head(&r.group.Rows[r.index]))
 	}
+	p.previous = s
 	for i := range s.Topics {
 		if known := p.topics[s.Topics[i].Name]; known != nil {
 			s.Topics[i].Retention, s.Topics[i].Compacted = known.retention, known.compacted
 		}
+	}
+}
+
+// setHead leaves shared rows shared if the head is the same.
+func setHead(g *model.Group, row int, head model.Head) {
+	if g.Rows[row].Head != head {
+		g.EditRows()[row].Head = head
 	}
 }

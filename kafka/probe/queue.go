@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -31,11 +32,12 @@ const (
 )
 
 type searchedRow struct {
-	*model.Row
+	group  *model.Group
+	index  int
 	search *search
 }
 
-// buildQueues finds the search of every row that has a lag, and for each leader those that are yet to be read.
+// buildQueues finds the search of every row whose head is not known yet, and for each leader those that are yet to be read.
 func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows []searchedRow, queues map[int32][]*search) {
 	focused := make(map[string]priority, len(focus.Named)+len(focus.Visible))
 	for _, name := range focus.Visible {
@@ -45,24 +47,20 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows [
 		focused[name] = priorityNamed
 	}
 	rows, queues = make([]searchedRow, 0, p.searchedRows), map[int32][]*search{}
-	var topic *model.Topic
+	previous, searched := p.previous.WalkGroups(), p.searched
+	p.searched = make(map[string]bool, len(searched))
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
+		before := previous.To(g.Name)
+		if before != nil && !searched[g.Name] && p.keepHeads(g, before) {
+			continue
+		}
 		groupPriority, inFocus := focused[g.Name]
-		for j := range g.Rows {
+		from := len(rows)
+		for j, topic := range p.undatedRows(snapshot, g, before) {
 			r := &g.Rows[j]
-			r.Head = model.Head{}
-			if lags := r.Lag().Value > 0 && r.Committed.Known && r.End.Known; !lags {
-				continue
-			}
-			if topic == nil || topic.Name != r.Topic {
-				topic = snapshot.Topic(r.Topic)
-			}
-			if topic == nil || int(r.Partition) >= len(topic.Leaders) {
-				continue
-			}
 			s := p.searchAt(r, topic, snapshot.Time)
-			rows = append(rows, searchedRow{r, s})
+			rows = append(rows, searchedRow{g, j, s})
 			if leader := topic.Leaders[r.Partition]; !r.Stale && leader != model.NoLeader && s.resume(r) {
 				priority := s.urgency(g, r, snapshot.Time, model.Maybe[priority]{Value: groupPriority, Known: inFocus})
 				if s.priority == priorityNever && priority != priorityNever {
@@ -70,6 +68,9 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows [
 				}
 				s.priority = min(s.priority, priority)
 			}
+		}
+		if len(rows) > from {
+			p.searched[g.Name] = true
 		}
 	}
 	for _, queue := range queues {
@@ -80,20 +81,85 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows [
 	return rows, queues
 }
 
+// keepHeads reports whether a group has the very rows that it had, whose heads were all known. It keeps their topics in mind.
+func (p *Probe) keepHeads(g, before *model.Group) bool {
+	if !model.Same(g.Rows, before.Rows) {
+		return false
+	}
+	for _, name := range g.Topics() {
+		if known := p.topics[name]; known != nil {
+			known.lastRefresh = p.refresh
+		}
+	}
+	return true
+}
+
+// undatedRows yields the index and the topic of each row that needs a search, and gives the others their heads. before may be nil.
+func (p *Probe) undatedRows(snapshot *model.Snapshot, g, before *model.Group) iter.Seq2[int, *model.Topic] {
+	return func(yield func(int, *model.Topic) bool) {
+		var topic *model.Topic
+		sameTopic := false
+		for i := range g.Rows {
+			r := &g.Rows[i]
+			if !hasUnreadOffsets(r) {
+				setHead(g, i, model.Head{})
+				continue
+			}
+			if topic == nil || topic.Name != r.Topic {
+				topic = snapshot.Topic(r.Topic)
+				sameTopic = topic != nil && p.topic(topic).firstRefresh < p.refresh
+			}
+			_, exists := topic.Leader(r.Partition)
+			switch head, holds := headBefore(before, r); {
+			case !exists:
+				setHead(g, i, model.Head{})
+			case holds && sameTopic:
+				setHead(g, i, head)
+			case !yield(i, topic):
+				return
+			}
+		}
+	}
+}
+
+func hasUnreadOffsets(r *model.Row) bool {
+	if !r.Committed.Known || !r.End.Known {
+		return false
+	}
+	if r.Shared {
+		return r.ShareLag.Value > 0
+	}
+	return r.Committed.Value+r.Lost() < r.End.Value
+}
+
+// headBefore is the row's head in the last snapshot. It holds if that record was read, can no longer abort, and is still the first unread.
+func headBefore(before *model.Group, r *model.Row) (head model.Head, holds bool) {
+	if before == nil {
+		return head, false
+	}
+	old := before.Row(r.TopicPartition)
+	if old == nil {
+		return head, false
+	}
+	final := old.Head.Read() && old.Stable.Known && !old.Head.InTransaction
+	samePosition := old.Committed == r.Committed && old.Lost() == r.Lost()
+	return old.Head, final && samePosition && old.End.Value <= r.End.Value
+}
+
 func (p *Probe) searchAt(r *model.Row, t *model.Topic, now time.Time) *search {
 	part := p.partitions[r.TopicPartition]
 	if part == nil || part.wasReplaced(r, t) {
-		part = &partition{TopicPartition: r.TopicPartition, topic: p.topic(t), firstEnd: r.End.Value, searches: map[int64]*search{}}
+		part = &partition{TopicPartition: r.TopicPartition, topic: p.topic(t), firstEnd: r.End.Value}
 		p.partitions[r.TopicPartition] = part
 	}
-	part.end, part.lastRefresh, part.topic.lastRefresh = max(part.end, r.End.Value), p.refresh, p.refresh
+	part.end, part.lastRefresh = max(part.end, r.End.Value), p.refresh
 
 	commit := r.Committed.Value + r.Lost()
-	s := part.searches[commit]
-	if s == nil {
-		s = &search{partition: part, commit: commit, next: commit, since: now}
-		part.searches[commit] = s
+	at, found := slices.BinarySearchFunc(part.searches, commit, func(s *search, commit int64) int { return cmp.Compare(s.commit, commit) })
+	if !found {
+		part.searches = slices.Insert(part.searches, at, &search{partition: part, commit: commit, next: commit, since: now})
 	}
+	s := part.searches[at]
 	if s.lastRefresh != p.refresh {
 		s.lastRefresh, s.priority = p.refresh, priorityNever
 	}
@@ -135,10 +201,10 @@ func (s *search) datedByPolling(now time.Time) bool {
 	return s.commit >= s.partition.firstEnd && now.Sub(s.since) < stuckAfter
 }
 
-// forget drops the searches at commits that have moved on.
+// forget drops the searches that no row needs any more.
 func (p *Probe) forget() {
 	maps.DeleteFunc(p.partitions, func(_ model.TopicPartition, part *partition) bool {
-		maps.DeleteFunc(part.searches, func(_ int64, s *search) bool { return s.lastRefresh != p.refresh })
+		part.searches = slices.DeleteFunc(part.searches, func(s *search) bool { return s.lastRefresh != p.refresh })
 		return p.refresh-part.lastRefresh > keptRefreshes
 	})
 	maps.DeleteFunc(p.topics, func(_ string, t *topic) bool { return p.refresh-t.lastRefresh > keptRefreshes })

@@ -12,8 +12,8 @@ type partition struct {
 	topic *topic
 	// firstEnd is where the log ended when it was first seen. Watching the end dates what lies beyond.
 	firstEnd, end int64
-	searches      map[int64]*search // by commit
-	lastRefresh   int               // the latest refresh with a lag here
+	searches      []*search // by commit
+	lastRefresh   int       // the latest refresh with a search here
 }
 
 // search looks for the first record at or after a commit.
@@ -35,8 +35,9 @@ type search struct {
 	// retryAt is the refresh until which it is left alone after a failure.
 	retryAt int
 
-	found  *record
-	bounds timeBounds
+	found *record
+	// bounds is nil until an estimate has been asked for.
+	bounds *timeBounds
 }
 
 // record is the first that a consumer would get.

@@ -9,8 +9,9 @@ import (
 
 // topic is what is known of a topic on which some group lags.
 type topic struct {
-	id          [16]byte
-	lastRefresh int
+	id [16]byte
+	// firstRefresh and lastRefresh are those with a lag on it.
+	firstRefresh, lastRefresh int
 	// batchSize fits the last batch that was read from it.
 	batchSize fetchSize
 	// deniedUntil is the refresh until which its records are not asked for.
@@ -20,12 +21,14 @@ type topic struct {
 	describedAt time.Time
 }
 
+// topic notes that a group lags on the topic.
 func (p *Probe) topic(t *model.Topic) *topic {
 	known := p.topics[t.Name]
 	if known == nil || known.id != t.ID {
-		known = &topic{id: t.ID}
+		known = &topic{id: t.ID, firstRefresh: p.refresh}
 		p.topics[t.Name] = known
 	}
+	known.lastRefresh = p.refresh
 	return known
 }
 

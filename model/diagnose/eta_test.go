@@ -24,8 +24,8 @@ func TestTheTimeToCatchUpIsSteady(t *testing.T) {
 		trend := memory.Fold(s.Snapshot()).Groups[0].Trend
 		if trend.ETA.Outlook == history.CatchingUp && s.Now > began+minute {
 			var worst time.Duration
-			for _, r := range trend.Rows {
-				worst = max(worst, r.ETA.Left)
+			for i := range 4 {
+				worst = max(worst, trend.Row(i).ETA.Left)
 			}
 			raw, steadied = append(raw, s.Now+worst), append(steadied, s.Now+trend.ETA.Left)
 		}

@@ -80,6 +80,8 @@ type Finding struct {
 	// confirmedAt is when its rule last made it, and unconfirmedFor how long before the verdict that was.
 	confirmedAt    time.Time
 	unconfirmedFor time.Duration
+	// elapsed is the time since the evidence was gathered, for a finding that has been carried over.
+	elapsed time.Duration
 	// overruled means that its advice would go against another finding's.
 	overruled bool
 }
@@ -95,14 +97,14 @@ type Evidence interface {
 // Sentence is that of the evidence, with its onset, and with its age if the finding has outlasted it.
 func (f *Finding) Sentence() string {
 	if f.unconfirmedFor < time.Second {
-		return f.Evidence.Sentence() + f.onsetSentence()
+		return f.evidence().Sentence() + f.onsetSentence()
 	}
-	return f.Evidence.Sentence() + f.onsetSentence() + " That was " + format.Duration(f.unconfirmedFor) + " ago."
+	return f.evidence().Sentence() + f.onsetSentence() + " That was " + format.Duration(f.unconfirmedFor) + " ago."
 }
 
 // Step is what to do about the finding.
 func (f *Finding) Step() Step {
-	step := f.Evidence.Step()
+	step := f.evidence().Step()
 	if f.overruled {
 		step.Advice = ""
 	}

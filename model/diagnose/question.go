@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"time"
 
 	"lagtop/model"
 )
@@ -26,7 +27,7 @@ func (g *Group) Question(v *Verdict) model.Question {
 	if f := findKind(v.Findings, Stalled); f != nil {
 		q.Stalled = f.Partitions
 	}
-	if f := findKind(v.Findings, Stopped); f != nil && g.SinceActive.Value < maxTransactionTimeout {
+	if f := findKind(v.Findings, Stopped); f != nil && g.leastIdleTime() < maxTransactionTimeout {
 		q.Stalled = f.Partitions
 	}
 	if f := findKind(v.Findings, OpenTransaction); f != nil {
@@ -37,4 +38,15 @@ func (g *Group) Question(v *Verdict) model.Question {
 		q.Keys = g.partitionToSample(behind)
 	}
 	return q
+}
+
+// leastIdleTime is how long a group is known not to have sent a commit, in a transaction or not.
+func (g *Group) leastIdleTime() time.Duration {
+	if g.SinceActive.Known {
+		return g.SinceActive.Value
+	}
+	if coverage := g.Snapshot.OffsetLog.Covers(g.Name); !coverage.ReadAt.IsZero() && !coverage.Since.IsZero() {
+		return max(g.WatchedFor, g.Now.Sub(coverage.Since))
+	}
+	return g.WatchedFor
 }

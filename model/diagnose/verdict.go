@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"lagtop/model/role"
 )
@@ -37,6 +38,8 @@ type Verdict struct {
 
 	// harm orders the verdicts of one health.
 	harm float64
+	// elapsed is the time since the doubt was raised, for a verdict that has been carried over.
+	elapsed time.Duration
 }
 
 // Label is the verdict for a narrow column: the worst finding's label, or else the health.
@@ -57,7 +60,7 @@ func (v *Verdict) Explanation() string {
 	if v.Doubt == nil {
 		return ""
 	}
-	return v.Doubt.String()
+	return v.doubt().String()
 }
 
 // Has reports whether there is a finding of that kind.
@@ -93,10 +96,22 @@ func (v *Verdict) Noteworthy() bool {
 // Idle reports whether the group is a leftover that needs no attention.
 func (v *Verdict) Idle() bool { return v.Has(Inactive) && !v.Alarming() }
 
-// Compare orders verdicts, the worst first: by rank, and then by the harm that is being done.
-func (v *Verdict) Compare(other *Verdict) int {
-	return cmp.Or(cmp.Compare(v.Rank(), other.Rank()), cmp.Compare(other.harm, v.harm))
+// Standing is a verdict's place among others. Whoever sorts many takes each one's once.
+type Standing struct {
+	rank int
+	harm float64
 }
+
+// Standing gives the verdict's.
+func (v *Verdict) Standing() Standing { return Standing{v.Rank(), v.harm} }
+
+// Compare puts the worst first: by rank, and then by the harm that is being done.
+func (s Standing) Compare(other Standing) int {
+	return cmp.Or(cmp.Compare(s.rank, other.rank), cmp.Compare(other.harm, s.harm))
+}
+
+// Compare is [Standing.Compare].
+func (v *Verdict) Compare(other *Verdict) int { return v.Standing().Compare(other.Standing()) }
 
 // Rank is lowest for the worst: critical, warning, unknown, catching up, the rest, standby,
 // muted, idle. Learning ranks with ok, so that a list is calm at the start.

@@ -7,8 +7,7 @@ import (
 )
 
 // assess derives the observation and each row's figures from what is remembered.
-func (t *Tracker) assess(s *model.Snapshot, g *model.Group, o *Observation, figures []Figures) {
-	log := commitLogOf(s, g)
+func (t *Tracker) assess(g *model.Group, log commitLog, o *Observation, figures []Figures) {
 	t.assessGroup(g, log.commits, o)
 	t.noteLoggedBacklogs(g, log, o)
 	t.noteLoggedIntervals(g, log, o)

@@ -30,18 +30,19 @@ func (l commitLog) trail(r *model.Row) *model.CommitTrail {
 	return nil
 }
 
-// unmovedFor is the least time for which a row's commit has not moved. exact means that its last move was read.
-func (l commitLog) unmovedFor(r *model.Row) (least time.Duration, exact bool) {
+// unmovedFor is the least time for which a commit has not moved that polling has found unchanged until now. exact means that its last move was read.
+func (l commitLog) unmovedFor(r *model.Row, now time.Time) (least time.Duration, exact bool) {
+	until := slices.MaxFunc([]time.Time{now, l.ReadAt.Round(0)}, time.Time.Compare)
 	if trail := l.trail(r); trail != nil {
 		// The first commit that was read may only have repeated the one before.
-		return l.ReadAt.Round(0).Sub(trail.Since), trail.Since.Sub(l.Since) > slices.Max(trail.Gaps[:])
+		return until.Sub(trail.Since), trail.Since.Sub(l.Since) > slices.Max(trail.Gaps[:])
 	}
 	if l.hasMovedOn(r) {
 		return 0, true
 	}
 	noCommitRead := !r.Shared && l.commits.Trail(r.TopicPartition) == nil
 	if noCommitRead && l.readToEnd() && !l.Since.IsZero() {
-		return l.ReadAt.Round(0).Sub(l.Since.Round(0)), false
+		return until.Sub(l.Since.Round(0)), false
 	}
 	return 0, false
 }
@@ -80,11 +81,11 @@ func (l commitLog) usualWait(r *model.Row) (wait time.Duration, known bool) {
 }
 
 // noteLoggedMove takes the time of the last move before the watch from the offsets topic.
-func (t *Tracker) noteLoggedMove(p *partition, log commitLog) {
+func (t *Tracker) noteLoggedMove(r *model.Row, p *partition, log commitLog) {
 	if p.movedAt != longAgo {
 		return
 	}
-	if trail := log.commits.Trail(p.TopicPartition); trail != nil && trail.MoveGaps[0] > 0 && log.readToEnd() {
+	if trail := log.commits.Trail(r.TopicPartition); trail != nil && trail.MoveGaps[0] > 0 && log.readToEnd() {
 		p.movedAt = min(-1, t.instant(trail.Since))
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 // curve is an offset that grows with time, as a few samples with straight lines
 // between them. When it is full it drops the sample that matters least, so it
-// keeps the corners, and more of the recent ones.
+// keeps the corners, and more of the recent ones. One that a partition has is never changed, and nil is empty.
 type curve struct {
 	samples [10]sample
 	n       int
@@ -17,6 +17,35 @@ type curve struct {
 type sample struct {
 	at     instant
 	offset int64
+}
+
+// curveTable has the curves that one snapshot has led to, by their last samples. All the groups that
+// have watched a partition for equally long thus share the curve of its ends, which is worked out once.
+type curveTable map[sample]struct{ from, to *curve }
+
+// add returns a curve with one more sample.
+func (t curveTable) add(c *curve, at instant, offset int64) *curve {
+	known := t[sample{at, offset}]
+	if known.to != nil && known.from == c {
+		return known.to
+	}
+	var next curve
+	if c != nil {
+		next = *c
+	}
+	if next.add(at, offset); known.to == nil || *known.to != next {
+		known.to = new(next)
+	}
+	known.from = c
+	t[sample{at, offset}] = known
+	return known.to
+}
+
+func (c *curve) len() int {
+	if c == nil {
+		return 0
+	}
+	return c.n
 }
 
 func (c *curve) first() sample { return c.samples[0] }
@@ -71,7 +100,7 @@ func (c *curve) since(at instant) float64 {
 
 // rate is the rise in a second between two instants, as far as the curve covers them.
 func (c *curve) rate(from, to instant) model.Maybe[float64] {
-	if c.n < 2 {
+	if c.len() < 2 {
 		return model.Maybe[float64]{}
 	}
 	from, to = max(from, c.first().at), min(to, c.last().at)
@@ -83,7 +112,7 @@ func (c *curve) rate(from, to instant) model.Maybe[float64] {
 
 // passed is when the curve rose beyond an offset, if it did so between its samples.
 func (c *curve) passed(offset int64) (instant, bool) {
-	for i := c.n - 1; i > 0; i-- {
+	for i := c.len() - 1; i > 0; i-- {
 		if before, after := c.samples[i-1], c.samples[i]; before.offset <= offset && offset < after.offset {
 			return between(before, after, offset), true
 		}
@@ -98,9 +127,9 @@ func between(before, after sample, offset int64) instant {
 }
 
 // followedBy returns the curve with another's samples after its own.
-func (c curve) followedBy(later *curve) curve {
-	for _, s := range later.samples[:later.n] {
-		c.add(s.at, s.offset)
+func (c curve) followedBy(later *curve) *curve {
+	for i := range later.len() {
+		c.add(later.samples[i].at, later.samples[i].offset)
 	}
-	return c
+	return &c
 }

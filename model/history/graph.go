@@ -34,18 +34,26 @@ func (t *Trend) LagGraph() Graph {
 }
 
 // InGraph is that of the offsets written in a second.
-func (t *Trend) InGraph() Graph { return newGraph(t.rates.in, t.Rebuilt, t.Rebuilt.In) }
+func (t *Trend) InGraph() Graph { return newGraph(t.rates.value().in, t.Rebuilt, t.Rebuilt.In) }
 
 // OutGraph is that of the offsets consumed in a second.
-func (t *Trend) OutGraph() Graph { return newGraph(t.rates.out, t.Rebuilt, t.Rebuilt.Out) }
+func (t *Trend) OutGraph() Graph { return newGraph(t.rates.value().out, t.Rebuilt, t.Rebuilt.Out) }
 
-// rateSeries are kept only for a group with a rebuilt past, as few have.
+// rateSeries are kept only for a group with a rebuilt past, as few have. They are never changed, and nil has no points.
 type rateSeries struct{ in, out Series }
 
-func (r rateSeries) with(from, to time.Time, trend *Trend) rateSeries {
-	if trend.Rebuilt == nil {
+func (r *rateSeries) value() rateSeries {
+	if r == nil {
 		return rateSeries{}
 	}
+	return *r
+}
+
+func (r *rateSeries) with(from, to time.Time, trend *Trend) *rateSeries {
+	if trend.Rebuilt == nil {
+		return nil
+	}
+	r = new(r.value())
 	if in, known := trend.In.Get(); known {
 		r.in = r.in.withValue(from, to, float32(in))
 	}

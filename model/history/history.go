@@ -20,7 +20,15 @@ import (
 // Tracker follows one group. The zero Tracker is ready.
 type Tracker struct {
 	clock
-	// partitions has an entry for each of the group's rows.
+	// observedAt is the latest refresh that was not skipped, and skipped means that there has been one since.
+	observedAt instant
+	skipped    bool
+	// curves is the observation's.
+	curves curveTable
+
+	// partitions has an entry for each of the rows or, between two snapshots, still has.
+	still      []stillPartition
+	rows       []model.Row
 	partitions []partition
 	members    []model.Member
 	state      model.GroupState
@@ -44,7 +52,7 @@ type Tracker struct {
 	// arrivals is by topic.
 	arrivals []arrivals
 	lag      Series
-	rates    rateSeries
+	rates    *rateSeries
 	resets   []time.Time
 }
 
@@ -67,18 +75,23 @@ type Change struct {
 func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membership, o *Observation) Trend {
 	// Without its monotonic reading, as in a recording.
 	now := s.Time.Round(0)
+	o.reset(now, g, membership)
+	t.unpack(o)
+	if t.curves = o.curves; t.skipped {
+		t.catchUp()
+	}
 	t.advanceTo(now)
-	*o = Observation{Now: now, Membership: membership, Rows: reuse(o.Rows, len(g.Rows)), owners: reuse(o.owners, len(g.Members)+1), Inputs: o.Inputs[:0]}
-	trend := Trend{Rows: make([]Figures, len(g.Rows))}
+	t.observedAt = t.now
+	trend, log := Trend{rows: make([]Figures, len(g.Rows))}, commitLogOf(s, g)
 
-	t.align(g)
+	t.align(g, o)
 	if g.Status == model.GroupOK {
 		t.observeMembers(s, g)
-		t.observeRows(s, g, o)
-		t.observeInputs(s, g, o)
+		t.observeRows(s, g, log, o)
+		t.observeInputs(g, log, o)
 	}
 	t.unreadable = g.Status != model.GroupOK
-	t.assess(s, g, o, trend.Rows)
+	t.assess(g, log, o, trend.rows)
 
 	if lag, known := g.Total().Lag.Get(); known && !t.unreadable {
 		t.lag = t.lag.With(t.time(max(t.watchBegan, t.previous())), now, lag)
@@ -92,20 +105,15 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	trend.Rebuilt = s.RebuiltOf(g.Name)
 	t.rates = t.rates.with(t.time(max(t.watchBegan, t.previous())), now, &trend)
 	trend.rates = t.rates
+	t.pack(o)
 	return trend
-}
-
-func reuse[T any](items []T, n int) []T {
-	items = slices.Grow(items[:0], n)[:n]
-	clear(items)
-	return items
 }
 
 // advanceTo moves the clock on. A break may be a sleep, an outage that stopped the consumers
 // too, or a clock that was set. So rates start again, and the group gets time to prove itself.
 func (t *Tracker) advanceTo(now time.Time) {
 	if t.origin.IsZero() {
-		*t = Tracker{clock: clock{origin: now}, changedAt: longAgo, activeAt: longAgo, grewAt: longAgo, unreadable: true}
+		*t = Tracker{clock: clock{origin: now}, curves: t.curves, changedAt: longAgo, activeAt: longAgo, grewAt: longAgo, unreadable: true}
 		return
 	}
 	broken, setBack := t.tick(now)
@@ -118,23 +126,24 @@ func (t *Tracker) advanceTo(now time.Time) {
 }
 
 // align gives t.partitions one entry for each of the group's rows.
-func (t *Tracker) align(g *model.Group) {
-	same := len(t.partitions) == len(g.Rows)
-	for i := 0; same && i < len(t.partitions); i++ {
-		same = t.partitions[i].TopicPartition == g.Rows[i].TopicPartition
+func (t *Tracker) align(g *model.Group, o *Observation) {
+	rows, old := t.rows, t.partitions
+	t.rows = g.Rows
+	same := len(rows) == len(g.Rows)
+	for i := 0; same && i < len(rows); i++ {
+		same = rows[i].TopicPartition == g.Rows[i].TopicPartition
 	}
 	if same {
 		return
 	}
-	old := t.partitions
-	t.partitions, t.residuals = make([]partition, len(g.Rows)), residualWindows{}
+	old = slices.Clone(old) // which may be the observation's
+	t.partitions, t.residuals = o.newPartitions(len(g.Rows)), residualWindows{}
 	for i := range g.Rows {
 		name := g.Rows[i].TopicPartition
-		for len(old) > 0 && old[0].Compare(name) < 0 {
-			old = old[1:]
+		for len(rows) > 0 && rows[0].Compare(name) < 0 {
+			rows, old = rows[1:], old[1:]
 		}
-		t.partitions[i].TopicPartition = name
-		if len(old) > 0 && old[0].TopicPartition == name {
+		if len(rows) > 0 && rows[0].TopicPartition == name {
 			t.partitions[i] = old[0]
 		}
 	}
@@ -171,10 +180,9 @@ func countPartitions(s *model.Snapshot, topics []string) (count int) {
 }
 
 // observeRows updates every row that was read afresh, and learns from those whose commit moved.
-func (t *Tracker) observeRows(s *model.Snapshot, g *model.Group, o *Observation) {
+func (t *Tracker) observeRows(s *model.Snapshot, g *model.Group, log commitLog, o *Observation) {
 	var topic *model.Topic
 	var moves moves
-	log := commitLogOf(s, g)
 	for i := range g.Rows {
 		r := &g.Rows[i]
 		if i == 0 || r.Topic != g.Rows[i-1].Topic {
@@ -182,7 +190,7 @@ func (t *Tracker) observeRows(s *model.Snapshot, g *model.Group, o *Observation)
 		}
 		t.observeRow(g, r, topic, &t.partitions[i], &o.Rows[i], &moves)
 		if o.Rows[i].Fresh {
-			t.noteLoggedMove(&t.partitions[i], log)
+			t.noteLoggedMove(r, &t.partitions[i], log)
 			t.startFromPast(&t.partitions[i], log.past.Commits(r.TopicPartition))
 		}
 		o.noteCommit(&t.partitions[i])

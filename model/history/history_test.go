@@ -190,10 +190,10 @@ func TestAnAgeIsEstimatedFromWhenTheEndPassedTheCommit(t *testing.T) {
 		func(second int64) (int64, int64) { return 0, 500 + 100*second },
 	}}
 	w.run(5 * time.Minute)
-	if age := w.trend.Rows[0].Age; !near(age.Seconds(), 238) || !age.Estimated || age.AtLeast {
+	if age := w.trend.Row(0).Age; !near(age.Seconds(), 238) || !age.Estimated || age.AtLeast {
 		t.Errorf("a commit that stopped 238s ago has the age %+v", age)
 	}
-	if age := w.trend.Rows[1].Age; age.String() != ">4m" {
+	if age := w.trend.Row(1).Age; age.String() != ">4m" {
 		t.Errorf("a backlog from before the watch has the age %v", age)
 	}
 }

@@ -36,8 +36,7 @@ type arrivals struct {
 }
 
 // observeInputs leaves out the topics that the group has given up, and those of which a partition could not be read.
-func (t *Tracker) observeInputs(s *model.Snapshot, g *model.Group, o *Observation) {
-	log := commitLogOf(s, g)
+func (t *Tracker) observeInputs(g *model.Group, log commitLog, o *Observation) {
 	var until int
 	for from := 0; from < len(g.Rows); from = until {
 		readable, empty, end := true, true, int64(0)

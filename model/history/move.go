@@ -22,7 +22,7 @@ func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to mod
 	consumed := t.classifyMove(g, p, to, in, moves)
 	moves.consumed = moves.consumed || consumed
 	if !consumed || p.overdue {
-		p.commits.n, p.behindSince = 0, longAgo
+		p.commits, p.behindSince = nil, longAgo
 	}
 
 	// The commit was made some time after the previous refresh, so at least this much was left.
@@ -35,7 +35,7 @@ func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to mod
 		p.behindSince, p.backlogPredatesWatch = t.now, p.waitPredatesWatch
 	}
 	if consumed {
-		p.commits.add(t.now, to.Value)
+		p.commits = t.curves.add(p.commits, t.now, to.Value)
 	}
 	if p.isHeld() {
 		moves.hold = max(moves.hold, t.now-p.heldSince)
@@ -56,7 +56,7 @@ func (t *Tracker) classifyMove(g *model.Group, p *partition, to model.Maybe[int6
 	step := to.Value - p.committed.Value
 	switch {
 	case !to.Known || !p.committed.Known:
-		moves.forward, p.commits.n = moves.forward || to.Known, 0
+		moves.forward, p.commits = moves.forward || to.Known, nil
 		return to.Known
 	case step < 0:
 		outOfOrder := !t.stayedEmpty(g) && float64(-step) <= maxReordering+in*rateWindow.Seconds()

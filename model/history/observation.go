@@ -41,6 +41,33 @@ type Observation struct {
 
 	// owners has an entry for each member, and one more for the rows that have none.
 	owners []owner
+	// These are kept from one group to the next.
+	partitions []partition
+	curves     curveTable
+}
+
+// reset readies the observation for another group.
+func (o *Observation) reset(now time.Time, g *model.Group, membership Membership) {
+	if o.curves == nil {
+		o.curves = curveTable{}
+	} else if !now.Equal(o.Now) {
+		clear(o.curves)
+	}
+	*o = Observation{
+		Now: now, Membership: membership, Rows: reuse(o.Rows, len(g.Rows)), owners: reuse(o.owners, len(g.Members)+1), Inputs: o.Inputs[:0],
+		partitions: o.partitions, curves: o.curves,
+	}
+}
+
+func (o *Observation) newPartitions(n int) []partition {
+	o.partitions = reuse(o.partitions, n)
+	return o.partitions
+}
+
+func reuse[T any](items []T, n int) []T {
+	items = slices.Grow(items[:0], n)[:n]
+	clear(items)
+	return items
 }
 
 // Clone returns a copy that the next [Tracker.Observe] does not overwrite.

@@ -11,7 +11,6 @@ import (
 
 // partition is what is remembered of one of the group's rows.
 type partition struct {
-	model.TopicPartition
 	topicID uint64
 	// seenAt is the latest refresh that read it.
 	seenAt instant
@@ -19,7 +18,7 @@ type partition struct {
 	reachableAt instant
 	// ends follows the log's end. commits has the instants at which the commit
 	// was the consumer's true position: when it moved, or nothing waited.
-	ends, commits curve
+	ends, commits *curve
 	committed     model.Maybe[int64]
 	// readable is the offset up to which the consumer could have read.
 	readable int64
@@ -32,9 +31,8 @@ type partition struct {
 	// movedAt is when the commit last moved, and gap the time since the move before, if it tells the commit interval.
 	movedAt instant
 	gap     time.Duration
-	// lastWait is how long records were seen to wait for the last move, and wholeWaitSeen means that some wait was seen from its start.
-	lastWait      time.Duration
-	wholeWaitSeen bool
+	// lastWait is how long records were seen to wait for the last move.
+	lastWait time.Duration
 	// minStep is the smallest move, or zero.
 	minStep int64
 	// residual is the lag that the last commit left.
@@ -54,11 +52,13 @@ type partition struct {
 	// backlogPredatesWatch that its backlog did.
 	waitPredatesWatch, backlogPredatesWatch bool
 	overdue, lostRecords                    bool
-	// startedFromPast means that the curves begin before the watch. pastRise is known if the backlog grew then.
-	startedFromPast bool
-	pastRise        model.Maybe[Rise]
+	// wholeWaitSeen means that some wait was seen from its start.
+	wholeWaitSeen bool
 	// transactional means that a transaction has been seen open.
 	transactional bool
+	// startedFromPast means that the curves begin before the watch. pastRise is nil unless the backlog grew then.
+	startedFromPast bool
+	pastRise        *Rise
 }
 
 // counter counts up to 100.
@@ -66,7 +66,7 @@ type counter uint8
 
 func (c *counter) add() { *c = min(*c, 99) + 1 }
 
-func (p *partition) seen() bool      { return p.ends.n > 0 }
+func (p *partition) seen() bool      { return p.ends != nil }
 func (p *partition) isBehind() bool  { return p.behindSince != longAgo }
 func (p *partition) isWaiting() bool { return p.waitingSince != longAgo }
 func (p *partition) isHeld() bool    { return p.heldSince != longAgo }
@@ -106,7 +106,7 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 	progress.Fresh, progress.Recreated = true, recreated
 	if !p.seen() || recreated {
 		*p = partition{
-			TopicPartition: p.TopicPartition, topicID: topicID, owner: p.owner, member: p.member, committed: at, waitPredatesWatch: true,
+			topicID: topicID, owner: p.owner, member: p.member, committed: at, waitPredatesWatch: true,
 			movedAt: longAgo, behindSince: longAgo, ownerBusyAt: longAgo, waitingSince: longAgo, heldSince: longAgo,
 		}
 	} else {
@@ -114,7 +114,7 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 		t.observeAbsence(p)
 	}
 	p.transactional = p.transactional || hasOpenTransaction(r)
-	p.ends.add(t.now, r.End.Value)
+	p.ends = t.curves.add(p.ends, t.now, r.End.Value)
 
 	if r.Shared && at.Known && p.committed.Known {
 		at.Value = max(at.Value, p.committed.Value)
@@ -124,16 +124,32 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 	}
 	t.observeWait(r, p, moves)
 	p.seenAt, p.lostRecords = t.now, r.Lost() > 0
-	if written, known := r.Head.Time.Get(); known {
-		p.dated = model.Some(sample{t.instant(written), at.Value + r.Lost()})
+	if dated := t.datedHead(r, at); dated.Known {
+		p.dated = dated
 	}
+}
+
+// datedHead is the first unread record of a row with that position, if its time is known.
+func (t *Tracker) datedHead(r *model.Row, at model.Maybe[int64]) model.Maybe[sample] {
+	if written, known := r.Head.Time.Get(); known {
+		return model.Some(sample{t.instant(written), at.Value + r.Lost()})
+	}
+	return model.Maybe[sample]{}
+}
+
+// readableEnd is the offset up to which a consumer at that position can read.
+func readableEnd(r *model.Row, at model.Maybe[int64]) int64 {
+	if r.Stable.Known && at.Value <= r.Stable.Value {
+		return r.Stable.Value
+	}
+	return r.End.Value
 }
 
 // observeAbsence allows for the refreshes that did not read the partition.
 func (t *Tracker) observeAbsence(p *partition) {
 	switch {
 	case p.seenAt < t.watchBegan:
-		p.ends.n, p.commits.n, p.dated.Known, p.behindSince, p.residual = 0, 0, false, longAgo, 0
+		p.ends, p.commits, p.dated.Known, p.behindSince, p.residual = nil, nil, false, longAgo, 0
 		p.readable = 0 // a commit made during the break may have left nothing unread
 	case p.seenAt < t.previous():
 		p.reachableAt, p.ownerBusyAt = t.now, t.now // whatever kept us from the partition kept its consumer too
@@ -160,10 +176,7 @@ func (t *Tracker) observeOwner(g *model.Group, r *model.Row, p *partition) {
 
 // observeWait notes whether records wait at the commit, or an open transaction holds it.
 func (t *Tracker) observeWait(r *model.Row, p *partition, moves *moves) {
-	readable := r.End.Value
-	if r.Stable.Known && p.committed.Value <= r.Stable.Value {
-		readable = r.Stable.Value
-	}
+	readable := readableEnd(r, p.committed)
 	lag, known := r.Lag().Get()
 	held := lag > 0 && heldByTransaction(r)
 	if transactionEnded := !held || readable != p.readable; p.isHeld() && transactionEnded {
@@ -179,7 +192,7 @@ func (t *Tracker) observeWait(r *model.Row, p *partition, moves *moves) {
 			p.heldSince = t.now
 		}
 		if known && p.committed.Known {
-			p.commits.add(t.now, p.committed.Value)
+			p.commits = t.curves.add(p.commits, t.now, p.committed.Value)
 		}
 	case !p.isWaiting():
 		p.waitingSince, p.arrivals, p.newOwners, p.commitsElsewhere = t.now, 0, 0, 0

@@ -9,7 +9,7 @@ import (
 
 // startFromPast begins a partition's curves with its commits from before the watch, so that one look gives rates.
 func (t *Tracker) startFromPast(p *partition, commits []model.PastCommit) {
-	if p.startedFromPast || t.afterBreak() || t.now > maxPastDelay {
+	if tooLate := t.afterBreak() || t.now > maxPastDelay; tooLate || p.startedFromPast || len(commits) < 2 {
 		return
 	}
 	firstSeen := p.ends.first()
@@ -25,7 +25,7 @@ func (t *Tracker) startFromPast(p *partition, commits []model.PastCommit) {
 		ends.add(t.instant(c.At), c.End.Value)
 		positions.add(t.instant(c.At), c.Offset)
 	}
-	p.ends, p.commits, p.startedFromPast = ends.followedBy(&p.ends), positions.followedBy(&p.commits), true
+	p.ends, p.commits, p.startedFromPast = ends.followedBy(p.ends), positions.followedBy(p.commits), true
 	if p.isBehind() || p.waitPredatesWatch {
 		t.noteBacklogInPast(p, commits)
 	}
@@ -46,7 +46,9 @@ func (t *Tracker) noteBacklogInPast(p *partition, commits []model.PastCommit) {
 	if p.waitPredatesWatch {
 		p.residual, p.movedAt = lagAfter(last), max(p.movedAt, t.instant(last.At))
 	}
-	p.pastRise = riseOver(commits[from:])
+	if rise, known := riseOver(commits[from:]).Get(); known {
+		p.pastRise = &rise
+	}
 }
 
 func lagAfter(c model.PastCommit) int64 { return c.End.Value - c.Offset }
@@ -72,7 +74,7 @@ func (t *Tracker) riseInPast(o *Observation, residual int64) model.Maybe[Rise] {
 	var rising int64
 	for i := range t.partitions {
 		p := &t.partitions[i]
-		if rise, known := p.pastRise.Get(); known && o.Rows[i].Behind {
+		if rise := p.pastRise; rise != nil && o.Rows[i].Behind {
 			sum.For, sum.From, sum.To = max(sum.For, rise.For), sum.From+rise.From, sum.To+rise.To
 			rising += p.residual
 		}

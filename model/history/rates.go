@@ -12,7 +12,7 @@ func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress, 
 	owner := &o.owners[p.member]
 	if t.waitedBefore(p) && owner.busyAt == model.Some(t.now) {
 		// The owner has just committed, so this partition's commit is its true position: it waits its turn.
-		p.commits.add(t.now, p.committed.Value)
+		p.commits = t.curves.add(p.commits, t.now, p.committed.Value)
 		p.residual = max(0, p.ends.last().offset-int64(p.ends.since(t.previous()))-p.committed.Value)
 	}
 	if p.overdue {
@@ -20,7 +20,7 @@ func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress, 
 		return
 	}
 	progress.Behind = p.isBehind()
-	if p.commits.n < 2 {
+	if p.commits.len() < 2 {
 		return
 	}
 	to := p.commits.last().at
@@ -88,7 +88,7 @@ func (t *Tracker) timeToCatchUp(p *partition, backlog int64, gain model.Maybe[fl
 		return ETA{Outlook: Never}
 	}
 	left := time.Duration(float64(backlog) / gain.Value * float64(time.Second))
-	if p.commits.n > 0 {
+	if p.commits.len() > 0 {
 		left -= t.now - p.commits.last().at
 	}
 	return ETA{Outlook: CatchingUp, Left: max(left, time.Second)}

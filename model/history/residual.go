@@ -20,6 +20,7 @@ type Rise struct {
 // Wide windows are for groups that commit rarely, and for producers that write in batches.
 type residualWindows struct {
 	byWidth [5]windows
+	latest  int64
 	started bool
 }
 
@@ -37,17 +38,17 @@ func windowWidth(i int) time.Duration {
 
 func (r *residualWindows) add(now instant, residual int64) {
 	for i := range r.byWidth {
-		w := &r.byWidth[i]
-		switch {
-		case !r.started:
+		w, width := &r.byWidth[i], windowWidth(i)
+		if !r.started {
 			w.began, w.low = now, residual
-		case now-w.began >= windowWidth(i):
+		}
+		for now-w.began >= width {
 			w.lows = [...]int64{w.lows[1], w.lows[2], w.lows[3], w.low}
-			w.began, w.low = now, residual
+			w.began, w.low = w.began+width, residual
 		}
 		w.low = min(w.low, residual)
 	}
-	r.started = true
+	r.latest, r.started = residual, true
 }
 
 // rising looks for a width, no less than the commit interval, at which the lag rises from window to window.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"iter"
 	"time"
 
 	"lagtop/model"
@@ -22,6 +23,8 @@ const (
 type Series struct {
 	origin time.Time
 	points []point
+	// last follows the points. It is apart from them because it grows for as long as the lag stays the same.
+	last model.Maybe[point]
 }
 
 // point says that the lag was the same from one instant to another, in tenths of a second from the origin.
@@ -34,11 +37,26 @@ const seriesTick = 100 * time.Millisecond
 
 // Start is the time of the oldest point, and zero if there is none.
 func (s Series) Start() time.Time {
-	if len(s.points) == 0 {
-		return time.Time{}
+	for p := range s.all() {
+		return s.time(p.from)
 	}
-	return s.time(s.points[0].from)
+	return time.Time{}
 }
+
+func (s Series) all() iter.Seq[point] {
+	return func(yield func(point) bool) {
+		for _, p := range s.points {
+			if !yield(p) {
+				return
+			}
+		}
+		if s.last.Known {
+			yield(s.last.Value)
+		}
+	}
+}
+
+func (s Series) ticks(t time.Time) uint32 { return uint32(max(0, t.Sub(s.origin)) / seriesTick) }
 
 func (s Series) time(ticks uint32) time.Time { return s.origin.Add(time.Duration(ticks) * seriesTick) }
 
@@ -48,7 +66,7 @@ func (s Series) Sample(from, to time.Time, n int) []model.Maybe[float64] {
 	parts := make([]model.Maybe[float64], max(n, 0))
 	width := max(to.Sub(from), 1)
 	part := func(t time.Time) int { return min(n-1, int(float64(n)*float64(t.Sub(from))/float64(width))) }
-	for _, p := range s.points {
+	for p := range s.all() {
 		first, last := s.time(p.from), s.time(p.to)
 		if last.Before(from) || first.After(to) {
 			continue
@@ -67,14 +85,31 @@ func (s Series) With(from, to time.Time, lag int64) Series {
 }
 
 func (s Series) withValue(from, to time.Time, value float32) Series {
-	if len(s.points) == 0 {
+	last, hasLast := s.last.Get()
+	if !hasLast {
 		s.origin = from
 	}
-	if len(s.points) == cap(s.points) {
-		s = s.thinned(to)
+	next := point{min(s.ticks(from)+1, s.ticks(to)), s.ticks(to), value}
+	if hasLast && next.continues(last) {
+		return s.until(to)
 	}
-	ticks := func(t time.Time) uint32 { return uint32(max(0, t.Sub(s.origin)) / seriesTick) }
-	s.points = append(s.points, point{min(ticks(from)+1, ticks(to)), ticks(to), value})
+	if hasLast {
+		if len(s.points) == cap(s.points) {
+			s = s.thinned(to)
+		}
+		s.points = append(s.points, last)
+	}
+	s.last = model.Some(next)
+	return s
+}
+
+func (p point) continues(before point) bool { return p.lag == before.lag && p.from <= before.to+1 }
+
+// until returns the series with its last value held until then.
+func (s Series) until(to time.Time) Series {
+	if s.last.Known {
+		s.last.Value.to = s.ticks(to)
+	}
 	return s
 }
 
@@ -90,8 +125,7 @@ func (s Series) thinned(now time.Time) Series {
 		if len(kept) > 0 {
 			last := &kept[len(kept)-1]
 			old := i < len(s.points)-seriesDetail && p.to/step == last.to/step && p.to-last.from < 2*step
-			continues := p.lag == last.lag && p.from <= last.to+1
-			if old || continues {
+			if old || p.continues(*last) {
 				last.to, last.lag = p.to, max(last.lag, p.lag)
 				continue
 			}

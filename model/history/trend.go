@@ -12,15 +12,32 @@ import (
 type Trend struct {
 	// Figures are the whole group's, without the topics that it no longer subscribes to.
 	Figures
-	// Rows has the figures of each of the group's rows, in the same order.
-	Rows []Figures
+	// rows has the figures of each of the group's rows, as they were elapsed ago.
+	rows    []Figures
+	elapsed time.Duration
 	// Lag is the group's total lag over the last hour.
 	Lag Series
 	// Rebuilt is the group's past from before the watch, or nil. See [Graph].
 	Rebuilt *model.Rebuilt
-	rates   rateSeries
+	rates   *rateSeries
 	// Resets are the times within that hour when commits were moved by hand or a topic was recreated.
 	Resets []time.Time
+}
+
+// NewTrend returns a trend with nothing but the figures of some rows.
+func NewTrend(rows []Figures) Trend { return Trend{rows: rows} }
+
+// Row gives the figures of the group's row with that index.
+func (t *Trend) Row(i int) *Figures {
+	if t.elapsed == 0 {
+		return &t.rows[i]
+	}
+	return new(t.rows[i].after(t.elapsed))
+}
+
+// OfRows returns the trend of no more than a range of the group's rows, for [Trend.Sum].
+func (t *Trend) OfRows(from, until int) Trend {
+	return Trend{rows: t.rows[from:until], elapsed: t.elapsed}
 }
 
 // Figures are the age, rates and outlook of a partition, or of several.
@@ -82,9 +99,9 @@ func (t *Trend) WithdrawNever() {
 		return
 	}
 	t.ETA = ETA{}
-	for i := range t.Rows {
-		if t.Rows[i].ETA.Outlook == Never {
-			t.Rows[i].ETA = ETA{}
+	for i := range t.rows {
+		if t.rows[i].ETA.Outlook == Never {
+			t.rows[i].ETA = ETA{}
 		}
 	}
 }
@@ -104,8 +121,8 @@ func (t *Trend) Member(g *model.Group, m *model.Member) Figures {
 func (t *Trend) Sum(g *model.Group, include func(*model.Row) bool) Figures {
 	var sum Figures
 	var ageMissing, inMissing, outMissing, etaMissing, skewed bool
-	for i := range t.Rows {
-		row, figures := &g.Rows[i], &t.Rows[i]
+	for i := range t.rows {
+		row, figures := &g.Rows[i], t.rows[i].after(t.elapsed)
 		if !include(row) {
 			continue
 		}

@@ -46,7 +46,7 @@ func (p *partition) keepsReceiving() bool {
 // waitBeforeWatch is how long records have likely waited at a commit from before the watch, and how much of that is proven.
 func waitBeforeWatch(r *model.Row, o *Observation, log commitLog, watched time.Duration) (likely, proven time.Duration) {
 	age := r.Age(o.Now).Value
-	unmoved, exact := log.unmovedFor(r)
+	unmoved, exact := log.unmovedFor(r, o.Now)
 	likely, proven = max(watched, age), max(watched, min(readableFor(r, age), unmoved))
 	switch lone := log.isLone(log.trail(r)); {
 	case lone && o.Standalone:

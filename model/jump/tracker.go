@@ -46,6 +46,12 @@ func (t *Tracker) Observe(g Group) []Jump {
 	return jumps
 }
 
+// IsEmpty reports whether no jump is known.
+func (t *Tracker) IsEmpty() bool { return len(t.known) == 0 }
+
+// Skip stands in for Observe while the tracker is empty and the group unchanged.
+func (t *Tracker) Skip(now time.Time) { t.seenAt = now }
+
 func (g Group) newJump(source Source, p model.TopicPartition, at time.Time, from, to int64) Jump {
 	j := Jump{TopicPartition: p, At: at, From: from, To: to, Until: max(from, to), Source: source}
 	if r := g.Row(p); r != nil && r.End.Known && !r.Stale {
@@ -259,7 +265,7 @@ func (g Group) mayBeReordered(j *Jump) bool {
 	if !found {
 		return false
 	}
-	small := float64(j.From-j.To) <= maxReordering+g.Trend.Rows[i].In.Value*reorderingTime.Seconds()
+	small := float64(j.From-j.To) <= maxReordering+g.Trend.Row(i).In.Value*reorderingTime.Seconds()
 	commitIsDue := g.Observation.Now.Sub(j.At) > max(history.MinWatch, 2*g.Observation.Rows[i].Interval.Value)
 	toTheStart := j.To <= g.Rows[i].Start.Value && j.From-j.To > 1
 	return small && !toTheStart && (j.Over || !commitIsDue)

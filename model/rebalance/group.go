@@ -9,7 +9,9 @@ import (
 
 // group is all that a timeline keeps about one group.
 type group struct {
-	name    string
+	name string
+	// listed means that the snapshot which is being added has the group.
+	listed  bool
 	polled  polled
 	logged  logged
 	offsets offsetWatch
@@ -18,6 +20,8 @@ type group struct {
 	// last is the latest fresh description, and continuous means that it had the members and was in the latest snapshot.
 	last       *model.Group
 	continuous bool
+	// undecoded means that it is a share or a streams group.
+	undecoded bool
 	// watchedSince is the first fresh description, askedAt the latest, and mentionedAt the last snapshot to mention the group.
 	watchedSince, askedAt, mentionedAt time.Time
 
@@ -74,7 +78,19 @@ func (g *group) poll(described *model.Group, was, now *model.Snapshot) []*Event 
 	}
 	g.offsets.note(described, &now.OffsetLog)
 	g.last, g.continuous = described, !described.MembersHidden
+	g.undecoded = described.Type != model.TypeClassic && described.Type != model.TypeConsumer
 	return events
+}
+
+// pollUnchanged stands in for poll if a group that was Empty still is, with the same rows. It reports false otherwise. was may be nil.
+func (g *group) pollUnchanged(was, described *model.Group) bool {
+	settled := g.continuous && g.polled.ongoing == nil && g.polled.roster != nil
+	if !settled || was == nil || !described.IsStillEmpty(was) || was.Coordinator != described.Coordinator {
+		return false
+	}
+	g.askedAt, g.polled.lastSeen = described.ReadAt, described.ReadAt
+	g.offsets.emptyFor++
+	return true
 }
 
 func coordinatorMoved(before, after *model.Group) bool {
@@ -122,21 +138,19 @@ func (g *group) observeGone(was, now *model.Snapshot) []*Event {
 	for _, e := range events {
 		e.Time = now.Time
 	}
-	g.last, g.continuous, g.polled, g.offsets = nil, false, polled{}, offsetWatch{}
+	g.last, g.continuous, g.undecoded, g.polled, g.offsets = nil, false, false, polled{}, offsetWatch{}
 	return events
 }
 
 // loggable reports whether the offsets topic has records of the group that we decode.
-func (g *group) loggable() bool {
-	return g.last == nil || g.last.Type == model.TypeClassic || g.last.Type == model.TypeConsumer
-}
+func (g *group) loggable() bool { return !g.undecoded }
 
 // publish returns the group's history, which is the one before if nothing has changed.
 // following means that the reader of the offsets topic keeps up.
-func (g *group) publish(log *model.OffsetLog, following bool) *History {
+func (g *group) publish(log *model.OffsetLog, coverage model.Coverage, following bool) *History {
 	h := History{Events: g.events, Ongoing: g.polled.ongoing, Roster: g.polled.roster, Since: g.watchedSince, SessionTimeout: g.logged.roster.sessionTimeout()}
 	h.droppedBefore, h.unexplainedAt = g.droppedBefore, g.unexplainedAt()
-	if coverage := log.Covers(g.name); len(log.Coverage) > 0 && g.loggable() {
+	if len(log.Coverage) > 0 && g.loggable() {
 		from := latest(coverage.Since, log.Horizon)
 		h.Loading = coverage.Pending()
 		reachesPolling := h.Since.IsZero() || !coverage.Since.After(h.Since)

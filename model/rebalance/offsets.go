@@ -28,6 +28,14 @@ func (w *offsetWatch) note(g *model.Group, log *model.OffsetLog) {
 	}
 }
 
+// sameExpiry reports whether two of a group's entries in the offsets topic, which may be nil, make the same rows due at the same time.
+func sameExpiry(a, b *model.GroupCommits) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.EmptySince == b.EmptySince
+}
+
 // groupChange is two descriptions of one group, each with its snapshot. after has no rows if the group is gone.
 type groupChange struct {
 	before, after *model.Group

@@ -1,7 +1,11 @@
 package rebalance
 
 import (
+	"cmp"
+	"maps"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"lagtop/model"
@@ -24,7 +28,9 @@ const maxSnapshotGap = 30 * time.Second
 type Timeline struct {
 	previous *model.Snapshot
 	groups   map[string]*group
-	events   []*Event
+	// histories is shared with views, so it is replaced and never changed.
+	histories map[string]*History
+	events    []*Event
 	// added has findings, changes and jumps, and changes the event of each of the journal's entries.
 	added   []*Event
 	changes map[changeKey]*Event
@@ -34,51 +40,57 @@ type Timeline struct {
 
 // NewTimeline returns an empty timeline.
 func NewTimeline() *Timeline {
-	return &Timeline{groups: map[string]*group{}, changes: map[changeKey]*Event{}}
+	return &Timeline{groups: map[string]*group{}, histories: map[string]*History{}, changes: map[changeKey]*Event{}}
 }
 
 // Add takes in the next snapshot and returns the timeline as it then stands.
 func (t *Timeline) Add(s *model.Snapshot) *View {
 	if t.previous != nil && t.previous.ClusterID != s.ClusterID {
-		*t = Timeline{groups: map[string]*group{}, changes: map[changeKey]*Event{}, lastID: t.lastID}
+		lastID := t.lastID
+		*t = *NewTimeline()
+		t.lastID = lastID
 	}
-	interrupted := t.previous != nil && s.Time.Round(0).Sub(t.previous.Time.Round(0)).Abs() > maxSnapshotGap
-	for i := range s.Groups {
-		if described := &s.Groups[i]; described.Status != model.GroupNotFound {
-			g := t.group(described.Name, s)
-			g.continuous = g.continuous && !interrupted
-			g.add(g.poll(described, t.previous, s), t.newID)
-		}
-	}
+	listed := t.pollAll(s)
 	for _, e := range t.topics.observe(t.previous, s) {
 		t.group(e.Group, s).add([]*Event{e}, t.newID)
 	}
 	t.readLog(s)
 
-	view := &View{time: s.Time, Notice: notice(&s.OffsetLog), groups: make(map[string]*History, len(t.groups))}
+	view, all := &View{time: s.Time, Notice: notice(&s.OffsetLog)}, append(listed, t.unlisted(len(listed))...)
 	changed := false
-	for _, name := range t.names(s) {
-		g := t.groups[name]
+	for _, g := range all {
 		view.Fresh = append(view.Fresh, t.advance(g, s)...)
 		changed = changed || g.eventsChanged()
 	}
 	if changed {
 		t.rebuildEvents()
 	}
-	for name, g := range t.groups {
-		if s.Time.Sub(g.mentionedAt) > forgetAfter {
-			g.logged = logged{}
-			if len(g.events) == 0 {
-				delete(t.groups, name)
-				continue
-			}
-		}
-		view.groups[name] = g.publish(&s.OffsetLog, t.isRecent(s.OffsetLog.Covers(name).ReadAt, s))
-	}
+	view.groups = t.publish(all, s)
 	slices.SortFunc(view.Fresh, byTime)
 	view.Events, t.previous = t.events, s
 	t.addChanges(view, s)
 	return view
+}
+
+// pollAll takes in the groups that a snapshot lists, and returns them in its order.
+func (t *Timeline) pollAll(s *model.Snapshot) []*group {
+	was := cmp.Or(t.previous, &model.Snapshot{})
+	interrupted := s.Time.Round(0).Sub(was.Time.Round(0)).Abs() > maxSnapshotGap
+	groupsWas, commitsWas, commits := was.WalkGroups(), was.OffsetLog.WalkCommits(), s.OffsetLog.WalkCommits()
+	listed := make([]*group, 0, len(t.groups))
+	for i := range s.Groups {
+		described := &s.Groups[i]
+		if described.Status == model.GroupNotFound {
+			continue
+		}
+		g := t.group(described.Name, s)
+		g.continuous, g.listed, listed = g.continuous && !interrupted, true, append(listed, g)
+		sameDue := was.OffsetLog.Retention == s.OffsetLog.Retention && sameExpiry(commitsWas.To(g.name), commits.To(g.name))
+		if !sameDue || !g.pollUnchanged(groupsWas.To(g.name), described) {
+			g.add(g.poll(described, t.previous, s), t.newID)
+		}
+	}
+	return listed
 }
 
 func (t *Timeline) newID() uint64 {
@@ -96,16 +108,41 @@ func (t *Timeline) group(name string, s *model.Snapshot) *group {
 	return g
 }
 
-// names lists the groups in a fixed order, so that events get the same ids whenever the snapshots are the same.
-func (t *Timeline) names(s *model.Snapshot) []string {
-	var others []string
-	for name := range t.groups {
-		if described := s.Group(name); described == nil || described.Status == model.GroupNotFound {
-			others = append(others, name)
+// unlisted are the groups beyond those that the snapshot lists. They are sorted, so that events get the same ids whenever the snapshots are the same.
+func (t *Timeline) unlisted(listed int) (others []*group) {
+	if listed == len(t.groups) {
+		return nil
+	}
+	for _, g := range t.groups {
+		if !g.listed {
+			others = append(others, g)
 		}
 	}
-	slices.Sort(others)
-	return append(s.GroupNames(), others...)
+	slices.SortFunc(others, func(a, b *group) int { return strings.Compare(a.name, b.name) })
+	return others
+}
+
+// publish returns every group's history, which is the map before if none has changed, and forgets the groups that are long gone.
+func (t *Timeline) publish(all []*group, s *model.Snapshot) map[string]*History {
+	edit := sync.OnceFunc(func() { t.histories = maps.Clone(t.histories) })
+	for _, g := range all {
+		longGone := !g.listed && s.Time.Sub(g.mentionedAt) > forgetAfter
+		if g.listed = false; longGone {
+			g.logged = logged{}
+		}
+		if longGone && len(g.events) == 0 {
+			edit()
+			delete(t.histories, g.name)
+			delete(t.groups, g.name)
+			continue
+		}
+		coverage, was := s.OffsetLog.Covers(g.name), g.history
+		if g.publish(&s.OffsetLog, coverage, t.isRecent(coverage.ReadAt, s)) != was {
+			edit()
+			t.histories[g.name] = g.history
+		}
+	}
+	return t.histories
 }
 
 func (t *Timeline) readLog(s *model.Snapshot) {
@@ -158,7 +195,7 @@ const maxNewEventsPerGroup = 10 * maxEventsPerGroup
 
 // advance brings one group up to date with both sources, and returns its events that are now final.
 func (t *Timeline) advance(g *group, s *model.Snapshot) []*Event {
-	if described := s.Group(g.name); described == nil || described.Status == model.GroupNotFound {
+	if !g.listed {
 		g.add(g.observeGone(t.previous, s), t.newID)
 	}
 	coverage := s.OffsetLog.Covers(g.name)

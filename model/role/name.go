@@ -115,3 +115,8 @@ func sourceAlias(s *model.Snapshot, topic string) string {
 	}
 	return ""
 }
+
+// IsMirrorMakerTopic reports whether a topic is named like one that shows others to be copies.
+func IsMirrorMakerTopic(topic string) bool {
+	return strings.HasSuffix(topic, ".internal") || strings.HasSuffix(topic, ".heartbeats")
+}

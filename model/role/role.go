@@ -50,7 +50,7 @@ type Group struct {
 	// MirroredFrom is that of [model.GroupPast].
 	MirroredFrom model.Maybe[string]
 	// Siblings are the groups of like name.
-	Siblings []Sibling
+	Siblings []*Sibling
 	Snapshot *model.Snapshot
 }
 
@@ -92,6 +92,14 @@ const (
 
 // Inferred reports whether the role is lagtop's own conclusion.
 func (i *Inference) Inferred() bool { return i.Role != "" && i.Basis != ByUser }
+
+// After is the inference for a group without members that much later, if the role still holds.
+func (i Inference) After(d time.Duration) Inference {
+	if i.Idle.Known {
+		i.Idle.Value += d
+	}
+	return i
+}
 
 // Infer returns the first role that fits.
 func Infer(g *Group) Inference {

@@ -1,6 +1,7 @@
 package role
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -71,11 +72,12 @@ func (l *life) silentSince(ago time.Duration) *life {
 // infer returns the role of the first group, beside the others.
 func infer(change func(*Group), lives ...*life) Inference {
 	var families Families
+	var siblings []*Sibling
 	for _, l := range lives {
 		activity := l.Activity()
-		families.Add(&l.Group, ParseName(l.Name), &activity)
+		siblings = append(siblings, families.Observe(&l.Group, ParseName(l.Name), &activity, nil))
 	}
-	families.Sort()
+	families.Update(slices.Values(siblings))
 	activity, name := lives[0].Activity(), ParseName(lives[0].Name)
 	g := Group{Group: &lives[0].Group, Now: now, Activity: &activity, Name: name, Siblings: families.Of(name), Snapshot: &model.Snapshot{}}
 	if change != nil {

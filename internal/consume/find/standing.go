@@ -131,8 +131,8 @@ func paceOf(p model.TopicPartition, watched *monitor.Group, moves offsetlog.Move
 			return model.Some(0.0) // a reset is no pace
 		}
 		i := slices.IndexFunc(watched.Rows, func(r model.Row) bool { return r.TopicPartition == p })
-		if i >= 0 && i < len(watched.Trend.Rows) && watched.Trend.Rows[i].Out.Known {
-			return watched.Trend.Rows[i].Out
+		if i >= 0 && i < len(watched.Rows) && watched.Trend.Row(i).Out.Known {
+			return watched.Trend.Row(i).Out
 		}
 	}
 	const span = 2 * time.Minute

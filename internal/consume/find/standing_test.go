@@ -9,6 +9,7 @@ import (
 	"lagtop/kafka/offsetlog"
 	"lagtop/model"
 	"lagtop/model/diagnose"
+	"lagtop/model/history"
 	"lagtop/model/jump"
 )
 
@@ -59,7 +60,7 @@ func TestWhereAGroupStands(t *testing.T) {
 			Readers: model.Readers{Groups: []*model.Group{g}}, skipped: c.skipped,
 			moves: map[offsetlog.GroupPartition]offsetlog.Moves{{Group: "g", TopicPartition: p}: {Commits: c.commits}},
 		}
-		state := &monitor.State{Groups: []monitor.Group{{Group: g, Jumps: c.jumps}}}
+		state := &monitor.State{Groups: []monitor.Group{{Group: g, Jumps: c.jumps, Trend: history.NewTrend(make([]history.Figures, len(g.Rows)))}}}
 		state.Groups[0].Findings = []diagnose.Finding{{Kind: c.finding}}
 		if got := trace.Standings(record, state, now)[0].Text(now); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)

@@ -17,15 +17,16 @@ import (
 	"lagtop/model"
 )
 
-// saveEvery is how often a watch writes what it has learnt.
-const saveEvery = time.Minute
+// A watch writes what it has learnt every saveEvery, for each groupsPerSave groups that there are.
+const saveEvery, groupsPerSave = time.Minute, 1000
 
 // Cache serves one monitor. Only Close may be called from another goroutine than the monitor's.
 type Cache struct {
 	stateDir string
 	// path is empty until a snapshot has named the cluster.
 	path string
-	// loaded is what the file held at first, and remembered the same for snapshots.
+	// first is what the file held at first, loaded those of its entries that are of this cluster, and remembered the same for snapshots.
+	first      contents
 	loaded     map[string]entry
 	remembered []model.GroupPast
 	unseen     unseenTime
@@ -43,7 +44,8 @@ func New(stateDir string) *Cache { return &Cache{stateDir: stateDir} }
 func (c *Cache) Recall(_ context.Context, snapshot *model.Snapshot, _ model.Focus) {
 	if c.path == "" && c.stateDir != "" && snapshot.ClusterID != "" {
 		c.path, c.savedAt = pathOf(c.stateDir, snapshot.ClusterID), snapshot.Time
-		c.loaded = load(c.path, snapshot.Time)
+		c.first = c.first.current(c.path, snapshot.Time)
+		c.loaded = maps.Clone(c.first.entries)
 		maps.DeleteFunc(c.loaded, func(_ string, e entry) bool { return e.isFromElsewhere(snapshot) })
 		for _, name := range slices.Sorted(maps.Keys(c.loaded)) {
 			c.remembered = append(c.remembered, c.loaded[name].past())
@@ -58,9 +60,9 @@ func (c *Cache) Observe(state *monitor.State) {
 		return
 	}
 	c.mu.Lock()
-	c.unsaved = func() { save(c.path, state) }
+	c.unsaved = func() { save(c.path, state, c.first) }
 	c.mu.Unlock()
-	if now := state.Snapshot.Time; now.Sub(c.savedAt) >= saveEvery {
+	if now := state.Snapshot.Time; now.Sub(c.savedAt) >= saveEvery*time.Duration(1+len(state.Groups)/groupsPerSave) {
 		c.savedAt = now
 		go func() {
 			defer rescue.Terminal()

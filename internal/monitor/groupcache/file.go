@@ -35,6 +35,22 @@ func pathOf(stateDir, clusterID string) string {
 	return filepath.Join(stateDir, "cache", url.QueryEscape(clusterID)+".json")
 }
 
+// contents is what the file held when it was read.
+type contents struct {
+	// entries is by group, and never changed.
+	entries map[string]entry
+	info    os.FileInfo
+}
+
+// current reads the file only if it is another than it was. Every writer replaces it.
+func (c contents) current(path string, now time.Time) contents {
+	info, err := os.Stat(path)
+	if bothExist := err == nil && c.info != nil; bothExist && os.SameFile(info, c.info) && info.ModTime().Equal(c.info.ModTime()) {
+		return c
+	}
+	return contents{load(path, now), info}
+}
+
 // load returns the entries by group.
 func load(path string, now time.Time) map[string]entry {
 	entries := map[string]entry{}
@@ -56,10 +72,10 @@ func load(path string, now time.Time) map[string]entry {
 	return entries
 }
 
-// save adds a state's groups to what the file holds by now.
-func save(path string, state *monitor.State) {
+// save adds a state's groups to what the file holds by now. first is what it held at the start.
+func save(path string, state *monitor.State, first contents) {
 	snapshot := state.Snapshot
-	entries := load(path, snapshot.Time)
+	entries := maps.Clone(first.current(path, snapshot.Time).entries)
 	for i := range state.Groups {
 		g := &state.Groups[i]
 		past, earlier := snapshot.PastOf(g.Name), entries[g.Name]

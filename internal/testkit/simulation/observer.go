@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -54,7 +55,7 @@ func (o *Observer) Snapshot() *model.Snapshot {
 	if o.NoCoordinator || o.NoLeader {
 		g.Rows = slices.Clone(o.previous.Rows)
 		for i := range g.Rows {
-			g.Rows[i].Stale = true
+			g.Rows[i].Stale, g.Rows[i].ReadAt = true, cmp.Or(g.Rows[i].ReadAt, o.previous.ReadAt)
 		}
 	}
 	o.previous, s.Groups = g, []model.Group{g}
@@ -88,7 +89,7 @@ func (o *Observer) group(now time.Time) model.Group {
 		}
 		if owner != "" || p.committed.Known {
 			g.Rows = append(g.Rows, model.Row{
-				TopicPartition: p.TopicPartition, Owner: owner, Committed: p.committed, ReadAt: now, Head: o.head(p),
+				TopicPartition: p.TopicPartition, Owner: owner, Committed: p.committed, Head: o.head(p),
 				Log: model.Log{Start: model.Some(p.start), Stable: model.Some(p.stable), End: model.Some(p.end)},
 			})
 		}

@@ -50,7 +50,7 @@ func spec(host part.Host) list.Spec[row, rowKey] {
 			}},
 		}),
 		Orders: slices.Concat([]list.Order[row]{
-			{Column: "STATUS", Descending: true, Compare: func(a, b row) int { return monitor.WorstFirst(a.Group.Group, b.Group.Group) }},
+			{Column: "STATUS", Descending: true, Compare: func(a, b row) int { return a.standing.Compare(b.standing) }},
 			list.HighestFirst("LAG", func(g row) model.Maybe[int64] { return g.Lag.Lag }),
 		}, cell.FigureOrders(figures), []list.Order[row]{
 			list.HighestFirst("MEMBERS", members),

@@ -56,7 +56,7 @@ func (s *Screen) Show(state *monitor.State) {
 		rows := make([]row, 0, len(state.Groups))
 		for i := range state.Groups {
 			if g := &state.Groups[i]; g.Status != model.GroupNotFound && (!findingsOnly || g.Noteworthy()) {
-				rows = append(rows, row{Group: brief.Of(g)})
+				rows = append(rows, row{Group: brief.Of(g), standing: g.Standing()})
 			}
 		}
 		return rows

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lagtop/model/diagnose"
 	"lagtop/model/format"
 	"lagtop/model/role"
 	"lagtop/theme"
@@ -17,7 +18,8 @@ import (
 // row is a group, or the one line that stands for the idle groups.
 type row struct {
 	brief.Group
-	idle *idleGroups
+	standing diagnose.Standing
+	idle     *idleGroups
 }
 
 // rowKey identifies a row. Any text may be a group's name, so the idle groups' line has none.

@@ -83,7 +83,7 @@ func (s *summary) side(g brief.Group, width, height int) []string {
 		}},
 		table.Column[int]{Title: "OWNER", Name: true, Shrink: 12, Cell: func(i int) table.Cell { return cell.Owner(s.members, of.Group, &of.Rows[i]) }},
 		table.Column[int]{Title: "LAG", Right: true, Width: 7, Cell: func(i int) table.Cell { return cell.Lag(&of.Rows[i]) }},
-		table.Column[int]{Title: "AGE", Right: true, Width: 4, Drop: 1, Cell: func(i int) table.Cell { return table.Text(of.Trend.Rows[i].Age.String()) }},
+		table.Column[int]{Title: "AGE", Right: true, Width: 4, Drop: 1, Cell: func(i int) table.Cell { return table.Text(of.Trend.Row(i).Age.String()) }},
 	)
 	behind.Cursorless = true
 	behind.SetRows(s.behind)

@@ -6,6 +6,7 @@
 package offsets
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -101,14 +102,14 @@ func (cs *Changes) Observe(host part.Host, state *monitor.State) {
 	}
 	cs.jobs = slices.DeleteFunc(cs.jobs, func(j *job) bool { return j.ended && host.Now().Sub(j.endedAt) > followFor })
 
-	committing := map[string][]time.Time{}
+	committing, previous := map[string][]time.Time{}, cmp.Or(cs.previous, &model.Snapshot{}).WalkGroups()
 	for i := range now.Groups {
 		g := &now.Groups[i]
-		if len(g.Members) > 0 || cs.previous == nil {
+		if len(g.Members) > 0 {
 			continue
 		}
 		seen := cs.committing[g.Name]
-		if before := cs.previous.Group(g.Name); before != nil && before.State == model.StateEmpty && commitsMoved(before, g) {
+		if before := previous.To(g.Name); before != nil && before.State == model.StateEmpty && commitsMoved(before, g) {
 			seen = append(slices.Clone(seen[max(0, len(seen)-1):]), now.Time)
 		}
 		if seen != nil {
@@ -119,7 +120,7 @@ func (cs *Changes) Observe(host part.Host, state *monitor.State) {
 }
 
 func commitsMoved(before, now *model.Group) bool {
-	if now.State != model.StateEmpty || len(before.Rows) != len(now.Rows) {
+	if now.State != model.StateEmpty || len(before.Rows) != len(now.Rows) || model.Same(before.Rows, now.Rows) {
 		return false
 	}
 	for i := range now.Rows {

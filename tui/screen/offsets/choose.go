@@ -31,7 +31,7 @@ func newScopes(groups []*model.Group, cursor part.Selection, partitions bool) *s
 	if partition, known := cursor.Partition.Get(); known && partitions {
 		s.offered = append(s.offered, []model.Selection{{Topic: cursor.Topic, Partitions: []int32{partition}}})
 	}
-	topics := slices.DeleteFunc(groups[0].Topics(), func(topic string) bool {
+	topics := slices.DeleteFunc(slices.Clone(groups[0].Topics()), func(topic string) bool {
 		return slices.ContainsFunc(groups, func(g *model.Group) bool { return !slices.Contains(g.Topics(), topic) })
 	})
 	if i := slices.Index(topics, cursor.Topic); i > 0 {

@@ -1,8 +1,6 @@
 package list
 
 import (
-	"slices"
-
 	"lagtop/model"
 )
 
@@ -24,19 +22,30 @@ func (s *Spec[R, K]) fold(rows []R, open bool, selected model.Maybe[K]) (listed 
 	if s.Fold == nil {
 		return rows, false
 	}
-	var others, folded []R
+	count := 0
+	for _, row := range rows {
+		if s.Fold.Takes(row) {
+			count++
+		}
+	}
+	if count < minFolded {
+		return rows, false
+	}
+	listed, folded := make([]R, 0, len(rows)-count+1), make([]R, 0, count)
 	for _, row := range rows {
 		if s.Fold.Takes(row) {
 			folded = append(folded, row)
 		} else {
-			others = append(others, row)
+			listed = append(listed, row)
 		}
 	}
-	if len(folded) < minFolded {
-		return rows, false
+	listed = append(listed, s.Fold.Row(folded))
+	for _, row := range folded {
+		if open || selected.Known && selected.Value == s.Key(row) {
+			listed = append(listed, row)
+		}
 	}
-	others = append(others, s.Fold.Row(slices.Clone(folded)))
-	return append(others, slices.DeleteFunc(folded, func(row R) bool { return !open && selected != model.Some(s.Key(row)) })...), true
+	return listed, true
 }
 
 // HasFold reports whether the fold's row is listed.

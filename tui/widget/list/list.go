@@ -119,7 +119,7 @@ func (l *List[R, K]) rebuild() {
 			rows = slices.DeleteFunc(rows, func(row R) bool { return !spec.Match(row, query) })
 		}
 		if len(spec.Orders) > 0 {
-			slices.SortStableFunc(rows, spec.Orders[order].Compare)
+			sortStable(rows, spec.Orders[order].Compare)
 		}
 		if inverted {
 			slices.Reverse(rows)
@@ -138,6 +138,22 @@ func (l *List[R, K]) rebuild() {
 			l.wanted.Known = false
 		}
 	})
+}
+
+// sortStable is [slices.SortStableFunc] for large rows, which it moves only once.
+func sortStable[R any](rows []R, compare func(a, b R) int) {
+	from := make([]int, len(rows))
+	for i := range from {
+		from[i] = i
+	}
+	slices.SortFunc(from, func(a, b int) int { return cmp.Or(compare(rows[a], rows[b]), a-b) })
+	for first := range from {
+		row, i := rows[first], first
+		for from[i] != first {
+			rows[i], from[i], i = rows[from[i]], i, from[i]
+		}
+		rows[i], from[i] = row, i
+	}
 }
 
 // Bindings are the keys that move, filter and sort.

@@ -1,0 +1,80 @@
+package history
+
+import (
+	"slices"
+	"time"
+)
+
+// A snapshot in which a group without members is unchanged teaches its tracker nothing, and can be skipped.
+
+// CanSkip reports whether a snapshot of that time goes on from the last without a break.
+func (t *Tracker) CanSkip(now time.Time) bool {
+	c := t.clock
+	broken, _ := c.tick(now)
+	return !broken && c.step > 0
+}
+
+// Skip stands in for [Tracker.Observe] if the group has been as it is in the last three snapshots. [Trend.After] then gives the trend.
+func (t *Tracker) Skip(now time.Time) {
+	t.tick(now)
+	t.lag, t.skipped = t.lag.until(now), true
+}
+
+// Ahead returns a copy that has skipped snapshots at its usual pace, and is ready to observe one of that time.
+func (t *Tracker) Ahead(next time.Time) *Tracker {
+	ahead := *t
+	ahead.partitions, ahead.still, ahead.arrivals = slices.Clone(t.partitions), slices.Clone(t.still), slices.Clone(t.arrivals)
+	ahead.now, ahead.skipped = t.instant(next)-t.step, true
+	ahead.lag = t.lag.until(ahead.time(ahead.now))
+	return &ahead
+}
+
+// KnowsTheSame reports whether a copy has learnt nothing but that time has passed.
+func (t *Tracker) KnowsTheSame(later *Tracker) bool {
+	sameStill := slices.EqualFunc(t.still, later.still, func(p, q stillPartition) bool {
+		q.ends, q.commits = p.ends, p.commits
+		return p == q
+	})
+	return sameStill && t.habits == later.habits && slices.EqualFunc(t.partitions, later.partitions, func(p, q partition) bool {
+		q.seenAt, q.ends, q.commits = p.seenAt, p.ends, p.commits
+		return p == q
+	})
+}
+
+// catchUp does what observing the skipped snapshots would have done.
+func (t *Tracker) catchUp() {
+	for i := range t.partitions {
+		p := &t.partitions[i]
+		if p.seenAt != t.observedAt || !p.seen() {
+			continue
+		}
+		if nothingWaits := p.commits.len() > 0 && p.commits.last().at == p.seenAt; nothingWaits {
+			p.commits = t.curves.add(p.commits, t.now, p.committed.Value)
+		}
+		p.ends, p.seenAt = t.curves.add(p.ends, t.now, p.ends.last().offset), t.now
+	}
+	t.residuals.add(t.now, t.residuals.latest)
+	t.skipped = false
+}
+
+// Skip stands in for [ActivityTracker.Observe] as [Tracker.Skip] does. The activity stays as it is.
+func (t *ActivityTracker) Skip(now time.Time) { t.tick(now) }
+
+// After is the trend of a group that has been skipped for that long, until now.
+func (t Trend) After(d time.Duration, now time.Time) Trend {
+	t.Figures, t.elapsed, t.Lag = t.after(d), t.elapsed+d, t.Lag.until(now)
+	return t
+}
+
+func (f Figures) after(d time.Duration) Figures {
+	if f.Age.Value > 0 {
+		f.Age.Value += d
+	}
+	return f
+}
+
+// SameFigures reports whether two trends have the same figures and resets.
+func (t *Trend) SameFigures(other *Trend) bool {
+	return t.Figures == other.Figures && slices.Equal(t.Resets, other.Resets) &&
+		slices.EqualFunc(t.rows, other.rows, func(a, b Figures) bool { return a.after(t.elapsed) == b.after(other.elapsed) })
+}

@@ -1,0 +1,45 @@
+package model
+
+// Walk finds the elements of a slice that is sorted by name. It must be given names in ascending order, and passes each element once.
+type Walk[T any] struct {
+	rest []T
+	name func(*T) string
+}
+
+// To returns the element with that name, or nil.
+func (w *Walk[T]) To(name string) *T {
+	for ; len(w.rest) > 0; w.rest = w.rest[1:] {
+		switch next := w.name(&w.rest[0]); {
+		case next == name:
+			return &w.rest[0]
+		case next > name:
+			return nil
+		}
+	}
+	return nil
+}
+
+// WalkNames walks sorted names.
+func WalkNames(names []string) Walk[string] {
+	return Walk[string]{names, func(name *string) string { return *name }}
+}
+
+// WalkGroups is [Snapshot.Group] for many names in order.
+func (s *Snapshot) WalkGroups() Walk[Group] {
+	return Walk[Group]{s.Groups, func(g *Group) string { return g.Name }}
+}
+
+// WalkTopics is [Snapshot.Topic] for many names in order.
+func (s *Snapshot) WalkTopics() Walk[Topic] {
+	return Walk[Topic]{s.Topics, func(t *Topic) string { return t.Name }}
+}
+
+// WalkPast is [Snapshot.PastOf] for many names in order.
+func (s *Snapshot) WalkPast() Walk[GroupPast] {
+	return Walk[GroupPast]{s.Past, func(p *GroupPast) string { return p.Group }}
+}
+
+// WalkCommits is [OffsetLog.Group] for many names in order.
+func (l *OffsetLog) WalkCommits() Walk[GroupCommits] {
+	return Walk[GroupCommits]{l.Commits, func(c *GroupCommits) string { return c.Group }}
+}
