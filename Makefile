@@ -25,7 +25,7 @@ test-race:
 simulate:
 	go test ./internal/testkit/simulation -v -whole
 
-# The built binary against Apache Kafka. Needs Java 17 and Maven; see docs/development.md.
+# The built binary against Apache Kafka. Needs Java 17 and Maven; see docs/dev/development.md.
 test-kafka:
 	go test -tags kafka -count 1 -p 1 -parallel 6 -timeout 40m $(TESTFLAGS) $(KAFKA_PACKAGES)
 

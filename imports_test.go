@@ -33,7 +33,7 @@ var mayImport = map[string][]string{
 	},
 }
 
-// whyNot is the rule of docs/architecture.md that an import breaks, or empty.
+// whyNot is the rule of docs/dev/architecture.md that an import breaks, or empty.
 func whyNot(from, to string) string {
 	from = strings.TrimPrefix(from, "lagtop/")
 	if to, ours := strings.CutPrefix(to, "lagtop/"); ours {

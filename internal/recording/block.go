@@ -4,7 +4,7 @@
 // one for each refresh. A block is whole or fails its checksum, so a file that
 // was cut short is good up to there. It holds a column for each field, with what
 // differs from the refresh before; every few minutes one holds a whole snapshot,
-// from which a damaged file plays on. docs/recording.md has the layout.
+// from which a damaged file plays on. docs/dev/architecture.md has the layout.
 //
 // Only snapshots are stored. Rates, events and findings are derived again, by
 // the code that derived them live.

@@ -17,6 +17,8 @@ const project = "../../.."
 // pages are the README and the manual, by path.
 func pages(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob(project + "/docs/*.md")
+	forDevelopers, _ := filepath.Glob(project + "/docs/dev/*.md")
+	paths = append(paths, forDevelopers...)
 	texts := map[string]string{}
 	for _, path := range append(paths, project+"/README.md") {
 		text, err := os.ReadFile(path)

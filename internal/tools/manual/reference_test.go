@@ -20,30 +20,29 @@ const referencePage = "../../../docs/commands.md"
 
 func reference(root *cobra.Command) string {
 	var page strings.Builder
-	page.WriteString("# Commands and flags\n\n<!-- Generated from the program's own help by: make docs -->\n")
+	page.WriteString("# Commands\n\n<!-- Generated from the program's own help by: make docs -->\n\n" +
+		"`lagtop COMMAND --help` and `man lagtop-COMMAND` give each one's flags, with examples.\n")
+	for _, group := range root.Groups() {
+		fmt.Fprintf(&page, "\n**%s**\n\n", group.Title)
+		for _, cmd := range root.Commands() {
+			if cmd.GroupID == group.ID {
+				fmt.Fprintf(&page, "- `%s`: %s\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.Short)
+			}
+		}
+	}
 	var choosers []string
 	choosing := pflag.NewFlagSet("", pflag.ContinueOnError)
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
-		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
-		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n", cmd.CommandPath(), usage, cmd.Long)
-		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 		cmd.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
-			if _, shared := flag.Annotations[cli.GroupFlagAnnotation]; !shared {
-				flags.AddFlag(flag)
-			} else if cmd == root {
+			if _, shared := flag.Annotations[cli.GroupFlagAnnotation]; shared && cmd == root {
 				choosing.AddFlag(flag)
 			}
 		})
 		if cmd.Flags().Lookup("all-groups") != nil {
 			choosers = append(choosers, "`"+cmd.Name()+"`")
 		}
-		if flags.HasAvailableFlags() {
-			page.WriteString("\n" + flags.FlagUsagesWrapped(116))
-		}
-		fmt.Fprintf(&page, "```\n\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
 	}
 	fmt.Fprintf(&page, "\n## Flags that choose groups\n\nFor %s.\n\n```text\n%s```\n", strings.Join(choosers, ", "), choosing.FlagUsagesWrapped(116))
-	fmt.Fprintf(&page, "\n## Flags of every command\n\n```text\n%s```\n", root.PersistentFlags().FlagUsagesWrapped(116))
 	return page.String()
 }
 
