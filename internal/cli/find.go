@@ -41,7 +41,7 @@ group that reads the topic stands. Exit 1 if none does, or a part was not read.`
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.key, "key", "", "the whole key, as decoded")
+	flags.StringVar(&f.key, "key", "", "the whole `key`, as decoded")
 	flags.StringArrayVar(&f.headers, "header", nil, "a header, as `NAME=VALUE`; may be repeated")
 	flags.StringVar(&f.contains, "contains", "", "`text` in the key, the value or a header's value")
 	f.decoding.bind(cmd)

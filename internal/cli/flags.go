@@ -25,7 +25,7 @@ func (d *durationFlag) String() string {
 	if *d == 0 {
 		return ""
 	}
-	return time.Duration(*d).String()
+	return format.Exact(time.Duration(*d))
 }
 
 func (d *durationFlag) Set(text string) error {

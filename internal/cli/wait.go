@@ -32,7 +32,7 @@ runs out. What is unknown is never reached.`,
 		ValidArgsFunction: a.completeGroups,
 	}
 	var conditions []goal.Condition
-	cmd.Flags().Var(&listFlag[goal.Condition]{&conditions, goal.Conditions()}, "until", "the `condition`")
+	cmd.Flags().Var(&listFlag[goal.Condition]{&conditions, goal.Conditions()}, "until", "the `condition`: caught-up, stable or empty")
 	completeFlag(cmd, "until", cobra.FixedCompletions(words(goal.Conditions()), cobra.ShellCompDirectiveNoFileComp))
 	limit := addDurationFlag(cmd, "for", 10*time.Minute, "give up after this long")
 	members := cmd.Flags().Int("members", 0, "with at least this many members")

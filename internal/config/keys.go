@@ -56,10 +56,10 @@ func keys() []key {
 		{name: "config", scope: invocationScope, help: "read this `file` instead of ~/.config/lagtop/config.yaml"},
 		{name: "context", scope: invocationScope, help: "use the cluster of this `name` in the config file"},
 
-		{name: "interval", scope: globalScope, fallback: "2s", check: checks(parseInterval), help: "`time` between refreshes"},
-		{name: "timeout", scope: globalScope, fallback: "10s", check: checks(parseDuration), help: "the longest `time` that one broker may keep lagtop waiting"},
+		{name: "interval", scope: globalScope, fallback: "2s", check: checks(parseInterval), help: "the `duration` from one refresh to the next"},
+		{name: "timeout", scope: globalScope, fallback: "10s", check: checks(parseDuration), help: "the longest `duration` that one broker may keep lagtop waiting"},
 		{name: "read_only", scope: globalScope, shape: toggle, check: checks(parseBool), help: "never join a group or change an offset"},
-		{name: "state_dir", scope: globalScope, help: "`directory` for the journal of offset changes (default ~/.local/state/lagtop)"},
+		{name: "state_dir", scope: globalScope, help: "`directory` for the journal, mutes, the cache and recordings (default ~/.local/state/lagtop)"},
 		{name: "log_file", scope: globalScope, help: "append a debug log to this `file`"},
 		{name: "client_id", scope: globalScope, fallback: "lagtop"},
 

@@ -69,9 +69,9 @@ func (e excess) Sentence() string {
 	if limit, over := e.maxAge.Get(); over {
 		waited := e.age.String()
 		if format.Duration(e.age.Value) == format.Duration(limit) { // one unit would not show the excess
-			waited = strings.TrimSuffix(waited, format.Duration(limit)) + exactly(e.age.Value.Truncate(time.Second)+time.Second)
+			waited = strings.TrimSuffix(waited, format.Duration(limit)) + format.Exact(e.age.Value.Truncate(time.Second)+time.Second)
 		}
-		sentences = append(sentences, fmt.Sprintf("The oldest unread record has waited %s, over the limit of %s.", waited, exactly(limit)))
+		sentences = append(sentences, fmt.Sprintf("The oldest unread record has waited %s, over the limit of %s.", waited, format.Exact(limit)))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -85,16 +85,4 @@ func (e excess) Step() Step {
 		step.Advice = "Look first at " + worst.String() + "."
 	}
 	return step
-}
-
-// exactly writes a duration as the user would have: "2m30s", "5m".
-func exactly(d time.Duration) string {
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
 }

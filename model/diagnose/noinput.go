@@ -108,9 +108,9 @@ func (s *silence) Sentence() string {
 	sentence := fmt.Sprintf("%s has had no input for %s", s.topic, length)
 	switch {
 	case s.empty:
-		sentence = fmt.Sprintf("%s holds no record, and its input may rest for only %s", s.topic, exactly(s.limit))
+		sentence = fmt.Sprintf("%s holds no record, and its input may rest for only %s", s.topic, format.Exact(s.limit))
 	case s.overLimit:
-		sentence += ", over the limit of " + exactly(s.limit)
+		sentence += ", over the limit of " + format.Exact(s.limit)
 	}
 	if s.rate.Known {
 		sentence += "; before that it took " + perSecond(s.rate.Value)

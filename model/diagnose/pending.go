@@ -74,7 +74,7 @@ func (h holders) String() string {
 	case h.count > 1:
 		which = fmt.Sprintf("Of %d transactions that may be the one, the oldest is", h.count)
 	}
-	return fmt.Sprintf(" %s %s, open for %s with a timeout of %s.", which, h.id, format.Duration(h.age), exactly(h.timeout))
+	return fmt.Sprintf(" %s %s, open for %s with a timeout of %s.", which, h.id, format.Duration(h.age), format.Exact(h.timeout))
 }
 
 // timesOut completes "Kafka aborts it".

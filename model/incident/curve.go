@@ -138,6 +138,25 @@ func (c *Curve) Filled(others []Sample) *Curve {
 	return filled
 }
 
+// WithSpikes returns the curve with finer samples, oldest first, wherever these rise to more than twice its own on either side.
+func (c *Curve) WithSpikes(finer []Sample) *Curve {
+	joined := &Curve{From: c.From, To: c.To}
+	for i, s := range c.Samples {
+		n := 0
+		for n < len(finer) && finer[n].Time.Before(s.Time) {
+			n++
+		}
+		if peak := Highest(finer[:n]); i > 0 && peak != nil && peak.Lag.Value > 2*max(c.Samples[i-1].Lag.Value, s.Lag.Value) {
+			for _, between := range finer[:n] {
+				joined.Add(between)
+			}
+		}
+		joined.Add(s)
+		finer = finer[n:]
+	}
+	return joined
+}
+
 // Gap is a time in which the lag is not known.
 type Gap struct{ From, To time.Time }
 

@@ -145,3 +145,16 @@ func TestCountMoved(t *testing.T) {
 		}
 	}
 }
+
+func TestASpikeThatWasWatchedBetweenTwoRebuiltPointsShows(t *testing.T) {
+	curve := rebuild(10, during(0, 0, 0, 1000))
+	var watched []incident.Sample
+	for i := range 60 {
+		lag := map[int]int64{31: 150, 32: 300, 33: 450, 34: 200}[i]
+		watched = append(watched, incident.Sample{Time: dawn.Add(time.Hour + time.Duration(i)*10*time.Second), Total: model.Total{Lag: model.Some(max(lag, 20))}})
+	}
+	joined := curve.WithSpikes(watched)
+	if peak := incident.Highest(joined.Samples); peak.Lag.Value != 450 || len(joined.Samples) != len(curve.Samples)+5 {
+		t.Errorf("the peak is %d, in %d samples where there were %d", peak.Lag.Value, len(joined.Samples), len(curve.Samples))
+	}
+}

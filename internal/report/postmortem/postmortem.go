@@ -41,6 +41,8 @@ type past struct {
 	// others fill its gaps, the first first.
 	others  [][]incident.Sample
 	rebuilt *model.Rebuilt
+	// totals are what another monitor has watched. They tell less than rebuilt samples, but may be closer together.
+	totals []incident.Sample
 	// earlier are the events up to runBegan. Later ones are in the present run's latest timeline or, if final, in events.
 	earlier  []*rebalance.Event
 	runBegan time.Time
@@ -129,14 +131,12 @@ func (r *Report) AddWatch(state *monitor.State, g *monitor.Group, since time.Tim
 	}
 	p.judgedSince, p.timeline = since, state.Timeline
 
-	var totals []incident.Sample
 	const step = 10 * time.Second
 	n := int(state.Snapshot.Time.Sub(since) / step)
 	for i, lag := range g.Trend.Lag.Sample(since, since.Add(time.Duration(n)*step), n) {
 		total := model.Total{Lag: model.Maybe[int64]{Value: int64(lag.Value), Known: lag.Known}}
-		totals = append(totals, incident.Sample{Time: since.Add(time.Duration(i+1) * step), Total: total, MayBeSlower: true})
+		p.totals = append(p.totals, incident.Sample{Time: since.Add(time.Duration(i+1) * step), Total: total, MayBeSlower: true})
 	}
-	p.others = append(p.others, totals)
 }
 
 func byTime(a, b *rebalance.Event) int {
@@ -156,7 +156,7 @@ func (r *Report) of(g *monitor.Group) (*incident.Curve, []*rebalance.Event) {
 	for _, samples := range p.others {
 		curve = curve.Filled(samples)
 	}
-	return curve, events
+	return curve.Filled(p.totals).WithSpikes(p.totals), events
 }
 
 func (p *past) allEvents(group string) []*rebalance.Event {

@@ -34,6 +34,9 @@ func (a *account) calm() string {
 	if last := a.curve.Samples[len(a.curve.Samples)-1]; last.MayBeSlower && highest.Lag.Value < 2*a.curve.Samples[0].Lag.Value {
 		verdict = "shows no rise in its lag" // which may have been high all along
 	}
+	if slices.ContainsFunc(a.events, func(e *rebalance.Event) bool { return e.Kind == rebalance.KindFindingRaised }) {
+		verdict = "shows no lasting rise in its lag"
+	}
 	if len(a.curve.Gaps()) > 0 {
 		verdict += " in the " + length(a.knownFor()) + " that its lag is known for"
 	}

@@ -81,8 +81,11 @@ func (a *account) howRebuilt() string {
 		return ""
 	}
 	s, what := &a.curve.Samples[last], "The lag"
-	if a.To.Sub(s.Time) > 2*s.Step {
+	switch {
+	case a.To.Sub(s.Time) > 2*s.Step:
 		what = "The lag up to " + a.when(s)
+	case len(a.totals) > 0:
+		what = "The lag up to " + a.clock(a.judgedSince)
 	}
 	text := fmt.Sprintf("%s was not watched. It is rebuilt from commits and the records' timestamps at points %s apart, "+
 		"so its times may be off by that much, and a shorter spike does not show.", what, length(s.Step))

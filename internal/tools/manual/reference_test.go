@@ -22,7 +22,7 @@ func reference(root *cobra.Command) string {
 	var page strings.Builder
 	page.WriteString("# Commands\n\n<!-- Generated from the program's own help by: make docs -->\n\n" +
 		"`lagtop COMMAND --help` and `man lagtop-COMMAND` give each one's flags, with examples.\n")
-	for _, group := range root.Groups() {
+	for _, group := range append(root.Groups(), &cobra.Group{Title: "When a connection fails:"}) {
 		fmt.Fprintf(&page, "\n**%s**\n\n", group.Title)
 		for _, cmd := range root.Commands() {
 			if cmd.GroupID == group.ID {

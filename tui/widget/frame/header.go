@@ -2,7 +2,6 @@ package frame
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"lagtop/internal/monitor"
@@ -124,7 +123,7 @@ func (s Status) modes(t *theme.Theme) string {
 	if s.ReadOnly {
 		readOnly = "read-only"
 	}
-	refresh := t.Say(theme.Muted, "every "+strings.Replace(s.Interval.String(), "m0s", "m", 1))
+	refresh := t.Say(theme.Muted, "every "+format.Exact(s.Interval))
 	switch snapshot := s.State.Snapshot; {
 	case s.Recorded:
 		refresh = t.Badge("cyan", "playback")
