@@ -39,9 +39,11 @@ func (g *Group) EditRows() []Row {
 // IsStillEmpty reports whether a group was read now and before, had no members either time, and has the same description and rows.
 func (g *Group) IsStillEmpty(was *Group) bool {
 	sameKind := g.Type == was.Type && g.ProtocolType == was.ProtocolType && g.Epoch == was.Epoch
-	return g.isReadAsEmpty() && was.isReadAsEmpty() && sameKind && Equal(g.Rows, was.Rows)
+	bothEmpty := g.isReadAsEmpty() && was.isReadAsEmpty()
+	return bothEmpty && sameKind && Equal(g.Rows, was.Rows)
 }
 
 func (g *Group) isReadAsEmpty() bool {
-	return g.Status == GroupOK && g.State == StateEmpty && len(g.Members) == 0 && !g.MembersHidden
+	noMembers := len(g.Members) == 0 && !g.MembersHidden
+	return g.Status == GroupOK && g.State == StateEmpty && noMembers
 }

@@ -77,7 +77,10 @@ func changedTopics(was, now *model.Snapshot) map[string]bool {
 }
 
 func sameTopic(t, other *model.Topic) bool {
-	return other != nil && t.ID == other.ID && t.Retention == other.Retention && t.Compacted == other.Compacted
+	if other == nil {
+		return false
+	}
+	return t.ID == other.ID && t.Retention == other.Retention && t.Compacted == other.Compacted
 }
 
 // isUnchanged reports whether a group has no members, and all that the snapshots tell of it is the same.

@@ -34,10 +34,12 @@ func (r *Repairer) Export(ctx context.Context, groups Groups, topics []model.Sel
 	for _, name := range names {
 		view, named := views[name], slices.Contains(groups.Names, name)
 		maps.DeleteFunc(view.commits, func(p model.TopicPartition, _ model.Commit) bool { return !request.Selects(p) })
+		denied := view.group != nil && view.group.Status == model.GroupDenied
+		unreadable := view.err != nil && (named || denied)
 		switch {
 		case view.group == nil:
 			missing = append(missing, fmt.Errorf("reading group %q: %w", name, view.err))
-		case view.err != nil && (named || view.group.Status == model.GroupDenied), named && !view.exists():
+		case unreadable, named && !view.exists():
 			missing = append(missing, hints.requireExisting(view))
 		case view.err == nil && len(topics) == 0 && view.hidesTopics():
 			missing = append(missing, fmt.Errorf("the export is incomplete: group %q also reads topics that you may not describe", name))

@@ -49,7 +49,10 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		isDue := (i+d.turn)%rereadEvery == 0
-		if isDue || !isEmptyAndLogged(g) || hasRecordAfter(commits.To(g.Name), quietSince) || !d.writtenAt[g.Name].IsZero() {
+		if isDue || !isEmptyAndLogged(g) {
+			continue
+		}
+		if writtenLately := hasRecordAfter(commits.To(g.Name), quietSince) || !d.writtenAt[g.Name].IsZero(); writtenLately {
 			continue
 		}
 		coverage := s.OffsetLog.Covers(g.Name)

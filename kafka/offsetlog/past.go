@@ -170,11 +170,11 @@ func (p *pasts) addMoves(moves []move) {
 // share returns the past for a snapshot, with what that already has.
 func (p *pasts) share(snapshot *model.Snapshot) []model.GroupPast {
 	var pending []string
-	log := &snapshot.OffsetLog
+	log, awaitsCheckpoints := &snapshot.OffsetLog, p.lookUps.Busy(lookUpMirrors) && p.mirrors.readAt.IsZero()
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
 		beingRead := len(log.Coverage) > 0 && log.Covers(g.Name).Pending()
-		if beingRead || neverJoined(g) && p.lookUps.Busy(lookUpMirrors) && p.mirrors.readAt.IsZero() {
+		if beingRead || awaitsCheckpoints && neverJoined(g) {
 			pending = append(pending, g.Name)
 		}
 	}

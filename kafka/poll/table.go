@@ -118,7 +118,8 @@ func (t *partitionTable) inherit(topics []string, last *partitionTable) bool {
 
 // continues is false if either is nil.
 func (t *topicPlaces) continues(was *topicPlaces) bool {
-	return t != nil && was != nil && t.id == was.id && len(t.places) == len(was.places)
+	bothExist := t != nil && was != nil
+	return bothExist && t.id == was.id && len(t.places) == len(was.places)
 }
 
 // compare finds the unchanged topics, once the leaders have answered.

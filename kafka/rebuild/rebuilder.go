@@ -130,7 +130,8 @@ func (r *Rebuilder) startPass(snapshot *model.Snapshot, focus model.Focus) {
 // canRebuild is false while the group's verdict waits for the offsets topic, which comes first.
 func (r *Rebuilder) canRebuild(snapshot *model.Snapshot, name string) bool {
 	g, past := snapshot.Group(name), snapshot.PastOf(name)
-	if g == nil || r.options.Wait == 0 && past != nil && past.Pending && r.groups[name] == nil {
+	awaitsPast := r.options.Wait == 0 && past != nil && past.Pending
+	if g == nil || awaitsPast && r.groups[name] == nil {
 		return false
 	}
 	rows := len(rowsOf(g))

@@ -50,6 +50,9 @@ const (
 // IsRewind reports whether the commit went back. Otherwise the jump is a skip.
 func (j *Jump) IsRewind() bool { return j.To < j.From }
 
+// isSkipByOthers reports whether the commit went forward, and not by a change of this host's.
+func (j *Jump) isSkipByOthers() bool { return !j.IsRewind() && j.Change == nil }
+
 func (j *Jump) low() int64 { return min(j.From, j.To) }
 
 // overlap is how many offsets both jumps cross.

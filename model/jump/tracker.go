@@ -73,7 +73,8 @@ func (t *Tracker) addWatched(g Group) {
 			t.known = slices.DeleteFunc(t.known, func(j Jump) bool { return j.TopicPartition == r.TopicPartition })
 		}
 		from, known := progress.CommitBefore.Get()
-		if !known || !r.Committed.Known || r.Shared || from == r.Committed.Value {
+		moved := known && r.Committed.Known && from != r.Committed.Value
+		if !moved || r.Shared {
 			continue
 		}
 		j := g.newJump(Watched, r.TopicPartition, o.Now, from, r.Committed.Value)
@@ -159,7 +160,7 @@ func (t *Tracker) addJournal(g Group) {
 // dropRead drops the skips that were commits by somebody who read the records in lagtop.
 func (t *Tracker) dropRead(read *Jump) {
 	t.known = slices.DeleteFunc(t.known, func(j Jump) bool {
-		return j.TopicPartition == read.TopicPartition && j.Change == nil && !j.IsRewind() && j.overlap(read) > 0
+		return j.TopicPartition == read.TopicPartition && j.isSkipByOthers() && j.overlap(read) > 0
 	})
 }
 
@@ -222,8 +223,9 @@ func (g Group) isForgotten(j Jump) bool {
 		since = horizon
 	}
 	r := g.Row(j.TopicPartition)
-	stillReplaying := j.IsRewind() && !j.Over && r != nil && !j.isBackAt(r.Committed.Value)
-	ordinary := !j.IsRewind() && j.Change == nil && j.Deleted == 0 && g.Observation.Standalone
+	openRewind := j.IsRewind() && !j.Over
+	stillReplaying := openRewind && r != nil && !j.isBackAt(r.Committed.Value)
+	ordinary := j.isSkipByOthers() && j.Deleted == 0 && g.Observation.Standalone
 	return j.At.Before(since) && !stillReplaying || ordinary
 }
 
@@ -235,7 +237,8 @@ func (t *Tracker) follow(g Group) {
 			j.Over = j.Over || j.isBackAt(t.known[k].From) || j.isBackAt(t.known[k].To)
 		}
 		r := g.Row(j.TopicPartition)
-		if r == nil || !r.Committed.Known || r.Stale || g.wasPolledBefore(j, r) {
+		hasFreshCommit := r != nil && r.Committed.Known && !r.Stale
+		if !hasFreshCommit || g.wasPolledBefore(j, r) {
 			continue
 		}
 		caughtUp := j.IsRewind() && r.Lag() == model.Some[int64](0)
@@ -258,7 +261,8 @@ func (j *Jump) isBackAt(offset int64) bool {
 
 // mayBeReordered reports whether a step back is so small, and so soon made good, that it may be a consumer's late commit.
 func (g Group) mayBeReordered(j *Jump) bool {
-	if !j.IsRewind() || j.Outside && !g.Observation.Standalone || j.Change != nil {
+	madeByAPerson := j.Change != nil || j.Outside && !g.Observation.Standalone
+	if !j.IsRewind() || madeByAPerson {
 		return false
 	}
 	i, found := slices.BinarySearchFunc(g.Rows, j.TopicPartition, func(r model.Row, p model.TopicPartition) int { return r.Compare(p) })

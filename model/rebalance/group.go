@@ -85,7 +85,8 @@ func (g *group) poll(described *model.Group, was, now *model.Snapshot) []*Event 
 // pollUnchanged stands in for poll if a group that was Empty still is, with the same rows. It reports false otherwise. was may be nil.
 func (g *group) pollUnchanged(was, described *model.Group) bool {
 	settled := g.continuous && g.polled.ongoing == nil && g.polled.roster != nil
-	if !settled || was == nil || !described.IsStillEmpty(was) || was.Coordinator != described.Coordinator {
+	unchanged := was != nil && described.IsStillEmpty(was) && was.Coordinator == described.Coordinator
+	if !settled || !unchanged {
 		return false
 	}
 	g.askedAt, g.polled.lastSeen = described.ReadAt, described.ReadAt

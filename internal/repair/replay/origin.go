@@ -70,7 +70,8 @@ func fromTopic(record *model.Record, known []convention) (copied, error) {
 	partition, hasPartition := c.convention.number(record.Headers, "partition", 4)
 	offset, hasOffset := c.convention.number(record.Headers, "offset", 8)
 	topic := string(record.Headers[latest].Value)
-	if topic == "" || !hasPartition || !hasOffset || min(partition, offset) < 0 || partition > math.MaxInt32 {
+	complete, inRange := topic != "" && hasPartition && hasOffset, min(partition, offset) >= 0 && partition <= math.MaxInt32
+	if !complete || !inRange {
 		return c, fmt.Errorf("its headers %s* do not give a topic, a partition and an offset", c.convention.prefix)
 	}
 	c.TopicPartition, c.Offset, c.hasOrigin = model.TopicPartition{Topic: topic, Partition: int32(partition)}, offset, true
