@@ -71,6 +71,12 @@ func (l *Loop) AwaitsCommit() bool {
 // Delivered notes that the records from first through last have reached the user.
 func (l *Loop) Delivered(p *Partition, first, last int64) {
 	l.Ledger.Delivered(p.TopicPartition, first, last)
+	l.commitSoon()
+}
+
+// commitSoon makes a commit due in the modes that commit each batch. A rebalance
+// calls for that too, since nothing that is delivered during one can be committed then.
+func (l *Loop) commitSoon() {
 	if l.commits.mode == consumer.Sync || l.commits.mode == consumer.Async {
 		l.commits.due = true
 	}

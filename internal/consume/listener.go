@@ -89,6 +89,7 @@ func (r listener) Assigned(generation member.Generation, added []model.TopicPart
 			m.identity.InstanceID = model.Some(id)
 		}
 		l.Ledger.Rebalanced()
+		l.commitSoon()
 		for _, p := range added {
 			m.assignment[p] = true
 			l.grant(p)

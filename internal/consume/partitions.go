@@ -142,6 +142,7 @@ func (l *Loop) stepAssignments() {
 func (l *Loop) assign(p *Partition, committed model.Maybe[int64]) {
 	p.Assigned = true
 	if resumed := l.Ledger.Assign(p.TopicPartition, committed); resumed {
+		l.commitSoon()
 		return
 	}
 	var to target

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -201,4 +202,28 @@ func TestTheBufferIsCappedAndWhatLeftItComesBack(t *testing.T) {
 		w.Earlier()
 	})
 	await(count-1, follow)
+}
+
+func TestRecordsThatAreSeenDuringARebalanceAreCommittedAfterIt(t *testing.T) {
+	r := newRig(t)
+	topic := r.kafka.Topic(t, 1)
+	r.kafka.Fill(t, topic, 0, 3)
+	r.options.Group, r.options.Join, r.options.Commit = "billing", &consumer.JoinPlan{Group: "billing", Assignors: []string{"range"}}, consumer.Sync
+	r.options.Include, _ = consume.Include(".*")
+	r.open()
+	entries := r.listed(3).Entries
+
+	rejoining, seen := make(chan struct{}), make(chan struct{})
+	hold := sync.OnceFunc(func() { close(rejoining); <-seen })
+	r.proxy.Intercept(func(request kafkatest.Request) kafkatest.Verdict {
+		if request.Key == kmsg.JoinGroup {
+			hold()
+		}
+		return kafkatest.Forward
+	})
+	r.kafka.Topic(t, 1)
+	<-rejoining
+	r.Seen(entries)
+	close(seen)
+	kafkatest.Until(t, "the three records are committed", func() bool { return r.kafka.Committed(t, "billing", topic, 0) == 3 })
 }
