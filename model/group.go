@@ -17,6 +17,9 @@ const (
 	TypeStreams  GroupType = "streams"
 )
 
+// IsLogged reports whether lagtop decodes such a group's records in the offsets topic. It does not for share and streams groups.
+func (t GroupType) IsLogged() bool { return t == TypeClassic || t == TypeConsumer }
+
 // ProtocolConsumer is the protocol type of groups whose members read partitions.
 const ProtocolConsumer = "consumer"
 

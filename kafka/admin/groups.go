@@ -70,7 +70,8 @@ type Expected struct {
 // expect takes the rows of a dormant group as they were, if the broker still lists it as Empty.
 func (g *Description) expect(e Expected) {
 	g.Before, g.Digest = e, e.Digest
-	if stillEmpty := g.State == model.StateEmpty && g.Type == e.Type; e.Dormant && stillEmpty && canKeepRows(e.Group) {
+	stillEmpty := g.State == model.StateEmpty && g.Type == e.Type
+	if e.Dormant && stillEmpty && canKeepRows(e.Group) {
 		g.ShareRows(e.Group)
 	}
 }

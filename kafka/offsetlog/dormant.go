@@ -49,7 +49,7 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		isDue := (i+d.turn)%rereadEvery == 0
-		if isDue || !isEmptyAndLogged(g) {
+		if isDue || g.State != model.StateEmpty || !g.Type.IsLogged() {
 			continue
 		}
 		if writtenLately := hasRecordAfter(commits.To(g.Name), quietSince) || !d.writtenAt[g.Name].IsZero(); writtenLately {
@@ -62,11 +62,6 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 		}
 	}
 	return names
-}
-
-// isEmptyAndLogged leaves out share and streams groups, whose records are not decoded.
-func isEmptyAndLogged(g *model.Group) bool {
-	return g.State == model.StateEmpty && (g.Type == model.TypeClassic || g.Type == model.TypeConsumer)
 }
 
 // hasRecordAfter takes commits that may be nil.

@@ -148,7 +148,7 @@ func (p *pastSigns) activity(g *groupSigns, now *model.Group) model.Activity {
 		recorder.HasMembers(p.readAt, now.Members[0].ClientID)
 	}
 	// The members of share and streams groups leave no signs.
-	membersLeaveSigns := now != nil && (now.Type == model.TypeClassic || now.Type == model.TypeConsumer)
+	membersLeaveSigns := now != nil && now.Type.IsLogged()
 	if membersLeaveSigns && isEmpty(now) {
 		recorder.NothingAfter(time.UnixMilli(max(g.signs[0].timestamp, g.lastEpoch)))
 	}

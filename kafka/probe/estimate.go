@@ -126,7 +126,8 @@ func (p *Probe) nextLookups(b *broker, queue []*search, failed map[*partition]bo
 		wanted := s.unread() && s.lastRefresh == p.refresh && (p.unlimited(s) || !s.datedByPolling(now))
 		_, taken := questions[s.partition]
 		bounds := cmp.Or(s.bounds, &timeBounds{})
-		if askable := !taken && !failed[s.partition]; wanted && askable && !bounds.done {
+		askable := !taken && !failed[s.partition]
+		if wanted && askable && !bounds.done {
 			questions[s.partition] = bounds.question(now)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 
 // startFromPast begins a partition's curves with its commits from before the watch, so that one look gives rates.
 func (t *Tracker) startFromPast(p *partition, commits []model.PastCommit) {
-	if tooLate := t.afterBreak() || t.now > maxPastDelay; tooLate || p.startedFromPast || len(commits) < 2 {
+	tooLate := t.afterBreak() || t.now > maxPastDelay
+	if tooLate || p.startedFromPast || len(commits) < 2 {
 		return
 	}
 	firstSeen := p.ends.first()

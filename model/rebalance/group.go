@@ -78,7 +78,7 @@ func (g *group) poll(described *model.Group, was, now *model.Snapshot) []*Event 
 	}
 	g.offsets.note(described, &now.OffsetLog)
 	g.last, g.continuous = described, !described.MembersHidden
-	g.undecoded = described.Type != model.TypeClassic && described.Type != model.TypeConsumer
+	g.undecoded = !described.Type.IsLogged()
 	return events
 }
 
@@ -167,7 +167,7 @@ func (g *group) publish(log *model.OffsetLog, coverage model.Coverage, following
 }
 
 func (h *History) equal(other *History) bool {
-	sameContent := sameEvents(h.Events, other.Events) && h.Ongoing == other.Ongoing && h.Roster == other.Roster
+	sameContent := model.Same(h.Events, other.Events) && h.Ongoing == other.Ongoing && h.Roster == other.Roster
 	sameCoverage := h.Since.Equal(other.Since) && h.Exact == other.Exact && h.Loading == other.Loading
 	sameGaps := h.droppedBefore.Equal(other.droppedBefore) && h.unexplainedAt.Equal(other.unexplainedAt)
 	return sameContent && sameCoverage && sameGaps && h.SessionTimeout == other.SessionTimeout
@@ -192,10 +192,8 @@ func (g *group) eventsChanged() bool {
 	if g.history == nil {
 		return len(g.events) > 0
 	}
-	return !sameEvents(g.history.Events, g.events)
+	return !model.Same(g.history.Events, g.events)
 }
-
-func sameEvents(a, b []*Event) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
 func latest(a, b time.Time) time.Time {
 	if a.After(b) {

@@ -45,10 +45,14 @@ type contents struct {
 // current reads the file only if it is another than it was. Every writer replaces it.
 func (c contents) current(path string, now time.Time) contents {
 	info, err := os.Stat(path)
-	if bothExist := err == nil && c.info != nil; bothExist && os.SameFile(info, c.info) && info.ModTime().Equal(c.info.ModTime()) {
+	if err == nil && c.wasReadFrom(info) {
 		return c
 	}
 	return contents{load(path, now), info}
+}
+
+func (c contents) wasReadFrom(file os.FileInfo) bool {
+	return c.info != nil && os.SameFile(file, c.info) && file.ModTime().Equal(c.info.ModTime())
 }
 
 // load returns the entries by group.

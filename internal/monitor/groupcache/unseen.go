@@ -40,7 +40,7 @@ func (c *Cache) Amend(_ context.Context, snapshot *model.Snapshot, _ model.Focus
 		u.given = nil
 		return
 	}
-	if isSame := len(u.given) == len(snapshot.Past) && &u.given[0] == &snapshot.Past[0]; changed || !isSame {
+	if changed || !model.Same(u.given, snapshot.Past) {
 		u.given, u.amended = snapshot.Past, slices.Clone(snapshot.Past)
 		for i := range u.amended {
 			past := &u.amended[i]

@@ -95,7 +95,8 @@ func (w *Writer) readPresent() error {
 			return w.file.Truncate(size)
 		}
 		var l line
-		if isRecord := err == nil && json.Unmarshal(text, &l) == nil; !isRecord || l.Version != version || l.Group != w.group {
+		isRecord := err == nil && json.Unmarshal(text, &l) == nil
+		if isOurs := l.Version == version && l.Group == w.group; !isRecord || !isOurs {
 			return errors.New("it exists already, and is no copy of this group's records; choose another file")
 		}
 		w.present[recordID{model.TopicPartition{Topic: l.Topic, Partition: l.Partition}, l.Offset, l.Timestamp}] = true

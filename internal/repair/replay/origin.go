@@ -70,7 +70,8 @@ func fromTopic(record *model.Record, known []convention) (copied, error) {
 	partition, hasPartition := c.convention.number(record.Headers, "partition", 4)
 	offset, hasOffset := c.convention.number(record.Headers, "offset", 8)
 	topic := string(record.Headers[latest].Value)
-	complete, inRange := topic != "" && hasPartition && hasOffset, min(partition, offset) >= 0 && partition <= math.MaxInt32
+	complete := topic != "" && hasPartition && hasOffset
+	inRange := min(partition, offset) >= 0 && partition <= math.MaxInt32
 	if !complete || !inRange {
 		return c, fmt.Errorf("its headers %s* do not give a topic, a partition and an offset", c.convention.prefix)
 	}
