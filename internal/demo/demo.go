@@ -126,13 +126,25 @@ func (d *Demo) commitStart(g *group) error {
 
 // awaitGroups keeps the first joins out of the scenario. On a slow machine it stops waiting, and they are seen.
 func (d *Demo) awaitGroups(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, memberTimeout)
 	defer cancel()
 	for _, g := range d.scenario.groups {
 		if g.lastRan() == 0 {
-			_, _ = d.cluster.WaitGroupStable(ctx, g.name, g.members)
+			_, _ = d.cluster.WaitGroupInfo(ctx, g.name, g.hasFormed)
 		}
 	}
+}
+
+// hasFormed is false between the two rounds of a cooperative rebalance, although the group then reads Stable.
+func (g *group) hasFormed(info *kfake.GroupInfo) bool {
+	if info == nil || info.State != string(model.StateStable) || len(info.Members) != g.members {
+		return false
+	}
+	owned := 0
+	for _, m := range info.Members {
+		owned += len(m.Assignment[g.topic.name])
+	}
+	return owned == int(g.topic.partitions)
 }
 
 // Addr is the bootstrap address.

@@ -48,6 +48,24 @@ func TestBillingIsBlockedByOneRecordAndCuredBySkippingIt(t *testing.T) {
 	kafkatest.Until(t, "billing catches up", func() bool { return c.Committed(t, "billing", "orders", bad.partition) > seeded })
 }
 
+func TestACooperativeGroupWithALateMemberHasFormedAtTheStart(t *testing.T) {
+	t.Parallel()
+	s := newScenario()
+	checkout := s.group("checkout")
+	checkout.comes = &rhythm{delay: 1500 * time.Millisecond, stay: time.Hour, period: 2 * time.Hour}
+	s.groups = []*group{checkout}
+	d, err := startScenario(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Close()
+	for _, m := range d.cluster.GroupInfo("checkout").Members {
+		if got := m.Assignment["orders"]; len(got) != 2 {
+			t.Errorf("%s owns %v, want two partitions", m.ClientID, got)
+		}
+	}
+}
+
 // idle is a seeded cluster with no workloads running, whose time the test can pass.
 func idle(t testing.TB) (*producer, *kafkatest.Cluster) {
 	d, c := start(t)

@@ -209,11 +209,30 @@ func TestFallingBehindAndSkew(t *testing.T) {
 }
 
 func TestAssignments(t *testing.T) {
+	cooperative := func(app *simulation.App) { app.Cooperative = true }
 	playAll(t, []scenario{
 		{"more members than partitions", func(app *simulation.App) { app.Members = 5 }, func(s *scene) {
 			s.reaches(atOnce, `^ok: idle-members \(info\): api-4 \(10.0.4.5\) has no partition: the group has 5 members for 4 partitions`)
 		}},
 		{"a partition that nobody has noticed for long", nil, func(s *scene) {
+			s.AddPartitions(1)
+			s.reaches(atOnce, `^warning: unassigned \(warning\): No member owns orders/4`)
+		}},
+		{"a first look between the rounds of a cooperative rebalance", cooperative, func(s *scene) {
+			s.Revoke()
+			s.stays(8*time.Second, calm)
+			if !s.NoOffsetsTopic {
+				s.lacks(minute, diagnose.Unassigned)
+			}
+			s.reaches(5*minute, `unassigned \(warning\): No member owns orders/0`)
+		}},
+		{"a second round that is slow to come", cooperative, func(s *scene) {
+			s.stays(minute, calm)
+			s.Revoke()
+			s.lacks(4*minute, diagnose.Unassigned)
+			s.reaches(2*minute, `unassigned \(warning\): No member owns orders/0`)
+		}},
+		{"a cooperative group's partition that nobody has noticed", cooperative, func(s *scene) {
 			s.AddPartitions(1)
 			s.reaches(atOnce, `^warning: unassigned \(warning\): No member owns orders/4`)
 		}},

@@ -106,6 +106,16 @@ func (s *scene) stays(span time.Duration, pattern string) {
 	}
 }
 
+// lacks watches for a while, in which no verdict may have that finding.
+func (s *scene) lacks(span time.Duration, kind diagnose.Kind) {
+	s.t.Helper()
+	for began := s.Now; s.Now < began+span; {
+		if got := s.look(); s.state.Groups[0].Has(kind) {
+			s.t.Fatalf("after %v\ngot  %s", s.Now-began, got)
+		}
+	}
+}
+
 func (s *scene) everyMember(do func(slot int)) {
 	for slot := range s.Members {
 		do(slot)

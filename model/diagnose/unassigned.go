@@ -29,10 +29,19 @@ func unassigned(g *Group) *Finding {
 
 // assignmentsAreFinal reports whether the members' assignments can be taken as they are.
 func (g *Group) assignmentsAreFinal() bool {
-	stable := g.State == model.StateStable && len(g.Members) > 0 && g.SinceMembersChanged >= history.MinWatch
+	stable := g.State == model.StateStable && len(g.Members) > 0 && g.SinceRebalance() >= history.MinWatch
+	if !stable || g.mayBeBetweenRounds() {
+		return false
+	}
 	// A streams group is assigned tasks.
 	assignsPartitions := g.Consumes() && g.Type != model.TypeStreams
-	return stable && assignsPartitions && !slices.ContainsFunc(g.Members, func(m model.Member) bool { return m.Unreadable })
+	return assignsPartitions && !slices.ContainsFunc(g.Members, func(m model.Member) bool { return m.Unreadable })
+}
+
+// mayBeBetweenRounds reports whether partitions may lack an owner only because a cooperative rebalance is moving them.
+func (g *Group) mayBeBetweenRounds() bool {
+	firstRoundMayBeUnseen := !g.Timeline.Exact && g.WatchedFor < history.MinWatch
+	return g.Timeline.BetweenRounds || firstRoundMayBeUnseen && g.Timeline.Roster.MayTakeTwoRounds()
 }
 
 func (g *Group) unownedPartitions() partitions {

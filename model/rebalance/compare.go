@@ -91,8 +91,7 @@ const secondRoundWait = 5 * time.Minute
 // revocations lists the partitions that a classic group took from members that
 // stay, and has yet to give to others. If there are any, a second round follows.
 func revocations(before, after *Roster) []model.TopicPartition {
-	mayHaveTwoRounds := after.Type == model.TypeClassic && after.mode() != ModeEager
-	if before == nil || !mayHaveTwoRounds || !after.readable() {
+	if before == nil || !after.MayTakeTwoRounds() || !after.readable() {
 		return nil
 	}
 	stays := after.byStableID()

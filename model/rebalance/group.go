@@ -150,6 +150,7 @@ func (g *group) loggable() bool { return !g.undecoded }
 // following means that the reader of the offsets topic keeps up.
 func (g *group) publish(log *model.OffsetLog, coverage model.Coverage, following bool) *History {
 	h := History{Events: g.events, Ongoing: g.polled.ongoing, Roster: g.polled.roster, Since: g.watchedSince, SessionTimeout: g.logged.roster.sessionTimeout()}
+	h.BetweenRounds = g.polled.firstRound != nil || g.logged.firstRound != nil
 	h.droppedBefore, h.unexplainedAt = g.droppedBefore, g.unexplainedAt()
 	if len(log.Coverage) > 0 && g.loggable() {
 		from := latest(coverage.Since, log.Horizon)
@@ -167,7 +168,8 @@ func (g *group) publish(log *model.OffsetLog, coverage model.Coverage, following
 }
 
 func (h *History) equal(other *History) bool {
-	sameContent := model.Same(h.Events, other.Events) && h.Ongoing == other.Ongoing && h.Roster == other.Roster
+	sameRebalance := h.Ongoing == other.Ongoing && h.BetweenRounds == other.BetweenRounds
+	sameContent := model.Same(h.Events, other.Events) && sameRebalance && h.Roster == other.Roster
 	sameCoverage := h.Since.Equal(other.Since) && h.Exact == other.Exact && h.Loading == other.Loading
 	sameGaps := h.droppedBefore.Equal(other.droppedBefore) && h.unexplainedAt.Equal(other.unexplainedAt)
 	return sameContent && sameCoverage && sameGaps && h.SessionTimeout == other.SessionTimeout

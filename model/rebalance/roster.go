@@ -92,6 +92,11 @@ func (r *Roster) mode() Mode {
 	return ""
 }
 
+// MayTakeTwoRounds reports whether the group reads Stable in the middle of a rebalance, as a classic cooperative one does. r may be nil.
+func (r *Roster) MayTakeTwoRounds() bool {
+	return r != nil && r.Type == model.TypeClassic && r.mode() != ModeEager
+}
+
 // sessionTimeout is the longest of the members'. r may be nil.
 func (r *Roster) sessionTimeout() (longest time.Duration) {
 	for i := 0; r != nil && i < len(r.Members); i++ {

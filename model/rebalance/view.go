@@ -29,6 +29,8 @@ type History struct {
 	Events []*Event
 	// Ongoing is the rebalance under way, or nil.
 	Ongoing *Ongoing
+	// BetweenRounds means that a cooperative rebalance has taken partitions from their owners, and has yet to give them to others.
+	BetweenRounds bool
 	// Roster is the latest settled state, or nil if none has been seen.
 	Roster *Roster
 	// SessionTimeout is the longest of the members', or zero unless the offsets topic told them.

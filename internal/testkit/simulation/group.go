@@ -87,6 +87,15 @@ func (w *World) assign() {
 	w.record()
 }
 
+// Revoke is the first round of a cooperative rebalance: the first partition loses its owner, until the next rebalance.
+func (w *World) Revoke() {
+	p := w.partitions[0]
+	p.owner.owned = slices.DeleteFunc(p.owner.owned, func(owned *partition) bool { return owned == p })
+	p.owner.turn, p.owner = 0, nil
+	w.group.generation++
+	w.record()
+}
+
 func (w *World) take(p *partition, m *member) {
 	p.owner = m
 	if !w.KeepsPosition {
