@@ -174,7 +174,7 @@ func withClockSet(original *model.Snapshot, step time.Duration) *model.Snapshot 
 		g := &s.Groups[i]
 		g.ReadAt, g.Rows = g.ReadAt.Add(step), slices.Clone(g.Rows)
 		for j := range g.Rows {
-			g.Rows[j].ReadAt = g.Rows[j].ReadAt.Add(step)
+			g.Rows[j].ReadAt = model.TimestampOf(g.Rows[j].ReadAt.Time().Add(step))
 		}
 	}
 	for i := range s.OffsetLog.Coverage {

@@ -24,11 +24,11 @@ type Head struct {
 	// OffsetBytes is about how many bytes an offset takes in the log there, or zero if unknown.
 	OffsetBytes float32
 	// Time is the timestamp of the first unread record.
-	Time Maybe[time.Time]
+	Time Timestamp
 }
 
 // Read reports whether a record was really seen, so that the lag is more than markers.
-func (h *Head) Read() bool { return h.Undated || h.Time.Known && !h.Estimated }
+func (h *Head) Read() bool { return h.Undated || h.Time.Known() && !h.Estimated }
 
 // Age is how long the first unread record has waited. The zero Age is unknown.
 type Age struct {
@@ -53,10 +53,10 @@ func (r *Row) Age(now time.Time) Age {
 	switch {
 	case known && lag == 0:
 		return Age{Known: true}
-	case !known || !r.Head.Time.Known:
+	case !known || !r.Head.Time.Known():
 		return Age{}
 	}
-	waited := now.Sub(r.Head.Time.Value)
+	waited := now.Sub(r.Head.Time.Time())
 	return Age{Value: max(0, waited), Known: true, Estimated: r.Head.Estimated, AtLeast: r.Head.AtLeast, Skewed: waited < -clockSlack}
 }
 

@@ -65,7 +65,7 @@ type CommitTrail struct {
 	// Offset was last committed At, and first committed no later than Since. If
 	// At is the later, the consumer is alive and commits the same offset again.
 	Offset    int64
-	Since, At time.Time
+	Since, At Timestamp
 	// Gaps are the times between the latest commits, newest first; zero where fewer were read.
 	Gaps [4]time.Duration
 	// MoveGaps are the times between the latest commits that moved it, likewise, and Step is how far the last of those did.

@@ -51,7 +51,7 @@ type Row struct {
 	// Metadata is the text that the consumer stored with its commit.
 	Metadata string
 	// CommittedAt is the time of the last commit, where the offsets topic tells it.
-	CommittedAt Maybe[time.Time]
+	CommittedAt Timestamp
 	Log
 	// Head is what a look at the first unread record found.
 	Head Head
@@ -64,7 +64,7 @@ type Row struct {
 	// Stale marks a row whose commit and log both date from ReadAt.
 	Stale bool
 	// ReadAt is zero unless the row is stale or its topic has gone. It is then the last refresh that read the commit.
-	ReadAt time.Time
+	ReadAt Timestamp
 }
 
 // Status classifies the row.
@@ -127,7 +127,7 @@ func (r *Row) HeldByTransaction() bool {
 // Remarks say, in a few words each, what the row's figures and status leave out.
 func (r *Row) Remarks(now time.Time) (remarks []string) {
 	if r.Stale {
-		remarks = append(remarks, "as of "+format.Duration(now.Sub(r.ReadAt))+" ago")
+		remarks = append(remarks, "as of "+format.Duration(now.Sub(r.ReadAt.Time()))+" ago")
 	}
 	if r.Unsubscribed {
 		remarks = append(remarks, "not subscribed")

@@ -36,7 +36,7 @@ func TestRow(t *testing.T) {
 			at(0), at(1), StatusOK, "only transaction markers or aborted records remain",
 		},
 		"stale leftover": {
-			Row{Committed: at(1), Log: logOf(0, 2, 2), Unsubscribed: true, Stale: true, ReadAt: now.Add(-12 * time.Second)},
+			Row{Committed: at(1), Log: logOf(0, 2, 2), Unsubscribed: true, Stale: true, ReadAt: TimestampOf(now.Add(-12 * time.Second))},
 			at(1), at(1), StatusOK, "as of 12s ago; not subscribed",
 		},
 	} {

@@ -26,7 +26,7 @@ func unusualRows(now time.Time) model.Group {
 	g.Rows[3].Stable = g.Rows[3].Committed
 	g.Rows[4].Head.NothingToRead = true
 	g.Rows[5].Log = model.Log{Fault: model.StatusNoLeader}
-	g.Rows[6].Stale, g.Rows[6].ReadAt = true, now.Add(-12*time.Second)
+	g.Rows[6].Stale, g.Rows[6].ReadAt = true, model.TimestampOf(now.Add(-12*time.Second))
 	g.Rows[7].Topic, g.Rows[7].Partition, g.Rows[7].Owner, g.Rows[7].Unsubscribed = "refunds", 0, "", true
 	g.Members[0].Assigned = g.Members[0].Assigned[:7]
 	return g

@@ -48,7 +48,7 @@ func (h *hurried) Read(ctx context.Context, focus model.Focus) (*model.Snapshot,
 		g := &s.Groups[i]
 		g.ReadAt, g.Rows = h.now, slices.Clone(g.Rows)
 		for j := range g.Rows {
-			g.Rows[j].ReadAt = h.now
+			g.Rows[j].ReadAt = model.TimestampOf(h.now)
 		}
 	}
 	return &s, nil

@@ -33,7 +33,7 @@ const maxStale = time.Minute
 
 func (v *view) isCurrent(readAt time.Time) bool { return v.Snapshot.Time.Sub(readAt) <= maxStale }
 
-func (v *view) rowIsCurrent(r *model.Row) bool { return !r.Stale || v.isCurrent(r.ReadAt) }
+func (v *view) rowIsCurrent(r *model.Row) bool { return !r.Stale || v.isCurrent(r.ReadAt.Time()) }
 
 // groups yields each group that may exist, with its label.
 func (v *view) groups() iter.Seq2[*monitor.Group, string] {

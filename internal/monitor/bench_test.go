@@ -23,7 +23,7 @@ func newCrowd(groups, partitions, busyOneIn int) *crowd {
 		member := model.Member{ID: "member", Topics: []string{topic.Name}}
 		for p := range int32(partitions) {
 			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Name, Partition: p}, Committed: model.Some[int64](0)}
-			row.Log, row.Head.Time = model.Log{Start: row.Committed, Stable: model.Some[int64](9), End: model.Some[int64](9)}, model.Some(c.Time.Add(-48*time.Hour))
+			row.Log, row.Head.Time = model.Log{Start: row.Committed, Stable: model.Some[int64](9), End: model.Some[int64](9)}, model.TimestampOf(c.Time.Add(-48*time.Hour))
 			g.Rows, member.Assigned = append(g.Rows, row), append(member.Assigned, row.TopicPartition)
 		}
 		if n%busyOneIn == 0 {

@@ -86,7 +86,7 @@ func idleSince(s *model.Snapshot, g *Group) model.Maybe[time.Time] {
 		return model.Maybe[time.Time]{}
 	}
 	for i := range g.Rows { // a commit that moves nothing is no run
-		if at := g.Rows[i].CommittedAt.Value; at.After(since) {
+		if at := g.Rows[i].CommittedAt.Time(); at.After(since) {
 			since = at
 		}
 	}

@@ -140,6 +140,20 @@ func (c *coder) time(col column, v *time.Time, guess time.Time) {
 	}
 }
 
+// timestamp is stored as a time is. Version 1 has parts of a millisecond, which are dropped.
+func (c *coder) timestamp(col column, v *model.Timestamp, guess model.Timestamp) {
+	number(c, col, v, guess)
+	c.difference(col, 0)
+}
+
+// maybeTimestamp stores nothing more of one that is unknown. was is that of the refresh before.
+func (c *coder) maybeTimestamp(col column, v *model.Timestamp, was, guess model.Timestamp) {
+	known := v.Known()
+	if c.flag(col, &known, was.Known()); known {
+		c.timestamp(col, v, guess)
+	}
+}
+
 // text stores 0 for the guess, -n for the nth last text that the block stored in full, or 1 + the length of a new one.
 func text[S ~string](c *coder, col column, v *S, guess S) {
 	stringBytes := &c.columns[colStrings].data

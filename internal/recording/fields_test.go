@@ -138,3 +138,29 @@ func TestRowsThatAreSharedAreReadAsShared(t *testing.T) {
 		t.Error("the idle group's rows were stored again")
 	}
 }
+
+func TestTimesOfVersion1AreReadAsTimestampsWithoutDrift(t *testing.T) {
+	times := []model.Maybe[time.Time]{model.Some(time.Unix(1_800_000_000, 900_000)), model.Some(time.Unix(1_800_000_000, 1_100_000)), {}, model.Some(time.Unix(7, 0))}
+	block, err := new(encoder).block(kindWhole, time.Time{}, func(c *coder) {
+		var was model.Maybe[time.Time]
+		for _, at := range times {
+			c.maybeTime(colHeadTime, &at, was)
+			was = at
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := make([]model.Timestamp, len(times))
+	err = decode(bytes.NewReader(block[prefixBytes:]), maxMemoryBytes, func(c *coder) {
+		var was model.Timestamp
+		for i := range got {
+			c.maybeTimestamp(colHeadTime, &got[i], was, was)
+			was = got[i]
+		}
+	})
+	want := []model.Timestamp{model.UnixMilli(1_800_000_000_000), model.UnixMilli(1_800_000_000_001), 0, model.UnixMilli(7000)}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}

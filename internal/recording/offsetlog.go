@@ -39,17 +39,17 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 // the offsets topic is read after polling, so what it tells has mostly been seen.
 func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, polled *model.Group) {
 	// Partitions that were committed together are so again.
-	var lastAt, lastWasAt time.Time
+	var lastAt, lastWasAt model.Timestamp
 	list(c, colTrails, trails, was, func(a, b *model.CommitTrail) int { return a.Compare(b.TopicPartition) }, func(t, was *model.CommitTrail) {
 		c.partition(&t.TopicPartition, &was.TopicPartition)
 		guess := *was
-		if was.At.Equal(lastWasAt) {
+		if was.At == lastWasAt {
 			guess.At = lastAt
 		}
-		c.time(colTrailAt, &t.At, guess.At)
+		c.timestamp(colTrailAt, &t.At, guess.At)
 		lastAt, lastWasAt = t.At, was.At
 
-		if gap := t.At.UnixMilli() - was.At.UnixMilli(); gap != 0 && t.TopicPartition == was.TopicPartition {
+		if gap := t.At - was.At; gap != 0 && t.TopicPartition == was.TopicPartition {
 			copy(guess.Gaps[1:], was.Gaps[:])
 			guess.Gaps[0] = time.Duration(gap) * time.Millisecond
 			if polled != nil {
@@ -62,7 +62,7 @@ func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, pol
 		if t.Offset != was.Offset {
 			guess.Since = t.At
 		}
-		c.time(colTrailSince, &t.Since, guess.Since)
+		c.timestamp(colTrailSince, &t.Since, guess.Since)
 		for i := range t.Gaps {
 			c.duration(colTrailGaps, &t.Gaps[i], guess.Gaps[i])
 		}
@@ -75,7 +75,7 @@ func (c *coder) moves(t, was *model.CommitTrail) {
 	guess := *was
 	if t.TopicPartition == was.TopicPartition && t.Offset != was.Offset {
 		copy(guess.MoveGaps[1:], was.MoveGaps[:])
-		guess.MoveGaps[0], guess.Step = time.Duration(t.Since.UnixMilli()-was.Since.UnixMilli())*time.Millisecond, t.Offset-was.Offset
+		guess.MoveGaps[0], guess.Step = time.Duration(t.Since-was.Since)*time.Millisecond, t.Offset-was.Offset
 	}
 	for i := range t.MoveGaps {
 		c.duration(colTrailMoveGaps, &t.MoveGaps[i], guess.MoveGaps[i])

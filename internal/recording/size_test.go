@@ -42,7 +42,7 @@ func newCluster(groups, partitions int) *cluster {
 				tp, end := model.TopicPartition{Topic: topic.Name, Partition: int32(p)}, model.Some(c.random.Int64N(1e9))
 				m.Assigned = append(m.Assigned, tp)
 				g.Rows = append(g.Rows, model.Row{TopicPartition: tp, Owner: m.ID, Committed: end, Log: model.Log{Start: model.Some[int64](0), Stable: end, End: end}})
-				commits.Trails = append(commits.Trails, model.CommitTrail{TopicPartition: tp, Offset: end.Value, Since: at, At: at})
+				commits.Trails = append(commits.Trails, model.CommitTrail{TopicPartition: tp, Offset: end.Value, Since: model.TimestampOf(at), At: model.TimestampOf(at)})
 			}
 			g.Members = append(g.Members, m)
 		}
@@ -78,19 +78,19 @@ func (c *cluster) next() Refresh {
 				gap = 5*time.Second + c.millis(20)
 			}
 			// Polling sees a commit one refresh before the offsets topic does.
-			if at := trail.At.Add(gap); at.Before(c.last.Time) {
+			if at := trail.At.Time().Add(gap); at.Before(c.last.Time) {
 				if r.Committed.Value != trail.Offset {
-					trail.Since = at
+					trail.Since = model.TimestampOf(at)
 				}
-				trail.Offset, trail.At, trail.Gaps = r.Committed.Value, at, [4]time.Duration{gap, trail.Gaps[0], trail.Gaps[1], trail.Gaps[2]}
+				trail.Offset, trail.At, trail.Gaps = r.Committed.Value, model.TimestampOf(at), [4]time.Duration{gap, trail.Gaps[0], trail.Gaps[1], trail.Gaps[2]}
 			}
-			r.CommittedAt = model.Some(trail.At)
+			r.CommittedAt = trail.At
 			if n%10 != 0 {
 				continue
 			}
-			if at := trail.At.Add(gap); at.Before(s.Time) {
+			if at := trail.At.Time().Add(gap); at.Before(s.Time) {
 				r.Committed.Value = max(r.Committed.Value, r.End.Value-c.random.Int64N(100))
-				r.Head = model.Head{Time: model.Some(at.Add(-c.millis(500))), OffsetBytes: 100 + 400*c.random.Float32()}
+				r.Head = model.Head{Time: model.TimestampOf(at.Add(-c.millis(500))), OffsetBytes: 100 + 400*c.random.Float32()}
 			}
 			r.End.Value += 1 + c.random.Int64N(1000)
 			r.Stable = r.End

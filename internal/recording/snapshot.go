@@ -97,19 +97,20 @@ func (c *coder) rows(g, before *model.Group, commits *model.GroupCommits) {
 	list(c, colRows, &g.Rows, before.Rows, func(a, b *model.Row) int { return a.Compare(b.TopicPartition) }, func(r, was *model.Row) {
 		c.row(r, was, g, commits)
 		// A fresh row without a time of its own is stored with its group's.
-		readAt, guess := r.ReadAt, g.ReadAt
+		groupReadAt := model.TimestampOf(g.ReadAt)
+		readAt, guess := r.ReadAt, groupReadAt
 		if !r.Stale {
-			readAt = cmp.Or(readAt, g.ReadAt)
+			readAt = cmp.Or(readAt, groupReadAt)
 		}
 		switch isEarlierRow := was.TopicPartition == r.TopicPartition; {
 		case r.Stale && isEarlierRow:
-			guess = cmp.Or(was.ReadAt, before.ReadAt)
+			guess = cmp.Or(was.ReadAt, model.TimestampOf(before.ReadAt))
 		case r.Stale && was.Topic != "":
-			guess = cmp.Or(was.ReadAt, g.ReadAt)
+			guess = cmp.Or(was.ReadAt, groupReadAt)
 		case r.Stale:
-			guess = time.Time{}
+			guess = 0
 		}
-		if c.time(colRowReadAt, &readAt, guess); c.reading && (r.Stale || !readAt.Equal(g.ReadAt)) {
+		if c.timestamp(colRowReadAt, &readAt, guess); c.reading && (r.Stale || readAt != groupReadAt) {
 			r.ReadAt = readAt
 		}
 	})
@@ -127,9 +128,9 @@ func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommi
 
 	committedAt := was.CommittedAt
 	if trail := commits.Trail(r.TopicPartition); trail != nil {
-		committedAt.Value = trail.At
+		committedAt = trail.At
 	}
-	c.maybeTime(colCommittedAt, &r.CommittedAt, committedAt)
+	c.maybeTimestamp(colCommittedAt, &r.CommittedAt, was.CommittedAt, committedAt)
 	c.head(&r.Head, &was.Head, g.ReadAt)
 
 	c.flag(colShared, &r.Shared, was.Shared)
@@ -154,9 +155,5 @@ func (c *coder) head(h, was *model.Head, now time.Time) {
 	c.flag(colInTransaction, &h.InTransaction, was.InTransaction)
 	c.flag(colTransactional, &h.Transactional, was.Transactional)
 	c.float(colOffsetBytes, &h.OffsetBytes, was.OffsetBytes)
-	guess := was.Time
-	if !guess.Known {
-		guess.Value = time.UnixMilli(now.UnixMilli())
-	}
-	c.maybeTime(colHeadTime, &h.Time, guess)
+	c.maybeTimestamp(colHeadTime, &h.Time, was.Time, cmp.Or(was.Time, model.TimestampOf(now)))
 }

@@ -88,8 +88,8 @@ func commitsWithoutMember(logged *model.GroupCommits) (times []time.Time) {
 	}
 	for _, trail := range logged.Trails {
 		// What was committed before the last member left was that member's.
-		if trail.At.After(logged.EmptySince.Value) {
-			times = append(times, trail.At)
+		if trail.At.Time().After(logged.EmptySince.Value) {
+			times = append(times, trail.At.Time())
 		}
 	}
 	return times

@@ -96,7 +96,7 @@ func rowFields(j *jsonStream, r *model.Row, figures *history.Figures) {
 	j.flagIfSet("unsubscribed", r.Unsubscribed)
 	j.flagIfSet("open_transaction", r.HeldByTransaction())
 	if r.Stale {
-		j.key("stale_since").time(r.ReadAt)
+		j.key("stale_since").time(r.ReadAt.Time())
 	}
 }
 

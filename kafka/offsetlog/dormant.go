@@ -69,5 +69,5 @@ func hasRecordAfter(commits *model.GroupCommits, at time.Time) bool {
 	if commits == nil {
 		return false
 	}
-	return commits.EmptySince.Value.After(at) || slices.ContainsFunc(commits.Trails, func(t model.CommitTrail) bool { return t.At.After(at) })
+	return commits.EmptySince.Value.After(at) || slices.ContainsFunc(commits.Trails, func(t model.CommitTrail) bool { return t.At.Time().After(at) })
 }

@@ -27,7 +27,7 @@ type jumps struct {
 
 // noteJump takes in a commit before its trail does. A new trail has no earlier commit to compare it with.
 func (t *trails) noteJump(trail *model.CommitTrail, offset int64, at time.Time) {
-	if trail.At.IsZero() || offset == trail.Offset {
+	if !trail.At.Known() || offset == trail.Offset {
 		return
 	}
 	j, p := &t.jumps, trail.TopicPartition

@@ -34,7 +34,7 @@ func TestALongRunBeyondTheLookBackIsFoundBySamples(t *testing.T) {
 			r.writeCommits(time.Now().Add(-time.Minute), neighbour(), 40_000)
 			r.adjust = func(s *model.Snapshot) {
 				withBacklog(s)
-				s.Groups[0].Rows[0].Head.Time = model.Some(stopped)
+				s.Groups[0].Rows[0].Head.Time = model.TimestampOf(stopped)
 				rows := []model.Row{{TopicPartition: s.Groups[0].Rows[0].TopicPartition}}
 				s.Groups = append(s.Groups, model.Group{Name: c.sibling, Status: model.GroupOK, Members: []model.Member{{Topics: []string{"orders"}}}, Rows: rows})
 			}

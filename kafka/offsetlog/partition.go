@@ -160,7 +160,7 @@ func (p *partition) apply(e *entry, u *update, wanted filter, asked time.Time) {
 	}
 	switch e.kind {
 	case entryCommit:
-		p.change(e.key.group).commit(e.key.TopicPartition, e.committed, e.time(), p.coverage.Stretch)
+		p.change(e.key.group).commit(e.key.TopicPartition, e.committed, model.UnixMilli(e.timestamp), p.coverage.Stretch)
 	case entryCommitDeleted:
 		p.change(e.key.group).remove(e.key.TopicPartition)
 		delete(p.parser.keys, e.key.encoded)

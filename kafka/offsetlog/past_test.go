@@ -241,7 +241,7 @@ func TestAGroupIsFoundWhereTheClusterPutsIt(t *testing.T) {
 			r.focus, r.clusterID, r.partition = onlyBilling, c.clusterID, c.partition
 			r.write(time.Now(), classicRecord("billing", 1, 3), commitRecord("billing", 0, 100, 3))
 			s := r.refresh()
-			if s.OffsetLog.Placement != c.want || len(r.records) != 1 || s.OffsetLog.Covers("billing").Pending() || !s.Groups[0].Rows[0].CommittedAt.Known {
+			if s.OffsetLog.Placement != c.want || len(r.records) != 1 || s.OffsetLog.Covers("billing").Pending() || !s.Groups[0].Rows[0].CommittedAt.Known() {
 				t.Errorf("got %+v", s.OffsetLog)
 			}
 			if fetches := r.network.Counts()[kmsg.Fetch]; fetches > c.fetches {

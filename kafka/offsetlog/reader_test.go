@@ -113,7 +113,7 @@ func TestCommitsBecomeATrail(t *testing.T) {
 	}
 	s := r.catchUp()
 	commits := s.OffsetLog.Group("billing")
-	if trail := commits.Trails[0]; !s.Groups[0].Rows[0].CommittedAt.Value.Equal(last) || trail.At.Sub(trail.Since) != 10*time.Second ||
+	if trail := commits.Trails[0]; !s.Groups[0].Rows[0].CommittedAt.Time().Equal(last) || trail.At.Sub(trail.Since) != 10*time.Second ||
 		commits.Interval() != model.Some(5*time.Second) {
 		t.Errorf("committed at %v, with %+v", s.Groups[0].Rows[0].CommittedAt, trail)
 	}

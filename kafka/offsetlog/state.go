@@ -105,10 +105,10 @@ func dateCommits(snapshot, previous *model.Snapshot) {
 		}
 		for j := range group.Rows {
 			row := &group.Rows[j]
-			var at model.Maybe[time.Time]
+			var at model.Timestamp
 			if trail := commits.Trail(row.TopicPartition); trail != nil && row.Committed.Known {
 				if trail.Offset == row.Committed.Value || log.Covers(group.Name).ReadAt.After(previous.Time) {
-					at = model.Some(trail.At)
+					at = trail.At
 				}
 			}
 			if row.CommittedAt != at {

@@ -27,7 +27,7 @@ func (t *trails) find(p model.TopicPartition) (int, bool) {
 	return slices.BinarySearchFunc(t.all, p, model.CommitTrail.Compare)
 }
 
-func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stretch int64) {
+func (t *trails) commit(p model.TopicPartition, offset int64, at model.Timestamp, stretch int64) {
 	t.unshare()
 	i, found := t.find(p)
 	if !found {
@@ -35,7 +35,7 @@ func (t *trails) commit(p model.TopicPartition, offset int64, at time.Time, stre
 		t.stretches = slices.Insert(t.stretches, i, -1)
 	}
 	trail := &t.all[i]
-	t.noteJump(trail, offset, at)
+	t.noteJump(trail, offset, at.Time())
 	switch gap := at.Sub(trail.At); {
 	case t.stretches[i] != stretch: // the commits between may be lost
 		*trail = model.CommitTrail{TopicPartition: p, Offset: offset, Since: at}

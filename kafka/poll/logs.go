@@ -139,7 +139,7 @@ func (r *refresh) keepLastLog(group string, row *model.Row, leader int32, late *
 	if before := r.previous.Group(group); !found && before != nil {
 		if old := before.Row(row.TopicPartition); old != nil {
 			last = *old
-			last.ReadAt = cmp.Or(old.ReadAt, before.ReadAt)
+			last.ReadAt = cmp.Or(old.ReadAt, model.TimestampOf(before.ReadAt))
 		}
 	}
 	if r.leaders.Err(leader) != nil || !last.End.Known {

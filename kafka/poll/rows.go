@@ -47,8 +47,8 @@ func vanishedRows(group, before *model.Group, snapshot *model.Snapshot) (rows []
 		if i == 0 || old.Topic != before.Rows[i-1].Topic {
 			gone = snapshot.Topic(old.Topic) == nil
 		}
-		readAt := cmp.Or(old.ReadAt, before.ReadAt)
-		if gone && snapshot.Time.Sub(readAt) < vanishedRowLifetime && group.Row(old.TopicPartition) == nil {
+		readAt := cmp.Or(old.ReadAt, model.TimestampOf(before.ReadAt))
+		if gone && snapshot.Time.Sub(readAt.Time()) < vanishedRowLifetime && group.Row(old.TopicPartition) == nil {
 			rows = append(rows, model.Row{TopicPartition: old.TopicPartition, Shared: old.Shared, ReadAt: readAt})
 		}
 	}
@@ -73,6 +73,6 @@ func markUnsubscribed(group, before *model.Group) {
 func markStale(group *model.Group) {
 	rows := group.EditRows()
 	for i := range rows {
-		rows[i].Stale, rows[i].ReadAt = true, cmp.Or(rows[i].ReadAt, group.ReadAt)
+		rows[i].Stale, rows[i].ReadAt = true, cmp.Or(rows[i].ReadAt, model.TimestampOf(group.ReadAt))
 	}
 }

@@ -185,6 +185,6 @@ func (l *leaderLogs) rowAsAsked(group string, p model.TopicPartition) (row model
 		return row, false
 	}
 	row = *old
-	row.Log, row.ReadAt = l.logs[at].Log, cmp.Or(old.ReadAt, l.readers[i].readAt)
+	row.Log, row.ReadAt = l.logs[at].Log, cmp.Or(old.ReadAt, model.TimestampOf(l.readers[i].readAt))
 	return row, true
 }

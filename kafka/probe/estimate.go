@@ -71,11 +71,11 @@ func (b *timeBounds) head() model.Head {
 	case b == nil, b.from.IsZero(), !b.done && b.until.IsZero():
 		return model.Head{}
 	case !b.done:
-		return model.Head{Time: model.Some(b.until), Estimated: true, AtLeast: true}
+		return model.Head{Time: model.TimestampOf(b.until), Estimated: true, AtLeast: true}
 	case b.until.After(b.from):
-		return model.Head{Time: model.Some(b.from.Add(b.until.Sub(b.from) / 2)), Estimated: true}
+		return model.Head{Time: model.TimestampOf(b.from.Add(b.until.Sub(b.from) / 2)), Estimated: true}
 	}
-	return model.Head{Time: model.Some(b.from), Estimated: true, AtLeast: b.gap}
+	return model.Head{Time: model.TimestampOf(b.from), Estimated: true, AtLeast: b.gap}
 }
 
 // estimate narrows the bounds of the searches that are still open, as far as the budget goes.

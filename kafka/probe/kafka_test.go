@@ -31,7 +31,7 @@ var kafkaOnly = scenarios{
 		w.CreateTopic(w, w.topic, 1, "message.timestamp.type=LogAppendTime")
 		w.Produce(w, hourly(w.topic, 0, 10)...)
 		w.Commit(w, w.group, w.topic, 4)
-		if head := w.refresh().Group(w.group).Rows[0].Head; !head.Read() || head.Time.Value.Before(dated) {
+		if head := w.refresh().Group(w.group).Rows[0].Head; !head.Read() || head.Time.Time().Before(dated) {
 			w.Errorf("got %+v", head)
 		}
 	},

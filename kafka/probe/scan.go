@@ -37,10 +37,10 @@ func scan(open []cursor, part *fetch.Part, decoder *fetch.Decoder) {
 		offsets += float32(part.Batches[i].Last - part.Batches[i].First + 1)
 	}
 	anyUpTo := func(offset int64) bool { return len(open) > 0 && open[0].next <= offset }
-	found := func(batch *fetch.Batch, offset int64, at model.Maybe[time.Time]) {
+	found := func(batch *fetch.Batch, offset int64, written model.Maybe[time.Time]) {
 		for ; anyUpTo(offset); open = open[1:] {
 			open[0].found = &record{
-				offset: offset, time: at, afterGap: offset > open[0].next, transactional: batch.Transactional, offsetBytes: bytes / offsets,
+				offset: offset, time: model.TimestampOf(written.Value), afterGap: offset > open[0].next, transactional: batch.Transactional, offsetBytes: bytes / offsets,
 			}
 		}
 	}

@@ -43,7 +43,7 @@ type search struct {
 // record is the first that a consumer would get.
 type record struct {
 	offset int64
-	time   model.Maybe[time.Time]
+	time   model.Timestamp
 	// afterGap means that records before it were removed.
 	afterGap bool
 	// provisional means that its transaction was open, and may yet abort.
@@ -57,14 +57,14 @@ func (s *search) head(r *model.Row) model.Head {
 	switch {
 	case s.found != nil && s.found.offset < r.End.Value:
 		return model.Head{
-			Time: s.found.time, Undated: !s.found.time.Known, AtLeast: s.found.afterGap || r.Lost() > 0, OffsetBytes: s.found.offsetBytes,
+			Time: s.found.time, Undated: !s.found.time.Known(), AtLeast: s.found.afterGap || r.Lost() > 0, OffsetBytes: s.found.offsetBytes,
 			InTransaction: r.Stable.Known && s.found.offset >= r.Stable.Value, Transactional: s.found.transactional,
 		}
 	case s.found != nil || s.next >= r.End.Value:
 		return model.Head{NothingToRead: true}
 	}
 	estimate := s.bounds.head()
-	estimate.AtLeast = estimate.Time.Known && (estimate.AtLeast || r.Lost() > 0)
+	estimate.AtLeast = estimate.Time.Known() && (estimate.AtLeast || r.Lost() > 0)
 	return estimate
 }
 

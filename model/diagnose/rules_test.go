@@ -242,7 +242,7 @@ func TestAssignments(t *testing.T) {
 				end := model.Some(int64(s.Now.Seconds()) * 100)
 				g.Rows = append(g.Rows, model.Row{
 					TopicPartition: model.TopicPartition{Topic: "refunds"}, Unsubscribed: true, Committed: model.Some[int64](100),
-					Log: model.Log{Start: model.Some[int64](500), Stable: end, End: end}, Head: model.Head{Time: model.Some(g.ReadAt.Add(-time.Hour))},
+					Log: model.Log{Start: model.Some[int64](500), Stable: end, End: end}, Head: model.Head{Time: model.TimestampOf(g.ReadAt.Add(-time.Hour))},
 				})
 			}
 			s.reaches(atOnce, ok)

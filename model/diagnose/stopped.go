@@ -91,7 +91,7 @@ func (g *Group) awaitsRole() bool {
 
 // mayTurnOutLeftover reports whether nothing says yet how long the group has been idle, but the ages of its records soon will.
 func (g *Group) mayTurnOutLeftover(waiting rows) bool {
-	notYetDated := waiting.count(func(r row) bool { return !r.Head.Time.Known && !r.Head.Undated })
+	notYetDated := waiting.count(func(r row) bool { return !r.Head.Time.Known() && !r.Head.Undated })
 	return !g.SinceActive.Known && 2*notYetDated > len(waiting) && g.WatchedFor < maxDatingTime
 }
 

@@ -83,7 +83,7 @@ func (t *Tracker) loggedStandalone(g *model.Group, commits *model.GroupCommits, 
 		if trail == nil || trail.Gaps[1] == 0 {
 			continue
 		}
-		if third := t.instant(trail.At) - trail.Gaps[0] - trail.Gaps[1]; third > leftAt && t.now-third < standaloneMemory {
+		if third := t.instant(trail.At.Time()) - trail.Gaps[0] - trail.Gaps[1]; third > leftAt && t.now-third < standaloneMemory {
 			return true
 		}
 	}

@@ -35,7 +35,7 @@ func (l commitLog) unmovedFor(r *model.Row, now time.Time) (least time.Duration,
 	until := slices.MaxFunc([]time.Time{now, l.ReadAt.Round(0)}, time.Time.Compare)
 	if trail := l.trail(r); trail != nil {
 		// The first commit that was read may only have repeated the one before.
-		return until.Sub(trail.Since), trail.Since.Sub(l.Since) > slices.Max(trail.Gaps[:])
+		return until.Sub(trail.Since.Time()), trail.Since.Time().Sub(l.Since) > slices.Max(trail.Gaps[:])
 	}
 	if l.hasMovedOn(r) {
 		return 0, true
@@ -50,7 +50,7 @@ func (l commitLog) unmovedFor(r *model.Row, now time.Time) (least time.Duration,
 // hasMovedOn reports whether the commit has advanced between polling and reading the offsets topic.
 func (l commitLog) hasMovedOn(r *model.Row) bool {
 	trail := l.commits.Trail(r.TopicPartition)
-	return trail != nil && trail.Offset > r.Committed.Value && l.ReadAt.Sub(trail.Since).Abs() < MinWatch
+	return trail != nil && trail.Offset > r.Committed.Value && l.ReadAt.Sub(trail.Since.Time()).Abs() < MinWatch
 }
 
 // bearsOut reports whether a wait holds by more than our own clock, which may be ahead: the latest
@@ -70,13 +70,13 @@ func (l commitLog) usualWait(r *model.Row) (wait time.Duration, known bool) {
 	if trail == nil || trail.MoveGaps[1] == 0 {
 		return 0, false
 	}
-	if trail.Step < minBufferedStep || !r.Head.Time.Known {
+	if trail.Step < minBufferedStep || !r.Head.Time.Known() {
 		return 0, true
 	}
 	// The median leaves out one rebalance, or one incident.
 	gaps := trail.MoveGaps
 	slices.Sort(gaps[:])
-	quiet := max(0, r.Head.Time.Value.Sub(trail.Since))
+	quiet := max(0, r.Head.Time.Sub(trail.Since))
 	return min(maxBufferTime, max(0, gaps[1]-quiet)), true
 }
 
@@ -86,22 +86,22 @@ func (t *Tracker) noteLoggedMove(r *model.Row, p *partition, log commitLog) {
 		return
 	}
 	if trail := log.commits.Trail(r.TopicPartition); trail != nil && trail.MoveGaps[0] > 0 && log.readToEnd() {
-		p.movedAt = min(-1, t.instant(trail.Since))
+		p.movedAt = min(-1, t.instant(trail.Since.Time()))
 	}
 }
 
 // isLone reports whether a trail is one commit, with none in the time before it in which a consumer would have made one.
 func (l commitLog) isLone(trail *model.CommitTrail) bool {
-	return trail != nil && trail.Gaps[0] == 0 && trail.Since.Sub(l.Since) > AssumedCommitInterval
+	return trail != nil && trail.Gaps[0] == 0 && trail.Since.Time().Sub(l.Since) > AssumedCommitInterval
 }
 
 // recommits reports whether the same offset has been committed again since records began to wait, and lately.
 func (l commitLog) recommits(trail *model.CommitTrail, waitingSince time.Time) bool {
-	if trail == nil || !trail.At.After(trail.Since) {
+	if trail == nil || trail.At <= trail.Since {
 		return false
 	}
-	twiceInWait := trail.At.Add(-trail.Gaps[0]).After(waitingSince)
-	lately := l.ReadAt.Round(0).Sub(trail.At).Abs() < max(MinWatch/2, 2*trail.Gaps[0])
+	twiceInWait := trail.At.Time().Add(-trail.Gaps[0]).After(waitingSince)
+	lately := l.ReadAt.Round(0).Sub(trail.At.Time()).Abs() < max(MinWatch/2, 2*trail.Gaps[0])
 	return twiceInWait && lately
 }
 
@@ -109,16 +109,16 @@ func (l commitLog) recommits(trail *model.CommitTrail, waitingSince time.Time) b
 func (t *Tracker) noteLoggedBacklogs(g *model.Group, log commitLog, o *Observation) {
 	for i := range g.Rows {
 		r, p := &g.Rows[i], &t.partitions[i]
-		if !p.waitPredatesWatch || !o.Rows[i].Fresh || !r.Head.Time.Known {
+		if !p.waitPredatesWatch || !o.Rows[i].Fresh || !r.Head.Time.Known() {
 			continue
 		}
 		trail := log.trail(r)
-		if leftBacklog := trail != nil && trail.Gaps[0] > 0 && trail.Since.Sub(r.Head.Time.Value) > backlogTime; !leftBacklog {
+		if leftBacklog := trail != nil && trail.Gaps[0] > 0 && trail.Since.Sub(r.Head.Time) > backlogTime; !leftBacklog {
 			continue
 		}
-		o.Rows[i].BehindByLog = trail.Since.Sub(r.Head.Time.Value) > max(MinWatch, trail.Gaps[0])
+		o.Rows[i].BehindByLog = trail.Since.Sub(r.Head.Time) > max(MinWatch, trail.Gaps[0])
 		owner := &o.owners[p.member]
-		if at := min(t.now-1, t.instant(trail.Since)); !owner.busyAt.Known || at > owner.busyAt.Value {
+		if at := min(t.now-1, t.instant(trail.Since.Time())); !owner.busyAt.Known || at > owner.busyAt.Value {
 			owner.busyAt, owner.busyOn = model.Some(at), p
 		}
 	}

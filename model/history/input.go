@@ -99,12 +99,12 @@ func (in *Input) dateByCommits(rows []model.Row, log commitLog) {
 		if trail == nil || rows[i].Lag().Value > 0 {
 			return
 		}
-		if latest == nil || trail.Since.After(latest.Since) {
+		if latest == nil || trail.Since > latest.Since {
 			latest = trail
 		}
 	}
 	if steady := latest.Step > 0 && !slices.Contains(latest.MoveGaps[:], 0); steady {
-		in.Silence = max(in.Silence, log.ReadAt.Round(0).Sub(latest.Since))
+		in.Silence = max(in.Silence, log.ReadAt.Round(0).Sub(latest.Since.Time()))
 		in.UsualGap = model.Some(slices.Max(latest.MoveGaps[:]))
 	}
 }

@@ -91,7 +91,7 @@ func loggedInterval(commits *model.GroupCommits, changes []Change) time.Duration
 // trailInterval is the longest of the recent gaps that no rebalance touched, or zero if there are not two.
 func trailInterval(trail *model.CommitTrail, changes []Change) time.Duration {
 	var longest time.Duration
-	untouched, end := 0, trail.At
+	untouched, end := 0, trail.At.Time()
 	for _, gap := range trail.Gaps {
 		start := end.Add(-gap)
 		next := sort.Search(len(changes), func(i int) bool { return changes[i].Time.After(start) })
@@ -123,7 +123,7 @@ func finishedABatchPromptly(trail *model.CommitTrail, changes []Change) bool {
 	if len(changes) == 0 {
 		return false
 	}
-	took := trail.At.Sub(changes[len(changes)-1].Time)
+	took := trail.At.Time().Sub(changes[len(changes)-1].Time)
 	return took > 0 && took < MinWatch
 }
 

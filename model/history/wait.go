@@ -19,7 +19,7 @@ func (t *Tracker) assessWait(r *model.Row, p *partition, o *Observation, progres
 	if p.waitPredatesWatch {
 		progress.Waited, progress.CommitUnchangedFor = waitBeforeWatch(r, o, log, progress.WaitWatched)
 		remembered := rememberedWait(r, log.past, o.Now)
-		if r.Head.Time.Known {
+		if r.Head.Time.Known() {
 			remembered = min(remembered, r.Age(o.Now).Value)
 		}
 		progress.Waited, progress.CommitUnchangedFor = max(progress.Waited, remembered), max(progress.CommitUnchangedFor, remembered)

@@ -123,8 +123,8 @@ func (w *offsetWatch) removal(s groupChange, removed []OffsetChange) *Event {
 	e := &Event{Kind: KindOffsetsRemoved, Offsets: removed}
 	retention := s.was.OffsetLog.Retention
 	due, known := w.due.Get()
-	if at := s.before.Row(removed[0].TopicPartition).CommittedAt; s.before.State != model.StateEmpty && at.Known {
-		due, known = at.Value.Add(retention.Value), true // a topic that the members no longer read
+	if at := s.before.Row(removed[0].TopicPartition).CommittedAt; s.before.State != model.StateEmpty && at.Known() {
+		due, known = at.Time().Add(retention.Value), true // a topic that the members no longer read
 	}
 	switch {
 	case !known || !retention.Known:

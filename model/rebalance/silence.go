@@ -46,11 +46,11 @@ func (d *departure) commitActivity(m *Member) (p commitActivity) {
 		if trail == nil {
 			continue
 		}
-		if trail.Since.After(p.advanced) {
-			p.advanced = trail.Since
+		if trail.Since.Time().After(p.advanced) {
+			p.advanced = trail.Since.Time()
 		}
-		if trail.At.After(p.last) {
-			p.last, p.interval = trail.At, trail.Interval()
+		if trail.At.Time().After(p.last) {
+			p.last, p.interval = trail.At.Time(), trail.Interval()
 			// One repeat may be no more than the commit that a consumer makes as it closes.
 			p.repeats = trail.Gaps[1] > 0 && trail.At.Sub(trail.Since) >= trail.Gaps[0]+trail.Gaps[1]
 		}

@@ -169,13 +169,13 @@ func (w *world) commitFor(span time.Duration, digits string, traffic bool) {
 				w.trails = append(w.trails, model.CommitTrail{TopicPartition: model.TopicPartition{Topic: topic, Partition: int32(len(w.trails))}})
 			}
 			trail := &w.trails[p.Partition]
-			if trail.At.IsZero() || traffic {
-				trail.Since = w.clock()
+			if !trail.At.Known() || traffic {
+				trail.Since = model.TimestampOf(w.clock())
 			}
-			if !trail.At.IsZero() {
-				trail.Gaps = [4]time.Duration{w.clock().Sub(trail.At), trail.Gaps[0], trail.Gaps[1], trail.Gaps[2]}
+			if trail.At.Known() {
+				trail.Gaps = [4]time.Duration{w.clock().Sub(trail.At.Time()), trail.Gaps[0], trail.Gaps[1], trail.Gaps[2]}
 			}
-			trail.At = w.clock()
+			trail.At = model.TimestampOf(w.clock())
 		}
 	}
 }

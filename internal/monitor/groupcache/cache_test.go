@@ -34,7 +34,9 @@ func watch(dir, name string, from, span time.Duration, at func(time.Duration) si
 		seen, now := at(t), noon.Add(t)
 		row := model.Row{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.Some(seen.committed)}
 		row.Start, row.End = model.Some[int64](0), model.Some(seen.committed+int64(seen.waited/time.Second))
-		row.Stable, row.Head.Time = row.End, model.Maybe[time.Time]{Value: now.Add(-seen.waited), Known: seen.waited > 0}
+		if row.Stable = row.End; seen.waited > 0 {
+			row.Head.Time = model.TimestampOf(now.Add(-seen.waited))
+		}
 		g := model.Group{Name: name, Status: model.GroupOK, ReadAt: now, Type: model.TypeClassic, ProtocolType: model.ProtocolConsumer, State: model.StateEmpty}
 		if seen.members {
 			g.State, row.Owner = model.StateStable, "m1"

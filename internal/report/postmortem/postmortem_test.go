@@ -44,7 +44,7 @@ func (a *app) snapshot(at time.Time) *model.Snapshot {
 		a.committed[i] = max(a.committed[i], min(end-10, a.committed[i]+pace[i]*int64(step.Seconds())))
 		row := &g.Rows[i]
 		row.Committed, row.End, row.Stable = model.Some(a.committed[i]), model.Some(end), model.Some(end)
-		row.Head.Time = model.Some(dawn.Add(time.Duration(a.committed[i]-10) * time.Second / 5))
+		row.Head.Time = model.TimestampOf(dawn.Add(time.Duration(a.committed[i]-10) * time.Second / 5))
 	}
 	s := parttest.Snapshot(at, g)
 	if a.edit != nil {

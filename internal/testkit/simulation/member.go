@@ -190,17 +190,17 @@ func (w *World) commit(m *member) {
 
 func (w *World) store(p *partition, offset int64) {
 	w.noteJump(p, offset)
-	t, now := &p.trail, wallTime(w.Now)
-	if p.committed.Known && now.After(t.At) {
+	t, now := &p.trail, model.TimestampOf(wallTime(w.Now))
+	if p.committed.Known && now > t.At {
 		t.Gaps = [...]time.Duration{now.Sub(t.At), t.Gaps[0], t.Gaps[1], t.Gaps[2]}
 	}
 	moved := p.committed != model.Some(offset)
-	if moved && p.committed.Known && now.After(t.Since) {
+	if moved && p.committed.Known && now > t.Since {
 		t.MoveGaps, t.Step = [...]time.Duration{now.Sub(t.Since), t.MoveGaps[0], t.MoveGaps[1]}, offset-t.Offset
 	}
 	if moved {
 		t.Since = now
-		p.noteMove(now, offset)
+		p.noteMove(wallTime(w.Now), offset)
 	}
 	w.log(logEntry{commit: true, moved: moved})
 	t.TopicPartition, t.Offset, t.At, p.committed = p.TopicPartition, offset, now, model.Some(offset)

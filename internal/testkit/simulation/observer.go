@@ -55,7 +55,7 @@ func (o *Observer) Snapshot() *model.Snapshot {
 	if o.NoCoordinator || o.NoLeader {
 		g.Rows = slices.Clone(o.previous.Rows)
 		for i := range g.Rows {
-			g.Rows[i].Stale, g.Rows[i].ReadAt = true, cmp.Or(g.Rows[i].ReadAt, o.previous.ReadAt)
+			g.Rows[i].Stale, g.Rows[i].ReadAt = true, cmp.Or(g.Rows[i].ReadAt, model.TimestampOf(o.previous.ReadAt))
 		}
 	}
 	o.previous, s.Groups = g, []model.Group{g}
@@ -105,12 +105,12 @@ func (o *Observer) head(p *partition) model.Head {
 	}
 	i := p.spanAt(offset)
 	if o.NoRecords {
-		return model.Head{Time: model.Some(wallTime(p.spans[i].at)), Estimated: true}
+		return model.Head{Time: model.TimestampOf(wallTime(p.spans[i].at)), Estimated: true}
 	}
 	for ; i < len(p.spans); i++ {
 		if s := p.spans[i]; !s.skipped {
 			return model.Head{
-				Time: model.Some(wallTime(s.at)), AtLeast: offset > p.committed.Value, OffsetBytes: recordBytes,
+				Time: model.TimestampOf(wallTime(s.at)), AtLeast: offset > p.committed.Value, OffsetBytes: recordBytes,
 				InTransaction: s.end > p.stable, Transactional: o.World.Transaction > 0,
 			}
 		}

@@ -48,7 +48,7 @@ func (o *Observer) addOffsetLog(s *model.Snapshot) {
 	commits, rows := s.OffsetLog.Group(o.World.GroupName), s.Groups[0].Rows
 	for i := range rows {
 		if trail := commits.Trail(rows[i].TopicPartition); trail != nil {
-			rows[i].CommittedAt = model.Some(trail.At)
+			rows[i].CommittedAt = trail.At
 		}
 	}
 	o.readOffsetLog(s.Time)
@@ -85,10 +85,10 @@ func (o *Observer) compact() {
 	trails := o.logged.Commits[0].Trails
 	for i := range trails {
 		t := &trails[i]
-		dropBefore(t.Gaps[:], t.At, until)
-		dropBefore(t.MoveGaps[:], t.Since, until)
-		if t.Since.Before(until) {
-			t.Since, t.Step = slices.MinFunc([]time.Time{t.At, until}, time.Time.Compare), 0
+		dropBefore(t.Gaps[:], t.At.Time(), until)
+		dropBefore(t.MoveGaps[:], t.Since.Time(), until)
+		if t.Since.Time().Before(until) {
+			t.Since, t.Step = min(t.At, model.TimestampOf(until)), 0
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (p partition) owner() model.Member {
 func (p partition) status(t *theme.Theme, now time.Time) table.Cell {
 	switch status := p.Status(); {
 	case p.Stale:
-		return cell.Stale(t, p.ReadAt, now)
+		return cell.Stale(t, p.ReadAt.Time(), now)
 	case p.Unsubscribed:
 		return cell.Marked(t, theme.Muted, "not subscribed")
 	case status == model.StatusNoCommit:
@@ -85,7 +85,7 @@ func (p partition) detail(t *theme.Theme, now time.Time, width int) []string {
 func (p partition) explain(now time.Time) string {
 	switch status := p.Status(); {
 	case p.Stale:
-		return "Its broker does not answer, so these offsets are as of " + format.Duration(now.Sub(p.ReadAt)) + " ago."
+		return "Its broker does not answer, so these offsets are as of " + format.Duration(now.Sub(p.ReadAt.Time())) + " ago."
 	case p.Unsubscribed:
 		return "The members no longer read this topic, so its lag is counted apart from the group's."
 	case status == model.StatusNoCommit && p.Size().Value > 0:
