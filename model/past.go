@@ -57,6 +57,10 @@ func (p GroupPast) With(remembered GroupPast) GroupPast {
 	if !p.MirroredFrom.Known {
 		p.MirroredFrom = remembered.MirroredFrom
 	}
+	if len(p.Partitions) == 0 {
+		p.Partitions = remembered.Partitions
+		return p
+	}
 	p.Partitions = slices.Concat(p.Partitions, remembered.Partitions)
 	slices.SortStableFunc(p.Partitions, func(a, b PartitionPast) int { return a.Compare(b.TopicPartition) })
 	p.Partitions = slices.CompactFunc(p.Partitions, func(a, b PartitionPast) bool { return a.TopicPartition == b.TopicPartition })

@@ -35,8 +35,8 @@ func (s *Snapshot) WalkTopics() Walk[Topic] {
 }
 
 // WalkPast is [Snapshot.PastOf] for many names in order.
-func (s *Snapshot) WalkPast() Walk[GroupPast] {
-	return Walk[GroupPast]{s.Past, func(p *GroupPast) string { return p.Group }}
+func WalkPast(past []GroupPast) Walk[GroupPast] {
+	return Walk[GroupPast]{past, func(p *GroupPast) string { return p.Group }}
 }
 
 // WalkCommits is [OffsetLog.Group] for many names in order.

@@ -22,10 +22,10 @@ func (e *entry) memoryBytes() int64 {
 }
 
 // commitsPerTrail is how many commits a trail describes.
-const commitsPerTrail = len(model.CommitTrail{}.Gaps) + 1
+const commitsPerTrail = int32(len(model.CommitTrail{}.Gaps)) + 1
 
 // movesPerTrail is how many of the commit's moves it describes.
-const movesPerTrail = len(model.CommitTrail{}.MoveGaps) + 1
+const movesPerTrail = int32(len(model.CommitTrail{}.MoveGaps)) + 1
 
 // backfill reads a partition's past, newest first, until it reaches its floor or has spent its
 // budget. What it has read therefore always runs to the log's end, without a hole.
@@ -44,32 +44,34 @@ type backfill struct {
 	bytesLeft, borrowed int64
 	// kept is newest first.
 	kept   []entry
-	gaps   int
+	gaps   int32
 	groups map[string]*groupCheckpoints
-	series map[*commitKey]*commitSeries
+	series map[commitKey]*commitSeries
 	// rewinds has the commits around each step back, in no order.
 	rewinds []entry
 }
 
 type groupCheckpoints struct {
-	departures, partitions int
-	past                   groupSigns
+	departures int32
+	partitions int
+	// backlog is nil unless records wait for the group.
+	backlog *backlog
+	past    groupSigns
 }
 
 // commitSeries is the commits of one key, walking back from a checkpoint.
 type commitSeries struct {
-	group      *groupCheckpoints
-	checkpoint int
+	group *groupCheckpoints
 	// committed and timestamp are those of the last commit seen. Since the checkpoint there have been so many different times, and moves.
-	committed, timestamp int64
-	times, moves         int
-	// sign is the index of that commit's among the group's signs, if it has one.
-	sign model.Maybe[int]
-	// waiting is nil unless records wait on the partition.
-	waiting *moves
+	committed, timestamp     int64
+	checkpoint, times, moves int32
 	// firstRepeat is the index in kept of the earliest commit of the same offset beyond commitsPerTrail, or zero.
-	firstRepeat int
-	later       laterCommits
+	firstRepeat int32
+	// sign is the index of that commit's among the group's signs, if it has one.
+	sign model.Maybe[int32]
+	// waiting is nil unless records wait on the partition, and its commit has been seen to move.
+	waiting *moves
+	later   laterCommits
 }
 
 func newBackfill(floor, end int64, endAt time.Time, budget int64) *backfill {
@@ -77,7 +79,7 @@ func newBackfill(floor, end int64, endAt time.Time, budget int64) *backfill {
 	return &backfill{
 		backward: newBackward(floor, end, int32(min(max(budget/minChunks, minChunkBytes), maxFetchBytes))),
 		leadIn:   floor, logStart: floor,
-		endAt: endAt, bytesLeft: budget, groups: map[string]*groupCheckpoints{}, series: map[*commitKey]*commitSeries{},
+		endAt: endAt, bytesLeft: budget, groups: map[string]*groupCheckpoints{}, series: map[commitKey]*commitSeries{},
 	}
 }
 
@@ -86,6 +88,9 @@ func (b *backfill) hasRead() bool { return b.until < b.end }
 // add takes the entries of the next older chunk. It reports false once the budget is spent, which may be within the chunk.
 func (b *backfill) add(c *chunk, entries []entry, wanted filter) bool {
 	b.until = c.from
+	if b.kept == nil { // nearly all of the newest are kept
+		b.kept = make([]entry, 0, len(entries))
+	}
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		switch e.kind {
@@ -93,7 +98,7 @@ func (b *backfill) add(c *chunk, entries []entry, wanted filter) bool {
 			b.addCommit(e)
 		case entryGroup:
 			b.keep(e)
-			b.group(e.group.Group).past.addRecord(e, int32(b.gaps))
+			b.group(e.group.Group).past.addRecord(e, b.gaps)
 			if wanted.needsTrails(e) {
 				group := b.group(e.group.Group)
 				group.departures++
@@ -121,7 +126,7 @@ func (b *backfill) keep(e *entry) {
 
 func (b *backfill) group(name string) *groupCheckpoints {
 	if b.groups[name] == nil {
-		b.groups[name] = &groupCheckpoints{}
+		b.groups[name] = &groupCheckpoints{backlog: b.backlogs[name]}
 	}
 	return b.groups[name]
 }
@@ -150,7 +155,7 @@ func (b *backfill) addCommit(e *entry) {
 	case s.times < commitsPerTrail && (newTime || repeats):
 		b.keep(e)
 	case repeats && s.firstRepeat == 0:
-		s.firstRepeat = len(b.kept)
+		s.firstRepeat = int32(len(b.kept))
 		b.keep(e)
 	case repeats:
 		b.kept[s.firstRepeat] = *e
@@ -165,20 +170,20 @@ func (b *backfill) addCommit(e *entry) {
 func (b *backfill) addSign(s *commitSeries, e *entry) {
 	past := &s.group.past
 	if past.born || e.kind == entryCommitDeleted {
-		s.sign = model.Maybe[int]{}
+		s.sign = model.Maybe[int32]{}
 		return
 	}
 	if later, known := s.sign.Get(); known && e.committed != s.committed {
 		past.signs[later].moved = true
+		if s.waiting == nil && s.group.backlog.includes(e.key.topicPartition()) {
+			s.waiting = past.movesOn(e.key.topicPartition())
+		}
 		if s.waiting != nil && b.gaps == 0 {
 			s.waiting.add(time.UnixMilli(s.timestamp), e.committed, s.committed)
 		}
 	}
-	if backlog := b.backlogs[e.key.group]; !s.sign.Known && backlog != nil && backlog.partitions[e.key.TopicPartition] {
-		s.waiting = past.movesOn(e.key.TopicPartition)
-	}
 	had := len(past.signs)
-	s.sign = model.Some(past.addCommit(e.timestamp, int32(b.gaps)))
+	s.sign = model.Some(int32(past.addCommit(e.timestamp, b.gaps)))
 	b.bytesLeft -= int64(signBytes * (len(past.signs) - had))
 }
 

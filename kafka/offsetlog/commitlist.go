@@ -1,8 +1,8 @@
 package offsetlog
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"lagtop/model"
 )
@@ -12,27 +12,38 @@ type commitList struct {
 	// sorted is replaced and never changed. partitions has the partition of the offsets topic that each of its entries came from.
 	sorted     []model.GroupCommits
 	partitions []int32
-	// These are the changes since sorted was made: the groups that have new commits, and the partitions whose old ones are void.
-	changed map[string]changedCommits
+	// changed has each partition's changes since sorted was made, oldest first, and void the partitions whose old entries are.
+	changed map[int32][]model.GroupCommits
 	void    map[int32]bool
 }
 
-type changedCommits struct {
+type placedCommits struct {
 	*model.GroupCommits
 	partition int32
 }
 
 func (l *commitList) apply(u *update) {
 	if l.changed == nil {
-		l.changed, l.void = map[string]changedCommits{}, map[int32]bool{}
+		l.changed, l.void = map[int32][]model.GroupCommits{}, map[int32]bool{}
 	}
 	if u.replace {
 		l.void[u.partition] = true
-		maps.DeleteFunc(l.changed, func(_ string, c changedCommits) bool { return c.partition == u.partition })
+		delete(l.changed, u.partition)
 	}
-	for i := range u.commits {
-		l.changed[u.commits[i].Group] = changedCommits{&u.commits[i], u.partition}
+	if len(u.commits) > 0 {
+		l.changed[u.partition] = append(l.changed[u.partition], u.commits...)
 	}
+}
+
+// latestChanges has one for each group that has any, by group.
+func (l *commitList) latestChanges() (changes []placedCommits) {
+	for partition, commits := range l.changed {
+		for i := range slices.Backward(commits) {
+			changes = append(changes, placedCommits{&commits[i], partition})
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b placedCommits) int { return strings.Compare(a.Group, b.Group) })
+	return slices.CompactFunc(changes, func(a, b placedCommits) bool { return a.Group == b.Group })
 }
 
 // share merges the changes into the list, and returns it. It is the same slice while there are none.
@@ -40,26 +51,27 @@ func (l *commitList) share() []model.GroupCommits {
 	if len(l.changed)+len(l.void) == 0 {
 		return l.sorted
 	}
-	old, names := *l, slices.Sorted(maps.Keys(l.changed))
-	most := len(old.sorted) + len(names)
+	old, changes := *l, l.latestChanges()
+	most := len(old.sorted) + len(changes)
 	*l = commitList{sorted: make([]model.GroupCommits, 0, most), partitions: make([]int32, 0, most)}
 	for i := range old.sorted {
-		name := old.sorted[i].Group
-		for ; len(names) > 0 && names[0] <= name; names = names[1:] {
-			l.add(old.changed[names[0]])
+		name, replaced := old.sorted[i].Group, old.void[old.partitions[i]]
+		for ; len(changes) > 0 && changes[0].Group <= name; changes = changes[1:] {
+			l.add(changes[0])
+			replaced = replaced || changes[0].Group == name
 		}
-		if _, replaced := old.changed[name]; !replaced && !old.void[old.partitions[i]] {
-			l.add(changedCommits{&old.sorted[i], old.partitions[i]})
+		if !replaced {
+			l.add(placedCommits{&old.sorted[i], old.partitions[i]})
 		}
 	}
-	for _, name := range names {
-		l.add(old.changed[name])
+	for _, change := range changes {
+		l.add(change)
 	}
 	return l.sorted
 }
 
 // add leaves out a group of which nothing is left.
-func (l *commitList) add(c changedCommits) {
+func (l *commitList) add(c placedCommits) {
 	if len(c.Trails) > 0 || c.EmptySince.Known {
 		l.sorted, l.partitions = append(l.sorted, *c.GroupCommits), append(l.partitions, c.partition)
 	}

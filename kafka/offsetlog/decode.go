@@ -44,6 +44,8 @@ type key struct {
 	// name is a commit's topic, or a member's id.
 	name      []byte
 	partition int32
+	// withoutPartition is the rest of a commit's key.
+	withoutPartition []byte
 }
 
 func (k *key) isCommit() bool { return k.kind == typeOldCommit || k.kind == typeCommit }
@@ -55,7 +57,9 @@ func decodeKey(encoded []byte) (k key, err error) {
 	k.kind = r.Int16()
 	switch {
 	case k.isCommit():
-		k.group, k.name, k.partition = text(), text(), r.Int32()
+		k.group, k.name = text(), text()
+		k.withoutPartition = encoded[:len(encoded)-len(r.Src)]
+		k.partition = r.Int32()
 	case k.kind == typeClassic, k.kind == typeEpoch, k.kind == typeTargetEpoch:
 		k.group = text()
 	case k.kind == typeMember, k.kind == typeTarget, k.kind == typeAssignment:

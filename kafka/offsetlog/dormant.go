@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// dormantAfter is how long a group must have had no record. That is far longer than any running consumer takes to commit.
-	dormantAfter = time.Hour
+	// dormantAfter is how long a group must have had no record. A commit that comes more seldom is not dated to the second.
+	dormantAfter = 5 * time.Minute
 	// maxFollowDelay is how far the reading may be behind for it to stand in for the coordinator.
 	maxFollowDelay = 10 * time.Second
 	// rereadEvery is after how many refreshes a dormant group is read all the same, since a change of rights leaves no record.

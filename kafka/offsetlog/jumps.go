@@ -30,25 +30,33 @@ func (t *trails) noteJump(trail *model.CommitTrail, offset int64, at time.Time) 
 	if !trail.At.Known() || offset == trail.Offset {
 		return
 	}
-	j, p := &t.jumps, trail.TopicPartition
-	if known := j.byPartition[p]; len(known) > 0 {
-		if last := &known[len(known)-1]; last.To < last.From && !last.Next.Known {
-			last.Next, last.NextAt, j.frozen = model.Some(offset), at, nil
+	jump := model.CommitJump{TopicPartition: trail.TopicPartition, At: at, From: trail.Offset, To: offset, Outside: t.emptySince.Known}
+	isRewind := offset < trail.Offset
+	if t.jumps == nil {
+		if !isRewind && !jump.Outside {
+			return
 		}
+		t.jumps = &jumps{byPartition: map[model.TopicPartition][]model.CommitJump{}}
 	}
-	jump := model.CommitJump{TopicPartition: p, At: at, From: trail.Offset, To: offset, Outside: t.emptySince.Known}
+	t.jumps.noteNext(jump)
 	switch {
-	case offset < trail.Offset:
-		j.add(jump)
+	case isRewind:
+		t.jumps.add(jump)
 	case jump.Outside:
-		j.addOutside(jump, t.emptySince.Value)
+		t.jumps.addOutside(jump, t.emptySince.Value)
+	}
+}
+
+// noteNext tells a rewind where the commit went next.
+func (j *jumps) noteNext(move model.CommitJump) {
+	if known := j.byPartition[move.TopicPartition]; len(known) > 0 {
+		if last := &known[len(known)-1]; last.To < last.From && !last.Next.Known {
+			last.Next, last.NextAt, j.frozen = model.Some(move.To), move.At, nil
+		}
 	}
 }
 
 func (j *jumps) add(jump model.CommitJump) {
-	if j.byPartition == nil {
-		j.byPartition = map[model.TopicPartition][]model.CommitJump{}
-	}
 	known := j.byPartition[jump.TopicPartition]
 	j.byPartition[jump.TopicPartition], j.frozen = append(known[max(0, len(known)+1-maxJumps):], jump), nil
 }
@@ -74,7 +82,11 @@ func (j *jumps) remove(p model.TopicPartition) {
 	j.frozen = nil
 }
 
+// share takes jumps that may be nil.
 func (j *jumps) share() []model.CommitJump {
+	if j == nil {
+		return nil
+	}
 	if j.frozen == nil {
 		for _, known := range j.byPartition {
 			j.frozen = append(j.frozen, known...)
@@ -86,9 +98,12 @@ func (j *jumps) share() []model.CommitJump {
 
 // laterCommits are the commits of one key that follow the one that a backfill has come to.
 type laterCommits struct {
-	// next is the very next, and moved the first after that with another offset. Either is zero if there is none.
-	next, moved entry
+	// next is the very next, and moved the first after that with another offset.
+	next, moved model.Maybe[commitEntry]
 }
+
+// commitEntry is an [entry] for a commit, without its key.
+type commitEntry struct{ offset, timestamp, committed int64 }
 
 // keepRewind keeps a commit after which the offset went back, that next commit, and the move that followed.
 func (b *backfill) keepRewind(later *laterCommits, e *entry) {
@@ -96,17 +111,19 @@ func (b *backfill) keepRewind(later *laterCommits, e *entry) {
 		*later = laterCommits{}
 		return
 	}
-	if later.next.key != nil && later.next.committed < e.committed {
-		for _, kept := range [...]*entry{e, &later.next, &later.moved} {
-			if kept.key != nil {
-				b.rewinds, b.bytesLeft = append(b.rewinds, *kept), b.bytesLeft-kept.memoryBytes()
+	this := model.Some(commitEntry{e.offset, e.timestamp, e.committed})
+	if later.next.Known && later.next.Value.committed < e.committed {
+		for _, kept := range [...]model.Maybe[commitEntry]{this, later.next, later.moved} {
+			if c, known := kept.Get(); known {
+				b.rewinds = append(b.rewinds, entry{kind: entryCommit, key: e.key, offset: c.offset, timestamp: c.timestamp, committed: c.committed})
+				b.bytesLeft -= entryBytes
 			}
 		}
 	}
-	if later.next.committed != e.committed {
+	if later.next.Value.committed != e.committed {
 		later.moved = later.next
 	}
-	later.next = *e
+	later.next = this
 }
 
 // mergeRewinds puts what keepRewind has kept among the other entries.
@@ -116,5 +133,5 @@ func (b *backfill) mergeRewinds() {
 	}
 	b.kept = append(b.kept, b.rewinds...)
 	slices.SortStableFunc(b.kept, func(x, y entry) int { return cmp.Compare(y.offset, x.offset) })
-	b.kept = slices.CompactFunc(b.kept, func(x, y entry) bool { return x.key != nil && x == y })
+	b.kept = slices.CompactFunc(b.kept, func(x, y entry) bool { return x.isCommit() && x == y })
 }

@@ -41,9 +41,13 @@ func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
 		maps.DeleteFunc(p.sampled, func(name string, _ bool) bool { return snapshot.Group(name) == nil })
 	}
 	running := sync.OnceValue(func() map[string][]*role.Name { return runningReaders(snapshot) })
+	lastShared := model.WalkPast(p.shared)
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
-		if !isEmpty(g) || p.sampled[g.Name] || p.knowsRunOf(g.Name, snapshot) {
+		if !isEmpty(g) || hasRuns(lastShared.To(g.Name)) {
+			continue
+		}
+		if p.sampled[g.Name] || p.knowsRunOf(g.Name, snapshot) {
 			continue
 		}
 		at, dated := stoppedAt(g, snapshot.Time).Get()
@@ -61,9 +65,10 @@ func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
 }
 
 func (p *pasts) knowsRunOf(group string, snapshot *model.Snapshot) bool {
-	remembered := snapshot.PastOf(group)
-	return len(p.read[group].Activity.Runs) > 0 || remembered != nil && len(remembered.Activity.Runs) > 0
+	return len(p.read[group].Activity.Runs) > 0 || hasRuns(snapshot.PastOf(group))
 }
+
+func hasRuns(past *model.GroupPast) bool { return past != nil && len(past.Activity.Runs) > 0 }
 
 // stoppedAt is the time of the oldest unread record. A consumer that had kept up stopped about then.
 func stoppedAt(g *model.Group, now time.Time) model.Maybe[time.Time] {

@@ -1,6 +1,7 @@
 package offsetlog
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -37,20 +38,33 @@ type backlog struct {
 	needsRole bool
 	// knownUntil is the end of what an earlier run of lagtop has learnt of its rhythm, or zero.
 	knownUntil time.Time
-	partitions map[model.TopicPartition]bool
+	// partitions are those on which they wait, sorted.
+	partitions []model.TopicPartition
+}
+
+// includes takes a backlog that may be nil.
+func (b *backlog) includes(p model.TopicPartition) bool {
+	if b == nil {
+		return false
+	}
+	_, found := slices.BinarySearchFunc(b.partitions, p, model.TopicPartition.Compare)
+	return found
 }
 
 // backlogOf returns nil if no records wait for the group. remembered may be nil.
 func backlogOf(g *model.Group, remembered *model.GroupPast, now time.Time) *backlog {
+	if g.Total().Lag.Value+g.UnsubscribedTotal().Lag.Value == 0 {
+		return nil
+	}
 	var b *backlog
 	for i := range g.Rows {
 		if !hasBacklog(&g.Rows[i], now) {
 			continue
 		}
 		if b == nil {
-			b = &backlog{needsRole: isEmpty(g), partitions: map[model.TopicPartition]bool{}}
+			b = &backlog{needsRole: isEmpty(g), partitions: make([]model.TopicPartition, 0, len(g.Rows)-i)}
 		}
-		b.partitions[g.Rows[i].TopicPartition] = true
+		b.partitions = append(b.partitions, g.Rows[i].TopicPartition)
 	}
 	if b != nil && remembered != nil && showsRhythm(&remembered.Activity) {
 		b.knownUntil = remembered.Activity.Last().To
@@ -138,9 +152,13 @@ func (p *partition) awaitsLookBack() bool {
 // maxLateLookBacks is how often a partition's past is read again for a group that has lost its members since.
 const maxLateLookBacks = 2
 
-func (p *partition) mayLookBackFor(group string) bool {
+// mayLookBack reports whether the partition's past is yet to be read, or could be again from further back.
+func (p *partition) mayLookBack() bool {
+	if p.inJob {
+		return false
+	}
 	hasMorePast := p.backfill == nil && p.lookedBack != nil
-	return hasMorePast && !p.lookedBack[group] && p.lateLookBacks < maxLateLookBacks
+	return !p.positioned() || hasMorePast && p.lateLookBacks < maxLateLookBacks
 }
 
 // planLookBacks tells the idle partitions whose past is yet to be read which groups have a backlog. It also
@@ -151,17 +169,17 @@ func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
 			p.lookBack = r.newLookBack()
 		}
 	}
-	if r.allowance.usedUp() {
+	if r.allowance.usedUp() || !slices.ContainsFunc(r.partitions, (*partition).mayLookBack) {
 		return
 	}
 	placement := r.placements.likeliest(snapshot.ClusterID)
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
 		p := r.partitions[placement.Partition(g.Name, len(r.partitions))]
-		if p.inJob {
+		if !p.mayLookBack() {
 			continue
 		}
-		if mayReadAgain := isEmpty(g) && p.mayLookBackFor(g.Name); p.positioned() && !mayReadAgain {
+		if mayReadAgain := isEmpty(g) && !p.lookedBack[g.Name]; p.positioned() && !mayReadAgain {
 			continue
 		}
 		backlog := backlogOf(g, snapshot.PastOf(g.Name), snapshot.Time)

@@ -36,23 +36,35 @@ const (
 // entry is one thing that the offsets topic says.
 type entry struct {
 	kind entryKind
-	// timestamp is in milliseconds, and not positive if unknown.
-	offset, timestamp int64
-	// key is set for commits. Those of one group on one partition share the pointer.
-	key       *commitKey
-	committed int64
-	group     *model.GroupRecord
 	// valueBytes is the encoded size of group.
 	valueBytes int32
+	// timestamp is in milliseconds, and not positive if unknown.
+	offset, timestamp int64
+	// key is set for commits.
+	key       commitKey
+	committed int64
+	group     *model.GroupRecord
 }
+
+func (e *entry) isCommit() bool { return e.key.groupTopic != nil }
 
 func (e *entry) time() time.Time { return time.UnixMilli(e.timestamp) }
 
 // commitKey says whose commit a record is.
 type commitKey struct {
-	group string
-	model.TopicPartition
+	*groupTopic
+	partition int32
+}
+
+// groupTopic is shared by all the commits of one group on one topic.
+type groupTopic struct {
+	group, topic string
+	// encoded is their keys without the partition.
 	encoded string
+}
+
+func (k commitKey) topicPartition() model.TopicPartition {
+	return model.TopicPartition{Topic: k.topic, Partition: k.partition}
 }
 
 // filter says which records are worth handing over.
@@ -74,7 +86,9 @@ const maxSampledGroups = 16
 
 // parser turns one partition's chunks into entries. Chunks may come in any order. The zero parser is ready.
 type parser struct {
-	keys map[string]*commitKey
+	// keys is by their encoding, and lastKey that of the last commit.
+	keys    map[string]*groupTopic
+	lastKey *groupTopic
 	// sampled has some of the groups that have records here, and newlySampled those not yet handed over.
 	sampled      map[string]bool
 	newlySampled []string
@@ -128,9 +142,9 @@ func (p *parser) parseRecord(record *model.Record, wanted filter) (entry, error)
 	case wanted.only != nil && !named:
 		return e, errUnused
 	case k.isCommit() && record.Value == nil:
-		e.kind, e.key = entryCommitDeleted, p.intern(record.Key, &k)
+		e.kind, e.key = entryCommitDeleted, p.intern(&k)
 	case k.isCommit():
-		e.kind, e.key = entryCommit, p.intern(record.Key, &k)
+		e.kind, e.key = entryCommit, p.intern(&k)
 		e.committed, err = decodeCommit(record.Value)
 	default:
 		var group model.GroupRecord
@@ -151,15 +165,20 @@ func (p *parser) sample(group []byte) {
 	p.newlySampled = append(p.newlySampled, string(group))
 }
 
-// intern allocates only for a new key, since nearly every record repeats one.
-func (p *parser) intern(encoded []byte, k *key) *commitKey {
-	if known := p.keys[string(encoded)]; known != nil {
-		return known
+// intern allocates only for a new group or topic, since nearly every record repeats those of the one before.
+func (p *parser) intern(k *key) commitKey {
+	if p.lastKey == nil || p.lastKey.encoded != string(k.withoutPartition) {
+		p.lastKey = p.keys[string(k.withoutPartition)]
 	}
-	if p.keys == nil {
-		p.keys = map[string]*commitKey{}
+	if p.lastKey == nil {
+		if p.keys == nil {
+			p.keys = map[string]*groupTopic{}
+		}
+		p.lastKey = &groupTopic{string(k.group), string(k.name), string(k.withoutPartition)}
+		p.keys[p.lastKey.encoded] = p.lastKey
 	}
-	interned := &commitKey{string(k.group), model.TopicPartition{Topic: string(k.name), Partition: k.partition}, string(encoded)}
-	p.keys[interned.encoded] = interned
-	return interned
+	return commitKey{p.lastKey, k.partition}
 }
+
+// forgetKeys must not be called during a backfill, which tells keys apart by their pointers.
+func (p *parser) forgetKeys() { p.keys, p.lastKey = nil, nil }

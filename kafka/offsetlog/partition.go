@@ -135,11 +135,14 @@ func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
 		p.restartAt(b.until, b.endAt)
 	}
 	var u update
+	for name, group := range b.groups {
+		p.change(name).reserve(group.partitions)
+	}
 	b.mergeRewinds()
 	for i := range slices.Backward(b.kept) {
 		p.apply(&b.kept[i], &u, wanted, b.endAt)
 	}
-	p.parser.keys = nil // most are of groups that commit no more
+	p.parser.forgetKeys() // most are of groups that commit no more
 	p.backfill, p.next, p.bytesLeft, p.cutShort = nil, model.Some(b.end), p.budget, b.until > b.leadIn
 	p.coverage.ReadAt, p.coverage.TimedOut, p.coverage.Failure = b.endAt, timedOut && p.cutShort, failure
 	if !b.continues {
@@ -160,9 +163,9 @@ func (p *partition) apply(e *entry, u *update, wanted filter, asked time.Time) {
 	}
 	switch e.kind {
 	case entryCommit:
-		p.change(e.key.group).commit(e.key.TopicPartition, e.committed, model.UnixMilli(e.timestamp), p.coverage.Stretch)
+		p.change(e.key.group).commit(e.key.topicPartition(), e.committed, model.UnixMilli(e.timestamp), p.coverage.Stretch)
 	case entryCommitDeleted:
-		p.change(e.key.group).remove(e.key.TopicPartition)
+		p.change(e.key.group).remove(e.key.topicPartition())
 		delete(p.parser.keys, e.key.encoded)
 	case entryGroup:
 		p.applyGroup(e, u, wanted)
@@ -215,12 +218,13 @@ func (p *partition) complete(u update, atEnd bool) update {
 	if !atEnd {
 		return u
 	}
+	u.commits = make([]model.GroupCommits, 0, len(p.changed))
 	for name, t := range p.changed {
 		u.commits = append(u.commits, model.GroupCommits{Group: name, Trails: t.share(), EmptySince: t.emptySince, Jumps: t.jumps.share()})
 		if len(t.all) == 0 && !t.emptySince.Known {
 			delete(p.groups, name)
 		}
 	}
-	clear(p.changed)
+	p.changed = map[string]*trails{}
 	return u
 }

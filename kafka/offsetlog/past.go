@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"lagtop/kafka/admin"
@@ -169,40 +168,53 @@ func (p *pasts) addMoves(moves []move) {
 
 // share returns the past for a snapshot, with what that already has.
 func (p *pasts) share(snapshot *model.Snapshot) []model.GroupPast {
-	var pending []string
+	pending := p.pendingGroups(snapshot)
+	if !p.changed && slices.Equal(pending, p.pending) {
+		return p.shared
+	}
+	p.shared = p.combine(snapshot.Past, pending)
+	p.changed, p.pending = false, pending
+	return p.shared
+}
+
+// combine gives each group's past from all sources, by group.
+func (p *pasts) combine(remembered []model.GroupPast, pending []string) []model.GroupPast {
+	names := slices.AppendSeq(slices.AppendSeq(slices.Clone(pending), maps.Keys(p.read)), maps.Keys(p.mirrors.aliases))
+	for i := range remembered {
+		names = append(names, remembered[i].Group)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	isPending, earlier := model.WalkNames(slices.Sorted(slices.Values(pending))), model.WalkPast(remembered)
+	all := make([]model.GroupPast, len(names))
+	for i, name := range names {
+		past := p.read[name]
+		past.Group, past.Pending = name, isPending.To(name) != nil
+		past.MirroredFrom.Value, past.MirroredFrom.Known = p.mirrors.aliases[name]
+		if old := earlier.To(name); old != nil {
+			past = past.With(*old)
+		}
+		all[i] = past
+	}
+	return all
+}
+
+// pendingGroups are those of which more is about to be known.
+func (p *pasts) pendingGroups(snapshot *model.Snapshot) (pending []string) {
 	log, awaitsCheckpoints := &snapshot.OffsetLog, p.lookUps.Busy(lookUpMirrors) && p.mirrors.readAt.IsZero()
-	for i := range snapshot.Groups {
-		g := &snapshot.Groups[i]
-		beingRead := len(log.Coverage) > 0 && log.Covers(g.Name).Pending()
-		if beingRead || awaitsCheckpoints && neverJoined(g) {
-			pending = append(pending, g.Name)
+	if awaitsCheckpoints || slices.ContainsFunc(log.Coverage, model.Coverage.Pending) {
+		for i := range snapshot.Groups {
+			g := &snapshot.Groups[i]
+			beingRead := len(log.Coverage) > 0 && log.Covers(g.Name).Pending()
+			if beingRead || awaitsCheckpoints && neverJoined(g) {
+				pending = append(pending, g.Name)
+			}
 		}
 	}
 	for _, s := range p.sampling {
 		pending = append(pending, s.group)
 	}
-	if !p.changed && slices.Equal(pending, p.pending) {
-		return p.shared
-	}
-	all := maps.Clone(p.read)
-	change := func(name string, change func(*model.GroupPast)) {
-		past := all[name]
-		past.Group = name
-		change(&past)
-		all[name] = past
-	}
-	for _, name := range pending {
-		change(name, func(past *model.GroupPast) { past.Pending = true })
-	}
-	for name, alias := range p.mirrors.aliases {
-		change(name, func(past *model.GroupPast) { past.MirroredFrom = model.Some(alias) })
-	}
-	for _, old := range snapshot.Past {
-		change(old.Group, func(past *model.GroupPast) { *past = past.With(old) })
-	}
-	p.shared = slices.SortedFunc(maps.Values(all), func(a, b model.GroupPast) int { return strings.Compare(a.Group, b.Group) })
-	p.changed, p.pending = false, pending
-	return p.shared
+	return pending
 }
 
 // awaitLookUps waits for those under way, for at most that long.

@@ -65,8 +65,8 @@ func (s *Scanner) Scan(ctx context.Context, from, until, limit int64, each func(
 		if record.Kind != model.KindData {
 			return true
 		}
-		if e, err := s.parser.parseRecord(record, s.wanted); err == nil && e.key != nil {
-			each(Commit{GroupPartition{e.key.group, e.key.TopicPartition}, e.offset, e.time(), e.committed, e.kind == entryCommitDeleted})
+		if e, err := s.parser.parseRecord(record, s.wanted); err == nil && e.isCommit() {
+			each(Commit{GroupPartition{e.key.group, e.key.topicPartition()}, e.offset, e.time(), e.committed, e.kind == entryCommitDeleted})
 		}
 		return s.Bytes < limit
 	})

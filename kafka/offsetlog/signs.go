@@ -76,7 +76,7 @@ func (g *groupSigns) needsMore(b *backlog) bool {
 	if b.needsRole {
 		return g.signs[len(g.signs)-1].time().After(b.knownUntil)
 	}
-	for partition := range b.partitions {
+	for _, partition := range b.partitions {
 		if m := g.moves[partition]; m == nil || !m.full() {
 			return true
 		}

@@ -16,8 +16,16 @@ type trails struct {
 	// shared means that a snapshot has all, so that it must be copied before it is changed.
 	shared bool
 	// next is where the next commit probably belongs, since a group commits its partitions in the same order each time.
-	next  int
-	jumps jumps
+	next int
+	// jumps is nil until there has been one.
+	jumps *jumps
+}
+
+// reserve makes room for the commits on that many partitions.
+func (t *trails) reserve(partitions int) {
+	if len(t.all) == 0 {
+		t.all, t.stretches = make([]model.CommitTrail, 0, partitions), make([]int64, 0, partitions)
+	}
 }
 
 func (t *trails) find(p model.TopicPartition) (int, bool) {
@@ -55,7 +63,9 @@ func (t *trails) commit(p model.TopicPartition, offset int64, at model.Timestamp
 }
 
 func (t *trails) remove(p model.TopicPartition) {
-	t.jumps.remove(p)
+	if t.jumps != nil {
+		t.jumps.remove(p)
+	}
 	if i, found := t.find(p); found {
 		t.unshare()
 		t.all, t.stretches = slices.Delete(t.all, i, i+1), slices.Delete(t.stretches, i, i+1)
