@@ -18,6 +18,15 @@ type GroupPast struct {
 	MirroredFrom Maybe[string]
 	// Partitions has only those on which records waited, sorted.
 	Partitions []PartitionPast
+	// Waits are what an earlier run of lagtop saw, sorted.
+	Waits []PastWait
+}
+
+// PastWait says that records waited at a commit at some time.
+type PastWait struct {
+	TopicPartition
+	Offset int64
+	Since  Timestamp
 }
 
 // PartitionPast is some of a group's earlier commits on one partition.
@@ -51,15 +60,26 @@ func (p *GroupPast) Commits(partition TopicPartition) []PastCommit {
 	return nil
 }
 
+// WaitedSince is when records were first seen to wait at a row's present commit, if that is remembered. p may be nil.
+func (p *GroupPast) WaitedSince(r *Row) Timestamp {
+	if p == nil {
+		return 0
+	}
+	wait := find(p.Waits, r.TopicPartition, func(a *PastWait, b TopicPartition) int { return a.Compare(b) })
+	if wait == nil || wait.Offset != r.Committed.Value {
+		return 0
+	}
+	return wait.Since
+}
+
 // With adds what was remembered of a group to what has just been read, which wins where both know.
 func (p GroupPast) With(remembered GroupPast) GroupPast {
 	p.Activity = p.Activity.With(p.Activity.earlierPart(remembered.Activity))
 	if !p.MirroredFrom.Known {
 		p.MirroredFrom = remembered.MirroredFrom
 	}
-	if len(p.Partitions) == 0 {
-		p.Partitions = remembered.Partitions
-		return p
+	if p.Waits == nil {
+		p.Waits = remembered.Waits
 	}
 	p.Partitions = slices.Concat(p.Partitions, remembered.Partitions)
 	slices.SortStableFunc(p.Partitions, func(a, b PartitionPast) int { return a.Compare(b.TopicPartition) })

@@ -140,6 +140,9 @@ const (
 	colRunJoined        column = 127
 	colRunMoves         column = 128
 	colRunIdleBefore    column = 129
+	colPastWaits        column = 130
+	colPastWaitOffset   column = 131
+	colPastWaitSince    column = 132
 
 	colRebuilt           column = 170
 	colRebuiltGroup      column = 171

@@ -23,6 +23,11 @@ func (c *coder) past(past *[]model.GroupPast, was []model.GroupPast) {
 				maybeNumber(c, colPastCommitEnd, &commit.End, was.End)
 			})
 		})
+		list(c, colPastWaits, &p.Waits, was.Waits, nil, func(w, was *model.PastWait) {
+			c.partition(&w.TopicPartition, &was.TopicPartition)
+			number(c, colPastWaitOffset, &w.Offset, was.Offset)
+			c.timestamp(colPastWaitSince, &w.Since, was.Since)
+		})
 	})
 }
 

@@ -85,9 +85,8 @@ func (t *Tracker) riseInPast(o *Observation, residual int64) model.Maybe[Rise] {
 
 // rememberedWait is how long an earlier run of lagtop shows a row's commit to have stood still, or zero.
 func rememberedWait(r *model.Row, past *model.GroupPast, now time.Time) time.Duration {
-	commits := past.Commits(r.TopicPartition)
-	if last := len(commits) - 1; last >= 0 && !commits[last].End.Known && commits[last].Offset == r.Committed.Value {
-		return max(0, now.Sub(commits[last].At))
+	if since, known := past.WaitedSince(r).Get(); known {
+		return max(0, now.Sub(since))
 	}
 	return 0
 }

@@ -27,7 +27,7 @@ type Cache struct {
 	path string
 	// first is what the file held at first, loaded those of its entries that are of this cluster, and remembered the same for snapshots.
 	first      contents
-	loaded     map[string]entry
+	loaded     map[string]*entry
 	remembered []model.GroupPast
 	unseen     unseenTime
 
@@ -46,7 +46,8 @@ func (c *Cache) Recall(_ context.Context, snapshot *model.Snapshot, _ model.Focu
 		c.path, c.savedAt = pathOf(c.stateDir, snapshot.ClusterID), snapshot.Time
 		c.first = c.first.current(c.path, snapshot.Time)
 		c.loaded = maps.Clone(c.first.entries)
-		maps.DeleteFunc(c.loaded, func(_ string, e entry) bool { return e.isFromElsewhere(snapshot) })
+		maps.DeleteFunc(c.loaded, func(_ string, e *entry) bool { return e.isFromElsewhere(snapshot) })
+		c.remembered = make([]model.GroupPast, 0, len(c.loaded))
 		for _, name := range slices.Sorted(maps.Keys(c.loaded)) {
 			c.remembered = append(c.remembered, c.loaded[name].past())
 		}

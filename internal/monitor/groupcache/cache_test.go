@@ -1,9 +1,15 @@
 package groupcache
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -95,9 +101,9 @@ func TestACommitThatStandsStillIsRememberedFromTheFirstSight(t *testing.T) {
 	for _, at := range []time.Duration{time.Minute, 5 * time.Minute} {
 		watch(dir, "billing", at, 0, func(t time.Duration) sight { return sight{members: true, committed: 7, waited: t} })
 	}
-	commits := load(pathOf(dir, "../a cluster"), noon.Add(time.Hour))["billing"].past().Partitions[0].Commits
-	if len(commits) != 1 || !commits[0].At.Equal(noon.Add(time.Minute)) || commits[0].Offset != 7 {
-		t.Errorf("got %+v", commits)
+	waits := load(pathOf(dir, "../a cluster"), noon.Add(time.Hour))["billing"].past().Waits
+	if len(waits) != 1 || waits[0].Since != model.TimestampOf(noon.Add(time.Minute)) || waits[0].Offset != 7 {
+		t.Errorf("got %+v", waits)
 	}
 }
 
@@ -107,7 +113,13 @@ func TestABadFileIsAsGoodAsNone(t *testing.T) {
 	path := pathOf(dir, "../a cluster")
 	watch(dir, "billing", 0, time.Minute, serviceUntil(time.Hour))
 	good, _ := os.ReadFile(path)
-	for _, bad := range []string{"", "\x00\xff", string(good[:len(good)/2]), strings.Replace(string(good), `"version":1`, `"version":2`, 1), `{"version":1,"groups":[7]}`} {
+	var newer bytes.Buffer
+	encoder := gob.NewEncoder(&newer)
+	if err := errors.Join(encoder.Encode(header{version + 1}), encoder.Encode(decode(good)[0])); err != nil {
+		t.Fatal(err)
+	}
+	newer.Write(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(newer.Bytes())))
+	for _, bad := range []string{"", "\x00\xff", string(good[:len(good)/2]), strings.Replace(string(good), "api", "apj", 1), newer.String()} {
 		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -129,7 +141,7 @@ func TestWritersAtOnceLeaveAWholeFileAndKeepOthersGroups(t *testing.T) {
 		writers.Go(func() { watch(dir, fmt.Sprint("g", i), 0, 0, hourlyJob) })
 	}
 	writers.Wait()
-	if entries := load(pathOf(dir, "../a cluster"), noon); len(entries) < 2 || entries["first"].Group == "" {
+	if entries := load(pathOf(dir, "../a cluster"), noon); len(entries) < 2 || entries["first"] == nil {
 		t.Errorf("got %v", entries)
 	}
 	if entries := load(pathOf(dir, "../a cluster"), noon.Add(maxAge+time.Hour)); len(entries) > 0 {
@@ -139,13 +151,14 @@ func TestWritersAtOnceLeaveAWholeFileAndKeepOthersGroups(t *testing.T) {
 
 func TestAFullFileKeepsTheGroupsSeenLast(t *testing.T) {
 	t.Parallel()
-	entries := map[string]entry{}
-	for i := range int64(3000) {
+	entries, runs := map[string]*entry{}, slices.Repeat([]run{{From: model.TimestampOf(noon), To: model.TimestampOf(noon)}}, model.MaxRuns)
+	for i := range model.Timestamp(3000) {
 		name := fmt.Sprint("g", i)
-		entries[name] = entry{Group: name, SeenAt: i, Runs: make([]run, model.MaxRuns)}
+		entries[name] = &entry{Group: name, SeenAt: i, Runs: runs}
 	}
-	if data := string(encode(entries)); len(data) > maxBytes+100 || !strings.Contains(data, `"g2999"`) || strings.Contains(data, `"g0"`) {
-		t.Errorf("%d bytes", len(data))
+	data := encode(entries)
+	if kept := decode(data); len(data) > maxBytes+maxBytes/100 || kept[0].Group != "g2999" || len(kept) == len(entries) {
+		t.Errorf("%d groups in %d bytes", len(kept), len(data))
 	}
 }
 

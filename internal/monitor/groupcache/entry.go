@@ -1,8 +1,9 @@
 package groupcache
 
 import (
+	"cmp"
 	"encoding/binary"
-	"hash/fnv"
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -14,53 +15,44 @@ import (
 // maxWaits is how many of a group's partitions with a backlog are remembered.
 const maxWaits = 32
 
-// entry is one group as the file holds it. Times are in milliseconds since 1970.
+// entry is one group as the file holds it. It is never changed.
 type entry struct {
-	Group  string    `json:"group"`
-	SeenAt int64     `json:"seen_at"`
-	Role   role.Role `json:"role,omitempty"`
+	Group  string
+	SeenAt model.Timestamp
+	Role   role.Role
 	// Topic is one that it reads. Its id tells apart two clusters of one id, as container images make them.
-	Topic   string `json:"topic,omitempty"`
-	TopicID []byte `json:"topic_id,omitempty"`
+	Topic   string
+	TopicID []byte
 	// Commits is a hash of them all.
-	Commits      uint32  `json:"commits"`
-	Runs         []run   `json:"runs,omitempty"`
-	Complete     bool    `json:"complete,omitempty"`
-	ClientID     string  `json:"client_id,omitempty"`
-	MirroredFrom *string `json:"mirrored_from,omitempty"`
-	Waits        []wait  `json:"waits,omitempty"`
+	Commits      uint32
+	Runs         []run
+	Complete     bool
+	ClientID     string
+	MirroredFrom model.Maybe[string]
+	Waits        []model.PastWait
 }
 
 type run struct {
-	From       int64 `json:"from"`
-	To         int64 `json:"to"`
-	Joined     bool  `json:"joined,omitempty"`
-	Moves      int   `json:"moves,omitempty"`
-	IdleBefore int64 `json:"idle_before,omitempty"`
-}
-
-// wait says that records have waited at a commit since some time.
-type wait struct {
-	Topic     string `json:"topic"`
-	Partition int32  `json:"partition"`
-	Offset    int64  `json:"offset"`
-	Since     int64  `json:"since"`
+	From, To   model.Timestamp
+	Joined     bool
+	Moves      int
+	IdleBefore time.Duration
 }
 
 func hashCommits(g *model.Group) uint32 {
-	hash := fnv.New32a()
+	encoded := make([]byte, 0, 256)
 	for i := range g.Rows {
 		if offset, known := g.Rows[i].Committed.Get(); known {
-			_, _ = hash.Write(binary.AppendVarint(nil, offset)) // it never fails
+			encoded = binary.AppendVarint(encoded, offset)
 		}
 	}
-	return hash.Sum32()
+	return crc32.ChecksumIEEE(encoded)
 }
 
-// newEntry describes a group. earlier is its entry so far, or zero.
-func newEntry(g *monitor.Group, snapshot *model.Snapshot, earlier entry) entry {
-	e := entry{
-		Group: g.Name, SeenAt: snapshot.Time.UnixMilli(), Role: g.Role.Role, Commits: hashCommits(g.Group),
+// newEntry describes a group. past may be nil, and earlier is its entry so far, or nil.
+func newEntry(g *monitor.Group, snapshot *model.Snapshot, past *model.GroupPast, earlier *entry) *entry {
+	e := &entry{
+		Group: g.Name, SeenAt: model.TimestampOf(snapshot.Time), Role: g.Role.Role, Commits: hashCommits(g.Group),
 		Complete: g.Activity.Complete, ClientID: g.Activity.ClientID,
 	}
 	if len(g.Rows) > 0 {
@@ -69,52 +61,44 @@ func newEntry(g *monitor.Group, snapshot *model.Snapshot, earlier entry) entry {
 		}
 	}
 	for _, r := range g.Activity.Runs {
-		e.Runs = append(e.Runs, run{r.From.UnixMilli(), r.To.UnixMilli(), r.Joined, r.Moves, r.IdleBefore.Milliseconds()})
+		e.Runs = append(e.Runs, run{model.TimestampOf(r.From), model.TimestampOf(r.To), r.Joined, r.Moves, r.IdleBefore})
 	}
-	if past := snapshot.PastOf(g.Name); past != nil && past.MirroredFrom.Known {
-		e.MirroredFrom = new(past.MirroredFrom.Value)
+	if past != nil {
+		e.MirroredFrom = past.MirroredFrom
 	}
-	for i := range g.Rows {
-		row := &g.Rows[i]
-		if row.Lag().Value == 0 || row.Stale || len(e.Waits) == maxWaits {
-			continue
-		}
-		w := wait{row.Topic, row.Partition, row.Committed.Value, e.SeenAt}
-		if j := slices.IndexFunc(earlier.Waits, w.isAtSameCommit); j >= 0 && !earlier.isFromElsewhere(snapshot) {
-			w.Since = earlier.Waits[j].Since
-		}
-		e.Waits = append(e.Waits, w)
+	var seen model.GroupPast
+	if earlier != nil && !earlier.isFromElsewhere(snapshot) {
+		seen.Waits = earlier.Waits
 	}
+	e.Waits = waitsOf(g.Group, &seen, e.SeenAt)
 	return e
 }
 
+// waitsOf lists the commits at which records wait. Those that have been seen before keep their times.
+func waitsOf(g *model.Group, seen *model.GroupPast, now model.Timestamp) []model.PastWait {
+	waits := make([]model.PastWait, 0, maxWaits)
+	for i := 0; i < len(g.Rows) && len(waits) < maxWaits; i++ {
+		if row := &g.Rows[i]; row.Lag().Value > 0 && !row.Stale {
+			waits = append(waits, model.PastWait{TopicPartition: row.TopicPartition, Offset: row.Committed.Value, Since: cmp.Or(seen.WaitedSince(row), now)})
+		}
+	}
+	if slices.Equal(waits, seen.Waits) {
+		return seen.Waits
+	}
+	return append([]model.PastWait(nil), waits...)
+}
+
 // isFromElsewhere reports whether the group read another topic of the same name.
-func (e entry) isFromElsewhere(snapshot *model.Snapshot) bool {
+func (e *entry) isFromElsewhere(snapshot *model.Snapshot) bool {
 	topic := snapshot.Topic(e.Topic)
 	return topic != nil && !slices.Equal(topic.ID[:], e.TopicID)
 }
 
-func (w wait) isAtSameCommit(other wait) bool {
-	w.Since = other.Since
-	return w == other
-}
-
 // past leaves out since when the group has been idle, since it may have had members unseen.
-func (e entry) past() model.GroupPast {
-	past := model.GroupPast{Group: e.Group, Activity: model.Activity{Complete: e.Complete, ClientID: e.ClientID}}
+func (e *entry) past() model.GroupPast {
+	activity := model.Activity{Complete: e.Complete, ClientID: e.ClientID}
 	for _, r := range e.Runs {
-		past.Activity.Runs = append(past.Activity.Runs, model.Run{
-			From: time.UnixMilli(r.From), To: time.UnixMilli(r.To), Joined: r.Joined, Moves: r.Moves, IdleBefore: time.Duration(r.IdleBefore) * time.Millisecond,
-		})
+		activity.Runs = append(activity.Runs, model.Run{From: r.From.Time(), To: r.To.Time(), Joined: r.Joined, Moves: r.Moves, IdleBefore: r.IdleBefore})
 	}
-	if e.MirroredFrom != nil {
-		past.MirroredFrom = model.Some(*e.MirroredFrom)
-	}
-	for _, w := range e.Waits {
-		past.Partitions = append(past.Partitions, model.PartitionPast{
-			TopicPartition: model.TopicPartition{Topic: w.Topic, Partition: w.Partition},
-			Commits:        []model.PastCommit{{At: time.UnixMilli(w.Since), Offset: w.Offset}},
-		})
-	}
-	return past.With(model.GroupPast{}) // which puts both lists in order
+	return model.GroupPast{Group: e.Group, Activity: activity, MirroredFrom: e.MirroredFrom, Waits: e.Waits}
 }

@@ -1,8 +1,11 @@
 package groupcache
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
+	"encoding/binary"
+	"encoding/gob"
+	"hash/crc32"
 	"io"
 	"maps"
 	"net/url"
@@ -26,19 +29,17 @@ const (
 	maxClockStep = time.Minute
 )
 
-type file[T entry | json.RawMessage] struct {
-	Version int `json:"version"`
-	Groups  []T `json:"groups"`
-}
+// The file is a gob stream of a header and its entries, the latest first, and then a checksum.
+type header struct{ Version int }
 
 func pathOf(stateDir, clusterID string) string {
-	return filepath.Join(stateDir, "cache", url.QueryEscape(clusterID)+".json")
+	return filepath.Join(stateDir, "cache", url.QueryEscape(clusterID)+".gob")
 }
 
 // contents is what the file held when it was read.
 type contents struct {
 	// entries is by group, and never changed.
-	entries map[string]entry
+	entries map[string]*entry
 	info    os.FileInfo
 }
 
@@ -56,20 +57,19 @@ func (c contents) wasReadFrom(file os.FileInfo) bool {
 }
 
 // load returns the entries by group.
-func load(path string, now time.Time) map[string]entry {
-	entries := map[string]entry{}
+func load(path string, now time.Time) map[string]*entry {
+	entries := map[string]*entry{}
 	f, err := os.Open(path)
 	if err != nil {
 		return entries
 	}
 	defer func() { _ = f.Close() }()
-	var stored file[entry]
-	if err := json.NewDecoder(io.LimitReader(f, 2*maxBytes)).Decode(&stored); err != nil || stored.Version != version {
+	var data bytes.Buffer
+	if _, err := data.ReadFrom(io.LimitReader(f, 2*maxBytes)); err != nil {
 		return entries
 	}
-	for _, e := range stored.Groups {
-		age := now.Sub(time.UnixMilli(e.SeenAt))
-		if age >= -maxClockStep && age <= maxAge && !slices.ContainsFunc(e.Runs, func(r run) bool { return r.To < r.From }) {
+	for _, e := range decode(data.Bytes()) {
+		if age := now.Sub(e.SeenAt.Time()); age >= -maxClockStep && age <= maxAge {
 			entries[e.Group] = e
 		}
 	}
@@ -80,15 +80,16 @@ func load(path string, now time.Time) map[string]entry {
 func save(path string, state *monitor.State, first contents) {
 	snapshot := state.Snapshot
 	entries := maps.Clone(first.current(path, snapshot.Time).entries)
+	pasts := model.WalkPast(snapshot.Past)
 	for i := range state.Groups {
 		g := &state.Groups[i]
-		past, earlier := snapshot.PastOf(g.Name), entries[g.Name]
-		beingRead, seenSince := past != nil && past.Pending, earlier.SeenAt > snapshot.Time.UnixMilli()
+		past, earlier := pasts.To(g.Name), entries[g.Name]
+		beingRead, seenSince := past != nil && past.Pending, earlier != nil && earlier.SeenAt > model.TimestampOf(snapshot.Time)
 		switch {
 		case g.Status == model.GroupNotFound:
 			delete(entries, g.Name)
 		case g.Status == model.GroupOK && !beingRead && !seenSince:
-			entries[g.Name] = newEntry(g, snapshot, earlier)
+			entries[g.Name] = newEntry(g, snapshot, past, earlier)
 		}
 	}
 	if len(entries) == 0 {
@@ -100,18 +101,37 @@ func save(path string, state *monitor.State, first contents) {
 	}
 }
 
-func encode(entries map[string]entry) []byte {
-	latestFirst := slices.SortedFunc(maps.Values(entries), func(a, b entry) int {
-		return cmp.Or(cmp.Compare(b.SeenAt, a.SeenAt), cmp.Compare(a.Group, b.Group))
-	})
-	stored, size := file[json.RawMessage]{Version: version}, 0
+func encode(entries map[string]*entry) []byte {
+	latestFirst := slices.SortedFunc(maps.Values(entries), func(a, b *entry) int { return cmp.Compare(b.SeenAt, a.SeenAt) })
+	var data bytes.Buffer
+	encoder := gob.NewEncoder(&data)
+	_ = encoder.Encode(header{version}) // nothing can fail in writing these types to memory
 	for _, e := range latestFirst {
-		encoded, _ := json.Marshal(e) // its types cannot fail
-		if size += len(encoded) + 1; size > maxBytes {
+		if _ = encoder.Encode(e); data.Len() > maxBytes {
 			break
 		}
-		stored.Groups = append(stored.Groups, encoded)
 	}
-	data, _ := json.Marshal(stored)
-	return data
+	return binary.BigEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))
+}
+
+// decode returns nothing for a file that is damaged or of another version.
+func decode(data []byte) (entries []*entry) {
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return nil
+	}
+	decoder := gob.NewDecoder(bytes.NewReader(data[:end]))
+	var h header
+	if decoder.Decode(&h) != nil || h.Version != version {
+		return nil
+	}
+	for e := new(entry); decoder.Decode(e) == nil; e = new(entry) {
+		for i := range e.Waits {
+			if e.Waits[i].Topic == e.Topic {
+				e.Waits[i].Topic = e.Topic // so that the copies can be collected
+			}
+		}
+		entries = append(entries, e)
+	}
+	return entries
 }

@@ -45,8 +45,10 @@ func (c *Cache) Amend(_ context.Context, snapshot *model.Snapshot, _ model.Focus
 		for i := range u.amended {
 			past := &u.amended[i]
 			compared, e := u.groups[past.Group], c.loaded[past.Group]
-			wasRead := past.Activity.Last().To.UnixMilli() > e.SeenAt || !past.Activity.IdleSince.IsZero()
-			if compared != nil && !compared.ranAt.IsZero() && !wasRead {
+			if compared == nil || compared.ranAt.IsZero() {
+				continue
+			}
+			if wasRead := model.TimestampOf(past.Activity.Last().To) > e.SeenAt || !past.Activity.IdleSince.IsZero(); !wasRead {
 				past.Activity = activeUntil(past.Activity, e, compared.ranAt)
 			}
 		}
@@ -55,7 +57,7 @@ func (c *Cache) Amend(_ context.Context, snapshot *model.Snapshot, _ model.Focus
 }
 
 // compare reports whether it has learnt anything.
-func (u *unseenTime) compare(snapshot *model.Snapshot, loaded map[string]entry) (changed bool) {
+func (u *unseenTime) compare(snapshot *model.Snapshot, loaded map[string]*entry) (changed bool) {
 	if u.groups == nil {
 		u.groups = map[string]*comparison{}
 	}
@@ -76,7 +78,7 @@ func (u *unseenTime) compare(snapshot *model.Snapshot, loaded map[string]entry) 
 			compared.ranAt, changed = snapshot.Time.Round(0), true
 		}
 		if since, dated := waitingSince(g); dated && since.Before(compared.ranAt) {
-			compared.ranAt, compared.final, changed = slices.MaxFunc([]time.Time{since, time.UnixMilli(e.SeenAt)}, time.Time.Compare), true, true
+			compared.ranAt, compared.final, changed = slices.MaxFunc([]time.Time{since, e.SeenAt.Time()}, time.Time.Compare), true, true
 		}
 		compared.final = compared.final || snapshot.Time.Sub(compared.at) > maxDatingTime
 	}
@@ -94,9 +96,9 @@ func waitingSince(g *model.Group) (since time.Time, dated bool) {
 }
 
 // activeUntil adds to a remembered activity that the group has consumed again, last at that time.
-func activeUntil(a model.Activity, e entry, at time.Time) model.Activity {
+func activeUntil(a model.Activity, e *entry, at time.Time) model.Activity {
 	last := a.Last()
-	idle := time.UnixMilli(e.SeenAt).Sub(last.To)
+	idle := e.SeenAt.Time().Sub(last.To)
 	a.Runs, a.Complete = slices.Clone(a.Runs), false
 	switch runsAllTheTime := e.Role == role.Service || e.Role == role.Connector; {
 	case len(a.Runs) == 0 || !at.After(last.To):
