@@ -15,22 +15,24 @@ import (
 	"lagtop/model"
 )
 
-// BenchmarkDecoding is why OffsetFetch and ListOffsets use kmsg. It reads the same answer,
-// about 10,000 partitions, with each library. A refresh has one of the first and three of the second.
+// BenchmarkDecoding is why these requests are not sarama's. It reads the same answer, about 10,000 partitions
+// or groups, with each library. A refresh has three of ListOffsets, and one of each of the others.
 func BenchmarkDecoding(b *testing.B) {
 	commits := &kmsg.OffsetFetchResponse{Version: 8}
 	offsets := &kmsg.ListOffsetsResponse{Version: 6}
+	groups := &kmsg.ListGroupsResponse{Version: 5}
 	for n := range 1000 {
 		name := fmt.Sprint("name-", n)
 		committed, listed := kmsg.OffsetFetchResponseGroupTopic{Topic: name}, kmsg.ListOffsetsResponseTopic{Topic: name}
 		for p := range int32(10) {
 			committed.Partitions = append(committed.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition{Partition: p, Metadata: new("")})
+			groups.Groups = append(groups.Groups, kmsg.ListGroupsResponseGroup{Group: fmt.Sprint(name, "-", p), ProtocolType: "consumer", GroupState: "Empty", GroupType: "classic"})
 			listed.Partitions = append(listed.Partitions, kmsg.ListOffsetsResponseTopicPartition{Partition: p})
 		}
 		commits.Groups = append(commits.Groups, kmsg.OffsetFetchResponseGroup{Group: name, Topics: []kmsg.OffsetFetchResponseGroupTopic{committed}})
 		offsets.Topics = append(offsets.Topics, listed)
 	}
-	pool := cannedBroker(b, commits, offsets)
+	pool := cannedBroker(b, commits, offsets, groups)
 	for _, c := range []struct {
 		name string
 		call func(*conn.Conn) error
@@ -38,6 +40,11 @@ func BenchmarkDecoding(b *testing.B) {
 		{"OffsetFetch/kmsg", func(c *conn.Conn) error { return c.Request(&kmsg.OffsetFetchRequest{}, &kmsg.OffsetFetchResponse{}) }},
 		{"OffsetFetch/sarama", func(c *conn.Conn) error {
 			_, err := c.FetchOffset(sarama.NewOffsetFetchRequest(sarama.MaxVersion, "g", nil))
+			return err
+		}},
+		{"ListGroups/kmsg", func(c *conn.Conn) error { return c.Request(&kmsg.ListGroupsRequest{}, &kmsg.ListGroupsResponse{}) }},
+		{"ListGroups/sarama", func(c *conn.Conn) error {
+			_, err := c.ListGroups(&sarama.ListGroupsRequest{Version: 5})
 			return err
 		}},
 		{"ListOffsets/kmsg", func(c *conn.Conn) error { return c.Request(&kmsg.ListOffsetsRequest{}, &kmsg.ListOffsetsResponse{}) }},

@@ -17,7 +17,8 @@ func DecodeConsumer(m *model.Member, subscription, assignment []byte) {
 	m.Topics, subscribed = decodeList(subscription, func(r *kbin.Reader, topics []string) []string { return append(topics, r.String()) })
 	m.Assigned, assigned = decodeList(assignment, func(r *kbin.Reader, partitions []model.TopicPartition) []model.TopicPartition {
 		topic := r.String()
-		for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
+		n := r.ArrayLen()
+		for partitions = slices.Grow(partitions, int(max(0, n))); n > 0 && r.Ok(); n-- {
 			partitions = append(partitions, model.TopicPartition{Topic: topic, Partition: r.Int32()})
 		}
 		return partitions

@@ -17,9 +17,8 @@ type Description struct {
 	model.Group
 	// Listed means that the broker named the group in its answer to ListGroups.
 	Listed bool
-	// Before is what the broker was expected to have, or zero. If the commits have not changed, the group shares its rows, logs and all.
-	Before Expected
-	Digest Digest
+	// Before is the group as it was last read, or nil. If the commits have not changed, the group shares its rows, logs and all.
+	Before *model.Group
 
 	client *Client
 	// The members and the commits are read side by side, each with its own error code.

@@ -24,20 +24,14 @@ const (
 // DescribeAllGroups reads the members and commits of every group that a broker lists, in two round trips.
 // It asks about the expected groups even if they are not listed, as the types that they had, or as classic for none.
 func (c *Client) DescribeAllGroups(ctx context.Context, broker int32, expected []Expected) (BrokerGroups, error) {
-	answer, err := c.ListGroups(ctx, broker)
+	listed, err := c.listGroups(ctx, broker)
 	if err != nil {
 		return BrokerGroups{}, err
 	}
+	answer := c.sortOut(listed, expected)
 	groups := batch(answer.Groups)
-	for _, e := range expected {
-		if groups[e.Name] == nil {
-			groups[e.Name] = c.newDescription(e.Name, cmp.Or(e.Type, model.TypeClassic))
-		}
-		groups[e.Name].expect(e)
-	}
 	all := groups.all()
-	members := slices.DeleteFunc(slices.Clone(all), (*Description).listTellsAll)
-	if err := c.describe(ctx, broker, members, slices.DeleteFunc(slices.Clone(all), (*Description).SharesRows)); err != nil {
+	if err := c.describe(ctx, broker, slices.DeleteFunc(slices.Clone(all), (*Description).listTellsAll), all); err != nil {
 		return BrokerGroups{}, err
 	}
 	// A group's type changes as members of the other protocol come and go.
@@ -62,18 +56,46 @@ func (c *Client) DescribeAllGroups(ctx context.Context, broker int32, expected [
 // Expected is a group as it was last read, or only its name.
 type Expected struct {
 	*model.Group
-	Digest Digest
 	// Dormant means that its commits are known not to have changed.
 	Dormant bool
 }
 
-// expect takes the rows of a dormant group as they were, if the broker still lists it as Empty.
-func (g *Description) expect(e Expected) {
-	g.Before, g.Digest = e, e.Digest
-	stillEmpty := g.State == model.StateEmpty && g.Type == e.Type
-	if e.Dormant && stillEmpty && canKeepRows(e.Group) {
-		g.ShareRows(e.Group)
+// staysDormant reports whether the group's rows still hold, given how it is listed now.
+func (e *Expected) staysDormant(listed *kmsg.ListGroupsResponseGroup) bool {
+	if !e.Dormant || !canKeepRows(e.Group) {
+		return false
 	}
+	sameKind := typeOf(listed) == e.Type && listed.ProtocolType == e.ProtocolType
+	return sameKind && model.GroupState(listed.GroupState) == model.StateEmpty
+}
+
+// sortOut begins a description of each group that is listed or expected, but for those that stay dormant.
+func (c *Client) sortOut(listed *groupList, expected []Expected) BrokerGroups {
+	indexes, dormant := make(map[string]int, len(expected)), make([]bool, len(expected))
+	for i := range expected {
+		indexes[expected[i].Name] = i
+	}
+	answer := BrokerGroups{Groups: batch{}, StillDormant: make([]string, 0, len(expected)), ListCode: sarama.KError(listed.ErrorCode)}
+	for j := range listed.Groups {
+		if i, isExpected := indexes[listed.Groups[j].Group]; isExpected && expected[i].staysDormant(&listed.Groups[j]) {
+			dormant[i] = true
+			continue
+		}
+		group := c.newListed(&listed.Groups[j])
+		answer.Groups[group.Name] = group
+	}
+	for i, e := range expected {
+		if dormant[i] {
+			answer.StillDormant = append(answer.StillDormant, e.Name)
+			continue
+		}
+		if answer.Groups[e.Name] == nil {
+			answer.Groups[e.Name] = c.newDescription(e.Name, cmp.Or(e.Type, model.TypeClassic))
+		}
+		group := answer.Groups[e.Name]
+		group.Before, group.Name = e.Group, e.Name // one copy of a name is quicker to compare than two
+	}
+	return answer
 }
 
 // listTellsAll reports whether describing the group would add nothing to ListGroups. The other types have an epoch.

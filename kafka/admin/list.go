@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/background/rescue"
 	"lagtop/kafka/conn"
@@ -19,6 +21,8 @@ import (
 // BrokerGroups is what one broker said about groups.
 type BrokerGroups struct {
 	Groups map[string]*Description
+	// StillDormant are the dormant groups that the broker lists as they were, in the order expected. They are not among the others.
+	StillDormant []string
 	// ListCode is why the broker could not list every group, if it could not.
 	ListCode sarama.KError
 }
@@ -26,22 +30,44 @@ type BrokerGroups struct {
 // ListGroups names the groups that a broker coordinates, with their types and states and nothing more.
 // Kafka leaves out those that we may not describe.
 func (c *Client) ListGroups(ctx context.Context, broker int32) (BrokerGroups, error) {
-	answer, err := conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) (*sarama.ListGroupsResponse, error) {
-		return broker.ListGroups(&sarama.ListGroupsRequest{Version: 5})
-	})
+	listed, err := c.listGroups(ctx, broker)
 	if err != nil {
 		return BrokerGroups{}, err
 	}
-	groups := make(batch, len(answer.Groups))
-	for name, protocolType := range answer.Groups {
-		data := answer.GroupsData[name]
-		// Brokers before 3.8 give no type.
-		group := c.newDescription(name, cmp.Or(model.GroupType(strings.ToLower(data.GroupType)), model.TypeClassic))
-		group.Listed, group.ProtocolType, group.State = true, protocolType, model.GroupState(data.GroupState)
-		groups[name] = group
+	groups := make(batch, len(listed.Groups))
+	for i := range listed.Groups {
+		group := c.newListed(&listed.Groups[i])
+		groups[group.Name] = group
 	}
-	return BrokerGroups{groups, answer.Err}, nil
+	return BrokerGroups{Groups: groups, ListCode: sarama.KError(listed.ErrorCode)}, nil
 }
+
+// groupList is an answer to ListGroups whose strings are all part of one buffer. Whoever keeps one must copy it.
+type groupList struct{ kmsg.ListGroupsResponse }
+
+// ReadFrom implements [kmsg.Response].
+func (l *groupList) ReadFrom(src []byte) error { return l.UnsafeReadFrom(src) }
+
+func (c *Client) listGroups(ctx context.Context, broker int32) (*groupList, error) {
+	return conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) (*groupList, error) {
+		var listed groupList
+		return &listed, broker.Request(&kmsg.ListGroupsRequest{Version: 5}, &listed)
+	})
+}
+
+func (c *Client) newListed(listed *kmsg.ListGroupsResponseGroup) *Description {
+	group := c.newDescription(strings.Clone(listed.Group), model.GroupType(intern(string(typeOf(listed)))))
+	group.Listed, group.ProtocolType, group.State = true, intern(listed.ProtocolType), model.GroupState(intern(listed.GroupState))
+	return group
+}
+
+// typeOf allows for brokers before 3.8, which give no type.
+func typeOf(listed *kmsg.ListGroupsResponseGroup) model.GroupType {
+	return cmp.Or(model.GroupType(strings.ToLower(listed.GroupType)), model.TypeClassic)
+}
+
+// intern returns the one copy of a word that many groups have.
+func intern(word string) string { return unique.Make(word).Value() }
 
 // namesGrace is how long GroupNames waits for the other brokers once one has answered.
 const namesGrace = time.Second

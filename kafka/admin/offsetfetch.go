@@ -43,8 +43,8 @@ func offsetFetch(broker *conn.Conn, groups []string, partitions []model.TopicPar
 	for i, name := range groups {
 		request.Groups[i] = kmsg.OffsetFetchRequestGroup{Group: name, Topics: topics}
 	}
-	answer := offsetFetchAnswer{only: request.Group, each: each, memory: answerMemories.Get().(*answerMemory)}
-	defer answerMemories.Put(answer.memory)
+	answer := offsetFetchAnswer{only: request.Group, each: each, offsetFetchMemory: offsetFetchMemories.Get().(*offsetFetchMemory)}
+	defer offsetFetchMemories.Put(answer.offsetFetchMemory)
 	return broker.Request(&request, &answer)
 }
 
@@ -52,26 +52,18 @@ func offsetFetch(broker *conn.Conn, groups []string, partitions []model.TopicPar
 type offsetFetchAnswer struct {
 	kmsg.OffsetFetchResponse
 	// only is the group of an older version's answer, which does not name it.
-	only   string
-	each   func(*fetchedGroup)
-	memory *answerMemory
+	only string
+	each func(*fetchedGroup)
+	*offsetFetchMemory
 }
 
-// answerMemory is reused from one answer to the next.
-type answerMemory struct {
-	bytes   []byte
+// offsetFetchMemory is reused from one answer to the next.
+type offsetFetchMemory struct {
+	answerBuffer
 	commits []fetchedCommit
 }
 
-var answerMemories = sync.Pool{New: func() any { return new(answerMemory) }}
-
-// Buffer implements [conn.Buffered].
-func (a *offsetFetchAnswer) Buffer(size int) []byte {
-	if cap(a.memory.bytes) < size {
-		a.memory.bytes = make([]byte, size+size/8)
-	}
-	return a.memory.bytes[:size]
-}
+var offsetFetchMemories = sync.Pool{New: func() any { return new(offsetFetchMemory) }}
 
 // ReadFrom implements [kmsg.Response].
 func (a *offsetFetchAnswer) ReadFrom(src []byte) error {
@@ -83,8 +75,8 @@ func (a *offsetFetchAnswer) ReadFrom(src []byte) error {
 	a.ThrottleMillis = r.Int32()
 	for n := r.CompactArrayLen(); n > 0; n-- {
 		group.name = r.CompactString()
-		a.memory.commits = readCommits(a.memory.commits[:0], &r, topics)
-		group.commits, group.code = a.memory.commits, sarama.KError(r.Int16())
+		a.commits = readCommits(a.commits[:0], &r, topics)
+		group.commits, group.code = a.commits, sarama.KError(r.Int16())
 		if skipTags(&r); !r.Ok() {
 			break
 		}
@@ -112,14 +104,6 @@ func readCommits(commits []fetchedCommit, r *kbin.Reader, names map[string]strin
 		skipTags(r)
 	}
 	return commits
-}
-
-// skipTags is [kmsg.SkipTags], but stops at the end of the answer whatever number it claims.
-func skipTags(r *kbin.Reader) {
-	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
-		r.Uvarint()
-		r.Span(int(r.Uvarint()))
-	}
 }
 
 // readSingle decodes an answer from before Kafka 3.0.

@@ -25,7 +25,7 @@ func encodedOffsetFetch() []byte {
 }
 
 func decodeOffsetFetch(encoded []byte) (groups []fetchedGroup, err error) {
-	answer := offsetFetchAnswer{memory: new(answerMemory), each: func(g *fetchedGroup) {
+	answer := offsetFetchAnswer{offsetFetchMemory: new(offsetFetchMemory), each: func(g *fetchedGroup) {
 		groups = append(groups, fetchedGroup{g.name, g.code, append([]fetchedCommit(nil), g.commits...)})
 	}}
 	answer.Version = batchedOffsetFetch

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,9 +8,7 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"lagtop/kafka/conn"
 	"lagtop/model"
 )
 
@@ -75,48 +72,6 @@ func (c *Client) ListOffsetsAt(ctx context.Context, leader int32, queries map[mo
 }
 
 func (q Query) forAll(model.TopicPartition) Query { return q }
-
-// listOffsetsVersion is recent enough for every [Query].
-const listOffsetsVersion = 7
-
-// listOffsets answers by index in the set.
-func (c *Client) listOffsets(ctx context.Context, leader int32, set PartitionSet, query func(model.TopicPartition) Query) ([]Listed, error) {
-	request := &kmsg.ListOffsetsRequest{ReplicaID: -1}
-	asked, first := make([]kmsg.ListOffsetsRequestTopicPartition, len(set)), 0
-	for i, p := range set {
-		q := query(p)
-		request.IsolationLevel = max(request.IsolationLevel, int8(q.isolation))
-		asked[i] = kmsg.ListOffsetsRequestTopicPartition{Partition: p.Partition, CurrentLeaderEpoch: -1, Timestamp: q.timestamp}
-		if i+1 == len(set) || set[i+1].Topic != p.Topic {
-			request.Topics = append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: p.Topic, Partitions: asked[first : i+1]})
-			first = i + 1
-		}
-	}
-	var answer kmsg.ListOffsetsResponse
-	err := c.pool.Do(ctx, leader, func(broker *conn.Conn) error {
-		request.Version = listOffsetsVersion
-		return broker.Request(request, &answer)
-	})
-	if err != nil {
-		return nil, err
-	}
-	listed := slices.Repeat([]Listed{{Err: ErrLeftOut}}, len(set))
-	for _, topic := range answer.Topics {
-		from, until := set.ofTopic(topic.Topic)
-		for _, p := range topic.Partitions {
-			i, asked := slices.BinarySearchFunc(set[from:until], p.Partition, func(a model.TopicPartition, b int32) int { return cmp.Compare(a.Partition, b) })
-			switch i += from; {
-			case asked && answer.Version < listOffsetsVersion && query(set[i]) == Latest():
-				listed[i].Err = sarama.ErrUnsupportedVersion // an older broker takes it for a time
-			case asked && p.ErrorCode == 0:
-				listed[i] = Listed{Offset: nonNegative(p.Offset), Timestamp: p.Timestamp}
-			case asked:
-				listed[i].Err = sarama.KError(p.ErrorCode)
-			}
-		}
-	}
-	return listed, nil
-}
 
 // PartitionSet is sorted partitions without repeats. The answers about them are a slice in the same order.
 type PartitionSet []model.TopicPartition

@@ -22,20 +22,18 @@ func fetchCommits(broker *conn.Conn, groups batch) error {
 			return
 		}
 		group.commitsCode, group.Digest = fetched.code, digestOf(fetched.commits)
-		if before := group.Before; group.Digest == before.Digest && canKeepRows(before.Group) {
-			group.ShareRows(before.Group)
+		if canKeepRows(group.Before) && group.Digest == group.Before.Digest {
+			group.ShareRows(group.Before)
 		} else {
 			group.Rows = committedRows(fetched.commits)
 		}
 	})
 }
 
-// Digest is a 64-bit hash that tells whether two answers had the same commits, in whatever order. It holds only within one run of the program.
-type Digest uint64
-
 var digestSeed = maphash.MakeSeed()
 
-func digestOf(commits []fetchedCommit) Digest {
+// digestOf is the same for the same commits in any order.
+func digestOf(commits []fetchedCommit) uint64 {
 	var sum, topic uint64
 	for i := range commits {
 		c := &commits[i]
@@ -44,7 +42,7 @@ func digestOf(commits []fetchedCommit) Digest {
 		}
 		sum += maphash.Comparable(digestSeed, [...]uint64{topic, maphash.String(digestSeed, c.metadata), uint64(c.Partition), uint64(c.offset), uint64(c.code)})
 	}
-	return Digest(sum)
+	return sum
 }
 
 // canKeepRows reports whether a group's rows hold no more than commits and logs that were read in time. before may be nil.

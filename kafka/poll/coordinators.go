@@ -19,8 +19,32 @@ type groupAnswers struct {
 	focus model.Focus
 	// groups has the best description of each.
 	groups map[string]*admin.Description
+	// dormant has, for each broker that answered in time, the groups that it need not have read.
+	dormant map[int32]*dormantGroups
 	// listCodes has the ListGroups code of each broker that answered in time.
 	listCodes map[int32]sarama.KError
+}
+
+type dormantGroups struct {
+	names  model.Walk[string]
+	readAt time.Time
+}
+
+// about is the best that was said of a group, and whether a broker listed it. before may be nil. Groups must come in order.
+func (a *groupAnswers) about(name string, before *model.Group) (group model.Group, listed bool) {
+	description := a.groups[name]
+	if wasRead := description != nil && description.Status == model.GroupOK; !wasRead && before != nil {
+		if dormant := a.dormant[before.Coordinator.Value]; dormant != nil && dormant.names.To(name) != nil {
+			group = *before
+			group.ReadAt = dormant.readAt
+			group.ShareRows(before)
+			return group, true
+		}
+	}
+	if description == nil {
+		return model.Group{Name: name, Status: model.GroupUnreachable}, false
+	}
+	return description.Group, description.Listed
 }
 
 func (a *groupAnswers) add(job *jobs.Job[admin.BrokerGroups]) {
@@ -29,6 +53,7 @@ func (a *groupAnswers) add(job *jobs.Job[admin.BrokerGroups]) {
 	}
 	if !job.Late {
 		a.listCodes[job.Broker] = job.Result.ListCode
+		a.dormant[job.Broker] = &dormantGroups{model.WalkNames(job.Result.StillDormant), job.Began}
 	}
 	for name, group := range job.Result.Groups {
 		if a.focus.Only && !slices.Contains(a.focus.Named, name) {
@@ -57,7 +82,10 @@ func (a *groupAnswers) lacks(name string) bool {
 }
 
 func (r *refresh) askCoordinators(ctx context.Context) *groupAnswers {
-	answers := &groupAnswers{r.focus, make(map[string]*admin.Description, len(r.previous.Groups)), map[int32]sarama.KError{}}
+	answers := &groupAnswers{
+		focus: r.focus, groups: make(map[string]*admin.Description, max(0, len(r.previous.Groups)-len(r.focus.Dormant))),
+		dormant: map[int32]*dormantGroups{}, listCodes: map[int32]sarama.KError{},
+	}
 	r.coordinators.Collect(answers.add)
 	if r.focus.Only {
 		r.startNamed(ctx, answers)
@@ -82,7 +110,7 @@ func (r *refresh) startAll() {
 	dormant := model.WalkNames(r.focus.Dormant)
 	for i := range r.previous.Groups {
 		if before := &r.previous.Groups[i]; before.Described() {
-			expect(admin.Expected{Group: before, Digest: r.lastDigests[i], Dormant: dormant.To(before.Name) != nil})
+			expect(admin.Expected{Group: before, Dormant: dormant.To(before.Name) != nil})
 		}
 	}
 	for _, name := range r.focus.Named {

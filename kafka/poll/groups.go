@@ -7,33 +7,21 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"lagtop/kafka/admin"
 	"lagtop/model"
 )
 
 // readGroups fills in the snapshot's groups, and returns those with new commits, whose logs are still to be read.
 func (r *refresh) readGroups(ctx context.Context) []*model.Group {
 	answers := r.askCoordinators(ctx)
-	names := r.expectedGroups()
-	for name, description := range answers.groups {
-		if mayBeNew := description.Before.Group == nil || description.Status != model.GroupOK; mayBeNew {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	names = slices.Compact(names)
+	names := r.namesOf(answers)
 	previous := r.previous.WalkGroups()
 	neverHadGroups := sync.OnceValue(func() bool { return r.neverHadGroups(ctx, answers) })
 
 	goneOnce := map[string]bool{}
-	r.digests = make([]admin.Digest, 0, len(names))
 	groups, current := make([]model.Group, 0, len(names)), make([]*model.Group, 0, len(names))
 	for _, name := range names {
-		now, listed, digest := model.Group{Name: name, Status: model.GroupUnreachable}, false, admin.Digest(0)
-		if description := answers.groups[name]; description != nil {
-			now, listed, digest = description.Group, description.Listed, description.Digest
-		}
 		before := previous.To(name)
+		now, listed := answers.about(name, before)
 		named := slices.Contains(r.focus.Named, name)
 		remembered := before != nil && before.Described()
 		exists := listed && now.Status != model.GroupNotFound
@@ -53,24 +41,28 @@ func (r *refresh) readGroups(ctx context.Context) []*model.Group {
 		case named || exists || newlyDenied:
 			groups = append(groups, now)
 		}
-		if len(r.digests) < len(groups) {
-			r.digests = append(r.digests, digest)
-		}
 	}
 	r.snapshot.Groups, r.goneOnce = groups, goneOnce
 	r.reportGroups(answers.listCodes)
 	return current
 }
 
-// expectedGroups names the groups to account for, whether or not a broker lists them.
-func (r *refresh) expectedGroups() []string {
+// namesOf names the groups to account for, sorted: those that the answers have, and those that they should.
+func (r *refresh) namesOf(answers *groupAnswers) []string {
 	names := make([]string, 0, len(r.previous.Groups)+len(r.focus.Named))
 	for i := range r.previous.Groups {
 		if group := &r.previous.Groups[i]; !r.focus.Only && group.Described() {
 			names = append(names, group.Name)
 		}
 	}
-	return append(names, r.focus.Named...)
+	names = append(names, r.focus.Named...)
+	for name, description := range answers.groups {
+		if mayBeNew := description.Before == nil || description.Status != model.GroupOK; mayBeNew {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // neverHadGroups recognises a cluster with no offsets topic yet, where no broker coordinates anything.

@@ -38,8 +38,7 @@ type Poller struct {
 
 // memory is what one refresh leaves for the next.
 type memory struct {
-	// previous has the logs of lastTable, and lastDigests an entry for each of its groups.
-	lastDigests  []admin.Digest
+	// previous has the logs of lastTable.
 	previous     *model.Snapshot
 	lastTable    *partitionTable
 	coordinators jobs.Scheduler[admin.BrokerGroups]
@@ -81,7 +80,6 @@ type refresh struct {
 	focus    model.Focus
 	snapshot *model.Snapshot
 	table    *partitionTable
-	digests  []admin.Digest
 	// askedTopics are those that the first Metadata request named, if it did not ask for all.
 	askedTopics map[string]bool
 }
@@ -106,7 +104,7 @@ func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, 
 		return nil, context.Cause(ctx)
 	}
 	r.reportRows(current)
-	p.previous, p.lastTable, p.lastDigests = r.snapshot, r.table, r.digests
+	p.previous, p.lastTable = r.snapshot, r.table
 	return r.snapshot, nil
 }
 

@@ -1,0 +1,116 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"lagtop/kafka/conn"
+	"lagtop/model"
+)
+
+// listOffsetsVersion is recent enough for every [Query].
+const listOffsetsVersion = 7
+
+// listOffsets answers by index in the set.
+func (c *Client) listOffsets(ctx context.Context, leader int32, set PartitionSet, query func(model.TopicPartition) Query) ([]Listed, error) {
+	memory := listOffsetsMemories.Get().(*listOffsetsMemory)
+	defer listOffsetsMemories.Put(memory)
+	request := memory.request(set, query)
+	answer := &listOffsetsAnswer{answerBuffer: &memory.answer, set: set}
+	err := c.pool.Do(ctx, leader, func(broker *conn.Conn) error {
+		request.Version = listOffsetsVersion
+		return broker.Request(request, answer)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range set {
+		if answer.Version < listOffsetsVersion && query(p) == Latest() {
+			answer.listed[i] = Listed{Err: sarama.ErrUnsupportedVersion} // an older broker takes it for a time
+		}
+	}
+	return answer.listed, nil
+}
+
+// listOffsetsMemory is reused from one request to the next. A refresh asks three times about every partition.
+type listOffsetsMemory struct {
+	topics     []kmsg.ListOffsetsRequestTopic
+	partitions []kmsg.ListOffsetsRequestTopicPartition
+	answer     answerBuffer
+}
+
+var listOffsetsMemories = sync.Pool{New: func() any { return new(listOffsetsMemory) }}
+
+func (m *listOffsetsMemory) request(set PartitionSet, query func(model.TopicPartition) Query) *kmsg.ListOffsetsRequest {
+	request := &kmsg.ListOffsetsRequest{ReplicaID: -1}
+	m.topics, m.partitions = m.topics[:0], slices.Grow(m.partitions[:0], len(set))
+	first := 0
+	for i, p := range set {
+		q := query(p)
+		request.IsolationLevel = max(request.IsolationLevel, int8(q.isolation))
+		m.partitions = append(m.partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: p.Partition, CurrentLeaderEpoch: -1, Timestamp: q.timestamp})
+		if i+1 == len(set) || set[i+1].Topic != p.Topic {
+			m.topics, first = append(m.topics, kmsg.ListOffsetsRequestTopic{Topic: p.Topic, Partitions: m.partitions[first:]}), i+1
+		}
+	}
+	request.Topics = m.topics
+	return request
+}
+
+// listOffsetsAnswer decodes straight into listed, which has an entry for each partition of the set.
+type listOffsetsAnswer struct {
+	kmsg.ListOffsetsResponse
+	*answerBuffer
+	set    PartitionSet
+	listed []Listed
+}
+
+// ReadFrom implements [kmsg.Response].
+func (a *listOffsetsAnswer) ReadFrom(src []byte) error {
+	a.listed = slices.Repeat([]Listed{{Err: ErrLeftOut}}, len(a.set))
+	if !a.IsFlexible() {
+		return a.readOld(src)
+	}
+	r := kbin.Reader{Src: src}
+	a.ThrottleMillis = r.Int32()
+	for topics := r.CompactArrayLen(); topics > 0 && r.Ok(); topics-- {
+		from, until := a.set.ofTopic(r.UnsafeCompactString())
+		for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
+			a.take(from, until, &kmsg.ListOffsetsResponseTopicPartition{
+				Partition: r.Int32(), ErrorCode: r.Int16(), Timestamp: r.Int64(), Offset: r.Int64(), LeaderEpoch: r.Int32(),
+			})
+			skipTags(&r)
+		}
+		skipTags(&r)
+	}
+	return r.Complete()
+}
+
+// readOld decodes an answer from before Kafka 2.8.
+func (a *listOffsetsAnswer) readOld(src []byte) error {
+	err := a.ListOffsetsResponse.ReadFrom(src)
+	for _, topic := range a.Topics {
+		from, until := a.set.ofTopic(topic.Topic)
+		for i := range topic.Partitions {
+			a.take(from, until, &topic.Partitions[i])
+		}
+	}
+	return err
+}
+
+// take stores the answer for a partition of the topic that has that range in the set.
+func (a *listOffsetsAnswer) take(from, until int, p *kmsg.ListOffsetsResponseTopicPartition) {
+	i, asked := slices.BinarySearchFunc(a.set[from:until], p.Partition, func(a model.TopicPartition, b int32) int { return cmp.Compare(a.Partition, b) })
+	switch {
+	case asked && p.ErrorCode == 0:
+		a.listed[from+i] = Listed{Offset: nonNegative(p.Offset), Timestamp: p.Timestamp}
+	case asked:
+		a.listed[from+i].Err = sarama.KError(p.ErrorCode)
+	}
+}
