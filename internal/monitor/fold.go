@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"time"
+	"unique"
 
 	"lagtop/internal/background/rescue"
 	"lagtop/model"
@@ -35,8 +36,8 @@ type Memory struct {
 }
 
 type groupMemory struct {
-	name       string
-	limits     diagnose.Limits
+	// limits are the same for most groups.
+	limits     unique.Handle[diagnose.Limits]
 	tracker    history.Tracker
 	jumps      jump.Tracker
 	judge      diagnose.Judge
@@ -90,17 +91,17 @@ func (f *fold) carryUnchanged() {
 	f.step, f.groups = f.now.Sub(was.Time.Round(0)), make([]*groupMemory, len(snapshot.Groups))
 	for i := range snapshot.Groups {
 		g, polled := &f.state.Groups[i], &snapshot.Groups[i]
-		for ; len(old) > 0 && old[0].name < polled.Name; old, oldGroups = old[1:], oldGroups[1:] {
+		for ; len(old) > 0 && oldGroups[0].Name < polled.Name; old, oldGroups = old[1:], oldGroups[1:] {
 			f.families.Outdate(old[0].parsedName)
 		}
 		timeline := f.state.Timeline.Group(polled.Name)
-		if len(old) == 0 || old[0].name != polled.Name {
+		if len(old) == 0 || oldGroups[0].Name != polled.Name {
 			f.groups[i] = f.newGroup(polled.Name)
 		} else {
 			kept, before := old[0], &oldGroups[0]
 			f.groups[i], old, oldGroups = kept, old[1:], oldGroups[1:]
 			sameFacts := !f.plain && changes.isUnchanged(before.Group, polled) && before.History == timeline
-			if kept.carry.decide(sameFacts && len(f.mutes[kept.name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
+			if kept.carry.decide(sameFacts && len(f.mutes[polled.Name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
 				*g = before.after(f.step, f.now)
 			}
 		}
@@ -112,7 +113,7 @@ func (f *fold) carryUnchanged() {
 }
 
 func (f *fold) newGroup(name string) *groupMemory {
-	kept := &groupMemory{name: name, parsedName: role.ParseName(name), limits: f.policy.For(name)}
+	kept := &groupMemory{parsedName: role.ParseName(name), limits: unique.Make(f.policy.For(name))}
 	kept.carry.decide(false, f.now)
 	if listedAll := f.last.Snapshot != nil && len(f.last.Snapshot.Problems) == 0; listedAll {
 		kept.activity.Created()
@@ -173,7 +174,7 @@ func (f *fold) judgeIn(s *model.Snapshot, g *Group, kept *groupMemory, observati
 	g.Jumps = kept.jumps.Observe(jump.Group{Group: g.Group, Snapshot: s, Observation: observation, Trend: &g.Trend})
 	*facts = diagnose.Group{
 		Group: g.Group, Observation: observation, Snapshot: s, Trend: &g.Trend, Timeline: g.History, Role: new(kept.inferRole(s, g, &f.families)),
-		Limits: kept.limits, Mutes: f.mutes[kept.name], Jumps: g.Jumps,
+		Limits: kept.limits.Value(), Mutes: f.mutes[g.Name], Jumps: g.Jumps,
 	}
 	before := kept.judge
 	g.Verdict, kept.question = kept.judge.Verdict(facts), nil

@@ -51,7 +51,7 @@ func (f *fold) answerQuestions() {
 	for _, i := range asking {
 		kept := f.groups[i]
 		switch {
-		case snapshot.DetailsOf(kept.name) == nil:
+		case snapshot.DetailsOf(groups[i].Name) == nil:
 		case f.stopCarrying(i):
 			f.judge(i, 0, new(diagnose.Group))
 		default:

@@ -40,7 +40,7 @@ func (f *fold) observeActivityOf(i int) {
 func (kept *groupMemory) inferRole(s *model.Snapshot, g *Group, families *role.Families) role.Inference {
 	facts := role.Group{
 		Group: g.Group, Snapshot: s, Now: s.Time.Round(0), Activity: &g.Activity, Name: kept.parsedName,
-		Stated: kept.limits.Stated, Previous: kept.role, Siblings: families.Of(kept.parsedName),
+		Stated: kept.limits.Value().Stated, Previous: kept.role, Siblings: families.Of(kept.parsedName),
 	}
 	if past := s.PastOf(g.Name); past != nil {
 		facts.MirroredFrom = past.MirroredFrom

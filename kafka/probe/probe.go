@@ -29,6 +29,9 @@ type Options struct {
 	Thorough bool
 }
 
+// refresh is the number of one, from 1.
+type refresh int32
+
 // Probe annotates the snapshots of one cluster.
 type Probe struct {
 	admin   *admin.Client
@@ -43,7 +46,7 @@ type Probe struct {
 
 	// mu guards the rest, and all that it leads to.
 	mu      sync.Mutex
-	refresh int
+	refresh refresh
 	// previous is the last snapshot that was annotated. searchedRows of its rows had a search, in the groups that searched has.
 	searched     map[string]bool
 	previous     *model.Snapshot

@@ -56,12 +56,18 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows [
 			continue
 		}
 		groupPriority, inFocus := focused[g.Name]
-		from := len(rows)
+		// A large first refresh reads only the most urgent rows, so it need not queue the rest.
+		mayWait := p.refresh == 1 && !inFocus && len(g.Members) == 0
+		hasSearch := false
 		for j, topic := range p.undatedRows(snapshot, g, before) {
 			r := &g.Rows[j]
+			leader := topic.Leaders[r.Partition]
+			if hasSearch = true; mayWait && len(queues[leader]) > manySearches && r.Lag().Value > markerLag {
+				continue
+			}
 			s := p.searchAt(r, topic, snapshot.Time)
 			rows = append(rows, searchedRow{g, j, s})
-			if leader := topic.Leaders[r.Partition]; !r.Stale && leader != model.NoLeader && s.resume(r) {
+			if !r.Stale && leader != model.NoLeader && s.resume(r) {
 				priority := s.urgency(g, r, snapshot.Time, model.Maybe[priority]{Value: groupPriority, Known: inFocus})
 				if s.priority == priorityNever && priority != priorityNever {
 					queues[leader] = append(queues[leader], s)
@@ -69,7 +75,7 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows [
 				s.priority = min(s.priority, priority)
 			}
 		}
-		if len(rows) > from {
+		if hasSearch {
 			p.searched[g.Name] = true
 		}
 	}
@@ -157,7 +163,7 @@ func (p *Probe) searchAt(r *model.Row, t *model.Topic, now time.Time) *search {
 	commit := r.Committed.Value + r.Lost()
 	at, found := slices.BinarySearchFunc(part.searches, commit, func(s *search, commit int64) int { return cmp.Compare(s.commit, commit) })
 	if !found {
-		part.searches = slices.Insert(part.searches, at, &search{partition: part, commit: commit, next: commit, since: now})
+		part.searches = slices.Insert(part.searches, at, &search{partition: part, commit: commit, next: commit, since: model.TimestampOf(now)})
 	}
 	s := part.searches[at]
 	if s.lastRefresh != p.refresh {
@@ -198,7 +204,7 @@ func (s *search) urgency(g *model.Group, r *model.Row, now time.Time, focused mo
 
 // datedByPolling reports whether the commit is new and beyond the first end that was seen, so that the history of ends dates it.
 func (s *search) datedByPolling(now time.Time) bool {
-	return s.commit >= s.partition.firstEnd && now.Sub(s.since) < stuckAfter
+	return s.commit >= s.partition.firstEnd && now.Sub(s.since.Time()) < stuckAfter
 }
 
 // forget drops the searches that no row needs any more.

@@ -124,8 +124,8 @@ func (p *Probe) takeEmpty(s *search, part *fetch.Part, limits fetch.Limits, befo
 		s.uncommitted = true
 	case before == 0:
 		// Size was no obstacle. Tiered storage may be slow, or compaction has left nothing there. The first retry is immediate.
-		s.retryAt = p.refresh + min(1<<min(s.emptyAnswers, 8)-1, deniedRefreshes)
-		s.emptyAnswers++
+		s.retryAt = p.refresh + min(refresh(1)<<s.emptyAnswers-1, deniedRefreshes)
+		s.emptyAnswers = min(s.emptyAnswers+1, maxEmptyAnswers)
 	case before+int(part.MaxBytes) <= int(limits.MaxBytes):
 		s.size = sizeToFit(int(part.MaxBytes)).larger()
 	}
@@ -152,7 +152,7 @@ func (p *Probe) takeBatches(asked *search, part *fetch.Part, decoder *fetch.Deco
 			c.found.provisional = uncommitted
 		}
 		if c.unreadable {
-			s.retryAt = math.MaxInt
+			s.retryAt = math.MaxInt32
 		}
 	}
 	asked.partition.topic.batchSize = sizeToFit(part.Batches[0].Size())

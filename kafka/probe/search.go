@@ -1,8 +1,6 @@
 package probe
 
 import (
-	"time"
-
 	"lagtop/model"
 )
 
@@ -13,32 +11,32 @@ type partition struct {
 	// firstEnd is where the log ended when it was first seen. Watching the end dates what lies beyond.
 	firstEnd, end int64
 	searches      []*search // by commit
-	lastRefresh   int       // the latest refresh with a search here
+	lastRefresh   refresh   // the latest refresh with a search here
 }
 
 // search looks for the first record at or after a commit.
 type search struct {
 	partition *partition
 	commit    int64
-	// since is when the commit was first seen, and lastRefresh the latest refresh in which it was.
-	since       time.Time
-	lastRefresh int
-	priority    priority
-
 	// next is where reading goes on: there is nothing to consume before it.
-	next int64
-	// uncommitted means that next lies in or behind an open transaction, so only read_uncommitted gets it.
-	uncommitted bool
-	size        fetchSize
-	// emptyAnswers counts the answers in a row that had no batch for no known reason.
-	emptyAnswers int
-	// retryAt is the refresh until which it is left alone after a failure.
-	retryAt int
-
+	next  int64
 	found *record
 	// bounds is nil until an estimate has been asked for.
 	bounds *timeBounds
+	// since is when the commit was first seen, and lastRefresh the latest refresh in which it was.
+	since       model.Timestamp
+	lastRefresh refresh
+	// retryAt is the refresh until which it is left alone after a failure.
+	retryAt  refresh
+	priority priority
+	// uncommitted means that next lies in or behind an open transaction, so only read_uncommitted gets it.
+	uncommitted bool
+	size        fetchSize
+	// emptyAnswers counts the answers in a row that had no batch for no known reason, up to maxEmptyAnswers.
+	emptyAnswers uint8
 }
+
+const maxEmptyAnswers = 8
 
 // record is the first that a consumer would get.
 type record struct {
@@ -71,8 +69,8 @@ func (s *search) head(r *model.Row) model.Head {
 func (s *search) unread() bool { return s.found == nil && s.next < s.partition.end }
 
 // due reports whether the search has more to read, and may in this refresh.
-func (s *search) due(refresh int) bool {
-	return s.unread() && s.retryAt <= refresh && s.partition.topic.deniedUntil <= refresh
+func (s *search) due(now refresh) bool {
+	return s.unread() && s.retryAt <= now && s.partition.topic.deniedUntil <= now
 }
 
 // isUnstable reports whether the search has reached a log's last stable offset.

@@ -11,11 +11,11 @@ import (
 type topic struct {
 	id [16]byte
 	// firstRefresh and lastRefresh are those with a lag on it.
-	firstRefresh, lastRefresh int
+	firstRefresh, lastRefresh refresh
 	// batchSize fits the last batch that was read from it.
 	batchSize fetchSize
 	// deniedUntil is the refresh until which its records are not asked for.
-	deniedUntil int
+	deniedUntil refresh
 	retention   model.Retention
 	compacted   bool
 	describedAt time.Time

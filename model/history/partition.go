@@ -11,7 +11,8 @@ import (
 
 // partition is what is remembered of one of the group's rows.
 type partition struct {
-	topicID uint64
+	// topicID is enough of the id to tell that it has changed.
+	topicID uint32
 	// seenAt is the latest refresh that read it.
 	seenAt instant
 	// reachableAt is when it could last be read again after a failure. A move seen then may be much older.
@@ -96,9 +97,9 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 	if r.Stale || !r.End.Known {
 		return
 	}
-	var topicID uint64
+	var topicID uint32
 	if topic != nil {
-		topicID = binary.BigEndian.Uint64(topic.ID[8:])
+		topicID = binary.BigEndian.Uint32(topic.ID[12:])
 	}
 	at := position(r)
 	recreated := p.seen() && (topicID != p.topicID || r.End.Value < p.ends.last().offset)

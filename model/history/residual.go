@@ -19,9 +19,11 @@ type Rise struct {
 // residualWindows keeps the lowest residual lag in each of the last few windows of time, at several widths.
 // Wide windows are for groups that commit rarely, and for producers that write in batches.
 type residualWindows struct {
-	byWidth [5]windows
-	latest  int64
-	started bool
+	// byWidth is nil while every residual has been zero, from startedAt to addedAt.
+	byWidth            *[5]windows
+	startedAt, addedAt instant
+	latest             int64
+	started            bool
 }
 
 // windows are those of one width.
@@ -37,23 +39,36 @@ func windowWidth(i int) time.Duration {
 }
 
 func (r *residualWindows) add(now instant, residual int64) {
-	for i := range r.byWidth {
-		w, width := &r.byWidth[i], windowWidth(i)
-		if !r.started {
-			w.began, w.low = now, residual
+	if !r.started {
+		r.started, r.startedAt, r.addedAt, r.latest = true, now, now, residual
+	}
+	if r.byWidth == nil && residual != 0 {
+		r.byWidth = new([5]windows)
+		for i := range r.byWidth {
+			r.byWidth[i] = windows{began: r.addedAt - (r.addedAt-r.startedAt)%windowWidth(i), low: r.latest}
 		}
+	}
+	for i := range r.widths() {
+		w, width := &r.byWidth[i], windowWidth(i)
 		for now-w.began >= width {
 			w.lows = [...]int64{w.lows[1], w.lows[2], w.lows[3], w.low}
 			w.began, w.low = w.began+width, residual
 		}
 		w.low = min(w.low, residual)
 	}
-	r.latest, r.started = residual, true
+	r.latest, r.addedAt = residual, now
+}
+
+func (r *residualWindows) widths() []windows {
+	if r.byWidth == nil {
+		return nil
+	}
+	return r.byWidth[:]
 }
 
 // rising looks for a width, no less than the commit interval, at which the lag rises from window to window.
 func (r *residualWindows) rising(interval time.Duration, in float64, residual int64) model.Maybe[Rise] {
-	for i := range r.byWidth {
+	for i := range r.widths() {
 		if w, width := &r.byWidth[i], windowWidth(i); width >= interval && w.eachRisesBy(minShortfall*in*width.Seconds()) {
 			return model.Some(Rise{For: time.Duration(len(w.lows)) * width, From: w.lows[0], To: residual})
 		}

@@ -24,6 +24,9 @@ func (t *Tracker) Skip(now time.Time) {
 func (t *Tracker) Ahead(next time.Time) *Tracker {
 	ahead := *t
 	ahead.partitions, ahead.still, ahead.arrivals = slices.Clone(t.partitions), slices.Clone(t.still), slices.Clone(t.arrivals)
+	if windows := t.residuals.byWidth; windows != nil {
+		ahead.residuals.byWidth = new(*windows)
+	}
 	ahead.now, ahead.skipped = t.instant(next)-t.step, true
 	ahead.lag = t.lag.until(ahead.time(ahead.now))
 	return &ahead

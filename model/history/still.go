@@ -10,14 +10,14 @@ import (
 // Most rows of a large cluster are such, and this takes a quarter of the memory.
 type stillPartition struct {
 	ends, commits                             *curve
-	topicID                                   uint64
 	movedAt, waitingSince                     instant
+	topicID                                   uint32
 	arrivals                                  counter
 	waitPredatesWatch, overdue, transactional bool
 }
 
 func (p *partition) still() stillPartition {
-	return stillPartition{p.ends, p.commits, p.topicID, p.movedAt, p.waitingSince, p.arrivals, p.waitPredatesWatch, p.overdue, p.transactional}
+	return stillPartition{p.ends, p.commits, p.movedAt, p.waitingSince, p.topicID, p.arrivals, p.waitPredatesWatch, p.overdue, p.transactional}
 }
 
 // whole takes the row as it was last observed.

@@ -41,12 +41,14 @@ func (g *group) poll(described *model.Group, was, now *model.Snapshot) []*Event 
 	sameCoordinator := last == nil || last.Coordinator == described.Coordinator
 	late := described.Status == model.GroupStale && described.ReadAt.After(g.askedAt) && sameCoordinator
 	if described.Status != model.GroupOK && !late {
-		g.continuous = false
+		if g.continuous = false; last != nil {
+			g.last = new(*last) // a pointer into an old snapshot would keep all its groups alive
+		}
 		return nil
 	}
 	g.askedAt = described.ReadAt
-	described = new(*described) // a pointer into the snapshot would keep all its groups alive
 	if late {
+		described = new(*described)
 		described.ReadAt, g.continuous = now.Time, false
 	}
 	var events []*Event
@@ -89,7 +91,7 @@ func (g *group) pollUnchanged(was, described *model.Group) bool {
 	if !settled || !unchanged {
 		return false
 	}
-	g.askedAt, g.polled.lastSeen = described.ReadAt, described.ReadAt
+	g.last, g.askedAt, g.polled.lastSeen = described, described.ReadAt, described.ReadAt
 	g.offsets.emptyFor++
 	return true
 }

@@ -44,6 +44,7 @@ type groupChange struct {
 
 func (w *offsetWatch) observe(s groupChange) []*Event {
 	var back, forward, removed, dropped []OffsetChange
+	var topic, former *model.Topic
 	for i := range s.before.Rows {
 		old := &s.before.Rows[i]
 		row := s.after.Row(old.TopicPartition)
@@ -51,7 +52,9 @@ func (w *offsetWatch) observe(s groupChange) []*Event {
 			continue
 		}
 		change := OffsetChange{TopicPartition: old.TopicPartition, From: old.Committed.Value}
-		topic, former := s.now.Topic(old.Topic), s.was.Topic(old.Topic)
+		if topic == nil || topic.Name != old.Topic {
+			topic, former = s.now.Topic(old.Topic), s.was.Topic(old.Topic)
+		}
 		deleted := row != nil && row.Fault == model.StatusTopicMissing
 		recreated := topic != nil && former != nil && topic.ID != former.ID
 		switch {
@@ -63,7 +66,7 @@ func (w *offsetWatch) observe(s groupChange) []*Event {
 		case row.Committed.Value < old.Committed.Value:
 			change.To = row.Committed
 			back = append(back, change)
-		default:
+		case s.after.State == model.StateEmpty: // members move commits forward all the time
 			change.To = row.Committed
 			forward = append(forward, change)
 		}
