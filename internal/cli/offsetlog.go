@@ -20,7 +20,7 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 	return addDurationFlag(cmd, "since", defaultSince, "how far back to read rebalances and lag")
 }
 
-// withOffsetLog adds what the offsets topic, the cache and the journal tell to a source's snapshots.
+// withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots, which have what the cache recalls.
 func (c *cluster) withOffsetLog(source monitor.Source, pace pace, cache *groupcache.Cache) monitor.Source {
 	options := offsetlog.ForMonitor(c.since)
 	options.OnPast = func() { c.refresh() }
@@ -34,7 +34,7 @@ func (c *cluster) withOffsetLog(source monitor.Source, pace pace, cache *groupca
 		events := offsetlog.ForEvents(c.since, c.conn.Timeout())
 		options.Budget, options.Wait = events.Budget, events.Wait
 	}
-	return annotatedSource{c.newLoggedSource(annotatedSource{source, cache.Recall}, options), cache.Amend}
+	return annotatedSource{c.newLoggedSource(source, options), cache.Amend}
 }
 
 func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Options) monitor.Source {

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
+	"lagtop/internal/background/rescue"
 	"lagtop/internal/monitor"
 	"lagtop/internal/monitor/groupcache"
 	"lagtop/kafka/poll"
@@ -34,6 +36,7 @@ func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
 // monitorOf returns a monitor that publishes those groups, and knows all that a verdict can rest on.
 func (c *cluster) monitorOf(pace pace, focus model.Focus, groups selector.Selector) *monitor.Monitor {
 	cache := groupcache.New(c.settings.StateDir)
+	cache.SaveFirstState = pace == thorough
 	c.onClose(cache.Close)
 	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.mutesAt(pace), Groups: groups, Observe: cache.Observe}
 	options.Inspector = c.newInspector(pace)
@@ -46,12 +49,13 @@ func (c *cluster) newSource(pace pace, cache *groupcache.Cache) monitor.Source {
 	poller := c.newPoller(grace)
 	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: grace, Thorough: pace == thorough})
 	c.onClose(heads.Close)
+	annotate := sideBySide(heads.Annotate, cache.Recall)
 	if pace == thorough {
 		c.onClose(c.warnIfThrottled)
-		return c.withOffsetLog(annotatedSource{poller, heads.Annotate}, pace, cache)
+		return c.withOffsetLog(annotatedSource{poller, annotate}, pace, cache)
 	}
 	offsets := poll.NewNamedFirst(poller, max(c.settings.Interval, minSlowRefresh))
-	return annotatedSource{c.withOffsetLog(annotatedSource{offsets, heads.Annotate}, pace, cache), c.reportThrottle}
+	return annotatedSource{c.withOffsetLog(annotatedSource{offsets, annotate}, pace, cache), c.reportThrottle}
 }
 
 // minSlowRefresh keeps a short interval from making an ordinary refresh count as slow.
@@ -71,7 +75,22 @@ func (c *cluster) reportThrottle(_ context.Context, snapshot *model.Snapshot, _ 
 // annotatedSource adds to each snapshot what another reader can learn in time. No failure of that reader fails a refresh.
 type annotatedSource struct {
 	monitor.Source
-	annotate func(context.Context, *model.Snapshot, model.Focus)
+	annotate annotator
+}
+
+type annotator func(context.Context, *model.Snapshot, model.Focus)
+
+// sideBySide runs two annotators at once. Neither may use what the other writes.
+func sideBySide(a, b annotator) annotator {
+	return func(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
+		var other sync.WaitGroup
+		other.Go(func() {
+			defer rescue.Terminal()
+			b(ctx, snapshot, focus)
+		})
+		a(ctx, snapshot, focus)
+		other.Wait()
+	}
 }
 
 func (s annotatedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {

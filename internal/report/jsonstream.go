@@ -18,6 +18,9 @@ type jsonStream struct {
 	// follows means that the next key or item is not the first of its object or list.
 	follows bool
 	err     error
+	// The rows of a group mostly have the same time.
+	lastTime     time.Time
+	lastTimeText []byte
 }
 
 const flushBytes = 60 << 10
@@ -91,7 +94,10 @@ func (j *jsonStream) text(s string) {
 }
 
 func (j *jsonStream) time(t time.Time) {
-	j.buffer = append(stamp(t).AppendFormat(append(j.buffer, '"'), time.RFC3339Nano), '"')
+	if j.lastTimeText == nil || !t.Equal(j.lastTime) {
+		j.lastTime, j.lastTimeText = t, append(stamp(t).AppendFormat(append(j.lastTimeText[:0], '"'), time.RFC3339Nano), '"')
+	}
+	j.buffer = append(j.buffer, j.lastTimeText...)
 }
 
 func (j *jsonStream) maybeText(s model.Maybe[string]) {

@@ -88,9 +88,7 @@ func (b *backfill) hasRead() bool { return b.until < b.end }
 // add takes the entries of the next older chunk. It reports false once the budget is spent, which may be within the chunk.
 func (b *backfill) add(c *chunk, entries []entry, wanted filter) bool {
 	b.until = c.from
-	if b.kept == nil { // nearly all of the newest are kept
-		b.kept = make([]entry, 0, len(entries))
-	}
+	b.kept = slices.Grow(b.kept, len(entries))
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		switch e.kind {

@@ -30,9 +30,9 @@ type Limits struct {
 // An entry that mutes a group also exempts it from the limits of the entries after it.
 type Policy []Limits
 
-// For returns the limits of one group.
+// For returns the limits of one group. They have no pattern.
 func (p Policy) For(group string) Limits {
-	limits := Limits{Pattern: group}
+	var limits Limits
 	for _, entry := range p {
 		if !matches(entry.Pattern, group) {
 			continue

@@ -30,7 +30,7 @@ func TestTheFirstEntryWithASettingWins(t *testing.T) {
 		{Pattern: "billing", MaxLag: model.Some[int64](0), Mute: model.Some(false)},
 		{Pattern: "*", MaxLag: model.Some[int64](500), MaxAge: model.Some(time.Minute), Mute: model.Some(true)},
 	}.For("billing")
-	if want := (Limits{Pattern: "billing", MaxLag: model.Some[int64](0), MaxAge: model.Some(time.Minute), Mute: model.Some(false)}); got != want {
+	if want := (Limits{MaxLag: model.Some[int64](0), MaxAge: model.Some(time.Minute), Mute: model.Some(false)}); got != want {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -31,7 +31,8 @@ func (g *Group) rows(accept func(row) bool) rows {
 	var accepted rows
 	all := g.Group.Rows
 	for i := range all {
-		r := row{&all[i], &g.Observation.Rows[i], g.Trend.Row(i), &g.Trend.Row(i).Age, g}
+		figures := g.Trend.Row(i)
+		r := row{&all[i], &g.Observation.Rows[i], figures, &figures.Age, g}
 		if r.Fresh && !r.Unsubscribed && accept(r) {
 			if accepted == nil {
 				accepted = make(rows, 0, len(all)-i)

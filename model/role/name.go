@@ -39,7 +39,10 @@ func ParseName(group string) *Name {
 	lower := strings.ToLower(group)
 	n := &Name{tool: toolName.MatchString(lower), generated: randomID.MatchString(lower)}
 	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	for _, word := range strings.FieldsFunc(randomID.ReplaceAllString(lower, ""), isSeparator) {
+	if n.generated {
+		lower = randomID.ReplaceAllString(lower, "")
+	}
+	for word := range strings.FieldsFuncSeq(lower, isSeparator) {
 		if parts := version.FindStringSubmatch(word); parts != nil {
 			number, _ := strconv.Atoi(parts[2]) // at most six digits
 			n.version, word = model.Some(number), parts[1]

@@ -22,6 +22,9 @@ const saveEvery, groupsPerSave = time.Minute, 1000
 
 // Cache serves one monitor. Only Close may be called from another goroutine than the monitor's.
 type Cache struct {
+	// SaveFirstState is for a command that may look only once. The file is then written while it prints.
+	SaveFirstState bool
+
 	stateDir string
 	// path is empty until a snapshot has named the cluster.
 	path string
@@ -43,7 +46,9 @@ func New(stateDir string) *Cache { return &Cache{stateDir: stateDir} }
 // Recall sets a snapshot's Past to what is remembered, for the reader of the offsets topic to add to.
 func (c *Cache) Recall(_ context.Context, snapshot *model.Snapshot, _ model.Focus) {
 	if c.path == "" && c.stateDir != "" && snapshot.ClusterID != "" {
-		c.path, c.savedAt = pathOf(c.stateDir, snapshot.ClusterID), snapshot.Time
+		if c.path = pathOf(c.stateDir, snapshot.ClusterID); !c.SaveFirstState {
+			c.savedAt = snapshot.Time
+		}
 		c.first = c.first.current(c.path, snapshot.Time)
 		c.loaded = maps.Clone(c.first.entries)
 		maps.DeleteFunc(c.loaded, func(_ string, e *entry) bool { return e.isFromElsewhere(snapshot) })

@@ -40,7 +40,7 @@ type run struct {
 }
 
 func hashCommits(g *model.Group) uint32 {
-	encoded := make([]byte, 0, 256)
+	encoded := make([]byte, 0, binary.MaxVarintLen32*len(g.Rows))
 	for i := range g.Rows {
 		if offset, known := g.Rows[i].Committed.Get(); known {
 			encoded = binary.AppendVarint(encoded, offset)

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"hash/crc32"
-	"io"
 	"maps"
 	"net/url"
 	"os"
@@ -25,6 +24,8 @@ const (
 	// A file holds the groups that were seen last: none for longer than maxAge, and no more than fit into maxBytes.
 	maxAge   = 30 * 24 * time.Hour
 	maxBytes = 4 << 20
+	// usualEntryBytes is the size of a group with a backlog on ten partitions.
+	usualEntryBytes = 450
 	// maxClockStep is how far a clock may have been set back since an entry was written.
 	maxClockStep = time.Minute
 )
@@ -59,16 +60,11 @@ func (c contents) wasReadFrom(file os.FileInfo) bool {
 // load returns the entries by group.
 func load(path string, now time.Time) map[string]*entry {
 	entries := map[string]*entry{}
-	f, err := os.Open(path)
-	if err != nil {
+	if info, err := os.Stat(path); err != nil || info.Size() > 2*maxBytes {
 		return entries
 	}
-	defer func() { _ = f.Close() }()
-	var data bytes.Buffer
-	if _, err := data.ReadFrom(io.LimitReader(f, 2*maxBytes)); err != nil {
-		return entries
-	}
-	for _, e := range decode(data.Bytes()) {
+	data, _ := os.ReadFile(path) // what is missing fails the checksum
+	for _, e := range decode(data) {
 		if age := now.Sub(e.SeenAt.Time()); age >= -maxClockStep && age <= maxAge {
 			entries[e.Group] = e
 		}
@@ -104,6 +100,7 @@ func save(path string, state *monitor.State, first contents) {
 func encode(entries map[string]*entry) []byte {
 	latestFirst := slices.SortedFunc(maps.Values(entries), func(a, b *entry) int { return cmp.Compare(b.SeenAt, a.SeenAt) })
 	var data bytes.Buffer
+	data.Grow(min(maxBytes, usualEntryBytes*len(entries)))
 	encoder := gob.NewEncoder(&data)
 	_ = encoder.Encode(header{version}) // nothing can fail in writing these types to memory
 	for _, e := range latestFirst {
