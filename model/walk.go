@@ -6,6 +6,9 @@ type Walk[T any] struct {
 	name func(*T) string
 }
 
+// NewWalk walks elements with the names that name gives.
+func NewWalk[T any](sorted []T, name func(*T) string) Walk[T] { return Walk[T]{sorted, name} }
+
 // To returns the element with that name, or nil.
 func (w *Walk[T]) To(name string) *T {
 	for ; len(w.rest) > 0; w.rest = w.rest[1:] {

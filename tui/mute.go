@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	"lagtop/internal/monitor"
 	"lagtop/model/format"
 	"lagtop/theme"
@@ -41,13 +43,11 @@ func (m *Mutes) bindings(at place) []action.Binding {
 // observe says why a group that was quiet may alarm again.
 func (*Mutes) observe(host part.Host, state *monitor.State) {
 	var groups []string
-	for i := range state.Groups {
-		if g := &state.Groups[i]; len(g.EndedMutes) > 0 {
-			groups = append(groups, g.Name)
-		}
+	for _, mute := range state.EndedMutes() {
+		groups = append(groups, mute.Group)
 	}
 	if len(groups) > 0 && state.Err == nil {
-		host.Flash(theme.Info, "A mute has ended: "+format.List(groups, 3))
+		host.Flash(theme.Info, "A mute has ended: "+format.List(slices.Compact(groups), 3))
 	}
 }
 

@@ -47,8 +47,8 @@ func hostileState(t *rapid.T) *monitor.State {
 	}
 	state := parttest.State(snapshot(noon.Add(-time.Minute), client), snapshot(noon, client, client+"2"))
 	for i := range state.Groups {
-		state.Groups[i].Doubt = parttest.Evidence{Text: other}
-		state.Groups[i].Findings = []diagnose.Finding{{
+		state.Groups[i].Current().Doubt = parttest.Evidence{Text: other}
+		state.Groups[i].Current().Findings = []diagnose.Finding{{
 			Kind: diagnose.Stalled, Severity: diagnose.Critical, Evidence: parttest.Evidence{Text: other, Next: diagnose.Step{Advice: other}},
 			Partitions: []model.TopicPartition{{Topic: topic}},
 		}}

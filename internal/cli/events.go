@@ -132,7 +132,7 @@ func (p *eventPrinter) print(state *monitor.State, first bool) error {
 // unknownAndOtherProblems does not call a group unknown that was deleted and has left a past.
 func (p *eventPrinter) unknownAndOtherProblems(state *monitor.State, view *rebalance.View) []string {
 	withoutEvents := *state
-	withoutEvents.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool { return len(view.Of(g.Name)) > 0 })
+	withoutEvents.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Entry) bool { return len(view.Of(g.Name)) > 0 })
 	return problemMessages(p.cluster.withoutUnknownGroups(&withoutEvents, nil).Snapshot)
 }
 

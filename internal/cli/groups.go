@@ -117,7 +117,7 @@ func (a *app) printState(state *monitor.State, l listing) error {
 // withoutUnknownGroups turns each named group that does not exist into a problem
 // that offers the nearest of the cluster's groups and the other names.
 func (c *cluster) withoutUnknownGroups(state *monitor.State, others []string) *monitor.State {
-	unknown := func(g monitor.Group) bool { return g.Status == model.GroupNotFound }
+	unknown := func(g monitor.Entry) bool { return g.Status == model.GroupNotFound }
 	if !slices.ContainsFunc(state.Groups, unknown) {
 		return state
 	}

@@ -28,7 +28,7 @@ func told(t *testing.T, state *monitor.State) string {
 		t.Fatal(err)
 	}
 	for i := range state.Groups {
-		for _, event := range state.Groups[i].History.Events {
+		for _, event := range state.Groups[i].Current().History.Events {
 			out.WriteString(event.Time.UTC().String() + " " + event.Summary() + "\n")
 		}
 	}

@@ -94,7 +94,7 @@ func (c *cluster) report(groups selector.Selector, since time.Duration) (*postmo
 	}
 	r := c.newReport(state, since)
 	for i := range state.Groups {
-		r.Add(state, &state.Groups[i])
+		r.Add(state, state.Groups[i].Current())
 	}
 	return r, state, nil
 }
@@ -124,7 +124,7 @@ func reportRecorded(ctx context.Context, states *playback.States, last int, grou
 			return nil, nil, err
 		}
 		for j := range state.Groups {
-			if g := &state.Groups[j]; groups.AllowsName(g.Name) {
+			if g := state.Groups[j].Current(); groups.AllowsName(g.Name) {
 				r.Add(state, g)
 			}
 		}

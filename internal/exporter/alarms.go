@@ -75,7 +75,10 @@ func (as Alarms) next(state *monitor.State, afterOutage bool) Alarms {
 		}
 	}
 	for i := range state.Groups {
-		g := &state.Groups[i]
+		if !state.Groups[i].Alarming() {
+			continue
+		}
+		g := state.Groups[i].Current()
 		for j := range g.Findings {
 			if f := &g.Findings[j]; f.Severity >= diagnose.Warning {
 				next.Standing = append(next.Standing, Alarm{Group: g.Name, Kind: f.Kind, Critical: f.Severity == diagnose.Critical, HadBacklog: hasBacklog(g)})

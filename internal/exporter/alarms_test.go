@@ -133,7 +133,7 @@ func TestWhatEndsAHeldAlarm(t *testing.T) {
 		"a long absence":        {maxBreak + time.Second, func(*monitor.State) {}, false},
 		"the time is up":        {0, func(s *monitor.State) { s.Snapshot.Time = start.Add(maxHold) }, false},
 		"another cluster":       {0, func(s *monitor.State) { s.Snapshot.ClusterID = "other" }, false},
-		"muted":                 {0, func(s *monitor.State) { s.Groups[0].Muted = true }, false},
+		"muted":                 {0, func(s *monitor.State) { s.Groups[0].Current().Muted = true }, false},
 		"deleted":               {0, func(s *monitor.State) { s.Groups = nil }, false},
 		"its broker is missing": {0, func(s *monitor.State) { s.Groups, s.Snapshot.Problems = nil, []model.Problem{{}} }, true},
 	} {
@@ -141,7 +141,7 @@ func TestWhatEndsAHeldAlarm(t *testing.T) {
 		cluster := e.AddCluster("c", start, nil, ignore)
 		cluster.latest.Load().alarms = earlier.resumed(start.Add(c.away))
 		state := parttest.State(parttest.Snapshot(start, parttest.Group("billing", "orders", nil, 5)))
-		state.Groups[0].Health = diagnose.HealthLearning
+		state.Groups[0].Current().Health = diagnose.HealthLearning
 		c.change(state)
 		cluster.publish(state)
 		series := scrape(t, e, "lagtop_")

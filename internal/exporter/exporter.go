@@ -119,7 +119,7 @@ func (c *Cluster) Follow(states iter.Seq[*monitor.State]) {
 func (c *Cluster) publish(state *monitor.State) (before, after *view) {
 	before = c.latest.Load()
 	after = new(*before)
-	after.State = state
+	after.State, after.current = state, sync.OnceValue(state.Current)
 	if state.Err == nil {
 		after.alarms = before.alarms.next(state, before.Err != nil)
 		after.rebalances = countRebalances(before.rebalances, state, before.started)

@@ -216,7 +216,7 @@ func TestKafkaLagExportersMeanings(t *testing.T) {
 func TestNoLabelHoldsAMemberID(t *testing.T) {
 	e, c := serving(Options{Partitions: true, Compat: []Compat{KafkaExporter, KafkaLagExporter}})
 	state := parttest.State(parttest.Snapshot(start, unevenGroup()))
-	state.Groups[0].Findings = []diagnose.Finding{{Kind: "yet-to-come", Severity: diagnose.Warning, Member: "api-1-id"}}
+	state.Groups[0].Current().Findings = []diagnose.Finding{{Kind: "yet-to-come", Severity: diagnose.Warning, Member: "api-1-id"}}
 	c.publish(state)
 	expect(t, e, "lagtop_finding", map[string]float64{"lagtop_finding c billing yet-to-come warning": 1})
 	if text := scrapeText(t, e); strings.Contains(text, "api-1-id") {

@@ -20,6 +20,8 @@ type view struct {
 	rebalances map[string]int
 	// keeper is nil unless the cluster is recorded.
 	keeper *keeper
+	// current is [monitor.State.Current]. It is worked out for the first scrape, as most states get none.
+	current func() []*monitor.Group
 }
 
 // isUp reports whether the latest refresh was answered. Otherwise nothing is known of the cluster as it is now.
@@ -38,8 +40,11 @@ func (v *view) rowIsCurrent(r *model.Row) bool { return !r.Stale || v.isCurrent(
 // groups yields each group that may exist, with its label.
 func (v *view) groups() iter.Seq2[*monitor.Group, string] {
 	return func(yield func(*monitor.Group, string) bool) {
-		for i := 0; v.isUp() && i < len(v.Groups); i++ {
-			if g := &v.Groups[i]; !yield(g, v.groupLabel(g.Name)) {
+		if !v.isUp() {
+			return
+		}
+		for _, g := range v.current() {
+			if !yield(g, v.groupLabel(g.Name)) {
 				return
 			}
 		}

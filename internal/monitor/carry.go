@@ -48,10 +48,11 @@ func (c *carry) isDue(now time.Time) bool {
 }
 
 // after is the group that much later, if nothing has happened.
-func (g *Group) after(d time.Duration, now time.Time) Group {
+func (g *Group) after(d time.Duration) *Group {
 	later := *g
-	later.Trend, later.Verdict = g.Trend.After(d, now), g.After(d)
-	return later
+	later.asOf = g.asOf.Add(d)
+	later.Trend, later.Verdict = g.Trend.After(d, later.asOf), g.After(d)
+	return &later
 }
 
 // skip keeps the memory of a group that has been carried over in step with the snapshots.
@@ -67,6 +68,8 @@ func (f *fold) stopCarrying(i int) bool {
 	c := &f.groups[i].carry
 	wasActive := c.active
 	if c.decide(false, f.now); wasActive {
+		carried := &f.state.Groups[i]
+		*carried = f.toBeJudged(carried.Group, carried.judged.History)
 		f.observeActivityOf(i)
 	}
 	return wasActive
@@ -109,7 +112,7 @@ func (f *fold) staysTheSame(g *Group, kept *groupMemory, ahead *model.Snapshot, 
 	now := f.now.Add(d)
 	copied := *kept
 	copied.tracker, copied.carry.elapsed = *kept.tracker.Ahead(now), d
-	judged, carried := Group{Group: g.Group, Activity: g.Activity, History: g.History}, g.after(d, now)
+	judged, carried := Group{Group: g.Group, Activity: g.Activity, History: g.History}, g.after(d)
 	var facts diagnose.Group
 	f.judgeIn(ahead, &judged, &copied, scratch, &facts)
 

@@ -150,7 +150,7 @@ func compareWithPlainFold(t *testing.T, seed uint64, labels map[string]int) {
 		s := e.Snapshot()
 		got, want := fold(carrying, *s), fold(plain, *s)
 		for i := range want.Groups {
-			g, w := &got.Groups[i], &want.Groups[i]
+			g, w := got.Groups[i].Current(), want.Groups[i].Current()
 			if carrying.groups[i].carry.active {
 				labels[g.Label()]++
 			}

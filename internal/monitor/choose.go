@@ -21,7 +21,7 @@ func (m *Monitor) choose(state *State, focus model.Focus) *State {
 		}
 	}
 	maps.DeleteFunc(m.chosen, func(name string, _ bool) bool {
-		return state.Group(name) == nil && len(state.Timeline.Group(name).Events) == 0
+		return state.Snapshot.Group(name) == nil && len(state.Timeline.Group(name).Events) == 0
 	})
 	return state.choose(&m.groups, m.chosen)
 }
@@ -46,23 +46,23 @@ func (s *State) choose(groups *selector.Selector, chosen map[string]bool) *State
 	}
 	keep := func(name string) bool {
 		// A group that has been deleted still has a past, and of all its facts only a name.
-		return chosen[name] || groups.ByName() && s.Group(name) == nil && groups.AllowsName(name)
+		return chosen[name] || groups.ByName() && s.Snapshot.Group(name) == nil && groups.AllowsName(name)
 	}
-	narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g Group) bool { return !chosen[g.Name] })
+	narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g Entry) bool { return !chosen[g.Name] })
 	narrowed.Snapshot, narrowed.Timeline = s.Snapshot.OfGroups(keep), s.Timeline.OfGroups(keep)
 	narrowed.Shared = slices.DeleteFunc(slices.Clone(s.Shared), func(c diagnose.SharedCause) bool { return !slices.ContainsFunc(c.Groups, keep) })
 	return &narrowed
 }
 
-func (s *State) facts(g *Group) *selector.Group {
-	facts := &selector.Group{Group: g.Group, Role: g.Role.Role}
-	if since, known := g.IdleSince.Get(); known {
+func (s *State) facts(e *Entry) *selector.Group {
+	facts := &selector.Group{Group: e.Group, Role: e.Role()}
+	if since, known := e.judged.IdleSince.Get(); known {
 		facts.Idle = model.Some(s.Snapshot.Time.Sub(since))
 	}
-	if hasMembers(g.Group) {
+	if activity := &e.judged.Activity; hasMembers(e.Group) {
 		facts.LastActive = model.Some(time.Duration(0))
-	} else if len(g.Activity.Runs) > 0 {
-		facts.LastActive = model.Some(s.Snapshot.Time.Sub(g.Activity.Last().To))
+	} else if len(activity.Runs) > 0 {
+		facts.LastActive = model.Some(s.Snapshot.Time.Sub(activity.Last().To))
 	}
 	return facts
 }

@@ -73,7 +73,7 @@ type fold struct {
 
 // Fold takes in a snapshot and returns the state that follows from it. It judges the groups that have changed or are due, and carries the rest over.
 func (m *Memory) Fold(snapshot *model.Snapshot) *State {
-	state := &State{Snapshot: snapshot, Groups: make([]Group, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
+	state := &State{Snapshot: snapshot, Groups: make([]Entry, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
 	f := &fold{Memory: m, state: state, now: snapshot.Time.Round(0), ahead: newLookAhead(snapshot)}
 	f.carryUnchanged()
 	f.observeActivity()
@@ -89,27 +89,33 @@ func (f *fold) carryUnchanged() {
 	snapshot, was := f.state.Snapshot, cmp.Or(f.last.Snapshot, &model.Snapshot{})
 	changes, old, oldGroups := compare(was, snapshot), f.groups, f.last.Groups
 	f.step, f.groups = f.now.Sub(was.Time.Round(0)), make([]*groupMemory, len(snapshot.Groups))
+	histories := f.state.Timeline.WalkGroups()
 	for i := range snapshot.Groups {
-		g, polled := &f.state.Groups[i], &snapshot.Groups[i]
+		polled := &snapshot.Groups[i]
 		for ; len(old) > 0 && oldGroups[0].Name < polled.Name; old, oldGroups = old[1:], oldGroups[1:] {
 			f.families.Outdate(old[0].parsedName)
 		}
-		timeline := f.state.Timeline.Group(polled.Name)
+		timeline := histories(polled.Name)
 		if len(old) == 0 || oldGroups[0].Name != polled.Name {
-			f.groups[i] = f.newGroup(polled.Name)
-		} else {
-			kept, before := old[0], &oldGroups[0]
-			f.groups[i], old, oldGroups = kept, old[1:], oldGroups[1:]
-			sameFacts := !f.plain && changes.isUnchanged(before.Group, polled) && before.History == timeline
-			if kept.carry.decide(sameFacts && len(f.mutes[polled.Name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
-				*g = before.after(f.step, f.now)
-			}
+			f.groups[i], f.state.Groups[i] = f.newGroup(polled.Name), f.toBeJudged(polled, timeline)
+			continue
 		}
-		g.Group, g.History = polled, timeline
+		kept, before := old[0], &oldGroups[0]
+		f.groups[i], old, oldGroups = kept, old[1:], oldGroups[1:]
+		sameFacts := !f.plain && changes.isUnchanged(before.Group, polled) && before.judged.History == timeline
+		if kept.carry.decide(sameFacts && len(f.mutes[polled.Name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
+			f.state.Groups[i] = before.carriedOver(polled, f.step)
+		} else {
+			f.state.Groups[i] = f.toBeJudged(polled, timeline)
+		}
 	}
 	for _, gone := range old {
 		f.families.Outdate(gone.parsedName)
 	}
+}
+
+func (f *fold) toBeJudged(polled *model.Group, timeline *rebalance.History) Entry {
+	return EntryOf(&Group{Group: polled, History: timeline, asOf: f.now})
 }
 
 func (f *fold) newGroup(name string) *groupMemory {
@@ -151,7 +157,7 @@ func (f *fold) judgeAll() {
 
 // judge fills in one of the state's groups, which has its activity. facts is scratch space.
 func (f *fold) judge(i, worker int, facts *diagnose.Group) {
-	g, kept, scratch := &f.state.Groups[i], f.groups[i], &f.observations[worker]
+	g, kept, scratch := f.state.Groups[i].judged, f.groups[i], &f.observations[worker]
 	before := f.judgeIn(f.state.Snapshot, g, kept, &scratch[0], facts)
 	if kept.question != nil && f.inspect != nil {
 		kept.keepOpen(facts, before)
@@ -196,8 +202,8 @@ func (f *fold) finish() {
 			continue
 		}
 		kept.open = nil
-		events = append(events, kept.resets.observe(&f.state.Groups[i], f.state)...)
-		events = append(events, kept.findings.observe(&f.state.Groups[i], f.state.Snapshot.Time)...)
+		events = append(events, kept.resets.observe(f.state.Groups[i].judged, f.state)...)
+		events = append(events, kept.findings.observe(f.state.Groups[i].judged, f.state.Snapshot.Time)...)
 	}
 	f.timeline.Complete(f.state.Timeline, events)
 }

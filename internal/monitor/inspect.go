@@ -56,7 +56,7 @@ func (f *fold) answerQuestions() {
 			f.judge(i, 0, new(diagnose.Group))
 		default:
 			kept.judge = kept.open.judge
-			groups[i].Verdict = kept.judge.Verdict(&kept.open.facts)
+			groups[i].judged.Verdict = kept.judge.Verdict(&kept.open.facts)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (m *Monitor) fold(snapshot *model.Snapshot) *State {
 // EndedMutes are those that ended with this state.
 func (s *State) EndedMutes() (ended []diagnose.Mute) {
 	for i := range s.Groups {
-		ended = append(ended, s.Groups[i].EndedMutes...)
+		ended = append(ended, s.Groups[i].judged.EndedMutes...)
 	}
 	return ended
 }

@@ -22,7 +22,7 @@ type State struct {
 	// Err is why the latest refresh failed as a whole. The rest is then as of Snapshot.Time.
 	Err error
 	// Groups has one entry for each of the snapshot's groups, in the same order.
-	Groups []Group
+	Groups []Entry
 	// Shared are the brokers that explain the trouble of many of the groups.
 	Shared []diagnose.SharedCause
 	// Timeline has the events of every group.
@@ -48,6 +48,9 @@ type Group struct {
 	Jumps []jump.Jump
 	// Verdict has the health and the findings.
 	diagnose.Verdict
+
+	// asOf is the time of its snapshot.
+	asOf time.Time
 }
 
 // MayBeIdleForLonger reports whether IdleSince is only how far back anything is known.
@@ -62,18 +65,27 @@ func WorstFirst(a, b *Group) int {
 
 // Group returns the group with exactly that name, or nil.
 func (s *State) Group(name string) *Group {
-	i, found := slices.BinarySearchFunc(s.Groups, name, func(g Group, name string) int { return strings.Compare(g.Name, name) })
+	i, found := slices.BinarySearchFunc(s.Groups, name, func(g Entry, name string) int { return strings.Compare(g.Name, name) })
 	if !found {
 		return nil
 	}
-	return &s.Groups[i]
+	return s.Groups[i].Current()
+}
+
+// Current has each of the groups as of this state.
+func (s *State) Current() []*Group {
+	groups := make([]*Group, len(s.Groups))
+	for i := range s.Groups {
+		groups[i] = s.Groups[i].Current()
+	}
+	return groups
 }
 
 // Count is the number of groups with that health.
 func (s *State) Count(health diagnose.Health) int {
 	count := 0
 	for i := range s.Groups {
-		if s.Groups[i].Health == health {
+		if s.Groups[i].Health() == health {
 			count++
 		}
 	}
@@ -83,7 +95,7 @@ func (s *State) Count(health diagnose.Health) int {
 func (s *State) sharedCauses() []diagnose.SharedCause {
 	return diagnose.SharedCauses(s.Snapshot, func(yield func(*model.Group, *diagnose.Verdict) bool) {
 		for i := range s.Groups {
-			if !yield(s.Groups[i].Group, &s.Groups[i].Verdict) {
+			if !yield(s.Groups[i].Group, &s.Groups[i].judged.Verdict) {
 				return
 			}
 		}

@@ -43,10 +43,7 @@ func CheckStatusOf(state *monitor.State) CheckStatus {
 
 // Check writes a plugin's output: the status with a summary and performance data, then a line for each finding.
 func Check(w io.Writer, cluster string, state *monitor.State) error {
-	groups := make([]*monitor.Group, len(state.Groups))
-	for i := range groups {
-		groups[i] = &state.Groups[i]
-	}
+	groups := state.Current()
 	slices.SortFunc(groups, monitor.WorstFirst)
 
 	out := bufio.NewWriter(w)
@@ -124,7 +121,7 @@ func performanceData(state *monitor.State) string {
 	var total model.Maybe[int64]
 	var oldest model.Age
 	for i := range state.Groups {
-		g := &state.Groups[i]
+		g := state.Groups[i].Current()
 		if setAside := g.Muted || g.Has(diagnose.Inactive); setAside && !g.Alarming() {
 			continue
 		}

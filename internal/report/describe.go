@@ -29,7 +29,7 @@ func Describe(w io.Writer, format Format, state *monitor.State) error {
 		if i > 0 {
 			page.line("")
 		}
-		page.group(&state.Groups[i])
+		page.group(state.Groups[i].Current())
 	}
 	return page.Flush()
 }
@@ -38,7 +38,7 @@ func describeCSV(w io.Writer, state *monitor.State) error {
 	out := NewCSV(w, "group", "topic", "partition", "member_id", "client_id", "host", "committed", "start", "stable", "end",
 		"offset_lag", "lag", "age_seconds", "age_estimated", "in_per_second", "out_per_second", "eta_seconds",
 		"status", "unsubscribed", "stale", "metadata")
-	for _, g := range state.Groups {
+	for _, g := range state.Current() {
 		for i := range g.Rows {
 			r := &g.Rows[i]
 			owner := cmp.Or(g.Member(r.Owner), &model.Member{})

@@ -20,7 +20,7 @@ func Groups(w io.Writer, format Format, state *monitor.State) error {
 	case FormatCSV:
 		return groupsCSV(w, state)
 	}
-	groups := each(state.Groups, func(g *monitor.Group) *monitor.Group { return g })
+	groups := state.Current()
 	slices.SortFunc(groups, monitor.WorstFirst)
 	rates, idle := ratesOf(state), idleColumnOf(state)
 	table := NewTable(slices.Concat([]string{"GROUP", "STATUS", "STATE", "TYPE", "MEMBERS", "LAG"}, rates.header(), []string{"ROLE"}, idle.header())...)
@@ -39,7 +39,7 @@ func groupsCSV(w io.Writer, state *monitor.State) error {
 		"lag", "lag_partial", "age_seconds", "age_estimated", "in_per_second", "out_per_second", "eta_seconds", "health", "findings",
 		"role", "role_inferred", "idle_since", "muted")
 	for i := range state.Groups {
-		g := &state.Groups[i]
+		g := state.Groups[i].Current()
 		total := g.Total()
 		kinds := make([]string, len(g.Findings))
 		for i, finding := range g.Findings {
@@ -63,7 +63,7 @@ func figureFields(f *history.Figures) []Cell {
 type rates bool
 
 func ratesOf(state *monitor.State) rates {
-	return rates(slices.ContainsFunc(state.Groups, func(g monitor.Group) bool { return g.Trend.In.Known }))
+	return rates(slices.ContainsFunc(state.Groups, func(e monitor.Entry) bool { return e.Figures().In.Known }))
 }
 
 func (r rates) header() []string {

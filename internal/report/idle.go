@@ -11,7 +11,7 @@ import (
 type idleColumn bool
 
 func idleColumnOf(state *monitor.State) idleColumn {
-	return idleColumn(slices.ContainsFunc(state.Groups, func(g monitor.Group) bool { return g.IdleSince.Known }))
+	return idleColumn(slices.ContainsFunc(state.Current(), func(g *monitor.Group) bool { return g.IdleSince.Known }))
 }
 
 func (c idleColumn) header() []string {

@@ -39,9 +39,9 @@ func row(topic string, partition int32, owner string, committed, start, end int6
 func stateOf(groups ...*model.Group) *monitor.State {
 	state := &monitor.State{Snapshot: &model.Snapshot{Time: now, ClusterID: "prod"}}
 	for _, g := range groups {
-		state.Groups = append(state.Groups, monitor.Group{
+		state.Groups = append(state.Groups, monitor.EntryOf(&monitor.Group{
 			Group: g, Trend: history.NewTrend(make([]history.Figures, len(g.Rows))), Verdict: diagnose.Verdict{Health: diagnose.HealthUnknown},
-		})
+		}))
 	}
 	return state
 }
@@ -66,7 +66,7 @@ func incident() *monitor.State {
 		},
 	)
 	state.Snapshot.Problems = []model.Problem{{Message: "broker 2 (kafka-2:9092): connection refused"}}
-	billing := &state.Groups[1]
+	billing := state.Groups[1].Current()
 	stalled := history.Figures{
 		Age: model.Age{Value: 241 * time.Second, Known: true}, In: model.Some(210.0), Out: model.Some(0.0), ETA: history.ETA{Outlook: history.Never},
 	}
@@ -79,7 +79,7 @@ func incident() *monitor.State {
 		},
 	}}}
 	billing.Role = role.Inference{Role: role.Batch, Basis: role.ByRuns, Schedule: model.Some(role.Schedule{Every: time.Hour}), Idle: model.Some(time.Duration(0))}
-	state.Groups[2].Role.Basis = role.NoConsumer
+	state.Groups[2].Current().Role.Basis = role.NoConsumer
 	return state
 }
 

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unique"
 
@@ -30,29 +31,29 @@ type BrokerGroups struct {
 // ListGroups names the groups that a broker coordinates, with their types and states and nothing more.
 // Kafka leaves out those that we may not describe.
 func (c *Client) ListGroups(ctx context.Context, broker int32) (BrokerGroups, error) {
-	listed, err := c.listGroups(ctx, broker)
-	if err != nil {
-		return BrokerGroups{}, err
-	}
-	groups := make(batch, len(listed.Groups))
-	for i := range listed.Groups {
-		group := c.newListed(&listed.Groups[i])
-		groups[group.Name] = group
-	}
-	return BrokerGroups{Groups: groups, ListCode: sarama.KError(listed.ErrorCode)}, nil
+	return c.listGroups(ctx, broker, nil)
 }
 
 // groupList is an answer to ListGroups whose strings are all part of one buffer. Whoever keeps one must copy it.
-type groupList struct{ kmsg.ListGroupsResponse }
+type groupList struct {
+	kmsg.ListGroupsResponse
+	answerBuffer
+}
+
+var groupLists = sync.Pool{New: func() any { return new(groupList) }}
 
 // ReadFrom implements [kmsg.Response].
 func (l *groupList) ReadFrom(src []byte) error { return l.UnsafeReadFrom(src) }
 
-func (c *Client) listGroups(ctx context.Context, broker int32) (*groupList, error) {
-	return conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) (*groupList, error) {
-		var listed groupList
-		return &listed, broker.Request(&kmsg.ListGroupsRequest{Version: 5}, &listed)
-	})
+// listGroups begins a description of each group that is listed or expected, but for those that stay dormant.
+func (c *Client) listGroups(ctx context.Context, broker int32, expected []Expected) (BrokerGroups, error) {
+	listed := groupLists.Get().(*groupList)
+	defer groupLists.Put(listed)
+	err := c.pool.Do(ctx, broker, func(broker *conn.Conn) error { return broker.Request(&kmsg.ListGroupsRequest{Version: 5}, listed) })
+	if err != nil {
+		return BrokerGroups{}, err
+	}
+	return c.sortOut(listed, expected), nil
 }
 
 func (c *Client) newListed(listed *kmsg.ListGroupsResponseGroup) *Description {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -19,10 +18,13 @@ const listOffsetsVersion = 7
 
 // listOffsets answers by index in the set.
 func (c *Client) listOffsets(ctx context.Context, leader int32, set PartitionSet, query func(model.TopicPartition) Query) ([]Listed, error) {
-	memory := listOffsetsMemories.Get().(*listOffsetsMemory)
-	defer listOffsetsMemories.Put(memory)
+	return c.listOffsetsIn(ctx, new(listOffsetsMemory), leader, set, query)
+}
+
+// listOffsetsIn is [Client.listOffsets] with an answer that is part of memory.
+func (c *Client) listOffsetsIn(ctx context.Context, memory *listOffsetsMemory, leader int32, set PartitionSet, query func(model.TopicPartition) Query) ([]Listed, error) {
 	request := memory.request(set, query)
-	answer := &listOffsetsAnswer{answerBuffer: &memory.answer, set: set}
+	answer := &listOffsetsAnswer{listOffsetsMemory: memory, set: set}
 	err := c.pool.Do(ctx, leader, func(broker *conn.Conn) error {
 		request.Version = listOffsetsVersion
 		return broker.Request(request, answer)
@@ -32,20 +34,20 @@ func (c *Client) listOffsets(ctx context.Context, leader int32, set PartitionSet
 	}
 	for i, p := range set {
 		if answer.Version < listOffsetsVersion && query(p) == Latest() {
-			answer.listed[i] = Listed{Err: sarama.ErrUnsupportedVersion} // an older broker takes it for a time
+			memory.listed[i] = Listed{Err: sarama.ErrUnsupportedVersion} // an older broker takes it for a time
 		}
 	}
-	return answer.listed, nil
+	return memory.listed, nil
 }
 
-// listOffsetsMemory is reused from one request to the next. A refresh asks three times about every partition.
+// listOffsetsMemory can be reused from one request to the next.
 type listOffsetsMemory struct {
 	topics     []kmsg.ListOffsetsRequestTopic
 	partitions []kmsg.ListOffsetsRequestTopicPartition
-	answer     answerBuffer
+	answerBuffer
+	// listed has an entry for each of the partitions.
+	listed []Listed
 }
-
-var listOffsetsMemories = sync.Pool{New: func() any { return new(listOffsetsMemory) }}
 
 func (m *listOffsetsMemory) request(set PartitionSet, query func(model.TopicPartition) Query) *kmsg.ListOffsetsRequest {
 	request := &kmsg.ListOffsetsRequest{ReplicaID: -1}
@@ -63,24 +65,27 @@ func (m *listOffsetsMemory) request(set PartitionSet, query func(model.TopicPart
 	return request
 }
 
-// listOffsetsAnswer decodes straight into listed, which has an entry for each partition of the set.
+// listOffsetsAnswer decodes straight into its memory.
 type listOffsetsAnswer struct {
 	kmsg.ListOffsetsResponse
-	*answerBuffer
-	set    PartitionSet
-	listed []Listed
+	*listOffsetsMemory
+	set PartitionSet
 }
 
 // ReadFrom implements [kmsg.Response].
 func (a *listOffsetsAnswer) ReadFrom(src []byte) error {
-	a.listed = slices.Repeat([]Listed{{Err: ErrLeftOut}}, len(a.set))
+	a.listed = slices.Grow(a.listed[:0], len(a.set))
+	for range a.set {
+		a.listed = append(a.listed, Listed{Err: ErrLeftOut})
+	}
 	if !a.IsFlexible() {
 		return a.readOld(src)
 	}
 	r := kbin.Reader{Src: src}
 	a.ThrottleMillis = r.Int32()
+	var from, until int
 	for topics := r.CompactArrayLen(); topics > 0 && r.Ok(); topics-- {
-		from, until := a.set.ofTopic(r.UnsafeCompactString())
+		from, until = a.set.ofTopic(r.UnsafeCompactString(), until)
 		for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
 			a.take(from, until, &kmsg.ListOffsetsResponseTopicPartition{
 				Partition: r.Int32(), ErrorCode: r.Int16(), Timestamp: r.Int64(), Offset: r.Int64(), LeaderEpoch: r.Int32(),
@@ -96,7 +101,7 @@ func (a *listOffsetsAnswer) ReadFrom(src []byte) error {
 func (a *listOffsetsAnswer) readOld(src []byte) error {
 	err := a.ListOffsetsResponse.ReadFrom(src)
 	for _, topic := range a.Topics {
-		from, until := a.set.ofTopic(topic.Topic)
+		from, until := a.set.ofTopic(topic.Topic, 0)
 		for i := range topic.Partitions {
 			a.take(from, until, &topic.Partitions[i])
 		}

@@ -22,7 +22,7 @@ func TestListOffsetsIsDecodedAsKmsgEncodesIt(t *testing.T) {
 			{Topic: "unasked", Partitions: []partition{{Offset: 5}}},
 			{Topic: "orders", Partitions: []partition{{Partition: 3, Offset: 837, Timestamp: 99, LeaderEpoch: 4}, {Partition: 2}, tagged}},
 		}}).AppendTo(nil)
-		answer := listOffsetsAnswer{set: set}
+		answer := listOffsetsAnswer{listOffsetsMemory: new(listOffsetsMemory), set: set}
 		answer.Version = version
 		if err := answer.ReadFrom(encoded); err != nil || !slices.Equal(answer.listed, want) {
 			t.Errorf("version %d: got %+v, %v", version, answer.listed, err)

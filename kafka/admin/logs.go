@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,20 +32,30 @@ func (c *Client) Logs(ctx context.Context, partitions []model.TopicPartition) (m
 
 // LogsAt asks one leader for the three offsets in one round trip, with no retry, and answers by index in the set.
 func (c *Client) LogsAt(ctx context.Context, leader int32, set PartitionSet) ([]Log, error) {
-	var starts, stables, ends []Listed
+	memory := logsMemories.Get().(*logsMemory)
+	defer logsMemories.Put(memory)
 	requests, ctx := errgroup.WithContext(ctx)
-	requests.Go(func() (err error) { starts, err = c.listOffsets(ctx, leader, set, Start().forAll); return err })
-	requests.Go(func() (err error) { stables, err = c.listOffsets(ctx, leader, set, Stable().forAll); return err })
-	requests.Go(func() (err error) { ends, err = c.listOffsets(ctx, leader, set, End().forAll); return err })
+	var listed [3][]Listed
+	for i, query := range [...]Query{Start(), Stable(), End()} {
+		requests.Go(func() (err error) {
+			listed[i], err = c.listOffsetsIn(ctx, &memory[i], leader, set, query.forAll)
+			return err
+		})
+	}
 	if err := requests.Wait(); err != nil {
 		return nil, err
 	}
 	logs := make([]Log, len(set))
 	for i := range logs {
-		logs[i] = logOf(starts[i], stables[i], ends[i])
+		logs[i] = logOf(listed[0][i], listed[1][i], listed[2][i])
 	}
 	return logs, nil
 }
+
+// logsMemory is for the three requests that every refresh makes about every partition.
+type logsMemory [3]listOffsetsMemory
+
+var logsMemories = sync.Pool{New: func() any { return new(logsMemory) }}
 
 // ConfirmLogs reads some of the logs that [Client.LogsAt] gave for a set again, in place. It reads the end and only
 // then the stable offset, so that a gap between them is an open transaction and not a record that arrived meanwhile.

@@ -88,9 +88,11 @@ func (s PartitionSet) Index(p model.TopicPartition) (int, bool) {
 	return slices.BinarySearchFunc(s, p, model.TopicPartition.Compare)
 }
 
-// ofTopic gives the range of one topic's partitions.
-func (s PartitionSet) ofTopic(topic string) (from, until int) {
-	from = sort.Search(len(s), func(i int) bool { return s[i].Topic >= topic })
+// ofTopic gives the range of one topic's partitions. likely is where it begins if an answer keeps the order of its request.
+func (s PartitionSet) ofTopic(topic string, likely int) (from, until int) {
+	if from = likely; from == len(s) || s[from].Topic != topic {
+		from = sort.Search(len(s), func(i int) bool { return s[i].Topic >= topic })
+	}
 	for until = from; until < len(s) && s[until].Topic == topic; {
 		until++
 	}

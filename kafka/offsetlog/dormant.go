@@ -19,21 +19,33 @@ const (
 
 // dormancy knows which groups have had no record for long.
 type dormancy struct {
-	// writtenAt has the groups that got a record while the topic was followed, with the time of the snapshot that showed it.
+	// writtenAt has the groups with a recent record. One that came while the topic was followed has the time of the snapshot that showed it.
 	writtenAt map[string]time.Time
 	turn      int
 }
 
 func (d *dormancy) note(u *update, now time.Time) {
-	if isPast := u.past != nil; isPast {
-		return
-	}
+	isPast := u.past != nil
 	for i := range u.commits {
-		d.writtenAt[u.commits[i].Group] = now
+		at, group := now, u.commits[i].Group
+		if isPast {
+			at = lastRecordOf(&u.commits[i])
+		}
+		if now.Sub(at) < dormantAfter && at.After(d.writtenAt[group]) {
+			d.writtenAt[group] = at
+		}
 	}
-	for i := range u.records {
+	for i := 0; i < len(u.records) && !isPast; i++ {
 		d.writtenAt[u.records[i].Group] = now
 	}
+}
+
+func lastRecordOf(commits *model.GroupCommits) time.Time {
+	last := model.TimestampOf(commits.EmptySince.Value)
+	for i := range commits.Trails {
+		last = max(last, commits.Trails[i].At)
+	}
+	return last.Time()
 }
 
 // Dormant is the [model.Focus.Dormant] for the next refresh. It has no group that the user is looking at.
@@ -45,29 +57,21 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 	now, quietSince := time.Now().Round(0), s.Time.Round(0).Add(-dormantAfter)
 	maps.DeleteFunc(d.writtenAt, func(_ string, at time.Time) bool { return at.Before(quietSince) })
 	d.turn++
-	commits := s.OffsetLog.WalkCommits()
+	mayMissRecords := func(c model.Coverage) bool { return !c.Since.Before(quietSince) || now.Sub(c.ReadAt) >= maxFollowDelay }
+	allFollowed := len(s.OffsetLog.Coverage) > 0 && !slices.ContainsFunc(s.OffsetLog.Coverage, mayMissRecords)
+	lookedAt := model.WalkNames(slices.Sorted(slices.Values(slices.Concat(focus.Named, focus.Visible))))
+	names = make([]string, 0, len(s.Groups))
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		isDue := (i+d.turn)%rereadEvery == 0
 		if isDue || g.State != model.StateEmpty || !g.Type.IsLogged() {
 			continue
 		}
-		if writtenLately := hasRecordAfter(commits.To(g.Name), quietSince) || !d.writtenAt[g.Name].IsZero(); writtenLately {
-			continue
-		}
-		coverage := s.OffsetLog.Covers(g.Name)
-		nothingMissed := coverage.Since.Before(quietSince) && now.Sub(coverage.ReadAt) < maxFollowDelay
-		if nothingMissed && !slices.Contains(focus.Named, g.Name) && !slices.Contains(focus.Visible, g.Name) {
+		_, writtenLately := d.writtenAt[g.Name]
+		followed := allFollowed || !mayMissRecords(s.OffsetLog.Covers(g.Name))
+		if followed && !writtenLately && lookedAt.To(g.Name) == nil {
 			names = append(names, g.Name)
 		}
 	}
 	return names
-}
-
-// hasRecordAfter takes commits that may be nil.
-func hasRecordAfter(commits *model.GroupCommits, at time.Time) bool {
-	if commits == nil {
-		return false
-	}
-	return commits.EmptySince.Value.After(at) || slices.ContainsFunc(commits.Trails, func(t model.CommitTrail) bool { return t.At.Time().After(at) })
 }

@@ -102,6 +102,9 @@ func (r *refresh) askCoordinators(ctx context.Context) *groupAnswers {
 // startAll asks each broker about all its groups.
 func (r *refresh) startAll() {
 	client, expected := r.admin, map[int32][]admin.Expected{}
+	for _, broker := range r.snapshot.Brokers {
+		expected[broker.ID] = make([]admin.Expected, 0, len(r.previous.Groups)/len(r.snapshot.Brokers)*9/8)
+	}
 	expect := func(e admin.Expected) {
 		for _, broker := range r.brokersFor(e.Group) {
 			expected[broker.ID] = append(expected[broker.ID], e)

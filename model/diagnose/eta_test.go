@@ -21,7 +21,7 @@ func TestTheTimeToCatchUpIsSteady(t *testing.T) {
 	memory := monitor.NewMemory(nil)
 	var raw, steadied []time.Duration // when each estimate says that it ends
 	for began := s.Now; s.Lag(0)+s.Lag(1)+s.Lag(2)+s.Lag(3) > 5000; s.Run(refresh) {
-		trend := memory.Fold(s.Snapshot()).Groups[0].Trend
+		trend := memory.Fold(s.Snapshot()).Groups[0].Current().Trend
 		if trend.ETA.Outlook == history.CatchingUp && s.Now > began+minute {
 			var worst time.Duration
 			for i := range 4 {

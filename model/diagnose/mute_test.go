@@ -20,7 +20,7 @@ func (s *scene) muteFor(kind diagnose.Kind, span time.Duration) {
 
 // muteUntilChanged mutes the worst finding.
 func (s *scene) muteUntilChanged() {
-	g := &s.state.Groups[0]
+	g := s.state.Groups[0].Current()
 	s.mutes = append(s.mutes, diagnose.MuteUntilChanged(g.Group, &g.Findings[0], s.state.Snapshot.Time))
 }
 

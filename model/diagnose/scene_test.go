@@ -59,7 +59,7 @@ func (s *scene) look() string {
 	}
 	s.memory.SetMutes(s.mutes)
 	s.state = s.memory.Fold(snapshot)
-	verdict := s.state.Groups[0].Verdict
+	verdict := s.state.Groups[0].Current().Verdict
 	s.mutes = verdict.Mutes
 	s.Run(refresh)
 	var parts []string
@@ -110,7 +110,7 @@ func (s *scene) stays(span time.Duration, pattern string) {
 func (s *scene) lacks(span time.Duration, kind diagnose.Kind) {
 	s.t.Helper()
 	for began := s.Now; s.Now < began+span; {
-		if got := s.look(); s.state.Groups[0].Has(kind) {
+		if got := s.look(); s.state.Groups[0].Current().Has(kind) {
 			s.t.Fatalf("after %v\ngot  %s", s.Now-began, got)
 		}
 	}

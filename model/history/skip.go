@@ -65,11 +65,12 @@ func (t *ActivityTracker) Skip(now time.Time) { t.tick(now) }
 
 // After is the trend of a group that has been skipped for that long, until now.
 func (t Trend) After(d time.Duration, now time.Time) Trend {
-	t.Figures, t.elapsed, t.Lag = t.after(d), t.elapsed+d, t.Lag.until(now)
+	t.Figures, t.elapsed, t.Lag = t.Figures.After(d), t.elapsed+d, t.Lag.until(now)
 	return t
 }
 
-func (f Figures) after(d time.Duration) Figures {
+// After gives the figures that much later, if nothing has happened.
+func (f Figures) After(d time.Duration) Figures {
 	if f.Age.Value > 0 {
 		f.Age.Value += d
 	}
@@ -79,5 +80,5 @@ func (f Figures) after(d time.Duration) Figures {
 // SameFigures reports whether two trends have the same figures and resets.
 func (t *Trend) SameFigures(other *Trend) bool {
 	return t.Figures == other.Figures && slices.Equal(t.Resets, other.Resets) &&
-		slices.EqualFunc(t.rows, other.rows, func(a, b Figures) bool { return a.after(t.elapsed) == b.after(other.elapsed) })
+		slices.EqualFunc(t.rows, other.rows, func(a, b Figures) bool { return a.After(t.elapsed) == b.After(other.elapsed) })
 }

@@ -32,7 +32,7 @@ func (t *Trend) Row(i int) *Figures {
 	if t.elapsed == 0 {
 		return &t.rows[i]
 	}
-	return new(t.rows[i].after(t.elapsed))
+	return new(t.rows[i].After(t.elapsed))
 }
 
 // OfRows returns the trend of no more than a range of the group's rows, for [Trend.Sum].
@@ -122,7 +122,7 @@ func (t *Trend) Sum(g *model.Group, include func(*model.Row) bool) Figures {
 	var sum Figures
 	var ageMissing, inMissing, outMissing, etaMissing, skewed bool
 	for i := range t.rows {
-		row, figures := &g.Rows[i], t.rows[i].after(t.elapsed)
+		row, figures := &g.Rows[i], t.rows[i].After(t.elapsed)
 		if !include(row) {
 			continue
 		}

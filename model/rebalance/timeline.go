@@ -2,10 +2,8 @@ package rebalance
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"lagtop/model"
@@ -28,9 +26,9 @@ const maxSnapshotGap = 30 * time.Second
 type Timeline struct {
 	previous *model.Snapshot
 	groups   map[string]*group
-	// histories is shared with views, so it is replaced and never changed.
-	histories map[string]*History
-	events    []*Event
+	// listed are the groups of the last snapshot, in its order.
+	listed []*group
+	events []*Event
 	// added has findings, changes and jumps, and changes the event of each of the journal's entries.
 	added   []*Event
 	changes map[changeKey]*Event
@@ -40,7 +38,7 @@ type Timeline struct {
 
 // NewTimeline returns an empty timeline.
 func NewTimeline() *Timeline {
-	return &Timeline{groups: map[string]*group{}, histories: map[string]*History{}, changes: map[changeKey]*Event{}}
+	return &Timeline{groups: map[string]*group{}, changes: map[changeKey]*Event{}}
 }
 
 // Add takes in the next snapshot and returns the timeline as it then stands.
@@ -56,7 +54,7 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 	}
 	t.readLog(s)
 
-	view, all := &View{time: s.Time, Notice: notice(&s.OffsetLog)}, append(listed, t.unlisted(len(listed))...)
+	view, all := &View{time: s.Time, Notice: notice(&s.OffsetLog)}, slices.Concat(listed, t.unlisted(len(listed)))
 	changed := false
 	for _, g := range all {
 		view.Fresh = append(view.Fresh, t.advance(g, s)...)
@@ -65,7 +63,10 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 	if changed {
 		t.rebuildEvents()
 	}
-	view.groups = t.publish(all, s)
+	view.groups, t.listed = t.publish(all, s), listed
+	if len(all) > len(listed) {
+		slices.SortFunc(view.groups, func(a, b namedHistory) int { return strings.Compare(a.group, b.group) })
+	}
 	slices.SortFunc(view.Fresh, byTime)
 	view.Events, t.previous = t.events, s
 	t.addChanges(view, s)
@@ -77,14 +78,19 @@ func (t *Timeline) pollAll(s *model.Snapshot) []*group {
 	was := cmp.Or(t.previous, &model.Snapshot{})
 	interrupted := s.Time.Round(0).Sub(was.Time.Round(0)).Abs() > maxSnapshotGap
 	groupsWas, commitsWas, commits := was.WalkGroups(), was.OffsetLog.WalkCommits(), s.OffsetLog.WalkCommits()
-	listed := make([]*group, 0, len(t.groups))
+	listed, listedBefore := make([]*group, 0, len(s.Groups)), model.NewWalk(t.listed, func(g **group) string { return (*g).name })
 	for i := range s.Groups {
 		described := &s.Groups[i]
 		if described.Status == model.GroupNotFound {
 			continue
 		}
-		g := t.group(described.Name, s)
-		g.continuous, g.listed, listed = g.continuous && !interrupted, true, append(listed, g)
+		var g *group
+		if known := listedBefore.To(described.Name); known != nil {
+			g = *known
+		} else {
+			g = t.group(described.Name, s)
+		}
+		g.mentionedAt, g.continuous, g.listed, listed = s.Time, g.continuous && !interrupted, true, append(listed, g)
 		sameDue := was.OffsetLog.Retention == s.OffsetLog.Retention && sameExpiry(commitsWas.To(g.name), commits.To(g.name))
 		if !sameDue || !g.pollUnchanged(groupsWas.To(g.name), described) {
 			g.add(g.poll(described, t.previous, s), t.newID)
@@ -122,27 +128,22 @@ func (t *Timeline) unlisted(listed int) (others []*group) {
 	return others
 }
 
-// publish returns every group's history, which is the map before if none has changed, and forgets the groups that are long gone.
-func (t *Timeline) publish(all []*group, s *model.Snapshot) map[string]*History {
-	edit := sync.OnceFunc(func() { t.histories = maps.Clone(t.histories) })
+// publish returns the groups' histories, and forgets the groups that are long gone.
+func (t *Timeline) publish(all []*group, s *model.Snapshot) []namedHistory {
+	histories := make([]namedHistory, 0, len(all))
 	for _, g := range all {
 		longGone := !g.listed && s.Time.Sub(g.mentionedAt) > forgetAfter
 		if g.listed = false; longGone {
 			g.logged = logged{}
 		}
 		if longGone && len(g.events) == 0 {
-			edit()
-			delete(t.histories, g.name)
 			delete(t.groups, g.name)
 			continue
 		}
-		coverage, was := s.OffsetLog.Covers(g.name), g.history
-		if g.publish(&s.OffsetLog, coverage, t.isRecent(coverage.ReadAt, s)) != was {
-			edit()
-			t.histories[g.name] = g.history
-		}
+		coverage := s.OffsetLog.Covers(g.name)
+		histories = append(histories, namedHistory{g.name, g.publish(&s.OffsetLog, coverage, t.isRecent(coverage.ReadAt, s))})
 	}
-	return t.histories
+	return histories
 }
 
 func (t *Timeline) readLog(s *model.Snapshot) {

@@ -2,8 +2,11 @@ package rebalance
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"lagtop/model"
 	"lagtop/model/format"
 )
 
@@ -18,7 +21,8 @@ type View struct {
 	// Notice says what is missing for want of the offsets topic, or is empty. Show it once.
 	Notice string
 
-	groups map[string]*History
+	// groups is by name.
+	groups []namedHistory
 	added  []*Event
 	time   time.Time
 }
@@ -51,10 +55,30 @@ type History struct {
 
 // Group returns a group's history, which is empty and not nil for a group that is unknown.
 func (v *View) Group(name string) *History {
-	if v != nil && v.groups[name] != nil {
-		return v.groups[name]
+	if v == nil {
+		return &History{}
 	}
-	return &History{}
+	i, found := slices.BinarySearchFunc(v.groups, name, func(h namedHistory, name string) int { return strings.Compare(h.group, name) })
+	if !found {
+		return &History{}
+	}
+	return v.groups[i].History
+}
+
+// WalkGroups is [View.Group] for many names in order.
+func (v *View) WalkGroups() func(name string) *History {
+	walk := model.NewWalk(v.groups, func(h *namedHistory) string { return h.group })
+	return func(name string) *History {
+		if found := walk.To(name); found != nil {
+			return found.History
+		}
+		return &History{}
+	}
+}
+
+type namedHistory struct {
+	group string
+	*History
 }
 
 // Coverage is a sentence on how far back the timeline is complete.

@@ -55,7 +55,7 @@ func watch(dir, name string, from, span time.Duration, at func(time.Duration) si
 		state = memory.Fold(snapshot)
 		cache.Observe(state)
 	}
-	return &state.Groups[0]
+	return state.Groups[0].Current()
 }
 
 // serviceUntil consumes all the time, and then stops.

@@ -78,7 +78,7 @@ func save(path string, state *monitor.State, first contents) {
 	entries := maps.Clone(first.current(path, snapshot.Time).entries)
 	pasts := model.WalkPast(snapshot.Past)
 	for i := range state.Groups {
-		g := &state.Groups[i]
+		g := state.Groups[i].Current()
 		past, earlier := pasts.To(g.Name), entries[g.Name]
 		beingRead, seenSince := past != nil && past.Pending, earlier != nil && earlier.SeenAt > model.TimestampOf(snapshot.Time)
 		switch {

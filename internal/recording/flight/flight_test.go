@@ -53,7 +53,7 @@ func open(t *testing.T, dir string) *recording.File {
 }
 
 func kinds(state *monitor.State) (kinds []diagnose.Kind) {
-	for _, f := range state.Groups[0].Findings {
+	for _, f := range state.Groups[0].Current().Findings {
 		kinds = append(kinds, f.Kind)
 	}
 	return kinds

@@ -37,7 +37,7 @@ func Marks(before, after *monitor.State, start time.Time) (marks []Mark) {
 		if was := before.Group(g.Name); was != nil {
 			earlier = was.Findings
 		}
-		for _, f := range g.Findings {
+		for _, f := range g.Current().Findings {
 			if !slices.ContainsFunc(earlier, func(e diagnose.Finding) bool { return e.Kind == f.Kind && e.Severity >= f.Severity }) {
 				marks = append(marks, Mark{Group: g.Name, Severity: f.Severity, Text: f.Kind.Label() + ". " + f.Sentence()})
 			}

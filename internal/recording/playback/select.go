@@ -28,7 +28,7 @@ func Select(recorded *monitor.State, names []string) *monitor.State {
 			problem(fmt.Sprintf("the recording has no group named %q at that time%s", name, suggest.Hint(name, known)))
 		}
 	}
-	state.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Group) bool {
+	state.Groups = slices.DeleteFunc(slices.Clone(state.Groups), func(g monitor.Entry) bool {
 		return g.Status == model.GroupNotFound || len(names) > 0 && !slices.Contains(names, g.Name)
 	})
 	return &state

@@ -35,7 +35,7 @@ func (r *Report) writeMarkdown(w io.Writer, last *monitor.State) error {
 	}
 	accounts := make([]*account, len(last.Groups))
 	for i := range last.Groups {
-		accounts[i] = r.account(last, &last.Groups[i])
+		accounts[i] = r.account(last, last.Groups[i].Current())
 	}
 	slices.SortStableFunc(accounts, func(a, b *account) int { return int(b.worstDelay()/time.Second - a.worstDelay()/time.Second) })
 

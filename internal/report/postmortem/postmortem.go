@@ -168,7 +168,7 @@ func (p *past) allEvents(group string) []*rebalance.Event {
 }
 
 // knownSince is the earliest time of which the lag is known, or at which a group was watched.
-func (r *Report) knownSince(groups []monitor.Group) time.Time {
+func (r *Report) knownSince(groups []*monitor.Group) time.Time {
 	since := r.To
 	for i := range groups {
 		p := r.group(groups[i].Name, r.To)
@@ -183,7 +183,7 @@ func (r *Report) knownSince(groups []monitor.Group) time.Time {
 // Write writes the report on the groups of the last state: Markdown, or describe's JSON with each group's history and events.
 func (r *Report) Write(w io.Writer, as report.Format, last *monitor.State) error {
 	if r.From.IsZero() {
-		r.From = r.knownSince(last.Groups)
+		r.From = r.knownSince(last.Current())
 	}
 	if as != report.FormatJSON {
 		return r.writeMarkdown(w, last)

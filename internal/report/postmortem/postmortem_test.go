@@ -66,7 +66,7 @@ func (a *app) write(t *testing.T, as report.Format, watchFrom time.Duration, gap
 		if at.Sub(dawn) >= watchFrom {
 			s.Rebuilt = []model.Rebuilt{rebuilt}
 			state = memory.Fold(s)
-			r.Add(state, &state.Groups[0])
+			r.Add(state, state.Groups[0].Current())
 			continue
 		}
 		rebuilt.Gaps = append(rebuilt.Gaps, gap)

@@ -55,10 +55,10 @@ func State(snapshots ...*model.Snapshot) *monitor.State {
 			}
 			trend := history.NewTrend(make([]history.Figures, len(g.Rows)))
 			trend.Lag = series[g.Name]
-			state.Groups = append(state.Groups, monitor.Group{
+			state.Groups = append(state.Groups, monitor.EntryOf(&monitor.Group{
 				Group: g, History: state.Timeline.Group(g.Name), Verdict: diagnose.Verdict{Health: diagnose.HealthOK},
 				Trend: trend,
-			})
+			}))
 		}
 	}
 	return state

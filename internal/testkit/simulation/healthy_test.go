@@ -40,7 +40,7 @@ const refresh = 2 * time.Second
 // watch folds snapshots for a while, until each returns false.
 func watch(o *Observer, memory *monitor.Memory, span time.Duration, each func(*monitor.Group) bool) {
 	for until := o.World.Now + span; o.World.Now < until; o.World.Run(refresh) {
-		if s := o.Snapshot(); s != nil && !each(&memory.Fold(s).Groups[0]) {
+		if s := o.Snapshot(); s != nil && !each(memory.Fold(s).Groups[0].Current()) {
 			return
 		}
 	}

@@ -47,8 +47,9 @@ func (s *Screen) Show(state *monitor.State) {
 	}
 	s.Timeline.Show(view.All())
 	s.notice, s.rebalancing = view.Notice, nil
+	histories := state.Timeline.WalkGroups()
 	for i := range state.Groups {
-		if ongoing := state.Groups[i].History.Ongoing; ongoing != nil && !ongoing.Restart {
+		if ongoing := histories(state.Groups[i].Name).Ongoing; ongoing != nil && !ongoing.Restart {
 			s.rebalancing = append(s.rebalancing, state.Groups[i].Name)
 		}
 	}

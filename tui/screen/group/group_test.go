@@ -107,7 +107,7 @@ func TestAMutedGroupSaysWhetherItCanStillAlarm(t *testing.T) {
 		h := parttest.New(t)
 		state := stateOf(h, billing())
 		verdict.Muted, verdict.Findings[0].Evidence = true, parttest.Evidence{Text: "The lag is 705."}
-		state.Groups[0].Verdict = verdict
+		state.Groups[0].Current().Verdict = verdict
 		h.Show(group.New(h, "billing"), state)
 		h.Press("4")
 		h.Sees("The lag is 705.")

@@ -30,20 +30,20 @@ func spec(host part.Host) list.Spec[row, rowKey] {
 		Fold: idleFold(),
 		Columns: slices.Concat([]column{
 			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g row) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
-			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g row) table.Cell { return cell.Status(t, g.Group.Group, host.Now()) }},
+			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g row) table.Cell { return cell.Status(t, g.Current(), host.Now()) }},
 			{Title: "ROLE", Width: 7, Shrink: 9, Drop: 5, Core: true, Cell: roleCell},
 			{Title: "STATE", Width: 6, Shrink: 6, Drop: 6, Core: true, Cell: state},
-			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g row) table.Cell { return cell.Muted(g.Kind()) }},
+			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g row) table.Cell { return cell.Muted(g.brief().Kind()) }},
 			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g row) table.Cell { return cell.Number(members(g)) }},
 			{Title: "LAG", Right: true, Width: 6, Cell: func(g row) table.Cell {
-				if figures(g) == nil {
+				if !g.Consumes() {
 					return cell.None()
 				}
 				return cell.Total(t, g.Lag)
 			}},
 		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 9, ETA: 8}, figures), []column{
 			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g row, width int) table.Cell {
-				return trend(t, g, host.State(), width)
+				return trend(t, g.Current(), host.State(), width)
 			}},
 			{Title: "TOPICS", Shrink: 20, Drop: 10, Cell: func(g row) table.Cell {
 				return cell.Topics(host.Names().Topics, theme.Muted, format.List(g.Reads, 3), names.Items(g.Reads))
@@ -70,14 +70,14 @@ func figures(g row) *history.Figures {
 	if !g.Consumes() {
 		return nil
 	}
-	return &g.Trend.Figures
+	return new(g.Figures())
 }
 
 func roleCell(g row) table.Cell {
 	switch {
-	case g.Role.Role != "":
-		return cell.Muted(string(g.Role.Role))
-	case g.Role.Basis == role.NoConsumer:
+	case g.Role() != "":
+		return cell.Muted(string(g.Role()))
+	case g.Current().Role.Basis == role.NoConsumer:
 		return cell.None()
 	}
 	return cell.Unknown()
@@ -96,8 +96,8 @@ func state(g row) table.Cell {
 	return cell.Muted(string(g.State))
 }
 
-func trend(t *theme.Theme, g row, state *monitor.State, width int) table.Cell {
-	colour := cell.HealthRole(g.Group.Group)
+func trend(t *theme.Theme, g *monitor.Group, state *monitor.State, width int) table.Cell {
+	colour := cell.HealthRole(g)
 	healthy := g.Health == diagnose.HealthOK && !g.Has(diagnose.CatchingUp) && !g.Muted
 	if healthy {
 		colour = theme.Muted
@@ -109,9 +109,9 @@ func trend(t *theme.Theme, g row, state *monitor.State, width int) table.Cell {
 // After "role:" it takes nothing but roles.
 func matches(g row, query list.Query) bool {
 	if wanted, onlyRole := strings.CutPrefix(string(query), "role:"); onlyRole {
-		return strings.HasPrefix(cmp.Or(string(g.Role.Role), "unknown"), strings.TrimSpace(wanted))
+		return strings.HasPrefix(cmp.Or(string(g.Role()), "unknown"), strings.TrimSpace(wanted))
 	}
-	isWord := string(query) == string(g.Role.Role) || query == "idle" && g.Idle() || query == "muted" && g.HasMute()
+	isWord := string(query) == string(g.Role()) || query == "idle" && g.Idle() || query == "muted" && g.HasMute()
 	return isWord || query.In(g.Name) || query.In(g.Reads...) ||
 		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
 }

@@ -56,7 +56,7 @@ func (s *Screen) Show(state *monitor.State) {
 		rows := make([]row, 0, len(state.Groups))
 		for i := range state.Groups {
 			if g := &state.Groups[i]; g.Status != model.GroupNotFound && (!findingsOnly || g.Noteworthy()) {
-				rows = append(rows, row{Group: brief.Of(g), standing: g.Standing()})
+				rows = append(rows, row{Entry: g, Sums: brief.SumsOf(g.Group), standing: g.Standing()})
 			}
 		}
 		return rows
@@ -66,7 +66,10 @@ func (s *Screen) Show(state *monitor.State) {
 // selected is the group under the cursor, if that is on one.
 func (s *Screen) selected() (brief.Group, bool) {
 	r, ok := s.list.Selected()
-	return r.Group, ok && r.idle == nil
+	if !ok || r.idle != nil {
+		return brief.Group{}, false
+	}
+	return r.brief(), true
 }
 
 // Selection implements [part.Screen].
@@ -85,7 +88,7 @@ func (s *Screen) Focus() model.Focus {
 		focus.Visible = []string{first.Name}
 	}
 	for _, r := range s.list.Visible() {
-		if r.idle == nil && r.Group.Group != first.Group {
+		if r.idle == nil && (!hasFirst || r.Name != first.Name) {
 			focus.Visible = append(focus.Visible, r.Name)
 		}
 	}
@@ -160,5 +163,5 @@ func (s *Screen) View(width, height int) []string {
 	if r.idle != nil {
 		return slices.Concat(top, rows, s.idleSummary(r.idle, width, height-above))
 	}
-	return slices.Concat(top, rows, s.summary.view(r.Group, s.list.Position(), width, height-above))
+	return slices.Concat(top, rows, s.summary.view(r.brief(), s.list.Position(), width, height-above))
 }

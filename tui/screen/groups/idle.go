@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lagtop/internal/monitor"
 	"lagtop/model/diagnose"
 	"lagtop/model/format"
 	"lagtop/model/role"
@@ -17,10 +18,13 @@ import (
 
 // row is a group, or the one line that stands for the idle groups.
 type row struct {
-	brief.Group
+	*monitor.Entry
+	brief.Sums
 	standing diagnose.Standing
 	idle     *idleGroups
 }
+
+func (r row) brief() brief.Group { return brief.Group{Group: r.Current(), Sums: r.Sums} }
 
 // rowKey identifies a row. Any text may be a group's name, so the idle groups' line has none.
 type rowKey struct {
@@ -47,7 +51,7 @@ func idleFold() *list.Fold[row] {
 		Row: func(rows []row) row {
 			idle := &idleGroups{rows: rows, byRole: map[role.Role]int{}}
 			for _, r := range rows {
-				idle.byRole[r.Role.Role]++
+				idle.byRole[r.Role()]++
 			}
 			return row{idle: idle}
 		},

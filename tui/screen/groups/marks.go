@@ -38,7 +38,7 @@ func (s *Screen) toggleMarks(rows []row) {
 
 // forgetGoneMarks keeps a group that is deleted and made again from being marked.
 func (s *Screen) forgetGoneMarks(state *monitor.State) {
-	maps.DeleteFunc(s.marks, func(name string, _ bool) bool { return state.Group(name) == nil })
+	maps.DeleteFunc(s.marks, func(name string, _ bool) bool { return state.Snapshot.Group(name) == nil })
 }
 
 // listed are the groups that have a row, which those that are folded away do not.

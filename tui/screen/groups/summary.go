@@ -91,7 +91,7 @@ func (s *summary) side(g brief.Group, width, height int) []string {
 }
 
 func (s *summary) pick(g *monitor.Group) {
-	if s.asked == g {
+	if s.asked != nil && s.asked.Group == g.Group {
 		return
 	}
 	s.asked = g

@@ -114,7 +114,7 @@ func rowsOf(state *monitor.State) []topicRow {
 	var rows []topicRow
 	read := map[string]bool{}
 	for i := range state.Groups {
-		g := &state.Groups[i]
+		g := state.Groups[i].Current()
 		for _, topic := range g.Topics() {
 			onTopic := func(r *model.Row) bool { return r.Topic == topic }
 			row := topicRow{topic: topic, group: g, lag: g.Sum(onTopic), figures: new(g.Trend.Sum(g.Group, onTopic))}

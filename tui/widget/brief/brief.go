@@ -23,14 +23,22 @@ import (
 // Group is a group with its lags added up, which is too slow to do for every frame.
 type Group struct {
 	*monitor.Group
+	Sums
+}
+
+// Sums are what is worked out from all of a group's rows.
+type Sums struct {
 	Lag, UnsubscribedLag model.Total
 	// Reads are the topics that it has rows for.
 	Reads []string
 }
 
 // Of adds up a group's lags.
-func Of(g *monitor.Group) Group {
-	return Group{Group: g, Lag: g.Total(), UnsubscribedLag: g.UnsubscribedTotal(), Reads: g.Topics()}
+func Of(g *monitor.Group) Group { return Group{g, SumsOf(g.Group)} }
+
+// SumsOf goes through a group's rows.
+func SumsOf(g *model.Group) Sums {
+	return Sums{Lag: g.Total(), UnsubscribedLag: g.UnsubscribedTotal(), Reads: g.Topics()}
 }
 
 // Selection is the group, with the partition that its worst finding is about.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lagtop/internal/monitor"
+	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/format"
 	"lagtop/theme"
@@ -46,9 +47,12 @@ func Count(state *monitor.State) Counts {
 	if state.Snapshot == nil {
 		return Counts{}
 	}
-	counts := Counts{groups: len(state.Snapshot.GroupNames()), critical: state.Count(diagnose.HealthCritical), warning: state.Count(diagnose.HealthWarning)}
+	counts := Counts{critical: state.Count(diagnose.HealthCritical), warning: state.Count(diagnose.HealthWarning)}
 	for i := range state.Groups {
 		g := &state.Groups[i]
+		if g.Status != model.GroupNotFound {
+			counts.groups++
+		}
 		if g.Idle() {
 			counts.idle++
 		}

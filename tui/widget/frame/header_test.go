@@ -21,8 +21,8 @@ func TestANarrowHeaderKeepsTheCountsThatMatterMost(t *testing.T) {
 		groups = append(groups, parttest.Group(name, "orders", nil, 1))
 	}
 	state := parttest.State(parttest.Snapshot(h.Clock, groups...))
-	state.Groups[0].Health, state.Groups[1].Health = diagnose.HealthCritical, diagnose.HealthWarning
-	state.Groups[2].Muted, state.Groups[3].Findings = true, []diagnose.Finding{{Kind: diagnose.Inactive}}
+	state.Groups[0].Current().Health, state.Groups[1].Current().Health = diagnose.HealthCritical, diagnose.HealthWarning
+	state.Groups[2].Current().Muted, state.Groups[3].Current().Findings = true, []diagnose.Finding{{Kind: diagnose.Inactive}}
 	status := frame.Status{
 		Cluster: frame.Cluster{Name: "prod", Interval: 2 * time.Second}, ClusterNames: names.NewSet(h.Theme()), State: state, Counts: frame.Count(state), Now: h.Clock,
 	}
