@@ -124,6 +124,7 @@ func TestCarryingGroupsOverGivesTheStatesOfThePlainFold(t *testing.T) {
 	for seed := range seeds {
 		compareWithPlainFold(t, seed, labels)
 	}
+	compareWithPlainFold(t, 7036, labels) // a standalone consumer stops in the middle of a backlog
 	for _, label := range []string{"ok", "learning", "stopped", "inactive", "throwaway"} {
 		if labels[label] < 100 {
 			t.Errorf("too few groups that read %q were carried over for this to prove anything: %v", label, labels)

@@ -17,22 +17,24 @@ type Entry struct {
 	// judged is the group when it was last judged, elapsed ago. Once it is carried over, it no longer points into that snapshot.
 	judged  *Group
 	elapsed time.Duration
+	// standing is set once it is carried over.
+	standing diagnose.Standing
 }
 
 // EntryOf returns the entry of a group that has just been judged.
 func EntryOf(g *Group) Entry { return Entry{Group: g.Group, judged: g} }
 
-// carriedOver is the entry in a snapshot that much later, in which nothing has happened to the group.
+// carriedOver is the entry in a snapshot that is a step later, in which nothing has happened to the group.
 func (e *Entry) carriedOver(polled *model.Group, step time.Duration) Entry {
 	judged := e.judged
 	if !e.isCarried() {
 		judged = new(*judged)
 		judged.Group = nil
 	}
-	return Entry{polled, judged, e.elapsed + step}
+	return Entry{polled, judged, e.elapsed + step, e.Standing()}
 }
 
-func (e *Entry) isCarried() bool { return e.judged.Group == nil }
+func (e *Entry) isCarried() bool { return e.elapsed > 0 }
 
 // Current is the group as of the entry's state.
 func (e *Entry) Current() *Group {
@@ -54,7 +56,12 @@ func (e *Entry) Health() diagnose.Health { return e.judged.Health }
 func (e *Entry) Role() role.Role { return e.judged.Role.Role }
 
 // Standing is [diagnose.Verdict.Standing].
-func (e *Entry) Standing() diagnose.Standing { return e.judged.Standing() }
+func (e *Entry) Standing() diagnose.Standing {
+	if e.isCarried() {
+		return e.standing
+	}
+	return e.judged.Standing()
+}
 
 // Alarming is [diagnose.Verdict.Alarming].
 func (e *Entry) Alarming() bool { return e.judged.Alarming() }
@@ -63,7 +70,7 @@ func (e *Entry) Alarming() bool { return e.judged.Alarming() }
 func (e *Entry) Noteworthy() bool { return e.judged.Noteworthy() }
 
 // Idle is [diagnose.Verdict.Idle].
-func (e *Entry) Idle() bool { return e.judged.Idle() }
+func (e *Entry) Idle() bool { return e.Standing().IsIdle() }
 
 // HasMute is [diagnose.Verdict.HasMute].
 func (e *Entry) HasMute() bool { return e.judged.HasMute() }

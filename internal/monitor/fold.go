@@ -68,14 +68,15 @@ type fold struct {
 	// now is the snapshot's time without its monotonic reading, as in a recording, and step the time since the last.
 	now   time.Time
 	step  time.Duration
-	ahead *lookAhead
+	ahead lookAhead
 }
 
 // Fold takes in a snapshot and returns the state that follows from it. It judges the groups that have changed or are due, and carries the rest over.
 func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	state := &State{Snapshot: snapshot, Groups: make([]Entry, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
-	f := &fold{Memory: m, state: state, now: snapshot.Time.Round(0), ahead: newLookAhead(snapshot)}
+	f := &fold{Memory: m, state: state, now: snapshot.Time.Round(0)}
 	f.carryUnchanged()
+	f.ahead = newLookAhead(snapshot, f.step)
 	f.observeActivity()
 	f.judgeAll()
 	f.answerQuestions()

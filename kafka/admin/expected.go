@@ -26,7 +26,8 @@ func (e *Expected) staysDormant(listed *kmsg.ListGroupsResponseGroup) bool {
 }
 
 func (c *Client) sortOut(listed *groupList, expected []Expected) BrokerGroups {
-	indexes, dormant := make(map[string]int, len(expected)), make([]bool, len(expected))
+	indexes, dormant := listed.expected, make([]bool, len(expected))
+	defer clear(indexes)
 	for i := range expected {
 		indexes[expected[i].Name] = i
 	}

@@ -38,9 +38,11 @@ func (c *Client) ListGroups(ctx context.Context, broker int32) (BrokerGroups, er
 type groupList struct {
 	kmsg.ListGroupsResponse
 	answerBuffer
+	// expected has the indexes of the groups that were expected, by name.
+	expected map[string]int
 }
 
-var groupLists = sync.Pool{New: func() any { return new(groupList) }}
+var groupLists = sync.Pool{New: func() any { return &groupList{expected: map[string]int{}} }}
 
 // ReadFrom implements [kmsg.Response].
 func (l *groupList) ReadFrom(src []byte) error { return l.UnsafeReadFrom(src) }

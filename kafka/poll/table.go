@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"lagtop/kafka/admin"
 	"lagtop/model"
@@ -30,7 +29,7 @@ type topicPlaces struct {
 type place struct {
 	// leader is nil if there is none, and index is that of the partition among the leader's.
 	leader *leaderLogs
-	index  int
+	index  int32
 	// read means that some group has a row for it.
 	read          bool
 	highestCommit int64
@@ -50,7 +49,7 @@ type leaderLogs struct {
 // reader is a group's commits as they were just before the leaders were asked.
 type reader struct {
 	name   string
-	readAt time.Time
+	readAt model.Timestamp
 	rows   []model.Row
 }
 
@@ -62,7 +61,7 @@ func newPartitionTable(s *model.Snapshot, groups []*model.Group, last *partition
 	}
 	readers := make([]reader, len(groups))
 	for i, group := range groups {
-		readers[i] = reader{group.Name, group.ReadAt, group.Rows}
+		readers[i] = reader{group.Name, model.TimestampOf(group.ReadAt), group.Rows}
 		if group.SharesRows() && t.inherit(group.Topics(), last) {
 			continue
 		}
@@ -144,7 +143,7 @@ func (t *partitionTable) addTopic(topic *model.Topic, advertised map[int32]*lead
 		if !at.read || l == nil {
 			continue
 		}
-		at.leader, at.index, t.leaders[l.broker] = l, len(l.partitions), l
+		at.leader, at.index, t.leaders[l.broker] = l, int32(len(l.partitions)), l
 		l.partitions = append(l.partitions, model.TopicPartition{Topic: topic.Name, Partition: int32(number)})
 		l.highestCommits = append(l.highestCommits, at.highestCommit)
 	}
@@ -185,6 +184,6 @@ func (l *leaderLogs) rowAsAsked(group string, p model.TopicPartition) (row model
 		return row, false
 	}
 	row = *old
-	row.Log, row.ReadAt = l.logs[at].Log, cmp.Or(old.ReadAt, model.TimestampOf(l.readers[i].readAt))
+	row.Log, row.ReadAt = l.logs[at].Log, cmp.Or(old.ReadAt, l.readers[i].readAt)
 	return row, true
 }

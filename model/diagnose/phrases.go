@@ -33,9 +33,12 @@ func (ps partitions) which(p model.TopicPartition) string {
 	return format.Agree(len(ps), "", " of "+p.String())
 }
 
-// headedBy is a copy with the worst one first.
+// headedBy has the worst one first.
 func (ps partitions) headedBy(worst model.TopicPartition) []model.TopicPartition {
 	at := slices.Index(ps, worst)
+	if at == 0 {
+		return ps
+	}
 	return slices.Concat(ps[at:at+1], ps[:at], ps[at+1:])
 }
 

@@ -105,6 +105,11 @@ type Standing struct {
 // Standing gives the verdict's.
 func (v *Verdict) Standing() Standing { return Standing{v.Rank(), v.harm} }
 
+// IsIdle is [Verdict.Idle].
+func (s Standing) IsIdle() bool { return s.rank == rankIdle }
+
+const rankIdle = 7
+
 // Compare puts the worst first: by rank, and then by the harm that is being done.
 func (s Standing) Compare(other Standing) int {
 	return cmp.Or(cmp.Compare(s.rank, other.rank), cmp.Compare(other.harm, s.harm))
@@ -122,7 +127,7 @@ func (v *Verdict) Rank() int {
 	case v.Health == HealthWarning:
 		return 1
 	case v.Idle():
-		return 7
+		return rankIdle
 	case v.Muted:
 		return 6
 	case v.Has(Standby):

@@ -20,39 +20,39 @@ import (
 	"lagtop/tui/widget/table"
 )
 
-type column = table.Column[row]
+type column = table.Column[*row]
 
-func spec(host part.Host) list.Spec[row, rowKey] {
+func spec(host part.Host) list.Spec[*row, rowKey] {
 	t := host.Theme()
-	return list.Spec[row, rowKey]{
+	return list.Spec[*row, rowKey]{
 		Noun: "group",
-		Key:  row.key,
+		Key:  (*row).key,
 		Fold: idleFold(),
 		Columns: slices.Concat([]column{
-			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g row) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
-			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g row) table.Cell { return cell.Status(t, g.Current(), host.Now()) }},
+			{Title: "GROUP", Name: true, Shrink: 24, Max: 60, Cell: func(g *row) table.Cell { return cell.Name(host.Names().Groups, g.Name) }},
+			{Title: "STATUS", Width: 16, Drop: 1, Cell: func(g *row) table.Cell { return cell.Status(t, g.Current(), host.Now()) }},
 			{Title: "ROLE", Width: 7, Shrink: 9, Drop: 5, Core: true, Cell: roleCell},
 			{Title: "STATE", Width: 6, Shrink: 6, Drop: 6, Core: true, Cell: state},
-			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g row) table.Cell { return cell.Muted(g.brief().Kind()) }},
-			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g row) table.Cell { return cell.Number(members(g)) }},
-			{Title: "LAG", Right: true, Width: 6, Cell: func(g row) table.Cell {
+			{Title: "TYPE", Shrink: 8, Max: 12, Drop: 7, Core: true, Cell: func(g *row) table.Cell { return cell.Muted(g.brief().Kind()) }},
+			{Title: "MEMBERS", ShortTitle: "MBRS", Shrink: 4, Right: true, Drop: 3, Cell: func(g *row) table.Cell { return cell.Number(members(g)) }},
+			{Title: "LAG", Right: true, Width: 6, Cell: func(g *row) table.Cell {
 				if !g.Consumes() {
 					return cell.None()
 				}
 				return cell.Total(t, g.Lag)
 			}},
 		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 9, ETA: 8}, figures), []column{
-			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g row, width int) table.Cell {
+			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g *row, width int) table.Cell {
 				return trend(t, g.Current(), host.State(), width)
 			}},
-			{Title: "TOPICS", Shrink: 20, Drop: 10, Cell: func(g row) table.Cell {
+			{Title: "TOPICS", Shrink: 20, Drop: 10, Cell: func(g *row) table.Cell {
 				return cell.Topics(host.Names().Topics, theme.Muted, format.List(g.Reads, 3), names.Items(g.Reads))
 			}},
 		}),
-		Orders: slices.Concat([]list.Order[row]{
-			{Column: "STATUS", Descending: true, Compare: func(a, b row) int { return a.standing.Compare(b.standing) }},
-			list.HighestFirst("LAG", func(g row) model.Maybe[int64] { return g.Lag.Lag }),
-		}, cell.FigureOrders(figures), []list.Order[row]{
+		Orders: slices.Concat([]list.Order[*row]{
+			{Column: "STATUS", Descending: true, Compare: func(a, b *row) int { return a.standing.Compare(b.standing) }},
+			list.HighestFirst("LAG", func(g *row) model.Maybe[int64] { return g.Lag.Lag }),
+		}, cell.FigureOrders(figures), []list.Order[*row]{
 			list.HighestFirst("MEMBERS", members),
 			list.Alphabetic("GROUP", name),
 		}),
@@ -60,20 +60,20 @@ func spec(host part.Host) list.Spec[row, rowKey] {
 	}
 }
 
-func name(g row) string { return g.Name }
+func name(g *row) string { return g.Name }
 
-func members(g row) model.Maybe[int] {
+func members(g *row) model.Maybe[int] {
 	return model.Maybe[int]{Value: len(g.Members), Known: g.MembersKnown()}
 }
 
-func figures(g row) *history.Figures {
+func figures(g *row) *history.Figures {
 	if !g.Consumes() {
 		return nil
 	}
 	return new(g.Figures())
 }
 
-func roleCell(g row) table.Cell {
+func roleCell(g *row) table.Cell {
 	switch {
 	case g.Role() != "":
 		return cell.Muted(string(g.Role()))
@@ -84,7 +84,7 @@ func roleCell(g row) table.Cell {
 }
 
 // state has one word for a classic rebalance, whose two phases are too long for a column.
-func state(g row) table.Cell {
+func state(g *row) table.Cell {
 	switch {
 	case g.State == "":
 		return cell.Unknown()
@@ -107,7 +107,7 @@ func trend(t *theme.Theme, g *monitor.Group, state *monitor.State, width int) ta
 
 // matches takes a role, "idle" and "muted" only as whole words, since a part of one would match most groups.
 // After "role:" it takes nothing but roles.
-func matches(g row, query list.Query) bool {
+func matches(g *row, query list.Query) bool {
 	if wanted, onlyRole := strings.CutPrefix(string(query), "role:"); onlyRole {
 		return strings.HasPrefix(cmp.Or(string(g.Role()), "unknown"), strings.TrimSpace(wanted))
 	}

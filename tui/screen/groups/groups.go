@@ -30,7 +30,7 @@ type Screen struct {
 	Markable bool
 
 	host    part.Host
-	list    *list.List[row, rowKey]
+	list    *list.List[*row, rowKey]
 	summary summary
 	// findingsOnly leaves out the groups with no finding.
 	findingsOnly bool
@@ -41,7 +41,7 @@ type Screen struct {
 func New(host part.Host) *Screen {
 	s := &Screen{host: host, list: list.New(host, spec(host)), summary: summary{host: host}, marks: map[string]bool{}}
 	s.list.Spanning = s.idleLine
-	s.list.Marked = func(r row) bool { return len(s.marks) > 0 && s.allMarked(r.groups()) }
+	s.list.Marked = func(r *row) bool { return len(s.marks) > 0 && s.allMarked(r.groups()) }
 	return s
 }
 
@@ -52,11 +52,12 @@ func (s *Screen) Show(state *monitor.State) {
 	for i := range state.Groups {
 		cost += len(state.Groups[i].Rows)
 	}
-	s.list.Load(cost, func() []row {
-		rows := make([]row, 0, len(state.Groups))
+	s.list.Load(cost, func() []*row {
+		rows, memory := make([]*row, 0, len(state.Groups)), make([]row, len(state.Groups))
 		for i := range state.Groups {
 			if g := &state.Groups[i]; g.Status != model.GroupNotFound && (!findingsOnly || g.Noteworthy()) {
-				rows = append(rows, row{Entry: g, Sums: brief.SumsOf(g.Group), standing: g.Standing()})
+				memory[i] = row{Entry: g, Sums: brief.SumsOf(g.Group), standing: g.Standing()}
+				rows = append(rows, &memory[i])
 			}
 		}
 		return rows

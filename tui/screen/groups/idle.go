@@ -24,7 +24,7 @@ type row struct {
 	idle     *idleGroups
 }
 
-func (r row) brief() brief.Group { return brief.Group{Group: r.Current(), Sums: r.Sums} }
+func (r *row) brief() brief.Group { return brief.Group{Group: r.Current(), Sums: r.Sums} }
 
 // rowKey identifies a row. Any text may be a group's name, so the idle groups' line has none.
 type rowKey struct {
@@ -32,7 +32,7 @@ type rowKey struct {
 	idle  bool
 }
 
-func (r row) key() rowKey {
+func (r *row) key() rowKey {
 	if r.idle != nil {
 		return rowKey{idle: true}
 	}
@@ -41,19 +41,19 @@ func (r row) key() rowKey {
 
 // idleGroups are the leftovers that are folded away.
 type idleGroups struct {
-	rows   []row
+	rows   []*row
 	byRole map[role.Role]int
 }
 
-func idleFold() *list.Fold[row] {
-	return &list.Fold[row]{
-		Takes: func(r row) bool { return r.Idle() },
-		Row: func(rows []row) row {
+func idleFold() *list.Fold[*row] {
+	return &list.Fold[*row]{
+		Takes: func(r *row) bool { return r.standing.IsIdle() },
+		Row: func(rows []*row) *row {
 			idle := &idleGroups{rows: rows, byRole: map[role.Role]int{}}
 			for _, r := range rows {
 				idle.byRole[r.Role()]++
 			}
-			return row{idle: idle}
+			return &row{idle: idle}
 		},
 	}
 }
@@ -80,7 +80,7 @@ func (idle *idleGroups) kinds() string {
 }
 
 // idleLine is the text of the idle groups' row.
-func (s *Screen) idleLine(r row) (table.Cell, bool) {
+func (s *Screen) idleLine(r *row) (table.Cell, bool) {
 	if r.idle == nil {
 		return table.Cell{}, false
 	}

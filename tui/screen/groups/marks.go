@@ -14,19 +14,19 @@ import (
 func (s *Screen) Marked() []string { return slices.Sorted(maps.Keys(s.marks)) }
 
 // groups is the row's group, or all that the idle groups' line stands for.
-func (r row) groups() []row {
+func (r *row) groups() []*row {
 	if r.idle != nil {
 		return r.idle.rows
 	}
-	return []row{r}
+	return []*row{r}
 }
 
-func (s *Screen) allMarked(rows []row) bool {
-	return !slices.ContainsFunc(rows, func(r row) bool { return !s.marks[r.Name] })
+func (s *Screen) allMarked(rows []*row) bool {
+	return !slices.ContainsFunc(rows, func(r *row) bool { return !s.marks[r.Name] })
 }
 
 // toggleMarks marks the groups, or takes their marks off if all have one.
-func (s *Screen) toggleMarks(rows []row) {
+func (s *Screen) toggleMarks(rows []*row) {
 	unmark := s.allMarked(rows)
 	for _, r := range rows {
 		s.marks[r.Name] = true
@@ -41,9 +41,9 @@ func (s *Screen) forgetGoneMarks(state *monitor.State) {
 	maps.DeleteFunc(s.marks, func(name string, _ bool) bool { return state.Snapshot.Group(name) == nil })
 }
 
-// listed are the groups that have a row, which those that are folded away do not.
-func (s *Screen) listed() []row {
-	return slices.DeleteFunc(slices.Clone(s.list.Rows()), func(r row) bool { return r.idle != nil })
+// listed are the groups that have a *row, which those that are folded away do not.
+func (s *Screen) listed() []*row {
+	return slices.DeleteFunc(slices.Clone(s.list.Rows()), func(r *row) bool { return r.idle != nil })
 }
 
 func (s *Screen) markBindings() []action.Binding {
