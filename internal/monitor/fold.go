@@ -181,7 +181,7 @@ func (f *fold) judgeIn(s *model.Snapshot, g *Group, kept *groupMemory, observati
 	g.Jumps = kept.jumps.Observe(jump.Group{Group: g.Group, Snapshot: s, Observation: observation, Trend: &g.Trend})
 	*facts = diagnose.Group{
 		Group: g.Group, Observation: observation, Snapshot: s, Trend: &g.Trend, Timeline: g.History, Role: new(kept.inferRole(s, g, &f.families)),
-		Limits: kept.limits.Value(), Mutes: f.mutes[g.Name], Jumps: g.Jumps,
+		Limits: kept.limits.Value(), Mutes: f.mutes[g.Name], Jumps: g.Jumps, Scratch: facts.Scratch,
 	}
 	before := kept.judge
 	g.Verdict, kept.question = kept.judge.Verdict(facts), nil

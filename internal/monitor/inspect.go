@@ -29,10 +29,10 @@ type openQuestion struct {
 	judge diagnose.Judge
 }
 
-// keepOpen copies the facts' observation, which is scratch space.
+// keepOpen leaves the facts no scratch space in common with other groups.
 func (kept *groupMemory) keepOpen(facts *diagnose.Group, before diagnose.Judge) {
 	kept.open = &openQuestion{*facts, before}
-	kept.open.facts.Observation = facts.Clone()
+	kept.open.facts.Observation, kept.open.facts.Scratch = facts.Clone(), diagnose.Scratch{}
 }
 
 // answerQuestions sets the snapshot's Details, and judges the groups that asked again. A snapshot

@@ -46,6 +46,7 @@ type Judge struct {
 
 // Verdict runs the rules on the group as of the next snapshot.
 func (j *Judge) Verdict(g *Group) Verdict {
+	g.Scratch.rows = g.Scratch.rows[:0]
 	switch {
 	case g.Status == model.GroupOK:
 		g.earlier, g.found, g.details = j.standing, nil, g.Snapshot.DetailsOf(g.Name)

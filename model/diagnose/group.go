@@ -23,6 +23,7 @@ type Group struct {
 	// Timeline has the group's rebalances.
 	Timeline *rebalance.History
 	Jumps    []jump.Jump
+	Scratch  Scratch
 
 	// earlier are the findings as of the snapshot before, and found those that the rules have made so far.
 	earlier, found []Finding

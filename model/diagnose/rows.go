@@ -26,6 +26,19 @@ func (r row) isLikelyMarker() bool { return r.lag() == 1 && r.MayBeMarkers }
 // rows are some of a group's partitions, in order.
 type rows []row
 
+// Scratch is memory that the rules use for one group after another. The zero Scratch is ready.
+type Scratch struct{ rows rows }
+
+// take returns an empty list with room for n rows.
+func (s *Scratch) take(n int) rows {
+	if cap(s.rows)-len(s.rows) < n {
+		s.rows = make(rows, 0, cap(s.rows)+n)
+	}
+	from := len(s.rows)
+	s.rows = s.rows[:from+n]
+	return s.rows[from : from : from+n]
+}
+
 // rows returns the partitions that accept takes, among those that were read afresh and that the group still subscribes to.
 func (g *Group) rows(accept func(row) bool) rows {
 	var accepted rows
@@ -35,7 +48,7 @@ func (g *Group) rows(accept func(row) bool) rows {
 		r := row{&all[i], &g.Observation.Rows[i], figures, &figures.Age, g}
 		if r.Fresh && !r.Unsubscribed && accept(r) {
 			if accepted == nil {
-				accepted = make(rows, 0, len(all)-i)
+				accepted = g.Scratch.take(len(all) - i)
 			}
 			accepted = append(accepted, r)
 		}

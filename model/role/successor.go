@@ -3,8 +3,6 @@ package role
 import (
 	"slices"
 	"time"
-
-	"lagtop/model"
 )
 
 // successor is the sibling that has taken over the group's topics, or empty.
@@ -13,8 +11,12 @@ func (g *Group) successor(rs runs, i *Inference) (string, Basis) {
 	if g.hasMembers() || betweenRuns || len(g.Rows) == 0 {
 		return "", 0
 	}
+	topics := g.Topics()
 	for _, s := range g.Siblings {
-		if basis := g.takenOverBy(s, rs, i); basis != 0 && s.readsAllOf(g.Group) {
+		if !s.readsAll(topics) {
+			continue
+		}
+		if basis := g.takenOverBy(s, rs, i); basis != 0 {
 			return s.group, basis
 		}
 	}
@@ -33,8 +35,8 @@ func (g *Group) takenOverBy(s *Sibling, rs runs, i *Inference) Basis {
 	return 0
 }
 
-func (s *Sibling) readsAllOf(g *model.Group) bool {
-	return !slices.ContainsFunc(g.Topics(), func(topic string) bool { return !slices.Contains(s.topics, topic) })
+func (s *Sibling) readsAll(topics []string) bool {
+	return !slices.ContainsFunc(topics, func(topic string) bool { return !slices.Contains(s.topics, topic) })
 }
 
 // endedAsItBegan reports whether a sibling began only when the group was about to end, and has outlasted it.
