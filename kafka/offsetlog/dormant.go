@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// dormantAfter is how long a group must have had no record. A commit that comes more seldom is not dated to the second.
+	// dormantAfter is how long a group must have had no record. To commits that are rarer, a few seconds make no difference.
 	dormantAfter = 5 * time.Minute
+	// maxTransaction is added where there are transactions, whose commits take effect only when they end. It is Kafka's default limit.
+	maxTransaction = 15 * time.Minute
 	// maxFollowDelay is how far the reading may be behind for it to stand in for the coordinator.
 	maxFollowDelay = 10 * time.Second
 	// rereadEvery is after how many refreshes a dormant group is read all the same, since a change of rights leaves no record.
@@ -19,24 +21,33 @@ const (
 
 // dormancy knows which groups have had no record for long.
 type dormancy struct {
-	// writtenAt has the groups with a recent record. One that came while the topic was followed has the time of the snapshot that showed it.
-	writtenAt map[string]time.Time
-	turn      int
+	// activeUntil has the groups with a recent record, and when each will become dormant.
+	activeUntil map[string]time.Time
+	turn        int
 }
 
+// note dates a record that came while the topic was followed by the snapshot that shows it, whatever the coordinator's clock says.
 func (d *dormancy) note(u *update, now time.Time) {
-	isPast := u.past != nil
-	for i := range u.commits {
-		at, group := now, u.commits[i].Group
-		if isPast {
-			at = lastRecordOf(&u.commits[i])
-		}
-		if now.Sub(at) < dormantAfter && at.After(d.writtenAt[group]) {
-			d.writtenAt[group] = at
+	wait := dormantAfter
+	if u.transactional {
+		wait += maxTransaction
+	}
+	wrote := func(group string, at time.Time) {
+		if until := at.Add(wait); until.After(now) && until.After(d.activeUntil[group]) {
+			d.activeUntil[group] = until
 		}
 	}
-	for i := 0; i < len(u.records) && !isPast; i++ {
-		d.writtenAt[u.records[i].Group] = now
+	if isPast := u.past != nil; isPast {
+		for i := range u.commits {
+			wrote(u.commits[i].Group, lastRecordOf(&u.commits[i]))
+		}
+		return
+	}
+	for i := range u.commits {
+		wrote(u.commits[i].Group, now)
+	}
+	for i := range u.records {
+		wrote(u.records[i].Group, now)
 	}
 }
 
@@ -55,7 +66,7 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 	}
 	s, d := r.previous, &r.dormancy
 	now, quietSince := time.Now().Round(0), s.Time.Round(0).Add(-dormantAfter)
-	maps.DeleteFunc(d.writtenAt, func(_ string, at time.Time) bool { return at.Before(quietSince) })
+	maps.DeleteFunc(d.activeUntil, func(_ string, until time.Time) bool { return until.Before(s.Time.Round(0)) })
 	d.turn++
 	mayMissRecords := func(c model.Coverage) bool { return !c.Since.Before(quietSince) || now.Sub(c.ReadAt) >= maxFollowDelay }
 	allFollowed := len(s.OffsetLog.Coverage) > 0 && !slices.ContainsFunc(s.OffsetLog.Coverage, mayMissRecords)
@@ -67,9 +78,9 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 		if isDue || g.State != model.StateEmpty || !g.Type.IsLogged() {
 			continue
 		}
-		_, writtenLately := d.writtenAt[g.Name]
+		_, isActive := d.activeUntil[g.Name]
 		followed := allFollowed || !mayMissRecords(s.OffsetLog.Covers(g.Name))
-		if followed && !writtenLately && lookedAt.To(g.Name) == nil {
+		if followed && !isActive && lookedAt.To(g.Name) == nil {
 			names = append(names, g.Name)
 		}
 	}

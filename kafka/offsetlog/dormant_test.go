@@ -46,3 +46,19 @@ func TestAGroupIsDormantWhileTheOffsetsTopicShowsThatItHasNotMoved(t *testing.T)
 		t.Error("dormant after a recent commit from before the watch")
 	}
 }
+
+func TestAGroupIsNotDormantWhileItsCommitMayBePendingInATransaction(t *testing.T) {
+	for age, want := range map[time.Duration]int{2 * dormantAfter: 0, 2*dormantAfter + maxTransaction: 1} {
+		t.Run(age.String(), func(t *testing.T) {
+			r := newRig(t, Options{Budget: 1 << 20})
+			r.adjust = func(s *model.Snapshot) { s.Groups[0].Type, s.Groups[0].State = model.TypeClassic, model.StateEmpty }
+			commit := commitRecord("billing", 0, 100, 3)
+			commit.Topic, commit.Partition, commit.Timestamp = model.OffsetsTopic, r.partition, time.Now().Add(-age)
+			r.k.Begin(t, commit)
+			r.catchUp()
+			if got := r.reader.Dormant(model.Focus{}); len(got) != want {
+				t.Errorf("%v after its commit, %v are dormant", age, got)
+			}
+		})
+	}
+}

@@ -94,6 +94,8 @@ type parser struct {
 	newlySampled []string
 	// skipped counts the records that were not understood, since it was last reset.
 	skipped int64
+	// transactional means that it has met a transaction.
+	transactional bool
 }
 
 // parse appends a chunk's entries, in the order of the log.
@@ -101,7 +103,7 @@ func (p *parser) parse(entries []entry, c *chunk, decoder *fetch.Decoder, wanted
 	next := c.from
 	for i := range c.batches {
 		batch := &c.batches[i]
-		batch.Offset = c.from
+		batch.Offset, p.transactional = c.from, p.transactional || batch.Transactional
 		for record := range decoder.Records(batch) {
 			if record.Offset != next {
 				entries = append(entries, entry{kind: entryGap, offset: record.Offset, timestamp: record.Timestamp})

@@ -61,6 +61,8 @@ type update struct {
 	// past is set if a backfill has ended, and newest is the time of the latest record so far.
 	past   *pastSigns
 	newest time.Time
+	// transactional means that some group of the partition commits in transactions.
+	transactional bool
 	// memoryBytes is roughly what records take up.
 	memoryBytes int64
 }
@@ -212,6 +214,7 @@ func (p *partition) complete(u update, atEnd bool) update {
 	if p.newest > 0 {
 		u.newest = time.UnixMilli(p.newest)
 	}
+	u.transactional = p.parser.transactional
 	u.skipped, p.parser.skipped = p.parser.skipped, 0
 	u.sampledGroups, p.parser.newlySampled = p.parser.newlySampled, nil
 	u.replace, p.restarted = p.restarted, false
