@@ -29,6 +29,7 @@ import (
 var (
 	watchFor = flag.Duration("watch", time.Minute, "how long the benchmark watches each cluster")
 	warmUp   = flag.Duration("warm-up", 20*time.Second, "how long it has watched before that")
+	brokers  = flag.Int("brokers", 3, "how many brokers the benchmark's clusters have")
 	against  = flag.String("against", "", "another lagtop `binary`, which watches at the same time")
 )
 
@@ -234,7 +235,7 @@ func (e *estate) benchmarkFirstScreen(b *testing.B, way route) {
 
 // benchmarkLoad counts what the monitor asks of a broker for each refresh, from its start on.
 func (e *estate) benchmarkLoad(b *testing.B) {
-	const refreshes, brokers = 30, 3
+	const refreshes = 30
 	defer e.work(b)()
 	offsetsTopic := e.Request(b, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: new(model.OffsetsTopic)}}}).(*kmsg.MetadataResponse).Topics[0]
 	proxy := e.Proxy(b)
@@ -257,13 +258,13 @@ func (e *estate) benchmarkLoad(b *testing.B) {
 		return kafkatest.Forward
 	})
 	tm := e.openMonitor(newUser(b), proxy.Addr)
-	for proxy.Counts()[kmsg.ListGroups] <= refreshes*brokers && !tm.Ended() {
+	for proxy.Counts()[kmsg.ListGroups] <= refreshes**brokers && !tm.Ended() {
 		time.Sleep(10 * time.Millisecond)
 	}
 	tm.Kill()
 	mu.Lock()
 	defer mu.Unlock()
-	answered, each := proxy.AnswerBytes(), float64(refreshes*brokers)
+	answered, each := proxy.AnswerBytes(), float64(refreshes**brokers)
 	total := 0
 	for _, size := range answered {
 		total += size

@@ -19,7 +19,7 @@ import (
 	"lagtop/internal/testkit/kafkatest"
 )
 
-// estate is the benchmark's cluster: three brokers, and as many groups as partitions. Ten groups read each topic's ten
+// estate is the benchmark's cluster: three brokers by default, and as many groups as partitions. Ten groups read each topic's ten
 // partitions, at random commits. Those of one topic in busyOneIn have a member.
 type estate struct {
 	*kafkatest.Kafka
@@ -47,7 +47,7 @@ func (e *estate) hasMember(group int) bool { return group/10%e.busyOneIn == 0 }
 
 func newEstate(b *testing.B, groups, busyOneIn int) *estate {
 	k := kafkatest.Start(b, kafkatest.Config{
-		Brokers:  3,
+		Brokers:  *brokers,
 		JVMFlags: []string{"-XX:TieredStopAtLevel=4", "-Xms512m", "-Xmx1536m"},
 		Settings: []string{"offsets.topic.num.partitions=50", "group.max.session.timeout.ms=86400000", "broker.session.timeout.ms=120000"},
 	})

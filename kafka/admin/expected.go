@@ -25,6 +25,7 @@ func (e *Expected) staysDormant(listed *kmsg.ListGroupsResponseGroup) bool {
 	return sameKind && model.GroupState(listed.GroupState) == model.StateEmpty
 }
 
+// sortOut compares a broker's list with what was expected of it.
 func (c *Client) sortOut(listed *groupList, expected []Expected) BrokerGroups {
 	indexes, dormant := listed.expected, make([]bool, len(expected))
 	defer clear(indexes)

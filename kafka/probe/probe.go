@@ -47,8 +47,8 @@ type Probe struct {
 	// mu guards the rest, and all that it leads to.
 	mu      sync.Mutex
 	refresh refresh
-	// previous is the last snapshot that was annotated. searchedRows of its rows had a search, in the groups that searched has.
-	searched     map[string]bool
+	// previous is the last snapshot that was annotated. searchedRows of its rows had a search, and undated has the groups that needed one.
+	undated      map[string]bool
 	previous     *model.Snapshot
 	searchedRows int
 	partitions   map[model.TopicPartition]*partition
@@ -82,8 +82,8 @@ func (p *Probe) Annotate(ctx context.Context, s *model.Snapshot, focus model.Foc
 	p.mu.Lock()
 	p.refresh++
 	first := p.refresh == 1
-	rows, queues := p.buildQueues(s, focus)
-	awaited := p.startJobs(s, queues)
+	queues := p.buildQueues(s, focus)
+	awaited := p.startJobs(s, queues.byLeader)
 	p.startConfigs(s.Time)
 	p.mu.Unlock()
 
@@ -105,7 +105,7 @@ func (p *Probe) Annotate(ctx context.Context, s *model.Snapshot, focus model.Foc
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, r := range rows {
+	for _, r := range queues.rows {
 		setHead(r.group, r.index, r.search.head(&r.group.Rows[r.index]))
 	}
 	p.previous = s

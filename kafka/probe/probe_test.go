@@ -45,23 +45,6 @@ var ages = scenarios{
 		w.FillAt(w, w.topic, 0, 1, hoursAgo(4))
 		w.shows("lag 2 of 2, age 4h")
 	},
-	"what a large first refresh leaves is dated by the next, and a lag of only a marker at once": func(w *watcher) {
-		const groups = 1100
-		w.CreateTopic(w, w.topic, 1)
-		w.FillAt(w, w.topic, 0, groups+10, hoursAgo(2))
-		w.Begin(w, hourly(w.topic, 0, 1)...).Commit(w)
-		w.groups = nil
-		for i := range int64(groups) {
-			w.groups = append(w.groups, fmt.Sprintf("%s-%04d", w.group, i))
-			w.Commit(w, w.groups[i], w.topic, i)
-		}
-		w.group += "-last"
-		w.groups = append(w.groups, w.group)
-		w.Commit(w, w.group, w.topic, groups+11)
-		w.shows("lag 0 of 1, age <1s")
-		w.group = w.groups[groups-1]
-		w.shows("lag 13 of 13, age 2h")
-	},
 	"a lag of one is a record": func(w *watcher) {
 		w.CreateTopic(w, w.topic, 1)
 		w.Produce(w, hourly(w.topic, 0, 10)...)

@@ -37,54 +37,66 @@ type searchedRow struct {
 	search *search
 }
 
-// buildQueues finds the search of every row whose head is not known yet, and for each leader those that are yet to be read.
-func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) (rows []searchedRow, queues map[int32][]*search) {
-	focused := make(map[string]priority, len(focus.Named)+len(focus.Visible))
+// queues are one refresh's searches.
+type queues struct {
+	rows []searchedRow
+	// byLeader has those that are yet to be read, the most urgent first.
+	byLeader map[int32][]*search
+}
+
+// buildQueues finds the search of every row whose head is not known yet.
+func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) queues {
+	focused := make(map[string]model.Maybe[priority], len(focus.Named)+len(focus.Visible))
 	for _, name := range focus.Visible {
-		focused[name] = priorityVisible
+		focused[name] = model.Some(priorityVisible)
 	}
 	for _, name := range focus.Named {
-		focused[name] = priorityNamed
+		focused[name] = model.Some(priorityNamed)
 	}
-	rows, queues = make([]searchedRow, 0, p.searchedRows), map[int32][]*search{}
-	previous, searched := p.previous.WalkGroups(), p.searched
-	p.searched = make(map[string]bool, len(searched))
+	q := queues{make([]searchedRow, 0, p.searchedRows), map[int32][]*search{}}
+	previous, undated := p.previous.WalkGroups(), p.undated
+	p.undated = make(map[string]bool, len(undated))
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
 		before := previous.To(g.Name)
-		if before != nil && !searched[g.Name] && p.keepHeads(g, before) {
+		if wasDated := before != nil && !undated[g.Name]; wasDated && p.keepHeads(g, before) {
 			continue
 		}
-		groupPriority, inFocus := focused[g.Name]
-		// A large first refresh reads only the most urgent rows, so it need not queue the rest.
-		mayWait := p.refresh == 1 && !inFocus && len(g.Members) == 0
-		hasSearch := false
-		for j, topic := range p.undatedRows(snapshot, g, before) {
-			r := &g.Rows[j]
-			leader := topic.Leaders[r.Partition]
-			if hasSearch = true; mayWait && len(queues[leader]) > manySearches && r.Lag().Value > markerLag {
-				continue
-			}
-			s := p.searchAt(r, topic, snapshot.Time)
-			rows = append(rows, searchedRow{g, j, s})
-			if !r.Stale && leader != model.NoLeader && s.resume(r) {
-				priority := s.urgency(g, r, snapshot.Time, model.Maybe[priority]{Value: groupPriority, Known: inFocus})
-				if s.priority == priorityNever && priority != priorityNever {
-					queues[leader] = append(queues[leader], s)
-				}
-				s.priority = min(s.priority, priority)
-			}
-		}
-		if hasSearch {
-			p.searched[g.Name] = true
+		if p.queueGroup(&q, snapshot, g, before, focused[g.Name]) {
+			p.undated[g.Name] = true
 		}
 	}
-	for _, queue := range queues {
+	for _, queue := range q.byLeader {
 		slices.SortStableFunc(queue, func(a, b *search) int { return cmp.Compare(a.priority, b.priority) })
 	}
 	p.forget()
-	p.searchedRows = len(rows)
-	return rows, queues
+	p.searchedRows = len(q.rows)
+	return q
+}
+
+// queueGroup reports whether any of the group's rows needs a search. before may be nil.
+func (p *Probe) queueGroup(q *queues, snapshot *model.Snapshot, g, before *model.Group, focused model.Maybe[priority]) (undated bool) {
+	// A large first refresh reads only the most urgent rows, so it need not queue the rest.
+	mayWait := p.refresh == 1 && !focused.Known && len(g.Members) == 0
+	for i, topic := range p.undatedRows(snapshot, g, before) {
+		undated = true
+		r := &g.Rows[i]
+		leader := topic.Leaders[r.Partition]
+		if mayWait && len(q.byLeader[leader]) > manySearches && r.Lag().Value > markerLag {
+			continue
+		}
+		s := p.searchAt(r, topic, snapshot.Time)
+		q.rows = append(q.rows, searchedRow{g, i, s})
+		if r.Stale || leader == model.NoLeader || !s.resume(r) {
+			continue
+		}
+		priority := s.urgency(g, r, snapshot.Time, focused)
+		if s.priority == priorityNever && priority != priorityNever {
+			q.byLeader[leader] = append(q.byLeader[leader], s)
+		}
+		s.priority = min(s.priority, priority)
+	}
+	return undated
 }
 
 // keepHeads reports whether a group has the very rows that it had, whose heads were all known. It keeps their topics in mind.
