@@ -46,7 +46,8 @@ func (s *State) choose(groups *selector.Selector, chosen map[string]bool) *State
 	}
 	keep := func(name string) bool {
 		// A group that has been deleted still has a past, and of all its facts only a name.
-		return chosen[name] || groups.ByName() && s.Snapshot.Group(name) == nil && groups.AllowsName(name)
+		fitsByName := groups.ByName() && groups.AllowsName(name)
+		return chosen[name] || fitsByName && s.Snapshot.Group(name) == nil
 	}
 	narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g Entry) bool { return !chosen[g.Name] })
 	narrowed.Snapshot, narrowed.Timeline = s.Snapshot.OfGroups(keep), s.Timeline.OfGroups(keep)

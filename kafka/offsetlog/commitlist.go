@@ -12,7 +12,7 @@ type commitList struct {
 	// sorted is replaced and never changed. partitions has the partition of the offsets topic that each of its entries came from.
 	sorted     []model.GroupCommits
 	partitions []int32
-	// changed has each partition's changes since sorted was made, oldest first, and void the partitions whose old entries are.
+	// changed has each partition's changes since sorted was made, oldest first, and void the partitions whose old entries no longer hold.
 	changed map[int32][]model.GroupCommits
 	void    map[int32]bool
 }

@@ -98,7 +98,9 @@ func save(path string, state *monitor.State, first contents) {
 }
 
 func encode(entries map[string]*entry) []byte {
-	latestFirst := slices.SortedFunc(maps.Values(entries), func(a, b *entry) int { return cmp.Compare(b.SeenAt, a.SeenAt) })
+	latestFirst := slices.SortedFunc(maps.Values(entries), func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(b.SeenAt, a.SeenAt), cmp.Compare(a.Group, b.Group))
+	})
 	var data bytes.Buffer
 	data.Grow(min(maxBytes, usualEntryBytes*len(entries)))
 	encoder := gob.NewEncoder(&data)

@@ -111,7 +111,8 @@ func matches(g *row, query list.Query) bool {
 	if wanted, onlyRole := strings.CutPrefix(string(query), "role:"); onlyRole {
 		return strings.HasPrefix(cmp.Or(string(g.Role()), "unknown"), strings.TrimSpace(wanted))
 	}
-	isWord := string(query) == string(g.Role()) || query == "idle" && g.Idle() || query == "muted" && g.HasMute()
+	namesIdle, namesMuted := query == "idle" && g.Idle(), query == "muted" && g.HasMute()
+	isWord := string(query) == string(g.Role()) || namesIdle || namesMuted
 	return isWord || query.In(g.Name) || query.In(g.Reads...) ||
 		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
 }
