@@ -371,3 +371,26 @@ func TestConnectionsToABrokerThatHasLeftAreClosed(t *testing.T) {
 	w.comesToShow(p.far, bothRows)
 	kafkatest.Until(t, "the connections close", func() bool { return p.proxy.Connections()[far] == 0 })
 }
+
+// What a screen keeps during an outage is the last snapshot, so that must not be the half that was read as the cluster went.
+func TestRefreshDuringWhichTheClusterIsLostFails(t *testing.T) {
+	p := newPair(t)
+	w := watch(t, p.proxy.Addr)
+	for _, key := range []kmsg.Key{kmsg.ListGroups, kmsg.OffsetFetch, kmsg.ListOffsets} {
+		p.proxy.Intercept(nil)
+		w.comesToShow(p.far, bothRows)
+		var lost atomic.Bool
+		p.proxy.Intercept(func(r kafkatest.Request) kafkatest.Verdict {
+			if r.Key == key || lost.Load() {
+				lost.Store(true)
+				return kafkatest.Drop
+			}
+			return kafkatest.Forward
+		})
+		if snapshot, err := w.Read(t.Context(), w.focus); err == nil {
+			t.Errorf("lost at %s, and yet read as %s", key.Name(), brief(snapshot.Group(p.far)))
+		}
+	}
+	p.proxy.Intercept(nil)
+	w.comesToShow(p.far, bothRows)
+}

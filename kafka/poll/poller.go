@@ -17,6 +17,7 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -82,9 +83,11 @@ type refresh struct {
 	table    *partitionTable
 	// askedTopics are those that the first Metadata request named, if it did not ask for all.
 	askedTopics map[string]bool
+	// brokerFailed means that a request to some broker ended in an error.
+	brokerFailed bool
 }
 
-// Read makes one refresh. It fails only if no broker answers at all; anything
+// Read makes one refresh. It fails only if no broker answers, from its start or by its end; anything
 // less is among the snapshot's problems. The caller may still write to the
 // snapshot's Topics and Groups, and through [model.Group.EditRows] to all but the commits, until it reads again.
 func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
@@ -99,13 +102,22 @@ func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, 
 	current := r.readGroups(ctx)
 	r.readMissingTopics(ctx, current)
 	r.readLogsAndPartitions(ctx, current)
-	if ctx.Err() != nil {
+	if err := r.confirmCluster(ctx); err != nil {
 		p.cancelJobs()
-		return nil, context.Cause(ctx)
+		return nil, err
 	}
 	r.reportRows(current)
 	p.previous, p.lastTable = r.snapshot, r.table
 	return r.snapshot, nil
+}
+
+// confirmCluster tells a failed broker from a cluster that was lost during the refresh. The last
+// snapshot is all that the user has during an outage, so it must not be a half-read one.
+func (r *refresh) confirmCluster(ctx context.Context) (err error) {
+	if r.brokerFailed {
+		_, err = r.admin.Metadata(ctx)
+	}
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 func (p *Poller) cancelJobs() {

@@ -24,6 +24,7 @@ func (r *refresh) report(message string) {
 // reportBroker says why a broker has no answer in this refresh: it failed, or it is still being waited for.
 func (r *refresh) reportBroker(broker model.Broker, failure error) {
 	if failure != nil {
+		r.brokerFailed = true
 		r.report(failure.Error())
 		return
 	}
