@@ -23,15 +23,36 @@ const (
 type dormancy struct {
 	// activeUntil has the groups with a recent record, and when each will become dormant.
 	activeUntil map[string]time.Time
-	turn        int
+	// transactional has the partitions in which a transaction has been met, if only its end.
+	transactional map[int32]bool
+	turn          int
+}
+
+func newDormancy() dormancy {
+	return dormancy{activeUntil: map[string]time.Time{}, transactional: map[int32]bool{}}
+}
+
+// quietFor is how long a group of that partition must have had no record.
+func (d *dormancy) quietFor(partition int32) time.Duration {
+	if d.transactional[partition] {
+		return dormantAfter + maxTransaction
+	}
+	return dormantAfter
+}
+
+// followed says of each partition whether every record that could matter has been read.
+func (d *dormancy) followed(s *model.Snapshot) []bool {
+	followed, now := make([]bool, len(s.OffsetLog.Coverage)), time.Now().Round(0)
+	for i, c := range s.OffsetLog.Coverage {
+		followed[i] = s.Time.Round(0).Sub(c.Since) > d.quietFor(int32(i)) && now.Sub(c.ReadAt) < maxFollowDelay
+	}
+	return followed
 }
 
 // note dates a record that came while the topic was followed by the snapshot that shows it, whatever the coordinator's clock says.
 func (d *dormancy) note(u *update, now time.Time) {
-	wait := dormantAfter
-	if u.transactional {
-		wait += maxTransaction
-	}
+	d.transactional[u.partition] = u.transactional
+	wait := d.quietFor(u.partition)
 	wrote := func(group string, at time.Time) {
 		if until := at.Add(wait); until.After(now) && until.After(d.activeUntil[group]) {
 			d.activeUntil[group] = until
@@ -65,11 +86,14 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 		return nil
 	}
 	s, d := r.previous, &r.dormancy
-	now, quietSince := time.Now().Round(0), s.Time.Round(0).Add(-dormantAfter)
 	maps.DeleteFunc(d.activeUntil, func(_ string, until time.Time) bool { return until.Before(s.Time.Round(0)) })
 	d.turn++
-	mayMissRecords := func(c model.Coverage) bool { return !c.Since.Before(quietSince) || now.Sub(c.ReadAt) >= maxFollowDelay }
-	allFollowed := len(s.OffsetLog.Coverage) > 0 && !slices.ContainsFunc(s.OffsetLog.Coverage, mayMissRecords)
+	followed := d.followed(s)
+	allFollowed := len(followed) > 0 && !slices.Contains(followed, false)
+	isFollowed := func(group string) bool {
+		partition, known := s.OffsetLog.PartitionOf(group).Get()
+		return known && followed[partition]
+	}
 	lookedAt := model.WalkNames(slices.Sorted(slices.Values(slices.Concat(focus.Named, focus.Visible))))
 	names = make([]string, 0, len(s.Groups))
 	for i := range s.Groups {
@@ -79,8 +103,7 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 			continue
 		}
 		_, isActive := d.activeUntil[g.Name]
-		followed := allFollowed || !mayMissRecords(s.OffsetLog.Covers(g.Name))
-		if followed && !isActive && lookedAt.To(g.Name) == nil {
+		if isQuiet := !isActive && (allFollowed || isFollowed(g.Name)); isQuiet && lookedAt.To(g.Name) == nil {
 			names = append(names, g.Name)
 		}
 	}

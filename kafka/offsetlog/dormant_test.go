@@ -1,6 +1,7 @@
 package offsetlog
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -60,5 +61,20 @@ func TestAGroupIsNotDormantWhileItsCommitMayBePendingInATransaction(t *testing.T
 				t.Errorf("%v after its commit, %v are dormant", age, got)
 			}
 		})
+	}
+}
+
+func TestBesideTransactionsAPartitionMustBeReadBackToWhereOneCouldHaveBegun(t *testing.T) {
+	now := time.Now()
+	read := func(back time.Duration) model.Coverage {
+		return model.Coverage{Since: now.Add(-back), ReadAt: now.Add(time.Hour)}
+	}
+	coverage := []model.Coverage{read(2 * dormantAfter), read(2 * dormantAfter), read(2*dormantAfter + maxTransaction)}
+	d := newDormancy()
+	d.note(&update{partition: 1, transactional: true}, now)
+	d.note(&update{partition: 2, transactional: true}, now)
+	got := d.followed(&model.Snapshot{Time: now, OffsetLog: model.OffsetLog{Coverage: coverage}})
+	if want := []bool{true, false, true}; !slices.Equal(got, want) {
+		t.Errorf("followed: %v, want %v", got, want)
 	}
 }

@@ -39,7 +39,7 @@ func newTopicState(topic *model.Topic, horizon time.Time) *topicState {
 	for number := range topic.Leaders {
 		s.partitions = append(s.partitions, &partition{number: int32(number)})
 	}
-	s.dormancy.activeUntil = map[string]time.Time{}
+	s.dormancy = newDormancy()
 	return s
 }
 
