@@ -68,7 +68,7 @@ func BenchmarkFold(b *testing.B) {
 				}
 				return float64(took.Nanoseconds()) / float64(refreshes*size.groups*size.partitions)
 			}
-			carrying, plain := perRow(false, int(deadlines[0]/(2*time.Second))+1), perRow(true, 10)
+			carrying, plain := perRow(false, int(maxCarry/(2*time.Second))+1), perRow(true, 10)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(carrying, "ns/row")
 			b.ReportMetric(plain/carrying, "x-faster-than-plain")

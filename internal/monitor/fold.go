@@ -25,15 +25,24 @@ type Memory struct {
 	timeline *rebalance.Timeline
 	families role.Families
 	// last is the latest state, and groups has an entry for each of its groups, in the same order.
-	last   *State
-	groups []*groupMemory
-	// observations are scratch space: for each worker, one for the snapshot and one for looking ahead.
-	observations [maxWorkers][2]history.Observation
+	last    *State
+	groups  []*groupMemory
+	workers [maxWorkers]worker
 	// inspect is nil where the snapshots already hold all that will be known.
 	inspect func(*model.Snapshot, []model.Question) []model.GroupDetails
 	// plain has every group judged in every snapshot. That is the standard by which tests hold the carrying over.
 	plain bool
 }
+
+// worker is the memory in which one goroutine judges one group after another.
+type worker struct {
+	observation history.Observation
+	facts       diagnose.Group
+	ahead       lookAhead
+}
+
+// release keeps an idle worker from holding on to an old snapshot.
+func (w *worker) release() { w.facts, w.ahead = diagnose.Group{}, lookAhead{} }
 
 type groupMemory struct {
 	// limits are the same for most groups.
@@ -66,9 +75,8 @@ type fold struct {
 	*Memory
 	state *State
 	// now is the snapshot's time without its monotonic reading, as in a recording, and step the time since the last.
-	now   time.Time
-	step  time.Duration
-	ahead lookAhead
+	now  time.Time
+	step time.Duration
 }
 
 // Fold takes in a snapshot and returns the state that follows from it. It judges the groups that have changed or are due, and carries the rest over.
@@ -76,7 +84,6 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	state := &State{Snapshot: snapshot, Groups: make([]Entry, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
 	f := &fold{Memory: m, state: state, now: snapshot.Time.Round(0)}
 	f.carryUnchanged()
-	f.ahead = newLookAhead(snapshot, f.step)
 	f.observeActivity()
 	f.judgeAll()
 	f.answerQuestions()
@@ -139,32 +146,31 @@ func (f *fold) judgeAll() {
 		}
 	}
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers, 1+len(due)/groupsPerWorker)
-	work := func(worker int) {
-		var facts diagnose.Group
-		for _, i := range due[worker*len(due)/workers : (worker+1)*len(due)/workers] {
-			f.judge(i, worker, &facts)
+	work := func(n int) {
+		for _, i := range due[n*len(due)/workers : (n+1)*len(due)/workers] {
+			f.judge(i, &f.workers[n])
 		}
 	}
 	var others sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
+	for n := 1; n < workers; n++ {
 		others.Go(func() {
 			defer rescue.Terminal()
-			work(worker)
+			work(n)
 		})
 	}
 	work(0)
 	others.Wait()
 }
 
-// judge fills in one of the state's groups, which has its activity. facts is scratch space.
-func (f *fold) judge(i, worker int, facts *diagnose.Group) {
-	g, kept, scratch := f.state.Groups[i].judged, f.groups[i], &f.observations[worker]
-	before := f.judgeIn(f.state.Snapshot, g, kept, &scratch[0], facts)
+// judge fills in one of the state's groups, which has its activity.
+func (f *fold) judge(i int, w *worker) {
+	g, kept := f.state.Groups[i].judged, f.groups[i]
+	before := f.judgeIn(f.state.Snapshot, g, kept, &w.observation, &w.facts)
 	if kept.question != nil && f.inspect != nil {
-		kept.keepOpen(facts, before)
+		kept.keepOpen(&w.facts, before)
 	}
 	if kept.carry.isDue(f.now) {
-		f.setDeadline(g, kept, &scratch[1])
+		f.setDeadline(g, kept, &w.ahead)
 	}
 }
 
@@ -207,4 +213,7 @@ func (f *fold) finish() {
 		events = append(events, kept.findings.observe(f.state.Groups[i].judged, f.state.Snapshot.Time)...)
 	}
 	f.timeline.Complete(f.state.Timeline, events)
+	for n := range f.workers {
+		f.workers[n].release()
+	}
 }

@@ -53,7 +53,7 @@ func (f *fold) answerQuestions() {
 		switch {
 		case snapshot.DetailsOf(groups[i].Name) == nil:
 		case f.stopCarrying(i):
-			f.judge(i, 0, new(diagnose.Group))
+			f.judge(i, &f.workers[0])
 		default:
 			kept.judge = kept.open.judge
 			groups[i].judged.Verdict = kept.judge.Verdict(&kept.open.facts)

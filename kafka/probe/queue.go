@@ -42,6 +42,8 @@ type queues struct {
 	rows []searchedRow
 	// byLeader has those that are yet to be read, the most urgent first.
 	byLeader map[int32][]*search
+	// open counts those of them that can still be read or estimated.
+	open map[int32]int
 }
 
 // buildQueues finds the search of every row whose head is not known yet.
@@ -53,7 +55,7 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) queues 
 	for _, name := range focus.Named {
 		focused[name] = model.Some(priorityNamed)
 	}
-	q := queues{make([]searchedRow, 0, p.searchedRows), map[int32][]*search{}}
+	q := queues{make([]searchedRow, 0, p.searchedRows), map[int32][]*search{}, map[int32]int{}}
 	previous, undated := p.previous.WalkGroups(), p.undated
 	p.undated = make(map[string]bool, len(undated))
 	for i := range snapshot.Groups {
@@ -76,13 +78,14 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) queues 
 
 // queueGroup reports whether any of the group's rows needs a search. before may be nil.
 func (p *Probe) queueGroup(q *queues, snapshot *model.Snapshot, g, before *model.Group, focused model.Maybe[priority]) (undated bool) {
-	// A large first refresh reads only the most urgent rows, so it need not queue the rest.
-	mayWait := p.refresh == 1 && !focused.Known && len(g.Members) == 0
+	// The rows that matter least get their searches only as the budget comes to them.
+	mayWait := !focused.Known && len(g.Members) == 0
 	for i, topic := range p.undatedRows(snapshot, g, before) {
 		undated = true
 		r := &g.Rows[i]
 		leader := topic.Leaders[r.Partition]
-		if mayWait && len(q.byLeader[leader]) > manySearches && r.Lag().Value > markerLag {
+		if mustWait := mayWait && q.open[leader] > p.mostOpen() && r.Lag().Value > markerLag; mustWait && !p.hasSearch(r) {
+			setHead(g, i, model.Head{})
 			continue
 		}
 		s := p.searchAt(r, topic, snapshot.Time)
@@ -93,10 +96,21 @@ func (p *Probe) queueGroup(q *queues, snapshot *model.Snapshot, g, before *model
 		priority := s.urgency(g, r, snapshot.Time, focused)
 		if s.priority == priorityNever && priority != priorityNever {
 			q.byLeader[leader] = append(q.byLeader[leader], s)
+			if s.due(p.refresh) || s.bounds == nil || !s.bounds.done {
+				q.open[leader]++
+			}
 		}
 		s.priority = min(s.priority, priority)
 	}
 	return undated
+}
+
+// mostOpen is more searches than a broker's budget answers in this refresh.
+func (p *Probe) mostOpen() int {
+	if p.refresh == 1 {
+		return manySearches
+	}
+	return 4 * manySearches
 }
 
 // keepHeads reports whether a group has the very rows that it had, whose heads were all known. It keeps their topics in mind.
@@ -172,9 +186,9 @@ func (p *Probe) searchAt(r *model.Row, t *model.Topic, now time.Time) *search {
 	}
 	part.end, part.lastRefresh = max(part.end, r.End.Value), p.refresh
 
-	commit := r.Committed.Value + r.Lost()
-	at, found := slices.BinarySearchFunc(part.searches, commit, func(s *search, commit int64) int { return cmp.Compare(s.commit, commit) })
+	at, found := part.find(r)
 	if !found {
+		commit := r.Committed.Value + r.Lost()
 		part.searches = slices.Insert(part.searches, at, &search{partition: part, commit: commit, next: commit, since: model.TimestampOf(now)})
 	}
 	s := part.searches[at]
@@ -182,6 +196,18 @@ func (p *Probe) searchAt(r *model.Row, t *model.Topic, now time.Time) *search {
 		s.lastRefresh, s.priority = p.refresh, priorityNever
 	}
 	return s
+}
+
+func (p *Probe) hasSearch(r *model.Row) (found bool) {
+	if part := p.partitions[r.TopicPartition]; part != nil {
+		_, found = part.find(r)
+	}
+	return found
+}
+
+// find gives the index of the row's search, or where it belongs.
+func (p *partition) find(r *model.Row) (int, bool) {
+	return slices.BinarySearchFunc(p.searches, r.Committed.Value+r.Lost(), func(s *search, commit int64) int { return cmp.Compare(s.commit, commit) })
 }
 
 // wasReplaced reports whether the log is another than the one that was searched: its topic was created again, or it was truncated.

@@ -20,16 +20,16 @@ func (t *Tracker) Skip(now time.Time) {
 	t.lag, t.skipped = t.lag.until(now), true
 }
 
-// Ahead returns a copy that has skipped snapshots at its usual pace, and is ready to observe one of that time.
-func (t *Tracker) Ahead(next time.Time) *Tracker {
-	ahead := *t
-	ahead.partitions, ahead.still, ahead.arrivals = slices.Clone(t.partitions), slices.Clone(t.still), slices.Clone(t.arrivals)
-	if windows := t.residuals.byWidth; windows != nil {
-		ahead.residuals.byWidth = new(*windows)
+// Ahead makes t a copy of another tracker that has skipped snapshots at its usual pace, and is ready to observe one of that time.
+func (t *Tracker) Ahead(of *Tracker, next time.Time) {
+	still, arrivals := append(t.still[:0], of.still...), append(t.arrivals[:0], of.arrivals...)
+	*t = *of
+	t.partitions, t.still, t.arrivals = slices.Clone(of.partitions), still, arrivals
+	if windows := of.residuals.byWidth; windows != nil {
+		t.residuals.byWidth = new(*windows)
 	}
-	ahead.now, ahead.skipped = t.instant(next)-t.step, true
-	ahead.lag = t.lag.until(ahead.time(ahead.now))
-	return &ahead
+	t.now, t.skipped = of.instant(next)-of.step, true
+	t.lag = of.lag.until(t.time(t.now))
 }
 
 // KnowsTheSame reports whether a copy has learnt nothing but that time has passed.

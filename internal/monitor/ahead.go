@@ -1,0 +1,75 @@
+package monitor
+
+import (
+	"reflect"
+	"time"
+
+	"lagtop/model"
+	"lagtop/model/diagnose"
+	"lagtop/model/history"
+)
+
+const (
+	// maxCarry is the longest that a group goes without being judged.
+	maxCarry = 15 * time.Minute
+	// retryAfter is how long a group that cannot be carried over is left to be judged at every refresh.
+	retryAfter = 15 * time.Second
+)
+
+// setDeadline follows the judging of a group that is due. It finds the last refresh at which judging
+// would give what carrying does, and takes it that a verdict which changes does not change back.
+func (f *fold) setDeadline(g *Group, kept *groupMemory, ahead *lookAhead) {
+	staysFor := func(d time.Duration) bool { return ahead.staysTheSame(f, g, kept, d) }
+	// What changes at every refresh may have stopped doing so by a later one.
+	if !kept.jumps.IsEmpty() || !g.IsConfirmed() || !staysFor(f.step) {
+		kept.carry.tryAt = f.now.Add(retryAfter)
+		return
+	}
+	same, changed := f.step, maxCarry
+	if staysFor(maxCarry) {
+		same = maxCarry
+	}
+	for changed-same > max(time.Second, 2*f.step) {
+		if middle := (same + changed) / 2; staysFor(middle) {
+			same = middle
+		} else {
+			changed = middle
+		}
+	}
+	kept.carry.until, kept.carry.tryAt = f.now.Add(same), f.now.Add(changed)
+}
+
+// lookAhead is the memory in which copies of groups are judged as they would be later, if nothing happened.
+type lookAhead struct {
+	snapshot    model.Snapshot
+	kept        groupMemory
+	judged      Group
+	observation history.Observation
+	facts       diagnose.Group
+}
+
+// staysTheSame reports whether a group that has just been judged could be carried over for that long.
+func (a *lookAhead) staysTheSame(f *fold, g *Group, kept *groupMemory, d time.Duration) bool {
+	a.setSnapshot(f.state.Snapshot, d)
+	tracker := a.kept.tracker
+	tracker.Ahead(&kept.tracker, f.now.Add(d))
+	a.kept, a.judged = *kept, Group{Group: g.Group, Activity: g.Activity, History: g.History}
+	a.kept.tracker, a.kept.carry.elapsed = tracker, d
+	f.judgeIn(&a.snapshot, &a.judged, &a.kept, &a.observation, &a.facts)
+
+	carried := g.after(d)
+	sameFacts := kept.tracker.KnowsTheSame(&a.kept.tracker) && carried.Trend.SameFigures(&a.judged.Trend)
+	return sameFacts && carried.Equal(&a.judged.Verdict) && reflect.DeepEqual(kept.question, a.kept.question)
+}
+
+// setSnapshot has the offsets topic read up to that much later.
+func (a *lookAhead) setSnapshot(s *model.Snapshot, d time.Duration) {
+	coverage := append(a.snapshot.OffsetLog.Coverage[:0], s.OffsetLog.Coverage...)
+	a.snapshot = *s
+	a.snapshot.Time, a.snapshot.OffsetLog.Coverage = s.Time.Add(d), coverage
+	for i := range coverage {
+		if !coverage[i].ReadAt.IsZero() {
+			coverage[i].ReadAt = a.snapshot.Time
+		}
+	}
+}
