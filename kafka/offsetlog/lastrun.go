@@ -33,10 +33,22 @@ type stop struct {
 	joined bool
 	// partition is the group's in the offsets topic.
 	partition int32
+	named     bool
 }
 
-// unexplainedStops returns those that have not been sampled yet, the latest first.
-func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
+func (s stop) compare(other stop) int {
+	switch {
+	case s.named == other.named:
+		return other.at.Compare(s.at)
+	case s.named:
+		return -1
+	}
+	return 1
+}
+
+// unexplainedStops returns those that have not been sampled yet, named groups' first and then the latest.
+// Once the budget is spent, it returns only the former.
+func (p *pasts) unexplainedStops(snapshot *model.Snapshot, focus model.Focus) (stops []stop) {
 	if len(p.sampled) > 2*len(snapshot.Groups) {
 		maps.DeleteFunc(p.sampled, func(name string, _ bool) bool { return snapshot.Group(name) == nil })
 	}
@@ -47,7 +59,8 @@ func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
 		if !isEmpty(g) || hasRuns(lastShared.To(g.Name)) {
 			continue
 		}
-		if p.sampled[g.Name] || p.knowsRunOf(g.Name, snapshot) {
+		named := slices.Contains(focus.Named, g.Name)
+		if affordable := p.sampleBytesLeft > 0 || named; !affordable || p.sampled[g.Name] || p.knowsRunOf(g.Name, snapshot) {
 			continue
 		}
 		at, dated := stoppedAt(g, snapshot.Time).Get()
@@ -57,10 +70,10 @@ func (p *pasts) unexplainedStops(snapshot *model.Snapshot) (stops []stop) {
 		}
 		p.sampled[g.Name] = true
 		if snapshot.Time.Sub(at) < maxStopAge && !mayBeLeftover(g, running()) {
-			stops = append(stops, stop{g.Name, at, !neverJoined(g), snapshot.OffsetLog.PartitionOf(g.Name).Value})
+			stops = append(stops, stop{g.Name, at, !neverJoined(g), snapshot.OffsetLog.PartitionOf(g.Name).Value, named})
 		}
 	}
-	slices.SortFunc(stops, func(a, b stop) int { return b.at.Compare(a.at) })
+	slices.SortFunc(stops, stop.compare)
 	return stops
 }
 
@@ -105,19 +118,30 @@ func runningReaders(snapshot *model.Snapshot) map[string][]*role.Name {
 	return readers
 }
 
-// sampleRuns returns the long runs that ended in the stops, by group, for as many as the budget pays for.
-func sampleRuns(ctx context.Context, client *admin.Client, stops []stop, budget int64) map[string]model.Run {
-	runs := map[string]model.Run{}
-	for _, s := range stops {
-		scanner := NewScanner(client, s.partition, s.group)
-		if run, found := sampleRun(ctx, client, scanner, s); found {
-			runs[s.group] = run
-		}
-		if budget -= max(scanner.Bytes, sampleStepBytes); budget <= 0 {
+// samples is what sampling some stops has found, and cost.
+type samples struct {
+	// runs has the long ones that ended in the stops, by group.
+	runs  map[string]model.Run
+	bytes int64
+	// left are the stops that the budget did not pay for.
+	left []stop
+}
+
+// sampleRuns always samples the first stop.
+func sampleRuns(ctx context.Context, client *admin.Client, stops []stop, budget int64) samples {
+	found := samples{runs: map[string]model.Run{}}
+	for i, s := range stops {
+		if i > 0 && found.bytes >= budget {
+			found.left = stops[i:]
 			break
 		}
+		scanner := NewScanner(client, s.partition, s.group)
+		if run, isLong := sampleRun(ctx, client, scanner, s); isLong {
+			found.runs[s.group] = run
+		}
+		found.bytes += max(scanner.Bytes, sampleStepBytes)
 	}
-	return runs
+	return found
 }
 
 // sampleRun finds a run if the group committed in every sample before the stop.
@@ -156,10 +180,12 @@ func firstCommit(ctx context.Context, scanner *Scanner, from, until model.Maybe[
 	return at
 }
 
-// addRuns takes in what sampleRuns has found.
-func (p *pasts) addRuns(runs map[string]model.Run) {
-	p.sampling = nil
-	for name, run := range runs {
+func (p *pasts) addSamples(found samples) {
+	p.sampling, p.sampleBytesLeft = nil, p.sampleBytesLeft-found.bytes
+	for _, s := range found.left {
+		delete(p.sampled, s.group)
+	}
+	for name, run := range found.runs {
 		past := model.GroupPast{Group: name, Activity: model.Activity{Runs: []model.Run{run}}}
 		p.read[name] = past.With(p.read[name])
 	}

@@ -1,11 +1,14 @@
 package offsetlog
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"lagtop/internal/testkit/kafkatest"
 	"lagtop/model"
 )
 
@@ -46,5 +49,54 @@ func TestALongRunBeyondTheLookBackIsFoundBySamples(t *testing.T) {
 				t.Errorf("it read %d bytes", bytes)
 			}
 		})
+	}
+}
+
+func TestSamplesShareOneBudgetThatOnlyANamedGroupExceeds(t *testing.T) {
+	r := newRig(t, lookingBack(16<<10, 2*sampleStepBytes))
+	stopped := time.Now().Add(-3 * time.Hour)
+	var names []string
+	for i := 0; len(names) < 8; i++ {
+		if name := fmt.Sprintf("job-%c%c", 'a'+i/26, 'a'+i%26); model.OffsetsPartition(name, rigPartitions) == r.partition {
+			names = append(names, name)
+		}
+	}
+	for minutes := 70; minutes >= 0; minutes-- {
+		for _, name := range names {
+			r.write(stopped.Add(-time.Duration(minutes)*time.Minute-time.Second), commitRecord(name, 0, int64(100-minutes), 3))
+		}
+	}
+	r.writeCommits(time.Now().Add(-time.Minute), neighbour(), 40_000)
+	// Their backlogs are dated one after another, as on a large cluster.
+	dated := 0
+	r.adjust = func(s *model.Snapshot) {
+		withBacklog(s)
+		g := s.Groups[0]
+		s.Groups, dated = nil, dated+1
+		for i, name := range names {
+			if g.Name, g.Rows = name, slices.Clone(g.Rows); i >= dated {
+				break
+			}
+			g.Rows[0].Head.Time = model.TimestampOf(stopped)
+			s.Groups = append(s.Groups, g)
+		}
+	}
+	sampled := func() (count int) {
+		var past []model.GroupPast
+		kafkatest.Until(t, "no past is pending", func() bool {
+			past = r.refresh().Past
+			return !slices.ContainsFunc(past, func(p model.GroupPast) bool { return p.Pending })
+		})
+		return len(slices.DeleteFunc(slices.Clone(past), func(p model.GroupPast) bool { return p.Group == neighbour() || !hasRuns(&p) }))
+	}
+	for range names {
+		sampled()
+	}
+	if got := sampled(); got != 2 {
+		t.Errorf("%d groups were sampled on a budget for 2", got)
+	}
+	r.focus.Named = names[7:]
+	if got := sampled(); got != 3 {
+		t.Errorf("%d groups were sampled once one was named, want 3", got)
 	}
 }

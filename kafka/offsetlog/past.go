@@ -20,6 +20,8 @@ type pasts struct {
 	// sampled has the groups whose last runs have been looked for, and sampling those for which that is under way.
 	sampled  map[string]bool
 	sampling []stop
+	// sampleBytesLeft is not refilled, since only stops from before the watch are sampled.
+	sampleBytesLeft int64
 	// lookUps runs one job of each kind. Its result applies what it has found.
 	lookUps jobs.Scheduler[func()]
 
@@ -75,7 +77,7 @@ func (p *pasts) apply(job *jobs.Job[func()]) {
 }
 
 // startLookUps asks, in the background, for what the offsets topic does not tell. done is called after each that may have found something.
-func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot *model.Snapshot, focus model.Focus, budget int64, done func()) {
+func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot *model.Snapshot, focus model.Focus, done func()) {
 	if len(p.undated) > 0 && !p.lookUps.Busy(lookUpEnds) {
 		moves := mostUseful(p.undated, snapshot, focus)
 		p.undated = nil
@@ -86,14 +88,14 @@ func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot
 		})
 	}
 	if !p.lookUps.Busy(lookUpLastRuns) {
-		p.sampling = p.unexplainedStops(snapshot)
-		if stops := p.sampling; len(stops) > 0 {
+		p.sampling = p.unexplainedStops(snapshot, focus)
+		if stops, budget := p.sampling, p.sampleBytesLeft; len(stops) > 0 {
 			p.lookUps.Start(ctx, lookUpLastRuns, func(ctx context.Context) (func(), error) {
-				runs := sampleRuns(ctx, client, stops, budget)
-				if len(runs) > 0 {
+				found := sampleRuns(ctx, client, stops, budget)
+				if len(found.runs) > 0 {
 					defer done()
 				}
-				return func() { p.addRuns(runs) }, nil
+				return func() { p.addSamples(found) }, nil
 			})
 		}
 	}

@@ -36,7 +36,7 @@ type Options struct {
 	// Budget is the bytes to spend on the past of a named group's partition, and on all others together.
 	Budget int64
 	// LookBack is the further bytes to spend on groups with a backlog, beyond Since too. One partition may have a quarter.
-	// Samples of last runs may take as much again.
+	// Samples of last runs may take as much again, and a named group's more.
 	LookBack int64
 	// AllIdle looks back for every group without members, with a backlog or not.
 	AllIdle bool
@@ -69,7 +69,8 @@ func New(cluster *conn.Cluster, options Options) *Reader {
 	}
 	return &Reader{
 		admin: admin.New(cluster.NewPool(0)), options: options, scope: scope, end: end,
-		allowance: allowance{total: options.LookBack}, pasts: pasts{read: map[string]model.GroupPast{}, sampled: map[string]bool{}, changed: true},
+		allowance: allowance{total: options.LookBack},
+		pasts:     pasts{read: map[string]model.GroupPast{}, sampled: map[string]bool{}, sampleBytesLeft: options.LookBack, changed: true},
 	}
 }
 
@@ -86,7 +87,7 @@ func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus m
 	r.pasts.lookUps.Collect(r.pasts.apply)
 	r.addOffsetLog(ctx, snapshot, focus, waits)
 	if r.options.LookBack > 0 {
-		r.pasts.startLookUps(r.scope, r.admin, snapshot, focus, r.options.LookBack, r.options.OnPast)
+		r.pasts.startLookUps(r.scope, r.admin, snapshot, focus, r.options.OnPast)
 	}
 	if waits {
 		r.pasts.awaitLookUps(ctx, r.options.Wait)
