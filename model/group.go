@@ -112,6 +112,14 @@ func (m *Member) Name() string {
 	return m.ClientID
 }
 
+// SameAs reports whether two descriptions of a member are the same in everything.
+func (m Member) SameAs(other Member) bool {
+	sameClient := m.ID == other.ID && m.ClientID == other.ClientID && m.Host == other.Host && m.InstanceID == other.InstanceID
+	sameSubscription := slices.Equal(m.Topics, other.Topics) && m.Pattern == other.Pattern && m.Unreadable == other.Unreadable
+	sameAssignment := slices.Equal(m.Assigned, other.Assigned) && slices.Equal(m.Target, other.Target) && m.Epoch == other.Epoch
+	return sameClient && sameSubscription && sameAssignment
+}
+
 // Described reports whether the group's state and commits are known, if only from an earlier refresh.
 func (g *Group) Described() bool { return g.Status == GroupOK || g.Status == GroupStale }
 

@@ -25,9 +25,11 @@ type Memory struct {
 	timeline *rebalance.Timeline
 	families role.Families
 	// last is the latest state, and groups has an entry for each of its groups, in the same order.
-	last    *State
-	groups  []*groupMemory
+	last   *State
+	groups []*groupMemory
+	// workers and askers are reused by each fold.
 	workers [maxWorkers]worker
+	askers  []asker
 	// inspect is nil where the snapshots already hold all that will be known.
 	inspect func(*model.Snapshot, []model.Question) []model.GroupDetails
 	// plain has every group judged in every snapshot. That is the standard by which tests hold the carrying over.

@@ -64,19 +64,22 @@ func (f *fold) answerQuestions() {
 // maxQuestions is far more than any inspector's budget.
 const maxQuestions = 500
 
+// asker is the group with that index, which has a question.
+type asker struct {
+	diagnose.Standing
+	index int
+}
+
 // worstAsking has the indexes of the worst groups with a question, the worst first.
 func (f *fold) worstAsking() []int {
-	type asker struct {
-		diagnose.Standing
-		index int
-	}
-	var askers []asker
+	askers := f.askers[:0]
 	for i, kept := range f.groups {
 		if kept.question != nil {
 			askers = append(askers, asker{f.state.Groups[i].Standing(), i})
 		}
 	}
 	slices.SortFunc(askers, func(a, b asker) int { return cmp.Or(a.Compare(b.Standing), a.index-b.index) })
+	f.askers = askers
 	worst := make([]int, min(len(askers), maxQuestions))
 	for n := range worst {
 		worst[n] = askers[n].index

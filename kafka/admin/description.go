@@ -17,7 +17,7 @@ type Description struct {
 	model.Group
 	// Listed means that the broker named the group in its answer to ListGroups.
 	Listed bool
-	// Before is the group as it was last read, or nil. If the commits have not changed, the group shares its rows, logs and all.
+	// Before is the group as it was last read, or nil. If neither commits nor members have changed, the group shares its rows, logs and all.
 	Before *model.Group
 
 	client *Client
@@ -74,14 +74,8 @@ func (g *Description) finish(broker int32) {
 	}
 }
 
-func (g *Description) joinMembersToRows() {
+func (g *Description) sortMembers() {
 	slices.SortFunc(g.Members, func(a, b model.Member) int { return strings.Compare(a.ID, b.ID) })
-	if len(g.Members) == 0 && g.SharesRows() {
-		return
-	}
-	g.EditRows()
-	g.SortRows()
-	var uncommitted []model.Row
 	for i := range g.Members {
 		member := &g.Members[i]
 		member.Host = Host(member.Host)
@@ -89,6 +83,31 @@ func (g *Description) joinMembersToRows() {
 		slices.SortFunc(member.Assigned, model.TopicPartition.Compare)
 		slices.SortFunc(member.Target, model.TopicPartition.Compare)
 		member.Assigned = slices.Compact(member.Assigned)
+	}
+}
+
+// keepSharing takes a group with the commits of before. It reports whether the members are the
+// same too, and shares them. If not, it leaves the rows as if they had just been fetched.
+func (g *Description) keepSharing() bool {
+	if g.State == g.Before.State && slices.EqualFunc(g.Members, g.Before.Members, model.Member.SameAs) {
+		g.Members = g.Before.Members
+		return true
+	}
+	g.Rows = slices.DeleteFunc(g.EditRows(), func(r model.Row) bool { return !r.Committed.Known })
+	for i := range g.Rows {
+		g.Rows[i].Owner, g.Rows[i].Unsubscribed = "", false
+	}
+	return false
+}
+
+func (g *Description) joinMembersToRows() {
+	if g.sortMembers(); g.SharesRows() && g.keepSharing() {
+		return
+	}
+	g.SortRows()
+	var uncommitted []model.Row
+	for i := range g.Members {
+		member := &g.Members[i]
 		for _, partition := range member.Assigned {
 			if row := g.Row(partition); row != nil {
 				row.Owner = cmp.Or(row.Owner, member.ID)

@@ -22,7 +22,7 @@ func (e *Expected) staysDormant(listed *kmsg.ListGroupsResponseGroup) bool {
 		return false
 	}
 	sameKind := typeOf(listed) == e.Type && listed.ProtocolType == e.ProtocolType
-	return sameKind && model.GroupState(listed.GroupState) == model.StateEmpty
+	return sameKind && e.State == model.StateEmpty && model.GroupState(listed.GroupState) == model.StateEmpty
 }
 
 // sortOut compares a broker's list with what was expected of it.

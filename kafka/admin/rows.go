@@ -45,9 +45,9 @@ func digestOf(commits []fetchedCommit) uint64 {
 	return sum
 }
 
-// canKeepRows reports whether a group's rows hold no more than commits and logs that were read in time. before may be nil.
+// canKeepRows reports whether a group's rows were all read in time, and so hold while its commits and members do. before may be nil.
 func canKeepRows(before *model.Group) bool {
-	if before == nil || before.Status != model.GroupOK || len(before.Members) > 0 {
+	if before == nil || before.Status != model.GroupOK {
 		return false
 	}
 	if before.SharesRows() {

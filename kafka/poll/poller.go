@@ -8,7 +8,7 @@
 // When only named groups are wanted there is no ListGroups, and Metadata is for
 // their topics alone, so the cost does not grow with the cluster.
 //
-// A group without members whose commits and logs are unchanged shares its rows with the snapshot before.
+// A group whose members, commits and logs are unchanged shares its rows with the snapshot before.
 //
 // Commits are always read before ends, so lag is never negative by accident of
 // timing. A slow broker is left to finish in the background while its rows keep

@@ -25,7 +25,7 @@ func testSharing(t *testing.T, k *kafkatest.Cluster) {
 	for i, group := range groups {
 		k.Commit(t, group, topics[i%2], 0, 0)
 	}
-	w, shared, leave := watch(t, k.Addr), 0, func() {}
+	w, shared, sharedWithMember, leave := watch(t, k.Addr), 0, 0, func() {}
 	before := w.read()
 	for step := range 60 {
 		topic, group, partition := topics[random.IntN(2)], groups[random.IntN(2)], random.Int32N(2)
@@ -53,7 +53,7 @@ func testSharing(t *testing.T, k *kafkatest.Cluster) {
 				t.Fatalf("step %d:\n%s", step, diff)
 			}
 			if model.Same(got.Group(name).Rows, before.Group(name).Rows) {
-				shared++
+				shared, sharedWithMember = shared+1, sharedWithMember+len(got.Group(name).Members)
 			}
 		}
 		for i := range before.Groups {
@@ -63,8 +63,8 @@ func testSharing(t *testing.T, k *kafkatest.Cluster) {
 		}
 		before = got
 	}
-	if shared < 60 {
-		t.Errorf("rows were shared only %d times of 180", shared)
+	if shared < 60 || sharedWithMember < 5 {
+		t.Errorf("rows were shared only %d times of 180, %d of them by a group with a member", shared, sharedWithMember)
 	}
 }
 
