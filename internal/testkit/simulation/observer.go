@@ -53,10 +53,7 @@ func (o *Observer) Snapshot() *model.Snapshot {
 		g.Status = model.GroupStale
 	}
 	if o.NoCoordinator || o.NoLeader {
-		g.Rows = slices.Clone(o.previous.Rows)
-		for i := range g.Rows {
-			g.Rows[i].Stale, g.Rows[i].ReadAt = true, cmp.Or(g.Rows[i].ReadAt, model.TimestampOf(o.previous.ReadAt))
-		}
+		g.Rows = o.staleRows(&g)
 	}
 	o.previous, s.Groups = g, []model.Group{g}
 	if o.NoOffsetsTopic {
@@ -65,6 +62,17 @@ func (o *Observer) Snapshot() *model.Snapshot {
 		o.addOffsetLog(s)
 	}
 	return s
+}
+
+// staleRows have the last commits and logs. Their owners are the group's, since only its coordinator tells those.
+func (o *Observer) staleRows(g *model.Group) []model.Row {
+	rows := slices.Clone(o.previous.Rows)
+	for i := range rows {
+		r := &rows[i]
+		r.Stale, r.ReadAt = true, cmp.Or(r.ReadAt, model.TimestampOf(o.previous.ReadAt))
+		r.Owner = cmp.Or(g.Row(r.TopicPartition), &model.Row{}).Owner
+	}
+	return rows
 }
 
 func (o *Observer) group(now time.Time) model.Group {
