@@ -62,6 +62,8 @@ type groupMemory struct {
 	// question is nil unless the last verdict raised one. open is set while this fold's awaits its answer.
 	question *model.Question
 	open     *openQuestion
+	// outranked means that maxQuestions groups were worse in the last fold. It is not asked about in this one.
+	outranked bool
 	// membership was derived from events.
 	membership history.Membership
 	events     []*rebalance.Event
@@ -168,7 +170,7 @@ func (f *fold) judgeAll() {
 func (f *fold) judge(i int, w *worker) {
 	g, kept := f.state.Groups[i].judged, f.groups[i]
 	before := f.judgeIn(f.state.Snapshot, g, kept, &w.observation, &w.facts)
-	if kept.question != nil && f.inspect != nil {
+	if mayBeAsked := kept.question != nil && !kept.outranked; mayBeAsked && f.inspect != nil {
 		kept.keepOpen(&w.facts, before)
 	}
 	if kept.carry.isDue(f.now) {

@@ -70,19 +70,23 @@ type asker struct {
 	index int
 }
 
-// worstAsking has the indexes of the worst groups with a question, the worst first.
-func (f *fold) worstAsking() []int {
-	askers := f.askers[:0]
+// worstAsking has the indexes of the worst groups with a question, the worst first. One that has only just come among them waits a refresh.
+func (f *fold) worstAsking() (worst []int) {
+	f.askers = f.askers[:0]
 	for i, kept := range f.groups {
-		if kept.question != nil {
-			askers = append(askers, asker{f.state.Groups[i].Standing(), i})
+		if kept.question == nil {
+			kept.outranked = false
+		} else {
+			f.askers = append(f.askers, asker{f.state.Groups[i].Standing(), i})
 		}
 	}
-	slices.SortFunc(askers, func(a, b asker) int { return cmp.Or(a.Compare(b.Standing), a.index-b.index) })
-	f.askers = askers
-	worst := make([]int, min(len(askers), maxQuestions))
-	for n := range worst {
-		worst[n] = askers[n].index
+	slices.SortFunc(f.askers, func(a, b asker) int { return cmp.Or(a.Compare(b.Standing), a.index-b.index) })
+	for rank, a := range f.askers {
+		kept := f.groups[a.index]
+		if rank < maxQuestions && !kept.outranked {
+			worst = append(worst, a.index)
+		}
+		kept.outranked = rank >= maxQuestions
 	}
 	return worst
 }

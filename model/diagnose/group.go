@@ -29,6 +29,8 @@ type Group struct {
 	earlier, found []Finding
 	// details is nil unless the snapshot answers a question about the group.
 	details *model.GroupDetails
+	// lastTopic spares the search for each row's topic.
+	lastTopic *model.Topic
 }
 
 // isEmpty reports whether the group is known to have no members.
@@ -84,7 +86,15 @@ func (g *Group) member(id string) member {
 	return member{name: id}
 }
 
+// topic is [model.Snapshot.Topic].
+func (g *Group) topic(name string) *model.Topic {
+	if g.lastTopic == nil || g.lastTopic.Name != name {
+		g.lastTopic = g.Snapshot.Topic(name)
+	}
+	return g.lastTopic
+}
+
 func (g *Group) isCompacted(topic string) bool {
-	t := g.Snapshot.Topic(topic)
+	t := g.topic(topic)
 	return t != nil && t.Compacted
 }

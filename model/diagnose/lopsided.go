@@ -62,7 +62,7 @@ func (a assignor) even() string {
 // rangeIsFull reports whether the range assignor would give a further member none of these topics' partitions.
 func (g *Group) rangeIsFull(behind rows) bool {
 	return g.assignor().isRange() && !slices.ContainsFunc(behind, func(r row) bool {
-		topic := g.Snapshot.Topic(r.Topic)
+		topic := g.topic(r.Topic)
 		return topic == nil || len(topic.Leaders) > len(g.Members)
 	})
 }

@@ -35,7 +35,7 @@ func retentionRisk(g *Group) *Finding {
 
 // nearestLoss is the first of a row's losses that is near, or nil.
 func (g *Group) nearestLoss(r row) (nearest *loss) {
-	topic := g.Snapshot.Topic(r.Topic)
+	topic := g.topic(r.Topic)
 	notCatchingUp := r.ETA.Outlook == history.Never || g.has(Stopped, Overdue) || g.isBetweenRuns()
 	hasRecordsToLose := r.lag() > 0 && r.Lost() == 0 && !r.MayBeMarkers
 	if topic == nil || !notCatchingUp || !hasRecordsToLose {

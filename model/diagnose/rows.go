@@ -101,7 +101,7 @@ func (rs rows) longestWait() row {
 func (rs rows) owners() []string {
 	var ids []string
 	for _, r := range rs {
-		if r.Owner != "" {
+		if isRepeat := len(ids) > 0 && ids[len(ids)-1] == r.Owner; r.Owner != "" && !isRepeat {
 			ids = append(ids, r.Owner)
 		}
 	}

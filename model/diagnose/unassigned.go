@@ -59,7 +59,7 @@ func (g *Group) unownedPartitions() partitions {
 }
 
 func (g *Group) unownedOf(name string) partitions {
-	topic := g.Snapshot.Topic(name)
+	topic := g.topic(name)
 	if topic == nil {
 		return nil
 	}

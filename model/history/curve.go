@@ -19,26 +19,45 @@ type sample struct {
 	offset int64
 }
 
-// curveTable has the curves that one snapshot has led to, by their last samples. All the groups that
-// have watched a partition for equally long thus share the curve of its ends, which is worked out once.
-type curveTable map[sample]struct{ from, to *curve }
+// curveTable has the curves that one snapshot has led to. All the groups that have watched
+// a partition for equally long thus share the curve of its ends, which is worked out once.
+type curveTable struct {
+	steps map[curveStep]*curve
+	// bySum lets curves that have come to be equal be one again.
+	bySum map[int64]*curve
+}
+
+type curveStep struct {
+	from *curve
+	sample
+}
 
 // add returns a curve with one more sample.
-func (t curveTable) add(c *curve, at instant, offset int64) *curve {
-	known := t[sample{at, offset}]
-	if known.to != nil && known.from == c {
-		return known.to
+func (t *curveTable) add(c *curve, at instant, offset int64) *curve {
+	step := curveStep{c, sample{at, offset}}
+	if known := t.steps[step]; known != nil {
+		return known
 	}
 	var next curve
 	if c != nil {
 		next = *c
 	}
-	if next.add(at, offset); known.to == nil || *known.to != next {
-		known.to = new(next)
+	next.add(at, offset)
+	sum := next.sum()
+	shared := t.bySum[sum]
+	if shared == nil || *shared != next {
+		shared = new(next)
 	}
-	known.from = c
-	t[sample{at, offset}] = known
-	return known.to
+	t.steps[step], t.bySum[sum] = shared, shared
+	return shared
+}
+
+// sum is the same for equal curves, and seldom for others.
+func (c *curve) sum() (sum int64) {
+	for _, s := range c.samples[:c.n] {
+		sum = 1_000_003*sum + int64(s.at) + s.offset
+	}
+	return sum
 }
 
 func (c *curve) len() int {

@@ -24,7 +24,7 @@ type Tracker struct {
 	observedAt instant
 	skipped    bool
 	// curves is the observation's.
-	curves curveTable
+	curves *curveTable
 
 	// partitions has an entry for each of the rows or, between two snapshots, still has.
 	still      []stillPartition

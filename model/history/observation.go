@@ -43,15 +43,16 @@ type Observation struct {
 	owners []owner
 	// These are kept from one group to the next.
 	partitions []partition
-	curves     curveTable
+	curves     *curveTable
 }
 
 // reset readies the observation for another group.
 func (o *Observation) reset(now time.Time, g *model.Group, membership Membership) {
 	if o.curves == nil {
-		o.curves = curveTable{}
+		o.curves = &curveTable{map[curveStep]*curve{}, map[int64]*curve{}}
 	} else if !now.Equal(o.Now) {
-		clear(o.curves)
+		clear(o.curves.steps)
+		clear(o.curves.bySum)
 	}
 	*o = Observation{
 		Now: now, Membership: membership, Rows: reuse(o.Rows, len(g.Rows)), owners: reuse(o.owners, len(g.Members)+1), Inputs: o.Inputs[:0],
