@@ -47,7 +47,8 @@ func (r *Repair) bindings(at place) []action.Binding {
 		}
 	}
 	marked := at.marked()
-	if name == "" && marked == nil || r.Changes == nil && r.Refusal == "" {
+	hasGroup, isOffered := name != "" || marked != nil, r.Changes != nil || r.Refusal != ""
+	if !hasGroup || !isOffered {
 		return nil
 	}
 	g := &model.Group{Name: name}

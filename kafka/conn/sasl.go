@@ -77,12 +77,13 @@ func refusedLogin(err error) bool {
 // if it can. It may ask the broker which mechanisms it offers.
 func (c *Cluster) explain(ctx context.Context, address string, step Step, err error) error {
 	login := c.settings.Login
+	mechanismMayBeWrong := errors.Is(err, sarama.ErrUnsupportedSASLMechanism) || step == StepSASL && hungUp(err)
 	switch _, explained := errors.AsType[*Fault](err); {
 	case explained:
 		return err
 	case errors.Is(err, sarama.ErrIllegalSASLState):
 		return faultf(StepSASL, err, "this port does not use SASL; drop the SASL settings, or use the port that does")
-	case login != nil && (errors.Is(err, sarama.ErrUnsupportedSASLMechanism) || step == StepSASL && hungUp(err)):
+	case login != nil && mechanismMayBeWrong:
 		offered := c.offeredMechanisms(ctx, address)
 		if len(offered) > 0 && !slices.Contains(offered, login.Mechanism()) {
 			return faultf(StepSASL, err, "the broker does not offer the SASL mechanism %s; it offers %s", login.Mechanism(), format.List(offered, 8))

@@ -78,7 +78,8 @@ func (p *partition) forgetPosition() { p.backfill, p.next = nil, model.Maybe[int
 
 // giveNamedBudget also has the past read again, the first time, if the smaller budget did not reach the horizon.
 func (p *partition) giveNamedBudget(budget int64, horizon time.Time) {
-	if !p.named && (p.backfill != nil || p.cutShort && p.coverage.Since.After(horizon)) {
+	shortOfHorizon := p.backfill != nil || p.cutShort && p.coverage.Since.After(horizon)
+	if !p.named && shortOfHorizon {
 		p.forgetPosition()
 	}
 	p.named, p.budget, p.bytesLeft = true, budget, max(p.bytesLeft, budget/2)

@@ -228,10 +228,12 @@ func (p *pasts) awaitLookUps(ctx context.Context, wait time.Duration) {
 
 // endFrom is where a log ended at the time that was listed, going by its records' time stamps.
 func endFrom(listed admin.Listed, log model.Log) model.Maybe[int64] {
-	switch offset, found := listed.Offset.Get(); {
+	offset, found := listed.Offset.Get()
+	wasEmptied, isFirstKept := log.Start == log.End && log.Start.Value > 0, offset > 0 && offset <= log.Start.Value
+	switch {
 	case listed.Err != nil:
 		return model.Maybe[int64]{}
-	case !found && log.Start == log.End && log.Start.Value > 0, found && offset > 0 && offset <= log.Start.Value:
+	case !found && wasEmptied, found && isFirstKept:
 		return model.Maybe[int64]{} // retention may have deleted the records of that time
 	case !found:
 		return log.End

@@ -21,6 +21,11 @@ const signBytes = 24
 
 func (s *sign) time() time.Time { return time.UnixMilli(s.timestamp) }
 
+// includesCommit reports whether the sign also stands for a commit just before it.
+func (s *sign) includesCommit(timestamp int64, gaps int32) bool {
+	return s.record == nil && s.gaps == gaps && s.timestamp-timestamp < 1000
+}
+
 // A row's earlier commits are thinned to the latest maxMoves that are at least moveSpacing apart.
 const maxMoves, moveSpacing = 5, 45 * time.Second
 
@@ -87,7 +92,7 @@ func (g *groupSigns) needsMore(b *backlog) bool {
 // addCommit returns the index of the commit's sign.
 func (g *groupSigns) addCommit(timestamp int64, gaps int32) int {
 	last := len(g.signs) - 1
-	if last >= 0 && g.signs[last].record == nil && g.signs[last].gaps == gaps && g.signs[last].timestamp-timestamp < 1000 {
+	if last >= 0 && g.signs[last].includesCommit(timestamp, gaps) {
 		return last
 	}
 	g.signs = append(g.signs, sign{timestamp: timestamp, gaps: gaps})

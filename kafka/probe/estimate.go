@@ -123,7 +123,8 @@ func (p *Probe) nextLookups(b *broker, queue []*search, failed map[*partition]bo
 		if len(questions) >= affordable && !p.unlimited(s) {
 			break
 		}
-		wanted := s.unread() && s.lastRefresh == p.refresh && (p.unlimited(s) || !s.datedByPolling(now))
+		needsDate := p.unlimited(s) || !s.datedByPolling(now)
+		wanted := s.unread() && s.lastRefresh == p.refresh && needsDate
 		_, taken := questions[s.partition]
 		bounds := cmp.Or(s.bounds, &timeBounds{})
 		askable := !taken && !failed[s.partition]

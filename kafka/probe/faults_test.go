@@ -2,8 +2,12 @@ package probe_test
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/testkit/kafkatest"
@@ -79,5 +83,42 @@ func TestSmallRecordsOfAFullTopicCostLittle(t *testing.T) {
 	w.Commit(w, w.group, w.topic, make([]int64, partitions)...)
 	if read, bytes := rowsRead(w.refresh().Group(w.group)), w.proxy.AnswerBytes()[kmsg.Fetch]; read != partitions || w.fetches() != 1 || bytes > partitions*2200 {
 		t.Errorf("%d rows were read by %d fetches of %d bytes", read, w.fetches(), bytes)
+	}
+}
+
+func TestMoreBacklogsThanAreQueuedAtOnceAllGetAnAgeAndKeepIt(t *testing.T) {
+	const groups, partitions = 100, 60
+	for name, mayRead := range map[string]bool{"read": true, "estimated": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWatcher(t, kafkatest.Embedded(t))
+			w.CreateTopic(w, w.topic, partitions)
+			for p := range int32(partitions) {
+				w.FillAt(w, w.topic, p, 2*groups, hoursAgo(3))
+			}
+			w.groups = nil
+			for n := range int64(groups) {
+				w.groups = append(w.groups, fmt.Sprint("group-", n))
+				w.Commit(w, w.groups[n], w.topic, slices.Repeat([]int64{n}, partitions)...)
+			}
+			if !mayRead {
+				w.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.TopicAuthorizationFailed, Count: -1})
+			}
+			aged, read := 0, 0
+			for aged < groups*partitions {
+				before, s := aged, w.refresh()
+				aged, read = 0, 0
+				for i := range s.Groups {
+					read += rowsRead(&s.Groups[i])
+					aged += len(slices.DeleteFunc(slices.Clone(s.Groups[i].Rows), func(r model.Row) bool { return !r.Head.Time.Known() }))
+				}
+				if aged < before || w.refreshes > 100 {
+					t.Fatalf("after %d refreshes %d rows have an age, and %d had", w.refreshes, aged, before)
+				}
+			}
+			if (read > 0) != mayRead {
+				t.Errorf("%d rows were read", read)
+			}
+		})
 	}
 }

@@ -84,7 +84,8 @@ func (p *Probe) queueGroup(q *queues, snapshot *model.Snapshot, g, before *model
 		undated = true
 		r := &g.Rows[i]
 		leader := topic.Leaders[r.Partition]
-		if mustWait := mayWait && q.open[leader] > p.mostOpen() && r.Lag().Value > markerLag; mustWait && !p.hasSearch(r) {
+		mustWait := mayWait && q.open[leader] > p.mostOpen() && r.Lag().Value > markerLag
+		if mustWait && !p.hasSearch(r) {
 			setHead(g, i, model.Head{})
 			continue
 		}

@@ -171,7 +171,8 @@ func (l *commitLog) cadence() (steps int) {
 // isSilentAfter reports whether the commits are known to have ended with the first of a bracket: the next was due, and all was read.
 func (l *commitLog) isSilentAfter(b bracket, cadence int) bool {
 	due := b.beforeStep + cadence
-	return cadence > 0 && b.before.exists() && due < l.grid.points && l.covered.contains(b.before.position, l.positions[due])
+	wasDue := cadence > 0 && b.before.exists() && due < l.grid.points
+	return wasDue && l.covered.contains(b.before.position, l.positions[due])
 }
 
 // isSilentBefore reports whether they are known to have begun again with the second, likewise.

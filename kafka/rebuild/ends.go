@@ -45,7 +45,8 @@ func (l listing) isQuietAround(point int) bool {
 		return false
 	}
 	before, after := l.points[point-point%coarseStride], l.points[point-point%coarseStride+coarseStride]
-	return before.Err == nil && after.Err == nil && before.Offset == after.Offset || admin.Denied(before.Err)
+	sameEnd := before.Err == nil && after.Err == nil && before.Offset == after.Offset
+	return sameEnd || admin.Denied(before.Err)
 }
 
 // end is where a row's log ended at a point, given the commit there, or else why that is unknown.
@@ -90,7 +91,10 @@ func hasStoppedBeingQuiet(rebuilt *model.Rebuilt, then, now []model.Row) bool {
 	was, is := model.Group{Rows: then}, model.Group{Rows: now}
 	return slices.ContainsFunc(rebuilt.Partitions, func(p model.RebuiltPartition) bool {
 		before, after := was.Row(p.TopicPartition), is.Row(p.TopicPartition)
-		return before != nil && after != nil && p.End[point] == before.End && after.End.Value > before.End.Value
+		if before == nil || after == nil {
+			return false
+		}
+		return p.End[point] == before.End && after.End.Value > before.End.Value
 	})
 }
 

@@ -141,7 +141,7 @@ func (j *job) assembleRow(rebuilt *model.Rebuilt, r int, points []int, cadence i
 		if j.oldTimestamps[row.TopicPartition] {
 			gap = model.GapTimestamps
 		}
-		if c.basis == unknown && gap == 0 && s.placed && j.wasCaughtUp(r, point, brackets[point]) {
+		if lacksOnlyCommit := c.basis == unknown && gap == 0; lacksOnlyCommit && s.placed && j.wasCaughtUp(r, point, brackets[point]) {
 			c = commit{end, inferred}
 		}
 		switch c.basis {

@@ -78,7 +78,7 @@ func (s *sampler) readBefore(ctx context.Context, points map[int]bool, limit int
 	for _, i := range slices.Sorted(maps.Keys(points)) {
 		until := s.covered.startOf(s.positions[i])
 		leadInSpent := until <= s.positions[0] && s.leadInBytes >= s.budget/leadInShare
-		if until <= s.start || until == last || leadInSpent || !s.canRead(limit) {
+		if nothingNew := until <= s.start || until == last; nothingNew || leadInSpent || !s.canRead(limit) {
 			continue
 		}
 		// It stays within the part of the budget that is left, since a window that is cut short does not reach the point.
@@ -103,7 +103,8 @@ func (s *sampler) unknownPoints() map[int]bool {
 			}
 			isFirst := afterKnown && !s.isSilentAfter(b, cadence)
 			isLast := i == b.afterStep-1 && b.before.exists() && !s.isSilentBefore(b, cadence)
-			if isFirst || isLast || i%coarseStride == 0 && s.windows[i] < maxSilenceWindow {
+			isCoarse := i%coarseStride == 0 && s.windows[i] < maxSilenceWindow
+			if isFirst || isLast || isCoarse {
 				points[i] = true
 			}
 			afterKnown = false

@@ -110,7 +110,8 @@ func (e *Episode) keptRecordsWaiting() bool {
 	if slices.ContainsFunc(e.Samples, func(s Sample) bool { return s.isDelayed() }) {
 		return true
 	}
-	return e.Peak.MayBeSlower && e.Last().Time.Sub(e.First().Time) >= 4*minDelay && (e.Start != nil || e.End != nil)
+	isLong, isBounded := e.Last().Time.Sub(e.First().Time) >= 4*minDelay, e.Start != nil || e.End != nil
+	return e.Peak.MayBeSlower && isLong && isBounded
 }
 
 // First is the episode's earliest sample.

@@ -133,7 +133,8 @@ func splitAt(text string, separator rune) (lines []line, err error) {
 			fields = fields[:len(fields)-1]
 		}
 		// A group's name may start with #, so only what cannot be a row of four is a comment.
-		if len(fields) == 0 || len(fields) < 4 && strings.HasPrefix(fields[0], "#") || strings.EqualFold(fields[0], "sep=") {
+		isComment := len(fields) > 0 && len(fields) < 4 && strings.HasPrefix(fields[0], "#")
+		if len(fields) == 0 || isComment || strings.EqualFold(fields[0], "sep=") {
 			continue
 		}
 		number, _ := reader.FieldPos(0)

@@ -107,7 +107,8 @@ func WithoutOwnChanges(events []*Event) []*Event {
 
 func (e *Event) accountsFor(seen *Event) bool {
 	delay := seen.Time.Sub(e.Time)
-	if len(seen.Offsets) == 0 || seen.Group != e.Group || delay < -maxSnapshotGap || delay > maxChangeDelay {
+	seenInTime := -maxSnapshotGap <= delay && delay <= maxChangeDelay
+	if len(seen.Offsets) == 0 || seen.Group != e.Group || !seenInTime {
 		return false
 	}
 	return !slices.ContainsFunc(seen.Offsets, func(move OffsetChange) bool { return !e.Has(move) })

@@ -168,7 +168,8 @@ func (v *View) WithDeploys(fresh []*Event, last bool) []*Event {
 		}
 	}
 	return Unfolded(fresh, slices.DeleteFunc(deploys, func(e *Event) bool {
-		return e.Kind == KindDeploy && !last && !e.replacedAll() && v.time.Sub(e.Time) <= maxDeployGap
+		mayGoOn := e.Kind == KindDeploy && !e.replacedAll() && v.time.Sub(e.Time) <= maxDeployGap
+		return mayGoOn && !last
 	}))
 }
 

@@ -106,8 +106,9 @@ func (t *Trace) jumpOver(id model.RecordID, group string, watched *monitor.Group
 	}
 	for _, j := range watched.Jumps {
 		crosses := j.TopicPartition == id.TopicPartition && min(j.From, j.To) <= id.Offset && id.Offset < max(j.From, j.To)
+		isEarlier := over != nil && j.At.Before(over.At)
 		switch {
-		case !crosses || j.Change != nil || over != nil && j.At.Before(over.At):
+		case !crosses || j.Change != nil || isEarlier:
 		case j.IsRewind():
 			over = nil
 		default:

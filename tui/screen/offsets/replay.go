@@ -43,7 +43,8 @@ func (cs *Changes) SendBack(group string) (preview func()) {
 // offerSendBack follows every change that was sent, since an undo ends the offer of the skip that it takes back.
 func (cs *Changes) offerSendBack(host part.Host, o *plan.Outcome) {
 	group := o.Plan.Group
-	if offer := cs.offers[group]; offer != nil && o.Plan.Mode == plan.Undo && int(o.Plan.Number) == offer.change && o.Changed() {
+	undid := o.Plan.Mode == plan.Undo && o.Changed()
+	if offer := cs.offers[group]; offer != nil && undid && int(o.Plan.Number) == offer.change {
 		delete(cs.offers, group)
 	}
 	if request, found := o.GoodRecords(); found {
