@@ -9,6 +9,7 @@ import (
 	"lagtop/internal/monitor"
 	"lagtop/internal/monitor/groupcache"
 	"lagtop/internal/repair/changelog"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/offsetlog"
 	"lagtop/kafka/probe"
 	"lagtop/model"
@@ -21,7 +22,7 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 }
 
 // withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots, which have what the cache recalls.
-func (c *cluster) withOffsetLog(source monitor.Source, pace pace, cache *groupcache.Cache) monitor.Source {
+func (c *cluster) withOffsetLog(source monitor.Source, client *admin.Client, pace pace, cache *groupcache.Cache) monitor.Source {
 	options := offsetlog.ForMonitor(c.since)
 	options.OnPast = func() { c.refresh() }
 	switch {
@@ -34,11 +35,11 @@ func (c *cluster) withOffsetLog(source monitor.Source, pace pace, cache *groupca
 		events := offsetlog.ForEvents(c.since, c.conn.Timeout())
 		options.Budget, options.Wait = events.Budget, events.Wait
 	}
-	return annotatedSource{c.newLoggedSource(source, options), cache.Amend}
+	return annotatedSource{c.newLoggedSource(source, client, options), cache.Amend}
 }
 
-func (c *cluster) newLoggedSource(source monitor.Source, options offsetlog.Options) monitor.Source {
-	log := offsetlog.New(c.conn, options)
+func (c *cluster) newLoggedSource(source monitor.Source, client *admin.Client, options offsetlog.Options) monitor.Source {
+	log := offsetlog.New(client, options)
 	c.onClose(log.Close)
 	return annotatedSource{annotatedSource{sparingSource{source, log}, log.Annotate}, changelog.New(c.settings.StateDir, options.Since).Annotate}
 }
@@ -60,11 +61,11 @@ func (c *cluster) newEventsSource(pace pace, since time.Duration, onThrottle fun
 	options.OnThrottle = onThrottle
 	poller := c.newPoller(c.grace(pace))
 	if pace == thorough {
-		return c.newLoggedSource(poller, options)
+		return c.newLoggedSource(poller, poller.Admin(), options)
 	}
 	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: c.grace(pace)})
 	c.onClose(heads.Close)
-	return c.newLoggedSource(annotatedSource{poller, heads.Annotate}, options)
+	return c.newLoggedSource(annotatedSource{poller, heads.Annotate}, poller.Admin(), options)
 }
 
 // grace is how long a refresh waits for slow brokers, once one has answered.

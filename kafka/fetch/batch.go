@@ -73,9 +73,9 @@ type abortedTransaction = kmsg.FetchResponseTopicPartitionAbortedTransaction
 func split(want Want, data []byte, aborted []abortedTransaction) ([]Batch, error) {
 	slices.SortFunc(aborted, func(a, b abortedTransaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
 	aborting := map[int64]bool{} // producers inside a transaction that will abort
-	var batches []Batch
+	batches := slices.Grow([]Batch(nil), countBatches(data))
 	for len(data) > magicAt {
-		size := lengthEnd + int64(binary.BigEndian.Uint32(data[lengthAt:]))
+		size := storedSize(data)
 		if size > int64(len(data)) {
 			break
 		}
@@ -102,6 +102,22 @@ func split(want Want, data []byte, aborted []abortedTransaction) ([]Batch, error
 		}
 	}
 	return batches, nil
+}
+
+func storedSize(batch []byte) int64 {
+	return lengthEnd + int64(binary.BigEndian.Uint32(batch[lengthAt:]))
+}
+
+// countBatches counts the whole ones, up to the first that is too short to be of the current format.
+func countBatches(data []byte) (count int) {
+	for ; len(data) >= recordsAt; count++ {
+		size := storedSize(data)
+		if size < recordsAt || size > int64(len(data)) {
+			break
+		}
+		data = data[size:]
+	}
+	return count
 }
 
 func readHeader(want Want, raw []byte) (Batch, bool) {

@@ -78,7 +78,7 @@ func (b *backward) next() (offset int64, maxBytes int32) {
 func (b *backward) take(part fetch.Part) (joined []chunk) {
 	part.Next = min(part.Next, b.until)
 	part.Batches = slices.DeleteFunc(part.Batches, func(batch fetch.Batch) bool { return batch.First >= b.until })
-	c := sizedChunk{chunk: chunk{from: part.Offset, until: part.Next, batches: part.Batches}}
+	c := sizedChunk{chunk: chunkOf(&part)}
 	if len(c.batches) > 0 {
 		c.from = max(b.holeStart(), min(c.from, c.batches[0].First))
 		c.sizer.Observe(&part)

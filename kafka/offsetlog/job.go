@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
+	"lagtop/internal/background/rescue"
 	"lagtop/kafka/admin"
 	"lagtop/kafka/fetch"
 	"lagtop/model"
@@ -25,8 +27,9 @@ const (
 
 // job is one refresh's reading from one broker.
 type job struct {
-	admin  *admin.Client
-	broker int32
+	admin    *admin.Client
+	recycler *fetch.Recycler
+	broker   int32
 	// now is the time of the snapshot that started it.
 	now time.Time
 	// urgent partitions are read to their end, and the others until they have sent half of maxFetchBytes.
@@ -73,9 +76,9 @@ func (j *job) read(ctx context.Context) error {
 		return err
 	}
 	if j.askRetention {
-		retention, err := j.admin.OffsetsRetention(ctx, j.broker)
-		j.retention = model.Maybe[time.Duration]{Value: retention, Known: retention > 0}
-		j.retentionAnswered = !admin.Unreachable(err)
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		asking.Go(func() { j.readRetention(ctx) })
 	}
 	pending = slices.DeleteFunc(pending, func(p *partition) bool { return !p.positioned() })
 	othersBytes, emptyAnswers := 0, 0
@@ -114,6 +117,13 @@ func (j *job) read(ctx context.Context) error {
 	return nil
 }
 
+func (j *job) readRetention(ctx context.Context) {
+	defer rescue.Terminal()
+	retention, err := j.admin.OffsetsRetention(ctx, j.broker)
+	j.retention = model.Maybe[time.Duration]{Value: retention, Known: retention > 0}
+	j.retentionAnswered = !admin.Unreachable(err)
+}
+
 // turn orders the partitions of a fetch, which serves the first ones first: the named, and then those that have looked back least.
 func (p *partition) turn() int64 {
 	if p.named {
@@ -131,41 +141,6 @@ func (j *job) hasReadPast() bool {
 
 func (j *job) isUrgent(p *partition) bool { return slices.Contains(j.urgent, p) }
 
-// locate finds the range of the past in the partitions that have no position.
-func (j *job) locate(ctx context.Context, partitions []*partition) error {
-	partitions = slices.DeleteFunc(slices.Clone(partitions), (*partition).positioned)
-	if len(partitions) == 0 {
-		return nil
-	}
-	asked := time.Now()
-	var answers [3]map[model.TopicPartition]admin.Listed
-	for i, query := range []admin.Query{admin.Start(), admin.At(j.wanted.horizon), admin.End()} {
-		queries := map[model.TopicPartition]admin.Query{}
-		for _, p := range partitions {
-			queries[p.name()] = query
-		}
-		answers[i] = j.admin.ListOffsetsAt(ctx, j.broker, queries)
-		if err := answers[i][partitions[0].name()].Err; admin.Unreachable(err) {
-			return err
-		}
-	}
-	for _, p := range partitions {
-		start, recent, end := answers[0][p.name()], answers[1][p.name()], answers[2][p.name()]
-		if err := cmp.Or(start.Err, recent.Err, end.Err); admin.Denied(err) {
-			return err
-		} else if err != nil {
-			j.fail(p, err)
-			continue
-		}
-		if !recent.Offset.Known {
-			recent = end
-		}
-		p.start(start.Offset.Value, recent.Offset.Value, end.Offset.Value, asked)
-		j.updates = append(j.updates, p.complete(update{}, false))
-	}
-	return nil
-}
-
 // fetchResult says what one fetch achieved.
 type fetchResult struct {
 	// finished has the partitions with which this job is done.
@@ -180,7 +155,7 @@ func (j *job) fetch(ctx context.Context, partitions []*partition) (fetchResult, 
 		wants[i] = p.want()
 	}
 	asked, result := time.Now(), fetchResult{finished: map[*partition]bool{}}
-	limits := fetch.Limits{MaxBytes: maxFetchBytes, PartitionBytes: maxFetchBytes, OnThrottle: j.onThrottle}
+	limits := fetch.Limits{MaxBytes: maxFetchBytes, PartitionBytes: maxFetchBytes, Recycler: j.recycler, OnThrottle: j.onThrottle}
 	parts, err := fetch.From(ctx, j.admin.Pool(), j.broker, wants, limits)
 	if admin.Unreachable(err) {
 		return result, err
@@ -216,7 +191,7 @@ func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bo
 	}
 	p.coverage.Failure = ""
 	if p.backfill == nil {
-		j.entries = p.parser.parse(j.entries[:0], &chunk{part.Offset, part.Next, part.Batches}, &j.decoder, j.wanted)
+		j.parse(p, new(chunkOf(part)))
 		j.updates = append(j.updates, p.follow(part, j.entries, j.wanted, asked))
 		return p.coverage.ReadAt.Equal(asked)
 	}
@@ -226,7 +201,7 @@ func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bo
 	withinBudget := true
 	for _, c := range p.backfill.take(*part) {
 		if withinBudget {
-			j.entries = p.parser.parse(j.entries[:0], &c, &j.decoder, j.wanted)
+			j.parse(p, &c)
 			withinBudget = p.backfill.add(&c, j.entries, j.wanted)
 		}
 	}
@@ -235,6 +210,12 @@ func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bo
 	}
 	j.updates = append(j.updates, p.finishBackfill(j.wanted, false))
 	return true
+}
+
+// parse sets entries, and gives the chunk's bytes back. No entry points into them.
+func (j *job) parse(p *partition, c *chunk) {
+	j.entries = p.parser.parse(j.entries[:0], c, &j.decoder, j.wanted)
+	c.lease.End()
 }
 
 // fail sets one partition aside. A leader that has moved is simply looked up in the next snapshot.

@@ -15,7 +15,7 @@ import (
 type pasts struct {
 	// read has what the offsets topic shows, and undated the moves for which the logs' ends are yet to be asked.
 	read    map[string]model.GroupPast
-	undated []move
+	undated []rowMoves
 	mirrors mirrors
 	// sampled has the groups whose last runs have been looked for, and sampling those for which that is under way.
 	sampled  map[string]bool
@@ -38,17 +38,6 @@ const (
 	lookUpLastRuns
 )
 
-// move is one of a group's earlier commits, with the partition's log as last polled.
-type move struct {
-	group string
-	model.TopicPartition
-	model.PastCommit
-	log model.Log
-}
-
-// The ends of logs are asked for at most maxMovesDated moves at a time, in at most maxMovesPerPartition requests to a broker.
-const maxMovesDated, maxMovesPerPartition = 5000, 8 * maxMoves
-
 // add takes in what a backfill has seen.
 func (p *pasts) add(signs *pastSigns, snapshot *model.Snapshot) {
 	for name, g := range signs.groups {
@@ -63,9 +52,7 @@ func (p *pasts) add(signs *pastSigns, snapshot *model.Snapshot) {
 				continue
 			}
 			if row := now.Row(partition); row != nil && hasBacklog(row, snapshot.Time) {
-				for _, commit := range slices.Backward(m.commits) {
-					p.undated = append(p.undated, move{name, partition, commit, row.Log})
-				}
+				p.undated = append(p.undated, rowMoves{now, row, m.commits})
 			}
 		}
 	}
@@ -79,7 +66,7 @@ func (p *pasts) apply(job *jobs.Job[func()]) {
 // startLookUps asks, in the background, for what the offsets topic does not tell. done is called after each that may have found something.
 func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot *model.Snapshot, focus model.Focus, done func()) {
 	if len(p.undated) > 0 && !p.lookUps.Busy(lookUpEnds) {
-		moves := mostUseful(p.undated, snapshot, focus)
+		moves := mostUseful(p.undated, focus)
 		p.undated = nil
 		p.lookUps.Start(ctx, lookUpEnds, func(ctx context.Context) (func(), error) {
 			defer done()
@@ -108,63 +95,6 @@ func (p *pasts) startLookUps(ctx context.Context, client *admin.Client, snapshot
 			found := readCheckpoints(ctx, client, topics)
 			return func() { p.mirrors.add(found) }, nil
 		})
-	}
-}
-
-// mostUseful keeps as many moves as may be dated: first those of named groups, then of those with members.
-func mostUseful(moves []move, snapshot *model.Snapshot, focus model.Focus) []move {
-	rank := func(m move) int {
-		switch g := snapshot.Group(m.group); {
-		case slices.Contains(focus.Named, m.group):
-			return 0
-		case g != nil && !isEmpty(g):
-			return 1
-		}
-		return 2
-	}
-	var ranked [3][]move
-	for _, m := range moves {
-		ranked[rank(m)] = append(ranked[rank(m)], m)
-	}
-	asked := map[model.TopicPartition]int{}
-	moves = slices.DeleteFunc(slices.Concat(ranked[:]...), func(m move) bool {
-		asked[m.TopicPartition]++
-		return asked[m.TopicPartition] > maxMovesPerPartition
-	})
-	return moves[:min(len(moves), maxMovesDated)]
-}
-
-// dateMoves returns the moves at which the log's end can be told, with it.
-func dateMoves(ctx context.Context, client *admin.Client, moves []move) (dated []move) {
-	moments := make([]admin.Moment, len(moves))
-	for i, m := range moves {
-		moments[i] = admin.Moment{TopicPartition: m.TopicPartition, At: m.At}
-	}
-	for i, listed := range client.ListOffsetsByTime(ctx, moments) {
-		m := moves[i]
-		m.End = endFrom(listed, m.log)
-		if m.End.Known && m.End.Value >= m.Offset {
-			dated = append(dated, m)
-		}
-	}
-	return dated
-}
-
-// addMoves takes dated moves, of which each partition's are oldest first.
-func (p *pasts) addMoves(moves []move) {
-	commits := map[string]map[model.TopicPartition][]model.PastCommit{}
-	for _, m := range moves {
-		if commits[m.group] == nil {
-			commits[m.group] = map[model.TopicPartition][]model.PastCommit{}
-		}
-		commits[m.group][m.TopicPartition] = append(commits[m.group][m.TopicPartition], m.PastCommit)
-	}
-	for name, byPartition := range commits {
-		past := model.GroupPast{Group: name}
-		for partition, list := range byPartition {
-			past.Partitions = append(past.Partitions, model.PartitionPast{TopicPartition: partition, Commits: list})
-		}
-		p.read[name] = past.With(p.read[name])
 	}
 }
 
@@ -224,19 +154,4 @@ func (p *pasts) awaitLookUps(ctx context.Context, wait time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	p.lookUps.Wait(ctx, nil, p.apply)
-}
-
-// endFrom is where a log ended at the time that was listed, going by its records' time stamps.
-func endFrom(listed admin.Listed, log model.Log) model.Maybe[int64] {
-	offset, found := listed.Offset.Get()
-	wasEmptied, isFirstKept := log.Start == log.End && log.Start.Value > 0, offset > 0 && offset <= log.Start.Value
-	switch {
-	case listed.Err != nil:
-		return model.Maybe[int64]{}
-	case !found && wasEmptied, found && isFirstKept:
-		return model.Maybe[int64]{} // retention may have deleted the records of that time
-	case !found:
-		return log.End
-	}
-	return listed.Offset
 }

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"lagtop/kafka/admin"
-	"lagtop/kafka/conn"
+	"lagtop/kafka/fetch"
 	"lagtop/kafka/jobs"
 	"lagtop/model"
 )
@@ -55,30 +55,28 @@ type Reader struct {
 	scope     context.Context
 	end       context.CancelFunc
 	jobs      jobs.Scheduler[*job]
+	recycler  fetch.Recycler
 	allowance allowance
 	pasts     pasts
 	// topicState is nil until a snapshot has shown the topic.
 	*topicState
 }
 
-// New returns a reader that the caller must close. It connects only once there is something to read.
-func New(cluster *conn.Cluster, options Options) *Reader {
+// New returns a reader that the caller must close. The client stays the caller's.
+func New(client *admin.Client, options Options) *Reader {
 	scope, end := context.WithCancel(context.Background())
 	if options.OnPast == nil {
 		options.OnPast = func() {}
 	}
 	return &Reader{
-		admin: admin.New(cluster.NewPool(0)), options: options, scope: scope, end: end,
+		admin: client, options: options, scope: scope, end: end,
 		allowance: allowance{total: options.LookBack},
 		pasts:     pasts{read: map[string]model.GroupPast{}, sampled: map[string]bool{}, sampleBytesLeft: options.LookBack, changed: true},
 	}
 }
 
-// Close ends the reading and closes the connections.
-func (r *Reader) Close() {
-	r.end()
-	r.admin.Pool().Close()
-}
+// Close ends the reading.
+func (r *Reader) Close() { r.end() }
 
 // Annotate fills in a snapshot's OffsetLog, its Past and its rows' CommittedAt with what has been read, and starts reading
 // for the next. It waits only as [Options] say. The Past that snapshots come with is what is remembered, and must not change.
@@ -189,7 +187,7 @@ func (r *Reader) planJobs(snapshot *model.Snapshot, focus model.Focus, allUrgent
 			continue
 		}
 		if byBroker[leader] == nil {
-			byBroker[leader] = &job{admin: r.admin, broker: leader, now: snapshot.Time, wanted: wanted}
+			byBroker[leader] = &job{admin: r.admin, recycler: &r.recycler, broker: leader, now: snapshot.Time, wanted: wanted}
 		}
 		j := byBroker[leader]
 		p.inJob, p.budget = true, r.options.Budget/int64(len(r.partitions))

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"lagtop/internal/testkit/kafkatest"
+	"lagtop/kafka/admin"
 	"lagtop/kafka/conn"
 	"lagtop/model"
 )
@@ -48,7 +49,9 @@ func (r *rig) open(options Options) {
 	t := r.T
 	r.network, r.records = r.k.Proxy(t), nil
 	options.Since = time.Hour
-	r.reader = New(conn.New(conn.Settings{Bootstrap: []string{r.network.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout}), options)
+	pool := conn.New(conn.Settings{Bootstrap: []string{r.network.Addr}, ClientID: "lagtop", Timeout: kafkatest.Timeout}).NewPool(0)
+	t.Cleanup(pool.Close)
+	r.reader = New(admin.New(pool), options)
 	t.Cleanup(r.reader.Close)
 	if _, err := r.reader.admin.Metadata(t.Context()); err != nil { // as the poller has
 		t.Fatal(err)

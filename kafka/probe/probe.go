@@ -34,10 +34,11 @@ type refresh int32
 
 // Probe annotates the snapshots of one cluster.
 type Probe struct {
-	admin   *admin.Client
-	options Options
-	scope   context.Context
-	end     context.CancelFunc
+	admin    *admin.Client
+	options  Options
+	scope    context.Context
+	end      context.CancelFunc
+	recycler fetch.Recycler
 	// scan is a field so that a test can hold it up.
 	scan func([]cursor, *fetch.Part, *fetch.Decoder)
 

@@ -58,6 +58,7 @@ func (p *Probe) fetchAll(ctx context.Context, b *broker, queue []*search) error 
 		for i, s := range plan.searches {
 			if part := &parts[i]; len(part.Batches) > 0 {
 				p.takeBatches(s, part, &decoder, !plan.limits.ReadCommitted)
+				part.Lease.End()
 			} else {
 				p.takeEmpty(s, part, plan.limits, received)
 			}
@@ -100,7 +101,7 @@ func (p *Probe) planFetch(b *broker, queue []*search) (plan fetchPlan) {
 	}
 	b.fetches--
 	first := plan.searches[0]
-	plan.limits = fetch.Limits{MaxBytes: int32(b.bytes), ReadCommitted: !first.uncommitted}
+	plan.limits = fetch.Limits{MaxBytes: int32(b.bytes), ReadCommitted: !first.uncommitted, Recycler: &p.recycler}
 	if p.unlimited(first) {
 		plan.limits.MaxBytes = unlimitedFetchBytes
 	}
