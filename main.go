@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"lagtop/internal/cli"
@@ -13,6 +14,7 @@ import (
 
 func main() {
 	quietterm.Restore()
+	runtime.MemProfileRate = 0 // sarama's metrics link the heap profiler in, which would sample for nobody
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	stop()

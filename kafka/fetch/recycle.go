@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"sync"
 	"sync/atomic"
 
@@ -50,4 +51,11 @@ func (l *Lease) End() {
 func (a *answer) lease() Lease {
 	a.holders.Add(1)
 	return Lease{a}
+}
+
+// Detach gives batches a copy of their bytes, so that they may outlast their lease.
+func Detach(batches []Batch) {
+	for i := range batches {
+		batches[i].raw = bytes.Clone(batches[i].raw)
+	}
 }

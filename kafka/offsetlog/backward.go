@@ -74,14 +74,17 @@ func (b *backward) next() (offset int64, maxBytes int32) {
 	return offset, sizer.Bytes(offsets+offsets/16, b.chunkBytes, false)
 }
 
-// take returns the chunks that a part with batches has joined to those before, newest first.
+// take returns the chunks that a part with batches has joined to those before, newest first. It keeps none of the part's bytes.
 func (b *backward) take(part fetch.Part) (joined []chunk) {
 	part.Next = min(part.Next, b.until)
 	part.Batches = slices.DeleteFunc(part.Batches, func(batch fetch.Batch) bool { return batch.First >= b.until })
-	c := sizedChunk{chunk: chunkOf(&part)}
+	c := sizedChunk{chunk: chunk{from: part.Offset, until: part.Next, batches: part.Batches}}
 	if len(c.batches) > 0 {
 		c.from = max(b.holeStart(), min(c.from, c.batches[0].First))
 		c.sizer.Observe(&part)
+	}
+	if b.fellShort = c.until < b.until; b.fellShort {
+		fetch.Detach(c.batches)
 	}
 	b.setAside = append(b.setAside, c)
 	b.chunkBytes = min(b.chunkBytes*chunkGrowth, b.maxChunkBytes)
@@ -92,7 +95,6 @@ func (b *backward) take(part fetch.Part) (joined []chunk) {
 		joined, b.until = append(joined, c.chunk), c.from
 		b.fitStep(&c)
 	}
-	b.fellShort = len(joined) == 0
 	return joined
 }
 

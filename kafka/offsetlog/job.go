@@ -169,6 +169,7 @@ func (j *job) fetch(ctx context.Context, partitions []*partition) (fetchResult, 
 			return result, part.Err
 		}
 		result.finished[p] = j.take(p, part, asked)
+		part.Lease.End()
 		result.progressed = result.progressed || result.finished[p] || len(part.Batches) > 0
 		if !j.isUrgent(p) {
 			result.othersBytes += part.Bytes
@@ -191,7 +192,7 @@ func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bo
 	}
 	p.coverage.Failure = ""
 	if p.backfill == nil {
-		j.parse(p, new(chunkOf(part)))
+		j.entries = p.parser.parse(j.entries[:0], &chunk{part.Offset, part.Next, part.Batches}, &j.decoder, j.wanted)
 		j.updates = append(j.updates, p.follow(part, j.entries, j.wanted, asked))
 		return p.coverage.ReadAt.Equal(asked)
 	}
@@ -201,7 +202,7 @@ func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bo
 	withinBudget := true
 	for _, c := range p.backfill.take(*part) {
 		if withinBudget {
-			j.parse(p, &c)
+			j.entries = p.parser.parse(j.entries[:0], &c, &j.decoder, j.wanted)
 			withinBudget = p.backfill.add(&c, j.entries, j.wanted)
 		}
 	}
@@ -210,12 +211,6 @@ func (j *job) take(p *partition, part *fetch.Part, asked time.Time) (finished bo
 	}
 	j.updates = append(j.updates, p.finishBackfill(j.wanted, false))
 	return true
-}
-
-// parse sets entries, and gives the chunk's bytes back. No entry points into them.
-func (j *job) parse(p *partition, c *chunk) {
-	j.entries = p.parser.parse(j.entries[:0], c, &j.decoder, j.wanted)
-	c.lease.End()
 }
 
 // fail sets one partition aside. A leader that has moved is simply looked up in the next snapshot.

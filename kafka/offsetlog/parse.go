@@ -12,10 +12,7 @@ import (
 type chunk struct {
 	from, until int64
 	batches     []fetch.Batch
-	lease       fetch.Lease
 }
-
-func chunkOf(part *fetch.Part) chunk { return chunk{part.Offset, part.Next, part.Batches, part.Lease} }
 
 func (c *chunk) bytes() (total int64) {
 	for i := range c.batches {

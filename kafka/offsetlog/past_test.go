@@ -84,6 +84,22 @@ func TestUnderAnyBudgetTheNewestRebalancesComeWithoutAHole(t *testing.T) {
 	}
 }
 
+// The commits make the backfill guess too far back, so its answers fall short, and their memory is reused for the next.
+func TestAChunkThatIsSetAsideKeepsItsRecords(t *testing.T) {
+	const generations = 200
+	r := newRig(t, Options{})
+	r.focus = onlyBilling
+	for _, generation := range upTo(1, generations) {
+		r.writeLarge(time.Now(), generation)
+	}
+	r.writeCommits(time.Now(), "others", 60_000)
+
+	r.open(waiting(1 << 30))
+	if skipped := r.refresh().OffsetLog.Skipped; skipped > 0 || !slices.Equal(r.generations(), upTo(1, generations)) {
+		t.Errorf("skipped %d, and read the generations %v", skipped, r.generations())
+	}
+}
+
 // The past is read backwards and most of its commits are dropped. That must change nothing.
 func TestThePastReadsAsIfItHadBeenFollowed(t *testing.T) {
 	for seed := range uint64(6) {
