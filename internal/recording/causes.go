@@ -49,21 +49,20 @@ func (c *coder) details(details *[]model.GroupDetails, was []model.GroupDetails)
 			number(c, colQuotaRate, &q.BytesPerSecond, was.BytesPerSecond)
 		})
 		c.flag(colQuotasDenied, &d.QuotasDenied, was.QuotasDenied)
-		if known(c, colKeySample, &d.Keys, was.Keys.Known) {
-			k, was := &d.Keys.Value, &was.Keys.Value
-			c.partition(&k.TopicPartition, &was.TopicPartition)
-			number(c, colKeySample, &k.Records, was.Records)
-			number(c, colKeySample, &k.Top, was.Top)
-			number(c, colKeySample, &k.Keyless, was.Keyless)
-		}
+		maybe(c, colKeySample, &d.Keys, was.Keys, c.keySample)
 		list(c, colInputs, &d.Inputs, was.Inputs, nil, func(in, was *model.LastInput) {
 			text(c, colInputTopic, &in.Topic, was.Topic)
-			c.maybeTime(colInputTime, &in.At, was.At)
-			if known(c, colInputRate, &in.Rate, was.Rate.Known) {
-				c.float(colInputRate, &in.Rate.Value, was.Rate.Value)
-			}
+			maybe(c, colInputTime, &in.At, was.At, c.time)
+			maybe(c, colInputRate, &in.Rate, was.Rate, c.float)
 		})
 	})
+}
+
+func (c *coder) keySample(col column, k *model.KeySample, was model.KeySample) {
+	c.partition(&k.TopicPartition, &was.TopicPartition)
+	number(c, col, &k.Records, was.Records)
+	number(c, col, &k.Top, was.Top)
+	number(c, col, &k.Keyless, was.Keyless)
 }
 
 func (c *coder) transaction(t, was *model.Transaction) {

@@ -182,22 +182,27 @@ func text[S ~string](c *coder, col column, v *S, guess S) {
 	}
 }
 
-// known stores whether a value is known, and reports it.
-func known[T any](c *coder, col column, v *model.Maybe[T], guess bool) bool {
-	c.flag(col, &v.Known, guess)
-	return v.Known
+// asRead is a value as the reader has it, and so as a guess may use it. The Value of one that is unknown is not stored.
+func asRead[T any](v model.Maybe[T]) model.Maybe[T] {
+	if !v.Known {
+		return model.Maybe[T]{}
+	}
+	return v
+}
+
+// maybe stores whether a value is known, and has code store one that is.
+func maybe[T any](c *coder, col column, v *model.Maybe[T], guess model.Maybe[T], code func(col column, v *T, guess T)) {
+	if c.flag(col, &v.Known, guess.Known); v.Known {
+		code(col, &v.Value, asRead(guess).Value)
+	}
 }
 
 func maybeNumber[N ~int32 | ~int64](c *coder, col column, v *model.Maybe[N], guess model.Maybe[N]) {
-	if known(c, col, v, guess.Known) {
-		number(c, col, &v.Value, guess.Value)
-	}
+	maybe(c, col, v, guess, func(col column, v *N, guess N) { number(c, col, v, guess) })
 }
 
-func (c *coder) maybeTime(col column, v *model.Maybe[time.Time], guess model.Maybe[time.Time]) {
-	if known(c, col, v, guess.Known) {
-		c.time(col, &v.Value, guess.Value)
-	}
+func (c *coder) maybeText(col column, v *model.Maybe[string], guess model.Maybe[string]) {
+	maybe(c, col, v, guess, func(col column, v *string, guess string) { text(c, col, v, guess) })
 }
 
 // shared stores whether a list is the very one of the refresh before, and reports it. Nothing more is then stored of it.

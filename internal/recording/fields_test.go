@@ -44,9 +44,6 @@ func (s scrambler) scramble(v reflect.Value) {
 				s.scramble(value)
 			}
 		}
-		if _, isMaybe := v.Type().MethodByName("Get"); isMaybe && !v.FieldByName("Known").Bool() {
-			v.SetZero()
-		}
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
 		if v.Kind() == reflect.Slice {
 			v.Set(s.resized(v, change))
@@ -91,6 +88,16 @@ func scrambled[T any](value T, random *rand.Rand, chance float64) *T {
 	return &value
 }
 
+// bothUnknown takes two unknown values for equal, whatever their sources left in them.
+var bothUnknown = cmp.FilterPath(func(path cmp.Path) bool {
+	if _, isMaybe := path.Last().Type().MethodByName("Get"); !isMaybe || path.Last().Type().Kind() != reflect.Struct {
+		return false
+	}
+	isUnknown := func(v reflect.Value) bool { return v.IsValid() && !v.FieldByName("Known").Bool() }
+	a, b := path.Last().Values()
+	return isUnknown(a) && isUnknown(b)
+}, cmp.Ignore())
+
 const mend = "A new field needs the next number in columns.go and one line where its type is described; or list it in leftOut"
 
 func TestEveryFieldIsStoredOrLeftOutOnPurpose(t *testing.T) {
@@ -104,11 +111,11 @@ func TestEveryFieldIsStoredOrLeftOutOnPurpose(t *testing.T) {
 		}
 
 		file := mustOpen(t, encode(t, *header, refreshes))
-		if diff := cmp.Diff(*header, file.Header); diff != "" {
+		if diff := cmp.Diff(*header, file.Header, bothUnknown); diff != "" {
 			t.Fatalf("%s:\n%s", mend, diff)
 		}
 		for i, got := range readAll(t, file) {
-			if diff := cmp.Diff(refreshes[i].Snapshot, got.Snapshot, cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(refreshes[i].Snapshot, got.Snapshot, cmpopts.EquateEmpty(), bothUnknown); diff != "" {
 				t.Fatalf("seed %d, refresh %d. %s:\n%s", seed, i, mend, diff)
 			}
 		}
@@ -131,7 +138,7 @@ func TestRowsThatAreSharedAreReadAsShared(t *testing.T) {
 	first := &model.Snapshot{Groups: []model.Group{{Name: "busy", Rows: row()}, {Name: "idle", Rows: row()}}}
 	second := &model.Snapshot{Groups: []model.Group{{Name: "busy", Rows: row()}, first.Groups[1]}}
 	got := readAll(t, mustOpen(t, encode(t, Header{}, []Refresh{snapshotRefresh(first), snapshotRefresh(second)})))
-	if diff := cmp.Diff(second, got[1].Snapshot, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(second, got[1].Snapshot, cmpopts.EquateEmpty(), bothUnknown); diff != "" {
 		t.Error(diff)
 	}
 	if !model.Same(got[0].Snapshot.Groups[1].Rows, got[1].Snapshot.Groups[1].Rows) {
@@ -144,7 +151,7 @@ func TestTimesOfVersion1AreReadAsTimestampsWithoutDrift(t *testing.T) {
 	block, err := new(encoder).block(kindWhole, time.Time{}, func(c *coder) {
 		var was model.Maybe[time.Time]
 		for _, at := range times {
-			c.maybeTime(colHeadTime, &at, was)
+			maybe(c, colHeadTime, &at, was, c.time)
 			was = at
 		}
 	})

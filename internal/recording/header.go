@@ -24,18 +24,12 @@ func (c *coder) header(h *Header) {
 	list(c, colPolicy, (*[]diagnose.Limits)(&h.Policy), nil, nil, func(l, was *diagnose.Limits) {
 		text(c, colLimitsPattern, &l.Pattern, was.Pattern)
 		maybeNumber(c, colMaxLag, &l.MaxLag, was.MaxLag)
-		if known(c, colMaxAge, &l.MaxAge, was.MaxAge.Known) {
-			c.duration(colMaxAge, &l.MaxAge.Value, was.MaxAge.Value)
-		}
-		if known(c, colMute, &l.Mute, was.Mute.Known) {
-			c.flag(colMute, &l.Mute.Value, was.Mute.Value)
-		}
+		maybe(c, colMaxAge, &l.MaxAge, was.MaxAge, c.duration)
+		maybe(c, colMute, &l.Mute, was.Mute, c.flag)
 		text(c, colStatedRole, &l.Stated.Role, was.Stated.Role)
 		c.duration(colRunsEvery, &l.Stated.RunsEvery, was.Stated.RunsEvery)
 		c.flag(colMustRun, &l.MustRun, was.MustRun)
 		maybeNumber(c, colMinMembers, &l.MinMembers, was.MinMembers)
-		if known(c, colMaxSilence, &l.MaxSilence, was.MaxSilence.Known) {
-			c.duration(colMaxSilence, &l.MaxSilence.Value, was.MaxSilence.Value)
-		}
+		maybe(c, colMaxSilence, &l.MaxSilence, was.MaxSilence, c.duration)
 	})
 }

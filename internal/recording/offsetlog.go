@@ -13,9 +13,7 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 	c.time(colHorizon, &l.Horizon, was.Horizon)
 	c.time(colNewest, &l.Newest, was.Newest)
 	number(c, colSkipped, &l.Skipped, was.Skipped)
-	if known(c, colOffsetsRetention, &l.Retention, was.Retention.Known) {
-		c.duration(colOffsetsRetention, &l.Retention.Value, was.Retention.Value)
-	}
+	maybe(c, colOffsetsRetention, &l.Retention, was.Retention, c.duration)
 	number(c, colPlacement, &l.Placement, was.Placement)
 	list(c, colCoverage, &l.Coverage, was.Coverage, nil, func(v, was *model.Coverage) {
 		number(c, colCoverageStretch, &v.Stretch, was.Stretch)
@@ -27,7 +25,7 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 	list(c, colRecords, &l.Records, nil, nil, c.groupRecord)
 	list(c, colCommits, &l.Commits, was.Commits, func(a, b *model.GroupCommits) int { return strings.Compare(a.Group, b.Group) }, func(v, was *model.GroupCommits) {
 		text(c, colCommitsGroup, &v.Group, was.Group)
-		c.maybeTime(colEmptySince, &v.EmptySince, was.EmptySince)
+		maybe(c, colEmptySince, &v.EmptySince, was.EmptySince, c.time)
 		c.jumps(&v.Jumps, was.Jumps)
 		if !shared(c, &v.Trails, was.Trails) {
 			c.trails(&v.Trails, was.Trails, before.Group(v.Group))

@@ -11,9 +11,7 @@ func (c *coder) past(past *[]model.GroupPast, was []model.GroupPast) {
 		text(c, colPastGroup, &p.Group, was.Group)
 		c.flag(colPastPending, &p.Pending, was.Pending)
 		c.activity(&p.Activity, &was.Activity)
-		if known(c, colMirroredFrom, &p.MirroredFrom, was.MirroredFrom.Known) {
-			text(c, colMirroredFrom, &p.MirroredFrom.Value, was.MirroredFrom.Value)
-		}
+		c.maybeText(colMirroredFrom, &p.MirroredFrom, was.MirroredFrom)
 		byPartition := func(a, b *model.PartitionPast) int { return a.Compare(b.TopicPartition) }
 		list(c, colPastPartitions, &p.Partitions, was.Partitions, byPartition, func(p, was *model.PartitionPast) {
 			c.partition(&p.TopicPartition, &was.TopicPartition)

@@ -36,8 +36,8 @@ func (c *coder) snapshot(s, was *model.Snapshot) {
 	readAt := map[model.Maybe[int32]]time.Time{}
 	list(c, colGroups, &s.Groups, was.Groups, func(a, b *model.Group) int { return strings.Compare(a.Name, b.Name) }, func(g, was *model.Group) {
 		c.group(g, was)
-		c.time(colGroupReadAt, &g.ReadAt, cmp.Or(readAt[g.Coordinator], s.Time))
-		readAt[g.Coordinator] = g.ReadAt
+		c.time(colGroupReadAt, &g.ReadAt, cmp.Or(readAt[asRead(g.Coordinator)], s.Time))
+		readAt[asRead(g.Coordinator)] = g.ReadAt
 		if !shared(c, &g.Rows, was.Rows) {
 			c.rows(g, was, s.OffsetLog.Group(g.Name))
 		}
@@ -76,9 +76,7 @@ func (c *coder) member(m, was *model.Member) {
 	text(c, colMemberID, &m.ID, was.ID)
 	text(c, colClientID, &m.ClientID, was.ClientID)
 	text(c, colHost, &m.Host, was.Host)
-	if known(c, colInstanceID, &m.InstanceID, was.InstanceID.Known) {
-		text(c, colInstanceID, &m.InstanceID.Value, was.InstanceID.Value)
-	}
+	c.maybeText(colInstanceID, &m.InstanceID, was.InstanceID)
 	list(c, colSubscriptions, &m.Topics, was.Topics, nil, func(name, was *string) { text(c, colSubscription, name, *was) })
 	text(c, colPattern, &m.Pattern, was.Pattern)
 	list(c, colAssigned, &m.Assigned, was.Assigned, nil, c.partition)
@@ -141,7 +139,7 @@ func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommi
 
 // guessOffset guesses that an offset stays at the end of its log if it was there, and otherwise stays put.
 func guessOffset(offset, endWas, end model.Maybe[int64]) model.Maybe[int64] {
-	if offset == endWas && end.Known {
+	if asRead(offset) == asRead(endWas) && end.Known {
 		return end
 	}
 	return offset
