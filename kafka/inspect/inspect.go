@@ -61,10 +61,13 @@ type answer struct {
 // anyBroker keys the job, which no particular broker gets.
 const anyBroker = -1
 
+// maxConnections is how many it has to one broker, however many groups it asks about at once.
+const maxConnections = 3
+
 // New returns an inspector that the caller must close. It connects only once there is something to ask.
 func New(cluster *conn.Cluster, options Options) *Inspector {
 	scope, end := context.WithCancel(context.Background())
-	pool := cluster.NewPool(0)
+	pool := cluster.NewPool(0).Limit(maxConnections)
 	return &Inspector{admin: admin.New(pool), records: fetch.NewReader(pool), options: options, scope: scope, end: end, answers: map[string]answer{}}
 }
 
