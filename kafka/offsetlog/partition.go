@@ -183,7 +183,7 @@ func (p *partition) applyGroup(e *entry, u *update, wanted filter) {
 		if record.StateAt.IsZero() {
 			record.StateAt = record.Time
 		}
-		// An unknown time must be zero, since a recording stores the next one as its difference from it.
+		// An unknown time must be zero, since its readers compare it without asking whether it is known.
 		var emptySince model.Maybe[time.Time]
 		if !record.Deleted && len(record.Members) == 0 {
 			emptySince = model.Some(record.StateAt)
