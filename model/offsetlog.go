@@ -59,28 +59,6 @@ type GroupCommits struct {
 	Jumps []CommitJump
 }
 
-// CommitTrail is the recent commits of one group on one partition.
-type CommitTrail struct {
-	TopicPartition
-	// Offset was last committed At, and first committed no later than Since. If
-	// At is the later, the consumer is alive and commits the same offset again.
-	Offset    int64
-	Since, At Timestamp
-	// Gaps are the times between the latest commits, newest first; zero where fewer were read.
-	Gaps [4]time.Duration
-	// MoveGaps are the times between the latest commits that moved it, likewise, and Step is how far the last of those did.
-	MoveGaps [3]time.Duration
-	Step     int64
-}
-
-// Interval is the longest of the latest gaps between commits. It is unknown until there are two.
-func (t *CommitTrail) Interval() Maybe[time.Duration] {
-	if t.Gaps[1] == 0 {
-		return Maybe[time.Duration]{}
-	}
-	return Some(slices.Max(t.Gaps[:]))
-}
-
 // Trail returns the partition's trail, or nil. c may be nil.
 func (c *GroupCommits) Trail(p TopicPartition) *CommitTrail {
 	if c == nil {

@@ -80,11 +80,10 @@ func story() *monitor.State {
 	figures := func(name string, age time.Duration, in, out float64, eta history.ETA) {
 		g := state.Group(name)
 		g.Trend.Figures = history.Figures{Age: model.Age{Value: age, Known: true}, In: model.Some(in), Out: model.Some(out), ETA: eta}
-		for i := range g.Rows {
-			*g.Trend.Row(i) = g.Trend.Figures
-			g.Trend.Row(i).In.Value /= float64(len(g.Rows))
-			g.Trend.Row(i).Out.Value /= float64(len(g.Rows))
-		}
+		row := g.Trend.Figures
+		row.In.Value /= float64(len(g.Rows))
+		row.Out.Value /= float64(len(g.Rows))
+		g.Trend = g.Trend.WithRows(slices.Repeat([]history.Figures{row}, len(g.Rows)))
 	}
 	never := history.ETA{Outlook: history.Never}
 	figures("backfill", 6*time.Hour, 40, 4040, history.ETA{Outlook: history.CatchingUp, Left: 3 * time.Minute})

@@ -10,8 +10,8 @@ import (
 // no series here. Its consumer_id label is left out, since a member's id would make new series at every restart.
 func kafkaLagExporterFamilies() []family {
 	const prefix = "kafka_consumergroup_group_"
-	offset := func(r *model.Row, _ *history.Figures) sample { return number(r.Committed) }
-	seconds := func(_ *model.Row, f *history.Figures) sample { return age(f) }
+	offset := func(r *model.Row, _ history.Figures) sample { return number(r.Committed) }
+	seconds := func(_ *model.Row, f history.Figures) sample { return age(f) }
 	return []family{
 		lagExporterPartitions(prefix+"offset", "The committed offset.", offset),
 		lagExporterPartitions(prefix+"lag", "The log's end minus the committed offset.", lagExporterLag),
@@ -31,9 +31,9 @@ func kafkaLagExporterFamilies() []family {
 	}
 }
 
-type rowValue func(*model.Row, *history.Figures) sample
+type rowValue func(*model.Row, history.Figures) sample
 
-func lagExporterLag(r *model.Row, _ *history.Figures) sample {
+func lagExporterLag(r *model.Row, _ history.Figures) sample {
 	lag := number(r.OffsetLag())
 	lag.Value = max(0, lag.Value)
 	return lag

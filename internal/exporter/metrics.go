@@ -66,8 +66,8 @@ func groupFamilies() []family {
 			}
 		}}
 	}
-	figure := func(name, help string, value func(*history.Figures) sample) family {
-		return each(name, help, func(_ *view, g *monitor.Group) sample { return value(&g.Trend.Figures) })
+	figure := func(name, help string, value func(history.Figures) sample) family {
+		return each(name, help, func(_ *view, g *monitor.Group) sample { return value(g.Trend.Figures) })
 	}
 	rebalances := each("lagtop_group_rebalances_total", "Rebalances since lagtop started.", func(v *view, g *monitor.Group) sample {
 		return model.Some(float64(v.rebalances[g.Name]))
@@ -101,12 +101,12 @@ func groupFamilies() []family {
 			return partial(v.total(g, g.Rows))
 		}),
 		figure("lagtop_group_age_seconds", "How long the oldest unread record has waited.", age),
-		figure("lagtop_group_age_estimated", "1 if the age is an estimate or a lower bound.", func(f *history.Figures) sample {
+		figure("lagtop_group_age_estimated", "1 if the age is an estimate or a lower bound.", func(f history.Figures) sample {
 			return sample{Value: flag(f.Age.Estimated || f.Age.AtLeast), Known: age(f).Known}
 		}),
-		figure("lagtop_group_in_per_second", "Offsets written to the group's partitions in a second.", func(f *history.Figures) sample { return f.In }),
-		figure("lagtop_group_out_per_second", "Offsets that the group commits in a second.", func(f *history.Figures) sample { return f.Out }),
-		figure("lagtop_group_eta_seconds", "The time to catch up. Absent if that is never.", func(f *history.Figures) sample { return f.ETA.Seconds() }),
+		figure("lagtop_group_in_per_second", "Offsets written to the group's partitions in a second.", func(f history.Figures) sample { return f.In }),
+		figure("lagtop_group_out_per_second", "Offsets that the group commits in a second.", func(f history.Figures) sample { return f.Out }),
+		figure("lagtop_group_eta_seconds", "The time to catch up. Absent if that is never.", func(f history.Figures) sample { return f.ETA.Seconds() }),
 		each("lagtop_group_members", "The group's members.", members),
 		rebalances,
 	}
@@ -131,7 +131,7 @@ func members(_ *view, g *monitor.Group) sample {
 }
 
 // age is unknown for a record that is dated in the future.
-func age(f *history.Figures) sample {
+func age(f history.Figures) sample {
 	if f.Age.Skewed {
 		return sample{}
 	}
@@ -177,13 +177,13 @@ func topicFamilies() []family {
 		each("lagtop_group_topic_age_seconds", "How long the topic's oldest unread record has waited.", func(v *view, g *monitor.Group, t topicRows) sample {
 			trend := g.Trend.OfRows(t.first, t.first+len(t.rows))
 			sum := trend.Sum(&model.Group{Rows: t.rows}, func(r *model.Row) bool { return !r.Unsubscribed && v.rowIsCurrent(r) })
-			return age(&sum)
+			return age(sum)
 		}),
 	}
 }
 
 func partitionFamilies() []family {
-	each := func(name, help string, value func(*model.Row, *history.Figures) sample) family {
+	each := func(name, help string, value func(*model.Row, history.Figures) sample) family {
 		return family{gauge(name, help, "group", "topic", "partition"), func(v *view, w *textWriter) {
 			for g, group := range v.currentGroups() {
 				for i := range g.Rows {
@@ -195,13 +195,13 @@ func partitionFamilies() []family {
 		}}
 	}
 	return []family{
-		each("lagtop_group_partition_lag", "Offsets of the partition that the group has yet to read.", func(r *model.Row, _ *history.Figures) sample {
+		each("lagtop_group_partition_lag", "Offsets of the partition that the group has yet to read.", func(r *model.Row, _ history.Figures) sample {
 			return number(r.Lag())
 		}),
-		each("lagtop_group_partition_age_seconds", "How long the partition's first unread record has waited.", func(_ *model.Row, f *history.Figures) sample {
+		each("lagtop_group_partition_age_seconds", "How long the partition's first unread record has waited.", func(_ *model.Row, f history.Figures) sample {
 			return age(f)
 		}),
-		each("lagtop_group_partition_committed_offset", "The next offset that the group will read.", func(r *model.Row, _ *history.Figures) sample {
+		each("lagtop_group_partition_committed_offset", "The next offset that the group will read.", func(r *model.Row, _ history.Figures) sample {
 			return number(r.Committed)
 		}),
 	}

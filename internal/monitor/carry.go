@@ -50,7 +50,6 @@ func (g *Group) after(d time.Duration) *Group {
 // skip keeps the memory of a group that has been carried over in step with the snapshots.
 func (kept *groupMemory) skip(step time.Duration, now time.Time) {
 	kept.tracker.Skip(now)
-	kept.activity.Skip(now)
 	kept.jumps.Skip(now)
 	kept.carry.elapsed += step
 }

@@ -106,7 +106,7 @@ func shown(state *State, g *Group) []string {
 		fmt.Sprintf("%#v", g.Trend.Figures), fmt.Sprint(lags, g.Trend.Resets), fmt.Sprint(g.Activity, g.IdleSince, g.Jumps),
 	}
 	for i := range g.Rows {
-		facts = append(facts, fmt.Sprintf("%#v", *g.Trend.Row(i)))
+		facts = append(facts, fmt.Sprintf("%#v", g.Trend.Row(i)))
 	}
 	for i := range g.Findings {
 		f := &g.Findings[i]

@@ -107,5 +107,6 @@ func sameCommits(a, b *model.GroupCommits) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.EmptySince == b.EmptySince && model.Equal(a.Trails, b.Trails) && model.Equal(a.Jumps, b.Jumps)
+	sameTrails := model.Same(a.Trails, b.Trails) || slices.EqualFunc(a.Trails, b.Trails, model.CommitTrail.Equal)
+	return a.EmptySince == b.EmptySince && sameTrails && model.Equal(a.Jumps, b.Jumps)
 }

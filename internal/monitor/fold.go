@@ -186,9 +186,9 @@ func (f *fold) judgeIn(s *model.Snapshot, g *Group, kept *groupMemory, observati
 	}
 	g.Trend = kept.tracker.Observe(s, g.Group, kept.membership, observation)
 	if observation.Moved {
-		kept.activity.NoteMove()
+		kept.activity.NoteMove(observation.Now)
 	}
-	g.Jumps = kept.jumps.Observe(jump.Group{Group: g.Group, Snapshot: s, Observation: observation, Trend: &g.Trend})
+	g.Jumps = kept.jumps.Observe(jump.Group{Group: g.Group, Snapshot: s, Observation: observation})
 	*facts = diagnose.Group{
 		Group: g.Group, Observation: observation, Snapshot: s, Trend: &g.Trend, Timeline: g.History, Role: new(kept.inferRole(s, g, &f.families)),
 		Limits: kept.limits.Value(), Mutes: f.mutes[g.Name], Jumps: g.Jumps, Scratch: facts.Scratch,

@@ -32,7 +32,7 @@ func (f *fold) observeActivity() {
 
 func (f *fold) observeActivityOf(i int) {
 	g, kept, s := f.state.Groups[i].judged, f.groups[i], f.state.Snapshot
-	g.Activity = kept.activity.Observe(s, g.Group, kept.membershipOf(g.History).Changes)
+	g.Activity = kept.activity.Observe(s, g.Group, kept.membershipOf(g.History).Changes, kept.tracker.BreaksAt(f.now))
 	g.IdleSince = idleSince(s, g)
 	kept.sibling = f.families.Observe(g.Group, kept.parsedName, &g.Activity, kept.sibling)
 }

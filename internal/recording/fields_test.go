@@ -39,8 +39,11 @@ func (s scrambler) scramble(v reflect.Value) {
 			v.Set(reflect.ValueOf(pick(s, time.Time{}, time.Unix(1_800_000_000, s.Int64N(1e12)), time.UnixMilli(s.Int64()), time.UnixMilli(-s.Int64N(1e9)))))
 		}
 	case v.Kind() == reflect.Struct:
+		if trail, is := reflect.TypeAssert[*model.CommitTrail](v.Addr()); is {
+			trail.SetPace(*scrambled(trail.Pace(), s.Rand, s.chance))
+		}
 		for field, value := range v.Fields() {
-			if !slices.Contains(leftOut[v.Type()], field.Name) {
+			if field.Name != "pace" && !slices.Contains(leftOut[v.Type()], field.Name) {
 				s.scramble(value)
 			}
 		}

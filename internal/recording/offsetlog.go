@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"reflect"
 	"strings"
 	"time"
 
@@ -47,9 +48,7 @@ func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, pol
 		c.timestamp(colTrailAt, &t.At, guess.At)
 		lastAt, lastWasAt = t.At, was.At
 
-		if gap := t.At - was.At; gap != 0 && t.TopicPartition == was.TopicPartition {
-			copy(guess.Gaps[1:], was.Gaps[:])
-			guess.Gaps[0] = time.Duration(gap) * time.Millisecond
+		if t.At != was.At && t.TopicPartition == was.TopicPartition {
 			if polled != nil {
 				if row := polled.Row(t.TopicPartition); row != nil && row.Committed.Known {
 					guess.Offset = row.Committed.Value
@@ -61,24 +60,31 @@ func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, pol
 			guess.Since = t.At
 		}
 		c.timestamp(colTrailSince, &t.Since, guess.Since)
-		for i := range t.Gaps {
-			c.duration(colTrailGaps, &t.Gaps[i], guess.Gaps[i])
-		}
-		c.moves(t, was)
+		c.pace(t, was)
 	})
 }
 
-// moves describes a trail's latest moves, once the rest of it is known. A recording of version 1 has none, and reads as those that its refreshes show.
-func (c *coder) moves(t, was *model.CommitTrail) {
-	guess := *was
+// pace describes a trail's, once the rest of it is known. A recording of version 1 has no moves, and reads as those that its refreshes show.
+func (c *coder) pace(t, was *model.CommitTrail) {
+	pace, guess := t.Pace(), was.Pace()
+	if t.TopicPartition == was.TopicPartition && t.At != was.At {
+		copy(guess.Gaps[1:], guess.Gaps[:])
+		guess.Gaps[0] = time.Duration(t.At-was.At) * time.Millisecond
+	}
 	if t.TopicPartition == was.TopicPartition && t.Offset != was.Offset {
-		copy(guess.MoveGaps[1:], was.MoveGaps[:])
+		copy(guess.MoveGaps[1:], guess.MoveGaps[:])
 		guess.MoveGaps[0], guess.Step = time.Duration(t.Since-was.Since)*time.Millisecond, t.Offset-was.Offset
 	}
-	for i := range t.MoveGaps {
-		c.duration(colTrailMoveGaps, &t.MoveGaps[i], guess.MoveGaps[i])
+	for i := range pace.Gaps {
+		c.duration(colTrailGaps, &pace.Gaps[i], guess.Gaps[i])
 	}
-	number(c, colTrailStep, &t.Step, guess.Step)
+	for i := range pace.MoveGaps {
+		c.duration(colTrailMoveGaps, &pace.MoveGaps[i], guess.MoveGaps[i])
+	}
+	number(c, colTrailStep, &pace.Step, guess.Step)
+	if c.reserve(1, reflect.TypeFor[model.CommitPace]().Size()) && c.reading {
+		t.SetPace(pace)
+	}
 }
 
 func (c *coder) groupRecord(r, was *model.GroupRecord) {

@@ -79,10 +79,7 @@ func (c *cluster) next() Refresh {
 			}
 			// Polling sees a commit one refresh before the offsets topic does.
 			if at := trail.At.Time().Add(gap); at.Before(c.last.Time) {
-				if r.Committed.Value != trail.Offset {
-					trail.Since = model.TimestampOf(at)
-				}
-				trail.Offset, trail.At, trail.Gaps = r.Committed.Value, model.TimestampOf(at), [4]time.Duration{gap, trail.Gaps[0], trail.Gaps[1], trail.Gaps[2]}
+				trail.Add(r.Committed.Value, model.TimestampOf(at))
 			}
 			r.CommittedAt = trail.At
 			if n%10 != 0 {

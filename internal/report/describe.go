@@ -45,7 +45,7 @@ func describeCSV(w io.Writer, state *monitor.State) error {
 			out.Add(slices.Concat(
 				[]Cell{Text(g.Name), Text(r.Topic), Int(model.Some(r.Partition)), Text(r.Owner), Text(owner.ClientID), Text(owner.Host),
 					Int(r.Committed), Int(r.Start), Int(r.Stable), Int(r.End), Int(r.OffsetLag()), Int(r.Lag())},
-				figureFields(g.Trend.Row(i)),
+				figureFields(new(g.Trend.Row(i))),
 				[]Cell{Text(r.Status()), Bool(r.Unsubscribed), Bool(r.Stale), Text(r.Metadata)})...)
 		}
 	}
@@ -143,7 +143,7 @@ func (p page) partitions(g *monitor.Group) *Table {
 		}
 		table.Add(slices.Concat(
 			[]Cell{Text(r.Topic), Int(model.Some(r.Partition)), Int(r.Committed), Figure(unknownOr(r.End)), Figure(unknownOr(r.Lag()))},
-			p.rates.cells(g.Trend.Row(i), model.Total{Lag: r.Lag(), Partial: true}),
+			p.rates.cells(new(g.Trend.Row(i)), model.Total{Lag: r.Lag(), Partial: true}),
 			[]Cell{Text(owner), Text(status)})...)
 	}
 	return table

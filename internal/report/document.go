@@ -59,7 +59,7 @@ func groupFields(j *jsonStream, g *monitor.Group) {
 func describedGroupFields(j *jsonStream, g *monitor.Group) {
 	groupFields(j, g)
 	objects(j.key("members"), g.Members, func(_ int, m *model.Member) { memberFields(j, g, m) })
-	objects(j.key("partitions"), g.Rows, func(i int, r *model.Row) { rowFields(j, r, g.Trend.Row(i)) })
+	objects(j.key("partitions"), g.Rows, func(i int, r *model.Row) { rowFields(j, r, new(g.Trend.Row(i))) })
 }
 
 func memberFields(j *jsonStream, g *monitor.Group, m *model.Member) {

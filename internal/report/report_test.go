@@ -40,7 +40,7 @@ func stateOf(groups ...*model.Group) *monitor.State {
 	state := &monitor.State{Snapshot: &model.Snapshot{Time: now, ClusterID: "prod"}}
 	for _, g := range groups {
 		state.Groups = append(state.Groups, monitor.EntryOf(&monitor.Group{
-			Group: g, Trend: history.NewTrend(make([]history.Figures, len(g.Rows))), Verdict: diagnose.Verdict{Health: diagnose.HealthUnknown},
+			Group: g, Trend: history.Trend{}.WithRows(make([]history.Figures, len(g.Rows))), Verdict: diagnose.Verdict{Health: diagnose.HealthUnknown},
 		}))
 	}
 	return state
@@ -70,7 +70,7 @@ func incident() *monitor.State {
 	stalled := history.Figures{
 		Age: model.Age{Value: 241 * time.Second, Known: true}, In: model.Some(210.0), Out: model.Some(0.0), ETA: history.ETA{Outlook: history.Never},
 	}
-	billing.Trend.Figures, *billing.Trend.Row(0) = stalled, stalled
+	billing.Trend = history.Trend{Figures: stalled}.WithRows([]history.Figures{stalled, {}, {}, {}})
 	billing.Verdict = diagnose.Verdict{Health: diagnose.HealthCritical, Findings: []diagnose.Finding{{
 		Kind: diagnose.Stalled, Severity: diagnose.Critical, Partitions: billing.Members[0].Assigned[:1],
 		Evidence: parttest.Evidence{

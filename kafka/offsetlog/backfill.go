@@ -9,7 +9,7 @@ import (
 
 // Entries are kept until a snapshot takes them, so the budget pays for their memory as well as for the bytes read.
 const (
-	entryBytes, trailBytes = 56, 112
+	entryBytes, trailBytes = 56, 120
 	// A decoded group record takes about memberBytes a member, and decodedPerByte for each byte of its value.
 	memberBytes, decodedPerByte = 400, 3
 )
@@ -22,10 +22,10 @@ func (e *entry) memoryBytes() int64 {
 }
 
 // commitsPerTrail is how many commits a trail describes.
-const commitsPerTrail = int32(len(model.CommitTrail{}.Gaps)) + 1
+const commitsPerTrail = int32(len(model.CommitPace{}.Gaps)) + 1
 
 // movesPerTrail is how many of the commit's moves it describes.
-const movesPerTrail = int32(len(model.CommitTrail{}.MoveGaps)) + 1
+const movesPerTrail = int32(len(model.CommitPace{}.MoveGaps)) + 1
 
 // backfill reads a partition's past, newest first, until it reaches its floor or has spent its
 // budget. What it has read therefore always runs to the log's end, without a hole.

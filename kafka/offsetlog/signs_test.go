@@ -138,7 +138,7 @@ func TestABacklogsEarlierCommitsComeWithTheLogsEnds(t *testing.T) {
 			t.Errorf("commit %d is %+v", i, commit)
 		}
 	}
-	if trail := s.OffsetLog.Group("billing").Trails[0]; trail.Step != 5 || trail.MoveGaps[2] != 10*time.Second {
+	if trail := s.OffsetLog.Group("billing").Trails[0]; trail.Pace().Step != 5 || trail.Pace().MoveGaps[2] != 10*time.Second {
 		t.Errorf("the trail is %+v", trail)
 	}
 }

@@ -44,21 +44,11 @@ func (t *trails) commit(p model.TopicPartition, offset int64, at model.Timestamp
 	}
 	trail := &t.all[i]
 	t.noteJump(trail, offset, at.Time())
-	switch gap := at.Sub(trail.At); {
-	case t.stretches[i] != stretch: // the commits between may be lost
-		*trail = model.CommitTrail{TopicPartition: p, Offset: offset, Since: at}
-	case gap > 0:
-		copy(trail.Gaps[1:], trail.Gaps[:])
-		trail.Gaps[0] = gap
+	if nothingLostBetween := t.stretches[i] == stretch; nothingLostBetween {
+		trail.Add(offset, at)
+	} else {
+		*trail = model.CommitTrail{TopicPartition: p, Offset: offset, Since: at, At: at}
 	}
-	if offset != trail.Offset {
-		if beganWithMove := trail.Step != 0; beganWithMove {
-			copy(trail.MoveGaps[1:], trail.MoveGaps[:])
-			trail.MoveGaps[0] = max(time.Millisecond, at.Sub(trail.Since))
-		}
-		trail.Since, trail.Step = at, offset-trail.Offset
-	}
-	trail.Offset, trail.At = offset, at
 	t.stretches[i], t.next = stretch, (i+1)%len(t.all)
 }
 

@@ -39,7 +39,7 @@ var precedence = []Kind{
 
 // Judge keeps the findings about one group from one snapshot to the next. The zero Judge is ready.
 type Judge struct {
-	// standing are the findings as their rules made them.
+	// standing are the findings as their rules made them. Verdicts may share them.
 	standing []Finding
 	harm     float64
 }
@@ -126,6 +126,9 @@ func (j *Judge) verdict(g *Group) Verdict {
 	}
 	v.applyMutes(g)
 	arrange(v.Findings)
+	if slices.EqualFunc(v.Findings, j.standing, Finding.isShownAs) {
+		v.Findings = j.standing
+	}
 	switch {
 	case v.worst() == Critical:
 		v.Health = HealthCritical
@@ -140,6 +143,13 @@ func (j *Judge) verdict(g *Group) Verdict {
 	}
 	v.harm = j.steadyHarm(g, &v)
 	return v
+}
+
+// isShownAs reports whether a verdict has left a finding as its rule made it.
+func (f Finding) isShownAs(made Finding) bool {
+	sameSeverity := f.Severity == made.Severity && f.MutedFrom == made.MutedFrom
+	samePlace := f.Kind == made.Kind && f.Cause == made.Cause && f.overruled == made.overruled
+	return sameSeverity && samePlace && f.unconfirmedFor == made.unconfirmedFor
 }
 
 func findKind(findings []Finding, kind Kind) *Finding {

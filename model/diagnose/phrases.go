@@ -9,7 +9,7 @@ import (
 	"lagtop/model/format"
 )
 
-// partitions are sorted.
+// partitions are sorted, and never changed once shared.
 type partitions []model.TopicPartition
 
 // String gives "orders/0-2", or "37 partitions of orders and refunds".

@@ -12,8 +12,7 @@ import (
 type row struct {
 	*model.Row
 	*history.Progress
-	*history.Figures
-	// Age is the figures', which may be an estimate where the row has none.
+	// Age is that of the progress, which may be an estimate where the row has none.
 	Age   *model.Age
 	group *Group
 }
@@ -27,7 +26,11 @@ func (r row) isLikelyMarker() bool { return r.lag() == 1 && r.MayBeMarkers }
 type rows []row
 
 // Scratch is memory that the rules use for one group after another. The zero Scratch is ready.
-type Scratch struct{ rows rows }
+type Scratch struct {
+	rows rows
+	// lists has the last list of partitions that began with each topic. Most groups of a topic lag on the same ones.
+	lists map[string]partitions
+}
 
 // take returns an empty list with room for n rows.
 func (s *Scratch) take(n int) rows {
@@ -44,8 +47,8 @@ func (g *Group) rows(accept func(row) bool) rows {
 	var accepted rows
 	all := g.Group.Rows
 	for i := range all {
-		figures := g.Trend.Row(i)
-		r := row{&all[i], &g.Observation.Rows[i], figures, &figures.Age, g}
+		progress := &g.Observation.Rows[i]
+		r := row{&all[i], progress, &progress.Age, g}
 		if r.Fresh && !r.Unsubscribed && accept(r) {
 			if accepted == nil {
 				accepted = g.Scratch.take(len(all) - i)
@@ -110,10 +113,22 @@ func (rs rows) owners() []string {
 }
 
 func (rs rows) partitions() partitions {
-	names := make(partitions, len(rs))
+	if len(rs) == 0 {
+		return partitions{}
+	}
+	scratch, topic := &rs[0].group.Scratch, rs[0].Topic
+	names := scratch.lists[topic]
+	if slices.EqualFunc(rs, names, func(r row, p model.TopicPartition) bool { return r.TopicPartition == p }) {
+		return names
+	}
+	names = make(partitions, len(rs))
 	for i, r := range rs {
 		names[i] = r.TopicPartition
 	}
+	if scratch.lists == nil {
+		scratch.lists = map[string]partitions{}
+	}
+	scratch.lists[topic] = names
 	return names
 }
 

@@ -8,10 +8,9 @@ import (
 
 // ActivityTracker follows when one group is in use. The zero ActivityTracker is ready.
 type ActivityTracker struct {
-	clock
 	recorder   model.ActivityRecorder
 	hadMembers bool
-	// changesUntil is the time of the latest change of membership that has been taken in.
+	// changesUntil is the time of the latest change of membership that has been taken in. It is zero before the first snapshot.
 	changesUntil time.Time
 }
 
@@ -19,12 +18,13 @@ type ActivityTracker struct {
 func (t *ActivityTracker) Created() { t.recorder.Created() }
 
 // Observe takes in a group of the next snapshot, and returns all that is known of its activity, the snapshot's past included.
-func (t *ActivityTracker) Observe(s *model.Snapshot, g *model.Group, changes []Change) model.Activity {
+// broken is [Tracker.BreaksAt]. A snapshot that the tracker skips can be left out.
+func (t *ActivityTracker) Observe(s *model.Snapshot, g *model.Group, changes []Change, broken bool) model.Activity {
 	now := s.Time.Round(0)
-	first := t.origin.IsZero()
+	first := t.changesUntil.IsZero()
 	if first {
-		t.origin, t.changesUntil = now, now
-	} else if broken, _ := t.tick(now); broken || g.Status != model.GroupOK {
+		t.changesUntil = now
+	} else if broken || g.Status != model.GroupOK {
 		t.recorder.Break()
 		t.hadMembers, t.changesUntil = false, now
 	}
@@ -71,4 +71,4 @@ func youngestBacklog(g *model.Group, now time.Time) (youngest time.Duration) {
 }
 
 // NoteMove says that a commit has moved since the snapshot before. The next Observe shows it.
-func (t *ActivityTracker) NoteMove() { t.recorder.Commit(t.time(t.now), true) }
+func (t *ActivityTracker) NoteMove(now time.Time) { t.recorder.Commit(now, true) }

@@ -6,14 +6,14 @@ import (
 	"lagtop/model"
 )
 
-// assess derives the observation and each row's figures from what is remembered.
-func (t *Tracker) assess(g *model.Group, log commitLog, o *Observation, figures []Figures) {
+// assess derives the observation from what is remembered.
+func (t *Tracker) assess(g *model.Group, log commitLog, o *Observation) {
 	t.assessGroup(g, log.commits, o)
 	t.noteLoggedBacklogs(g, log, o)
 	t.noteLoggedIntervals(g, log, o)
 	for i := range g.Rows {
 		r, p, progress := &g.Rows[i], &t.partitions[i], &o.Rows[i]
-		figures[i].Age = t.age(r, p, o.Now)
+		progress.Age = t.age(r, p, o.Now)
 		if !progress.Fresh {
 			continue
 		}
@@ -30,16 +30,16 @@ func (t *Tracker) assess(g *model.Group, log commitLog, o *Observation, figures 
 			progress.CommitOverdue = progress.CommitOverdue || progress.Unchanged && nobodyToCommit
 			p.overdue = progress.CommitOverdue && !progress.OwnerBusy()
 		}
-		t.assessRates(p, o, progress, &figures[i])
+		t.assessRates(p, o, progress)
 		progress.Advancing = !progress.CommitOverdue && t.now-p.movedAt <= max(rateWindow, progress.MaxWait())
 	}
 	for i := range g.Rows {
 		if o.Rows[i].Fresh && g.Rows[i].Lag().Known {
-			figures[i].ETA = t.eta(&t.partitions[i], o, &o.Rows[i])
+			o.Rows[i].ETA = t.eta(&t.partitions[i], o, &o.Rows[i])
 		}
 	}
 	if !t.unreadable {
-		o.LagRise = t.rise(g, o, figures)
+		o.LagRise = t.rise(g, o)
 	}
 }
 
@@ -80,10 +80,11 @@ func (t *Tracker) loggedStandalone(g *model.Group, commits *model.GroupCommits, 
 	leftAt := max(t.now-o.SinceRebalance(), t.emptySince(commits))
 	for i := range g.Rows {
 		trail := commits.Trail(g.Rows[i].TopicPartition)
-		if trail == nil || trail.Gaps[1] == 0 {
+		if trail == nil || trail.Pace().Gaps[1] == 0 {
 			continue
 		}
-		if third := t.instant(trail.At.Time()) - trail.Gaps[0] - trail.Gaps[1]; third > leftAt && t.now-third < standaloneMemory {
+		gaps := trail.Pace().Gaps
+		if third := t.instant(trail.At.Time()) - gaps[0] - gaps[1]; third > leftAt && t.now-third < standaloneMemory {
 			return true
 		}
 	}

@@ -35,7 +35,7 @@ func (l commitLog) unmovedFor(r *model.Row, now time.Time) (least time.Duration,
 	until := slices.MaxFunc([]time.Time{now, l.ReadAt.Round(0)}, time.Time.Compare)
 	if trail := l.trail(r); trail != nil {
 		// The first commit that was read may only have repeated the one before.
-		return until.Sub(trail.Since.Time()), trail.Since.Time().Sub(l.Since) > slices.Max(trail.Gaps[:])
+		return until.Sub(trail.Since.Time()), trail.Since.Time().Sub(l.Since) > trail.Pace().LongestGap()
 	}
 	if l.hasMovedOn(r) {
 		return 0, true
@@ -60,21 +60,21 @@ func (l commitLog) bearsOut(r *model.Row, wait time.Duration, now time.Time) boo
 		return true
 	}
 	trail := l.trail(r)
-	return trail != nil && trail.Step > 0 && r.Lag().Value > overdueFactor*trail.Step
+	return trail != nil && trail.Pace().Step > 0 && r.Lag().Value > overdueFactor*trail.Pace().Step
 }
 
 // usualWait is how long records have waited for the last few moves, if they came as soon
 // after each of those as after the latest. It is long for a sink that buffers.
 func (l commitLog) usualWait(r *model.Row) (wait time.Duration, known bool) {
 	trail := l.commits.Trail(r.TopicPartition)
-	if trail == nil || trail.MoveGaps[1] == 0 {
+	if trail == nil || trail.Pace().MoveGaps[1] == 0 {
 		return 0, false
 	}
-	if trail.Step < minBufferedStep || !r.Head.Time.Known() {
+	if trail.Pace().Step < minBufferedStep || !r.Head.Time.Known() {
 		return 0, true
 	}
 	// The median leaves out one rebalance, or one incident.
-	gaps := trail.MoveGaps
+	gaps := trail.Pace().MoveGaps
 	slices.Sort(gaps[:])
 	quiet := max(0, r.Head.Time.Sub(trail.Since))
 	return min(maxBufferTime, max(0, gaps[1]-quiet)), true
@@ -85,14 +85,14 @@ func (t *Tracker) noteLoggedMove(r *model.Row, p *partition, log commitLog) {
 	if p.movedAt != longAgo {
 		return
 	}
-	if trail := log.commits.Trail(r.TopicPartition); trail != nil && trail.MoveGaps[0] > 0 && log.readToEnd() {
+	if trail := log.commits.Trail(r.TopicPartition); trail != nil && trail.Pace().MoveGaps[0] > 0 && log.readToEnd() {
 		p.movedAt = min(-1, t.instant(trail.Since.Time()))
 	}
 }
 
 // isLone reports whether a trail is one commit, with none in the time before it in which a consumer would have made one.
 func (l commitLog) isLone(trail *model.CommitTrail) bool {
-	return trail != nil && trail.Gaps[0] == 0 && trail.Since.Time().Sub(l.Since) > AssumedCommitInterval
+	return trail != nil && trail.Pace().Gaps[0] == 0 && trail.Since.Time().Sub(l.Since) > AssumedCommitInterval
 }
 
 // recommits reports whether the same offset has been committed again since records began to wait, and lately.
@@ -100,8 +100,9 @@ func (l commitLog) recommits(trail *model.CommitTrail, waitingSince time.Time) b
 	if trail == nil || trail.At <= trail.Since {
 		return false
 	}
-	twiceInWait := trail.At.Time().Add(-trail.Gaps[0]).After(waitingSince)
-	lately := l.ReadAt.Round(0).Sub(trail.At.Time()).Abs() < max(MinWatch/2, 2*trail.Gaps[0])
+	lastGap := trail.Pace().Gaps[0]
+	twiceInWait := trail.At.Time().Add(-lastGap).After(waitingSince)
+	lately := l.ReadAt.Round(0).Sub(trail.At.Time()).Abs() < max(MinWatch/2, 2*lastGap)
 	return twiceInWait && lately
 }
 
@@ -113,10 +114,10 @@ func (t *Tracker) noteLoggedBacklogs(g *model.Group, log commitLog, o *Observati
 			continue
 		}
 		trail := log.trail(r)
-		if leftBacklog := trail != nil && trail.Gaps[0] > 0 && trail.Since.Sub(r.Head.Time) > backlogTime; !leftBacklog {
+		if leftBacklog := trail != nil && trail.Pace().Gaps[0] > 0 && trail.Since.Sub(r.Head.Time) > backlogTime; !leftBacklog {
 			continue
 		}
-		o.Rows[i].BehindByLog = trail.Since.Sub(r.Head.Time) > max(MinWatch, trail.Gaps[0])
+		o.Rows[i].BehindByLog = trail.Since.Sub(r.Head.Time) > max(MinWatch, trail.Pace().Gaps[0])
 		owner := &o.owners[p.member]
 		if at := min(t.now-1, t.instant(trail.Since.Time())); !owner.busyAt.Known || at > owner.busyAt.Value {
 			owner.busyAt, owner.busyOn = model.Some(at), p

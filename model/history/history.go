@@ -20,40 +20,53 @@ import (
 // Tracker follows one group. The zero Tracker is ready.
 type Tracker struct {
 	clock
-	// observedAt is the latest refresh that was not skipped, and skipped means that there has been one since.
+	// observedAt is the latest refresh that was not skipped.
 	observedAt instant
-	skipped    bool
 	// curves is the observation's.
 	curves *curveTable
 
-	// partitions has an entry for each of the rows or, between two snapshots, still has.
-	still      []stillPartition
-	rows       []model.Row
-	partitions []partition
-	members    []model.Member
-	state      model.GroupState
+	rows []model.Row
+	// Between two snapshots, the tracker of an idle group has still in place of inUse.
+	still []stillPartition
+	*inUse
 	// changedAt is when members or assignments were last seen to change.
 	changedAt instant
 	// activeAt is when the group last had a member or moved a commit.
 	activeAt instant
-	// memberlessCommits counts the commits in a row that moved forward with no member there.
-	memberlessCommits int
-	// mayBeReset means that the latest move came with no member there, and may have been a person's.
-	mayBeReset bool
-	// unreadable means that the latest refresh did not describe the group, or that a break has come since.
-	unreadable bool
-	// subscribed is the number of partitions that the first member subscribes to, and grewAt when that last rose.
-	subscribed int
-	grewAt     instant
-
-	habits    commitHabits
+	// grewAt is when the number of partitions that the first member subscribes to last rose.
+	grewAt    instant
 	residuals residualWindows
-	countdown countdown
 	// arrivals is by topic.
 	arrivals []arrivals
 	lag      Series
-	rates    *rateSeries
-	resets   []time.Time
+
+	// skipped means that there has been a refresh since observedAt.
+	skipped bool
+	// described means that some refresh has described the group, and rebalancing that the latest found it so.
+	described, rebalancing bool
+	// unreadable means that the latest refresh did not describe the group, or that a break has come since.
+	unreadable bool
+	// mayBeReset means that the latest move came with no member there, and may have been a person's.
+	mayBeReset bool
+}
+
+// inUse is the part of a [Tracker] that only a group with members, commits or a chart needs.
+type inUse struct {
+	// partitions has an entry for each of the rows.
+	partitions []partition
+	members    []model.Member
+	resets     []time.Time
+	learnt
+}
+
+type learnt struct {
+	// memberlessCommits counts the commits in a row that moved forward with no member there.
+	memberlessCommits int
+	// subscribed is the number of partitions that the first member subscribes to.
+	subscribed int
+	habits     commitHabits
+	countdown  countdown
+	rates      *rateSeries
 }
 
 // Membership is what the rebalance timeline knows of a group, also from before the watch.
@@ -77,12 +90,12 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	now := s.Time.Round(0)
 	o.reset(now, g, membership)
 	t.unpack(o)
-	if t.curves = o.curves; t.skipped {
+	if t.curves = &o.curves; t.skipped {
 		t.catchUp()
 	}
 	t.advanceTo(now)
 	t.observedAt = t.now
-	trend, log := Trend{rows: make([]Figures, len(g.Rows))}, commitLogOf(s, g)
+	log := commitLogOf(s, g)
 
 	t.align(g, o)
 	if g.Status == model.GroupOK {
@@ -91,7 +104,7 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 		t.observeInputs(g, log, o)
 	}
 	t.unreadable = g.Status != model.GroupOK
-	t.assess(g, log, o, trend.rows)
+	t.assess(g, log, o)
 
 	if lag, known := g.Total().Lag.Get(); known && !t.unreadable {
 		t.lag = t.lag.With(t.time(max(t.watchBegan, t.previous())), now, lag)
@@ -99,7 +112,10 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	for len(t.resets) > 0 && now.Sub(t.resets[0]) > Span {
 		t.resets = t.resets[1:]
 	}
-	trend.Lag, trend.Resets = t.lag, t.resets
+	trend := Trend{Lag: t.lag, Resets: t.resets, rows: make([]rowFigures, len(g.Rows))}
+	for i := range trend.rows {
+		trend.rows[i] = keepFigures(&o.Rows[i].Figures, &o.rates)
+	}
 	trend.Figures = trend.Sum(g, func(r *model.Row) bool { return !r.Unsubscribed })
 	trend.ETA = t.countdown.steady(trend.ETA, t.now)
 	trend.Rebuilt = s.RebuiltOf(g.Name)
@@ -109,11 +125,18 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	return trend
 }
 
+// BreaksAt reports whether a snapshot of that time would come after a break in the watch.
+func (t *Tracker) BreaksAt(now time.Time) bool {
+	c := t.clock
+	broken, _ := c.tick(now)
+	return broken
+}
+
 // advanceTo moves the clock on. A break may be a sleep, an outage that stopped the consumers
 // too, or a clock that was set. So rates start again, and the group gets time to prove itself.
 func (t *Tracker) advanceTo(now time.Time) {
 	if t.origin.IsZero() {
-		*t = Tracker{clock: clock{origin: now}, curves: t.curves, changedAt: longAgo, activeAt: longAgo, grewAt: longAgo, unreadable: true}
+		t.origin, t.changedAt, t.activeAt, t.grewAt, t.unreadable = now, longAgo, longAgo, longAgo, true
 		return
 	}
 	broken, setBack := t.tick(now)
@@ -152,8 +175,8 @@ func (t *Tracker) align(g *model.Group, o *Observation) {
 func (t *Tracker) observeMembers(s *model.Snapshot, g *model.Group) {
 	sameMembers := slices.EqualFunc(t.members, g.Members, func(a, b model.Member) bool { return a.ID == b.ID })
 	// Consumers could not commit either while their coordinator was away, so that counts as a change.
-	changed := !sameMembers || g.State.Rebalancing() != t.state.Rebalancing() || t.unreadable
-	firstLook := t.state == "" && !t.afterBreak()
+	changed := !sameMembers || g.State.Rebalancing() != t.rebalancing || t.unreadable
+	firstLook := !t.described && !t.afterBreak()
 	if changed && !firstLook {
 		t.changedAt = t.now
 	}
@@ -167,7 +190,7 @@ func (t *Tracker) observeMembers(s *model.Snapshot, g *model.Group) {
 		}
 		t.subscribed = subscribed
 	}
-	t.members, t.state = g.Members, g.State
+	t.members, t.described, t.rebalancing = g.Members, g.State != "", g.State.Rebalancing()
 }
 
 func countPartitions(s *model.Snapshot, topics []string) (count int) {

@@ -103,8 +103,9 @@ func (in *Input) dateByCommits(rows []model.Row, log commitLog) {
 			latest = trail
 		}
 	}
-	if steady := latest.Step > 0 && !slices.Contains(latest.MoveGaps[:], 0); steady {
+	pace := latest.Pace()
+	if steady := pace.Step > 0 && !slices.Contains(pace.MoveGaps[:], 0); steady {
 		in.Silence = max(in.Silence, log.ReadAt.Round(0).Sub(latest.Since.Time()))
-		in.UsualGap = model.Some(slices.Max(latest.MoveGaps[:]))
+		in.UsualGap = model.Some(slices.Max(pace.MoveGaps[:]))
 	}
 }

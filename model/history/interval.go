@@ -92,7 +92,7 @@ func loggedInterval(commits *model.GroupCommits, changes []Change) time.Duration
 func trailInterval(trail *model.CommitTrail, changes []Change) time.Duration {
 	var longest time.Duration
 	untouched, end := 0, trail.At.Time()
-	for _, gap := range trail.Gaps {
+	for _, gap := range trail.Pace().Gaps {
 		start := end.Add(-gap)
 		next := sort.Search(len(changes), func(i int) bool { return changes[i].Time.After(start) })
 		touched := next < len(changes) && changes[next].Time.Sub(end) <= revokeTime

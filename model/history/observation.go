@@ -41,22 +41,29 @@ type Observation struct {
 
 	// owners has an entry for each member, and one more for the rows that have none.
 	owners []owner
-	// These are kept from one group to the next.
+	*workspace
+}
+
+// workspace is kept from one group to the next.
+type workspace struct {
+	inUse      inUse
 	partitions []partition
-	curves     *curveTable
+	curves     curveTable
+	rates      copies[rowRates]
+	waits      copies[stillWait]
 }
 
 // reset readies the observation for another group.
 func (o *Observation) reset(now time.Time, g *model.Group, membership Membership) {
-	if o.curves == nil {
-		o.curves = &curveTable{map[curveStep]*curve{}, map[int64]*curve{}}
+	if o.workspace == nil {
+		o.workspace = &workspace{curves: curveTable{map[curveStep]*curve{}, map[int64]*curve{}}}
 	} else if !now.Equal(o.Now) {
 		clear(o.curves.steps)
 		clear(o.curves.bySum)
 	}
 	*o = Observation{
 		Now: now, Membership: membership, Rows: reuse(o.Rows, len(g.Rows)), owners: reuse(o.owners, len(g.Members)+1), Inputs: o.Inputs[:0],
-		partitions: o.partitions, curves: o.curves,
+		workspace: o.workspace,
 	}
 }
 
@@ -80,7 +87,8 @@ func (o *Observation) Clone() *Observation {
 
 // Progress is what is known of a group's progress on one partition.
 type Progress struct {
-	// Fresh means that the row was read in this refresh. If not, the rest is zero.
+	Figures
+	// Fresh means that the row was read in this refresh. If not, all but the age is zero.
 	Fresh bool
 	// HasMoved means that the commit is known to have moved, Advancing that it has lately, and Unchanged that it did not in this refresh.
 	HasMoved, Advancing, Unchanged bool

@@ -7,8 +7,8 @@ import (
 )
 
 // assessRates gives a partition's rates in and out, and how fast its backlog shrinks.
-func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress, figures *Figures) {
-	figures.In = p.ends.rate(t.now-rateWindow, t.now)
+func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress) {
+	progress.In = p.ends.rate(t.now-rateWindow, t.now)
 	owner := &o.owners[p.member]
 	if t.waitedBefore(p) && owner.busyAt == model.Some(t.now) {
 		// The owner has just committed, so this partition's commit is its true position: it waits its turn.
@@ -16,7 +16,7 @@ func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress, 
 		p.residual = max(0, p.ends.last().offset-int64(p.ends.since(t.previous()))-p.committed.Value)
 	}
 	if p.overdue {
-		figures.Out, p.residual = model.Some(0.0), 0
+		progress.Out, p.residual = model.Some(0.0), 0
 		return
 	}
 	progress.Behind = p.isBehind()
@@ -30,7 +30,7 @@ func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress, 
 		from = max(from, p.behindSince)
 	}
 	in, out := p.ends.rate(from, to), p.commits.rate(from, to)
-	figures.Out = out
+	progress.Out = out
 	if stayedBehind && out.Value > in.Value && t.mayBeBurst(p, from, to) {
 		return
 	}

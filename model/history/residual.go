@@ -87,7 +87,7 @@ func (w *windows) eachRisesBy(step float64) bool {
 	return w.lows[0] > 0 && w.low >= w.lows[len(w.lows)-1]
 }
 
-func (t *Tracker) rise(g *model.Group, o *Observation, figures []Figures) model.Maybe[Rise] {
+func (t *Tracker) rise(g *model.Group, o *Observation) model.Maybe[Rise] {
 	var residual int64
 	behind := false
 	for i := range t.partitions {
@@ -104,7 +104,7 @@ func (t *Tracker) rise(g *model.Group, o *Observation, figures []Figures) model.
 	for i := range t.partitions {
 		if o.Rows[i].Behind {
 			in += t.partitions[i].ends.rate(t.now-2*AssumedCommitInterval, t.now).Value
-			out += figures[i].Out.Value
+			out += o.Rows[i].Out.Value
 		}
 	}
 	// Commits that drift against bursts or transactions leave more and more unread, but less than one commit's worth.

@@ -8,11 +8,7 @@ import (
 // A snapshot in which a group without members is unchanged teaches its tracker nothing, and can be skipped.
 
 // CanSkip reports whether a snapshot of that time goes on from the last without a break.
-func (t *Tracker) CanSkip(now time.Time) bool {
-	c := t.clock
-	broken, _ := c.tick(now)
-	return !broken && c.step > 0
-}
+func (t *Tracker) CanSkip(now time.Time) bool { return t.instant(now) > t.now && !t.BreaksAt(now) }
 
 // Skip stands in for [Tracker.Observe] if the group has been as it is in the last three snapshots. [Trend.After] then gives the trend.
 func (t *Tracker) Skip(now time.Time) {
@@ -24,7 +20,11 @@ func (t *Tracker) Skip(now time.Time) {
 func (t *Tracker) Ahead(of *Tracker, next time.Time) {
 	still, arrivals := append(t.still[:0], of.still...), append(t.arrivals[:0], of.arrivals...)
 	*t = *of
-	t.partitions, t.still, t.arrivals = slices.Clone(of.partitions), still, arrivals
+	t.still, t.arrivals = still, arrivals
+	if of.inUse != nil {
+		t.inUse = new(*of.inUse)
+		t.partitions = slices.Clone(of.partitions)
+	}
 	if windows := of.residuals.byWidth; windows != nil {
 		t.residuals.byWidth = new(*windows)
 	}
@@ -34,11 +34,10 @@ func (t *Tracker) Ahead(of *Tracker, next time.Time) {
 
 // KnowsTheSame reports whether a copy has learnt nothing but that time has passed.
 func (t *Tracker) KnowsTheSame(later *Tracker) bool {
-	sameStill := slices.EqualFunc(t.still, later.still, func(p, q stillPartition) bool {
-		q.ends, q.commits = p.ends, p.commits
-		return p == q
-	})
-	return sameStill && t.habits == later.habits && slices.EqualFunc(t.partitions, later.partitions, func(p, q partition) bool {
+	if t.inUse == nil || later.inUse == nil {
+		return t.inUse == later.inUse && slices.EqualFunc(t.still, later.still, func(p, q stillPartition) bool { return *p.stillWait == *q.stillWait })
+	}
+	return t.habits == later.habits && slices.EqualFunc(t.partitions, later.partitions, func(p, q partition) bool {
 		q.seenAt, q.ends, q.commits = p.seenAt, p.ends, p.commits
 		return p == q
 	})
@@ -60,9 +59,6 @@ func (t *Tracker) catchUp() {
 	t.skipped = false
 }
 
-// Skip stands in for [ActivityTracker.Observe] as [Tracker.Skip] does. The activity stays as it is.
-func (t *ActivityTracker) Skip(now time.Time) { t.tick(now) }
-
 // After is the trend of a group that has been skipped for that long, until now.
 func (t Trend) After(d time.Duration, now time.Time) Trend {
 	t.Figures, t.elapsed, t.Lag = t.Figures.After(d), t.elapsed+d, t.Lag.until(now)
@@ -79,6 +75,9 @@ func (f Figures) After(d time.Duration) Figures {
 
 // SameFigures reports whether two trends have the same figures and resets.
 func (t *Trend) SameFigures(other *Trend) bool {
-	return t.Figures == other.Figures && slices.Equal(t.Resets, other.Resets) &&
-		slices.EqualFunc(t.rows, other.rows, func(a, b Figures) bool { return a.After(t.elapsed) == b.After(other.elapsed) })
+	same := t.Figures == other.Figures && slices.Equal(t.Resets, other.Resets) && len(t.rows) == len(other.rows)
+	for i := 0; same && i < len(t.rows); i++ {
+		same = t.Row(i) == other.Row(i)
+	}
+	return same
 }

@@ -7,17 +7,22 @@ import (
 )
 
 // stillPartition is a [partition] whose commit has not been seen to move or to have an owner, less what its row tells.
-// Most rows of a large cluster are such, and this takes a quarter of the memory.
+// Most rows of a large cluster are such, and this takes an eighth of the memory.
 type stillPartition struct {
-	ends, commits                             *curve
+	ends, commits *curve
+	*stillWait
+}
+
+// stillWait is the same for most of them.
+type stillWait struct {
 	movedAt, waitingSince                     instant
 	topicID                                   uint32
 	arrivals                                  counter
 	waitPredatesWatch, overdue, transactional bool
 }
 
-func (p *partition) still() stillPartition {
-	return stillPartition{p.ends, p.commits, p.movedAt, p.waitingSince, p.topicID, p.arrivals, p.waitPredatesWatch, p.overdue, p.transactional}
+func (p *partition) stillWait() stillWait {
+	return stillWait{p.movedAt, p.waitingSince, p.topicID, p.arrivals, p.waitPredatesWatch, p.overdue, p.transactional}
 }
 
 // whole takes the row as it was last observed.
@@ -30,30 +35,43 @@ func (t *Tracker) whole(s stillPartition, r *model.Row) partition {
 	}
 }
 
-// unpack gives a tracker with still partitions whole ones, in the observation's memory.
+// unpack gives the tracker of an idle group the rest of its memory, in the observation's.
 func (t *Tracker) unpack(o *Observation) {
-	if len(t.still) == 0 {
+	if t.inUse != nil {
 		return
 	}
-	t.partitions = o.newPartitions(len(t.still))
+	o.inUse = inUse{partitions: o.newPartitions(len(t.still))}
+	t.inUse = &o.inUse
 	for i := range t.still {
 		t.partitions[i] = t.whole(t.still[i], &t.rows[i])
 	}
 }
 
-// pack keeps the partitions as still ones if that loses nothing, and otherwise in memory of the tracker's own.
+// isIdle reports whether still partitions would hold all of inUse.
+func (t *Tracker) isIdle() bool {
+	idle := len(t.members)+len(t.resets) == 0 && t.learnt == learnt{}
+	for i := 0; idle && i < len(t.partitions); i++ {
+		p := &t.partitions[i]
+		idle = *p == t.whole(stillPartition{p.ends, p.commits, new(p.stillWait())}, &t.rows[i])
+	}
+	return idle
+}
+
+// pack leaves the tracker no memory in common with the observation.
 func (t *Tracker) pack(o *Observation) {
-	for i := range t.partitions {
-		if p := &t.partitions[i]; *p != t.whole(p.still(), &t.rows[i]) {
-			if t.still = nil; model.Same(t.partitions, o.partitions) {
-				t.partitions = slices.Clone(t.partitions)
-			}
-			return
+	if t.isIdle() {
+		t.still = slices.Grow(t.still[:0], len(t.partitions))
+		for i := range t.partitions {
+			p := &t.partitions[i]
+			t.still = append(t.still, stillPartition{p.ends, p.commits, o.waits.of(p.stillWait())})
 		}
+		t.inUse = nil
+		return
 	}
-	t.still = slices.Grow(t.still[:0], len(t.partitions))
-	for i := range t.partitions {
-		t.still = append(t.still, t.partitions[i].still())
+	if t.still = nil; t.inUse == &o.inUse {
+		t.inUse = new(o.inUse)
 	}
-	t.partitions = nil
+	if model.Same(t.partitions, o.partitions) {
+		t.partitions = slices.Clone(t.partitions)
+	}
 }

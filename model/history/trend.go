@@ -13,7 +13,7 @@ type Trend struct {
 	// Figures are the whole group's, without the topics that it no longer subscribes to.
 	Figures
 	// rows has the figures of each of the group's rows, as they were elapsed ago.
-	rows    []Figures
+	rows    []rowFigures
 	elapsed time.Duration
 	// Lag is the group's total lag over the last hour.
 	Lag Series
@@ -24,15 +24,35 @@ type Trend struct {
 	Resets []time.Time
 }
 
-// NewTrend returns a trend with nothing but the figures of some rows.
-func NewTrend(rows []Figures) Trend { return Trend{rows: rows} }
+// rowFigures are [Figures] as they are kept. The rows of idle groups differ only in their ages.
+type rowFigures struct {
+	age model.Age
+	*rowRates
+}
+
+type rowRates struct {
+	in, out model.Maybe[float64]
+	eta     ETA
+}
+
+func keepFigures(f *Figures, shared *copies[rowRates]) rowFigures {
+	return rowFigures{f.Age, shared.of(rowRates{f.In, f.Out, f.ETA})}
+}
+
+// WithRows returns the trend with other figures for the group's rows.
+func (t Trend) WithRows(rows []Figures) Trend {
+	var shared copies[rowRates]
+	t.rows = make([]rowFigures, len(rows))
+	for i := range rows {
+		t.rows[i] = keepFigures(&rows[i], &shared)
+	}
+	return t
+}
 
 // Row gives the figures of the group's row with that index.
-func (t *Trend) Row(i int) *Figures {
-	if t.elapsed == 0 {
-		return &t.rows[i]
-	}
-	return new(t.rows[i].After(t.elapsed))
+func (t *Trend) Row(i int) Figures {
+	r := &t.rows[i]
+	return Figures{r.age, r.in, r.out, r.eta}.After(t.elapsed)
 }
 
 // OfRows returns the trend of no more than a range of the group's rows, for [Trend.Sum].
@@ -99,9 +119,10 @@ func (t *Trend) WithdrawNever() {
 		return
 	}
 	t.ETA = ETA{}
+	var shared copies[rowRates]
 	for i := range t.rows {
-		if t.rows[i].ETA.Outlook == Never {
-			t.rows[i].ETA = ETA{}
+		if r := &t.rows[i]; r.eta.Outlook == Never {
+			r.rowRates = shared.of(rowRates{in: r.in, out: r.out})
 		}
 	}
 }
@@ -122,7 +143,7 @@ func (t *Trend) Sum(g *model.Group, include func(*model.Row) bool) Figures {
 	var sum Figures
 	var ageMissing, inMissing, outMissing, etaMissing, skewed bool
 	for i := range t.rows {
-		row, figures := &g.Rows[i], t.rows[i].After(t.elapsed)
+		row, figures := &g.Rows[i], t.Row(i)
 		if !include(row) {
 			continue
 		}

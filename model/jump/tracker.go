@@ -14,7 +14,6 @@ type Group struct {
 	*model.Group
 	Snapshot    *model.Snapshot
 	Observation *history.Observation
-	Trend       *history.Trend
 }
 
 // Tracker follows one group. The zero Tracker is ready.
@@ -269,7 +268,7 @@ func (g Group) mayBeReordered(j *Jump) bool {
 	if !found {
 		return false
 	}
-	small := float64(j.From-j.To) <= maxReordering+g.Trend.Row(i).In.Value*reorderingTime.Seconds()
+	small := float64(j.From-j.To) <= maxReordering+g.Observation.Rows[i].In.Value*reorderingTime.Seconds()
 	commitIsDue := g.Observation.Now.Sub(j.At) > max(history.MinWatch, 2*g.Observation.Rows[i].Interval.Value)
 	toTheStart := j.To <= g.Rows[i].Start.Value && j.From-j.To > 1
 	return small && !toTheStart && (j.Over || !commitIsDue)

@@ -52,7 +52,8 @@ func (d *departure) commitActivity(m *Member) (p commitActivity) {
 		if trail.At.Time().After(p.last) {
 			p.last, p.interval = trail.At.Time(), trail.Interval()
 			// One repeat may be no more than the commit that a consumer makes as it closes.
-			p.repeats = trail.Gaps[1] > 0 && trail.At.Sub(trail.Since) >= trail.Gaps[0]+trail.Gaps[1]
+			gaps := trail.Pace().Gaps
+			p.repeats = gaps[1] > 0 && trail.At.Sub(trail.Since) >= gaps[0]+gaps[1]
 		}
 	}
 	return p

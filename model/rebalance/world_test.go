@@ -172,8 +172,8 @@ func (w *world) commitFor(span time.Duration, digits string, traffic bool) {
 			if !trail.At.Known() || traffic {
 				trail.Since = model.TimestampOf(w.clock())
 			}
-			if trail.At.Known() {
-				trail.Gaps = [4]time.Duration{w.clock().Sub(trail.At.Time()), trail.Gaps[0], trail.Gaps[1], trail.Gaps[2]}
+			if gaps := trail.Pace().Gaps; trail.At.Known() {
+				trail.SetPace(model.CommitPace{Gaps: [4]time.Duration{w.clock().Sub(trail.At.Time()), gaps[0], gaps[1], gaps[2]}})
 			}
 			trail.At = model.TimestampOf(w.clock())
 		}

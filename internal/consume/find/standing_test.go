@@ -60,7 +60,7 @@ func TestWhereAGroupStands(t *testing.T) {
 			Readers: model.Readers{Groups: []*model.Group{g}}, skipped: c.skipped,
 			moves: map[offsetlog.GroupPartition]offsetlog.Moves{{Group: "g", TopicPartition: p}: {Commits: c.commits}},
 		}
-		state := &monitor.State{Groups: []monitor.Entry{monitor.EntryOf(&monitor.Group{Group: g, Jumps: c.jumps, Trend: history.NewTrend(make([]history.Figures, len(g.Rows)))})}}
+		state := &monitor.State{Groups: []monitor.Entry{monitor.EntryOf(&monitor.Group{Group: g, Jumps: c.jumps, Trend: history.Trend{}.WithRows(make([]history.Figures, len(g.Rows)))})}}
 		state.Groups[0].Current().Findings = []diagnose.Finding{{Kind: c.finding}}
 		if got := trace.Standings(record, state, now)[0].Text(now); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)

@@ -53,7 +53,7 @@ func State(snapshots ...*model.Snapshot) *monitor.State {
 			if lag, known := g.Total().Lag.Get(); known {
 				series[g.Name] = series[g.Name].With(snapshot.Time.Add(-2*time.Second), snapshot.Time, lag)
 			}
-			trend := history.NewTrend(make([]history.Figures, len(g.Rows)))
+			trend := history.Trend{}.WithRows(make([]history.Figures, len(g.Rows)))
 			trend.Lag = series[g.Name]
 			state.Groups = append(state.Groups, monitor.EntryOf(&monitor.Group{
 				Group: g, History: state.Timeline.Group(g.Name), Verdict: diagnose.Verdict{Health: diagnose.HealthOK},

@@ -191,13 +191,15 @@ func (w *World) commit(m *member) {
 func (w *World) store(p *partition, offset int64) {
 	w.noteJump(p, offset)
 	t, now := &p.trail, model.TimestampOf(wallTime(w.Now))
+	pace := t.Pace()
 	if p.committed.Known && now > t.At {
-		t.Gaps = [...]time.Duration{now.Sub(t.At), t.Gaps[0], t.Gaps[1], t.Gaps[2]}
+		pace.Gaps = [...]time.Duration{now.Sub(t.At), pace.Gaps[0], pace.Gaps[1], pace.Gaps[2]}
 	}
 	moved := p.committed != model.Some(offset)
 	if moved && p.committed.Known && now > t.Since {
-		t.MoveGaps, t.Step = [...]time.Duration{now.Sub(t.Since), t.MoveGaps[0], t.MoveGaps[1]}, offset-t.Offset
+		pace.MoveGaps, pace.Step = [...]time.Duration{now.Sub(t.Since), pace.MoveGaps[0], pace.MoveGaps[1]}, offset-t.Offset
 	}
+	t.SetPace(pace)
 	if moved {
 		t.Since = now
 		p.noteMove(wallTime(w.Now), offset)

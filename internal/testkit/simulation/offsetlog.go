@@ -84,12 +84,13 @@ func (o *Observer) compact() {
 	}
 	trails := o.logged.Commits[0].Trails
 	for i := range trails {
-		t := &trails[i]
-		dropBefore(t.Gaps[:], t.At.Time(), until)
-		dropBefore(t.MoveGaps[:], t.Since.Time(), until)
+		t, pace := &trails[i], trails[i].Pace()
+		dropBefore(pace.Gaps[:], t.At.Time(), until)
+		dropBefore(pace.MoveGaps[:], t.Since.Time(), until)
 		if t.Since.Time().Before(until) {
-			t.Since, t.Step = min(t.At, model.TimestampOf(until)), 0
+			t.Since, pace.Step = min(t.At, model.TimestampOf(until)), 0
 		}
+		t.SetPace(pace)
 	}
 }
 

@@ -86,7 +86,7 @@ func (tab *partitions) show(g brief.Group) {
 		}
 		rows := make([]partition, len(g.Rows))
 		for i := range rows {
-			rows[i] = partition{&g.Rows[i], g.Group.Group, g.Trend.Row(i), findings[g.Rows[i].TopicPartition], g.Health == diagnose.HealthLearning}
+			rows[i] = partition{&g.Rows[i], g.Group.Group, new(g.Trend.Row(i)), findings[g.Rows[i].TopicPartition], g.Health == diagnose.HealthLearning}
 		}
 		return rows
 	})
