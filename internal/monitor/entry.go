@@ -55,6 +55,9 @@ func (e *Entry) Health() diagnose.Health { return e.judged.Health }
 // Role is that of the verdict.
 func (e *Entry) Role() role.Role { return e.judged.Role.Role }
 
+// Activity is the group's, which time alone does not change.
+func (e *Entry) Activity() model.Activity { return e.judged.Activity }
+
 // Standing is [diagnose.Verdict.Standing].
 func (e *Entry) Standing() diagnose.Standing {
 	if e.isCarried() {

@@ -7,8 +7,6 @@ package groupcache
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -28,9 +26,8 @@ type Cache struct {
 	stateDir string
 	// path is empty until a snapshot has named the cluster.
 	path string
-	// first is what the file held at first, loaded those of its entries that are of this cluster, and remembered the same for snapshots.
+	// first is what the file held at first, and remembered those of its groups that are of this cluster.
 	first      contents
-	loaded     map[string]*entry
 	remembered []model.GroupPast
 	unseen     unseenTime
 
@@ -50,11 +47,11 @@ func (c *Cache) Recall(_ context.Context, snapshot *model.Snapshot, _ model.Focu
 			c.savedAt = snapshot.Time
 		}
 		c.first = c.first.current(c.path, snapshot.Time)
-		c.loaded = maps.Clone(c.first.entries)
-		maps.DeleteFunc(c.loaded, func(_ string, e *entry) bool { return e.isFromElsewhere(snapshot) })
-		c.remembered = make([]model.GroupPast, 0, len(c.loaded))
-		for _, name := range slices.Sorted(maps.Keys(c.loaded)) {
-			c.remembered = append(c.remembered, c.loaded[name].past())
+		c.remembered, c.unseen.groups = make([]model.GroupPast, 0, len(c.first.entries)), make([]comparison, 0, len(c.first.entries))
+		for _, e := range c.first.entries {
+			if !e.isFromElsewhere(snapshot) {
+				c.remembered, c.unseen.groups = append(c.remembered, e.GroupPast), append(c.unseen.groups, comparison{entry: e})
+			}
 		}
 	}
 	snapshot.Past = c.remembered

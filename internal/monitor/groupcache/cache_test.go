@@ -1,14 +1,12 @@
 package groupcache
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
-	"encoding/gob"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -101,7 +99,7 @@ func TestACommitThatStandsStillIsRememberedFromTheFirstSight(t *testing.T) {
 	for _, at := range []time.Duration{time.Minute, 5 * time.Minute} {
 		watch(dir, "billing", at, 0, func(t time.Duration) sight { return sight{members: true, committed: 7, waited: t} })
 	}
-	waits := load(pathOf(dir, "../a cluster"), noon.Add(time.Hour))["billing"].past().Waits
+	waits := load(pathOf(dir, "../a cluster"), noon.Add(time.Hour))[0].Waits
 	if len(waits) != 1 || waits[0].Since != model.TimestampOf(noon.Add(time.Minute)) || waits[0].Offset != 7 {
 		t.Errorf("got %+v", waits)
 	}
@@ -113,13 +111,9 @@ func TestABadFileIsAsGoodAsNone(t *testing.T) {
 	path := pathOf(dir, "../a cluster")
 	watch(dir, "billing", 0, time.Minute, serviceUntil(time.Hour))
 	good, _ := os.ReadFile(path)
-	var newer bytes.Buffer
-	encoder := gob.NewEncoder(&newer)
-	if err := errors.Join(encoder.Encode(header{version + 1}), encoder.Encode(decode(good)[0])); err != nil {
-		t.Fatal(err)
-	}
-	newer.Write(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(newer.Bytes())))
-	for _, bad := range []string{"", "\x00\xff", string(good[:len(good)/2]), strings.Replace(string(good), "api", "apj", 1), newer.String()} {
+	sealed := func(data []byte) string { return string(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))) }
+	newer, cutOff := sealed(append([]byte{0, version + 1}, good[2:len(good)-crc32.Size]...)), sealed(slices.Clone(good[:len(good)-crc32.Size-1]))
+	for _, bad := range []string{"", "\x00\xff", string(good[:len(good)/2]), strings.Replace(string(good), "api", "apj", 1), newer, cutOff} {
 		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -141,7 +135,7 @@ func TestWritersAtOnceLeaveAWholeFileAndKeepOthersGroups(t *testing.T) {
 		writers.Go(func() { watch(dir, fmt.Sprint("g", i), 0, 0, hourlyJob) })
 	}
 	writers.Wait()
-	if entries := load(pathOf(dir, "../a cluster"), noon); len(entries) < 2 || entries["first"] == nil {
+	if entries := load(pathOf(dir, "../a cluster"), noon); len(entries) < 2 || entries[0].Group != "first" {
 		t.Errorf("got %v", entries)
 	}
 	if entries := load(pathOf(dir, "../a cluster"), noon.Add(maxAge+time.Hour)); len(entries) > 0 {
@@ -149,15 +143,40 @@ func TestWritersAtOnceLeaveAWholeFileAndKeepOthersGroups(t *testing.T) {
 	}
 }
 
+func TestAnEntryIsReadAsItWasWritten(t *testing.T) {
+	t.Parallel()
+	at := func(d time.Duration) model.Timestamp { return model.TimestampOf(noon.Add(d)) }
+	wait := func(topic string, partition int32, offset int64, since time.Duration) model.PastWait {
+		return model.PastWait{TopicPartition: model.TopicPartition{Topic: topic, Partition: partition}, Offset: offset, Since: at(since)}
+	}
+	full := &entry{seenAt: at(0), role: role.Batch, topic: "orders", topicID: [16]byte{1, 15: 2}, commits: 1 << 31, GroupPast: model.GroupPast{
+		Group: "export", MirroredFrom: model.Some("east"),
+		Activity: model.Activity{Complete: true, ClientID: "api", Runs: []model.Run{
+			{From: at(-3 * time.Hour).Time(), To: at(-2 * time.Hour).Time(), Moves: 7},
+			{From: at(-time.Hour).Time(), To: at(-time.Minute).Time(), Joined: true, IdleBefore: time.Hour},
+		}},
+		Waits: []model.PastWait{wait("orders", 3, 1<<40, -time.Minute), wait("refunds", 0, 0, 0), wait("refunds", 9, 5, time.Second)},
+	}}
+	written := []*entry{full, {}, full}
+	if read := decode(encode(written)); !reflect.DeepEqual(read, written) {
+		t.Errorf("got %+v", read)
+	}
+}
+
 func TestAFullFileKeepsTheGroupsSeenLast(t *testing.T) {
 	t.Parallel()
-	entries, runs := map[string]*entry{}, slices.Repeat([]run{{From: model.TimestampOf(noon), To: model.TimestampOf(noon)}}, model.MaxRuns)
-	for i := range model.Timestamp(3000) {
-		name := fmt.Sprint("g", i)
-		entries[name] = &entry{Group: name, SeenAt: i, Runs: runs}
+	var first contents
+	for i := range 4000 {
+		e := &entry{seenAt: model.TimestampOf(noon) + model.Timestamp(i)}
+		e.Group, e.Activity.Runs = fmt.Sprintf("g%04d", i), slices.Repeat([]model.Run{{From: noon, To: noon}}, model.MaxRuns)
+		first.entries = append(first.entries, e)
 	}
-	data := encode(entries)
-	if kept := decode(data); len(data) > maxBytes+maxBytes/100 || kept[0].Group != "g2999" || len(kept) == len(entries) {
+	path := pathOf(t.TempDir(), "full")
+	save(path, monitor.NewMemory(nil).Fold(&model.Snapshot{Time: noon, Groups: []model.Group{{Name: "gone", Status: model.GroupOK}}}), contents{})
+	first.info, _ = os.Stat(path)
+	save(path, &monitor.State{Snapshot: &model.Snapshot{Time: noon}}, first)
+	data, _ := os.ReadFile(path)
+	if kept := decode(data); len(data) > maxBytes+maxBytes/100 || kept[0].Group != "g3999" || len(kept) == len(first.entries) {
 		t.Errorf("%d groups in %d bytes", len(kept), len(data))
 	}
 }

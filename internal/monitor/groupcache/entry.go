@@ -2,8 +2,6 @@ package groupcache
 
 import (
 	"cmp"
-	"encoding/binary"
-	"hash/crc32"
 	"slices"
 	"time"
 
@@ -17,51 +15,38 @@ const maxWaits = 32
 
 // entry is one group as the file holds it. It is never changed.
 type entry struct {
-	Group  string
-	SeenAt model.Timestamp
-	Role   role.Role
-	// Topic is one that it reads. Its id tells apart two clusters of one id, as container images make them.
-	Topic   string
-	TopicID []byte
-	// Commits is a hash of them all.
-	Commits      uint32
-	Runs         []run
-	Complete     bool
-	ClientID     string
-	MirroredFrom model.Maybe[string]
-	Waits        []model.PastWait
+	// GroupPast leaves out since when the group has been idle, since it may have had members unseen.
+	model.GroupPast
+	seenAt model.Timestamp
+	role   role.Role
+	// topic is one that it reads. Its id tells apart two clusters of one id, as container images make them.
+	topic   string
+	topicID [16]byte
+	// commits is a hash of them all.
+	commits uint32
 }
 
-type run struct {
-	From, To   model.Timestamp
-	Joined     bool
-	Moves      int
-	IdleBefore time.Duration
-}
-
+// hashCommits is FNV-1a, with an offset in place of each byte.
 func hashCommits(g *model.Group) uint32 {
-	encoded := make([]byte, 0, binary.MaxVarintLen32*len(g.Rows))
+	const basis, prime = 14695981039346656037, 1099511628211
+	hash := uint64(basis)
 	for i := range g.Rows {
 		if offset, known := g.Rows[i].Committed.Get(); known {
-			encoded = binary.AppendVarint(encoded, offset)
+			hash = (hash ^ uint64(offset)) * prime
 		}
 	}
-	return crc32.ChecksumIEEE(encoded)
+	return uint32(hash ^ hash>>32)
 }
 
 // newEntry describes a group. past may be nil, and earlier is its entry so far, or nil.
-func newEntry(g *monitor.Group, snapshot *model.Snapshot, past *model.GroupPast, earlier *entry) *entry {
-	e := &entry{
-		Group: g.Name, SeenAt: model.TimestampOf(snapshot.Time), Role: g.Role.Role, Commits: hashCommits(g.Group),
-		Complete: g.Activity.Complete, ClientID: g.Activity.ClientID,
-	}
+func newEntry(g *monitor.Entry, snapshot *model.Snapshot, past *model.GroupPast, earlier *entry) *entry {
+	e := &entry{seenAt: model.TimestampOf(snapshot.Time), role: g.Role(), commits: hashCommits(g.Group)}
+	e.Group, e.Activity = g.Name, g.Activity()
+	e.Activity.IdleSince = time.Time{}
 	if len(g.Rows) > 0 {
 		if topic := snapshot.Topic(g.Rows[0].Topic); topic != nil {
-			e.Topic, e.TopicID = topic.Name, topic.ID[:]
+			e.topic, e.topicID = topic.Name, topic.ID
 		}
-	}
-	for _, r := range g.Activity.Runs {
-		e.Runs = append(e.Runs, run{model.TimestampOf(r.From), model.TimestampOf(r.To), r.Joined, r.Moves, r.IdleBefore})
 	}
 	if past != nil {
 		e.MirroredFrom = past.MirroredFrom
@@ -70,7 +55,7 @@ func newEntry(g *monitor.Group, snapshot *model.Snapshot, past *model.GroupPast,
 	if earlier != nil && !earlier.isFromElsewhere(snapshot) {
 		seen.Waits = earlier.Waits
 	}
-	e.Waits = waitsOf(g.Group, &seen, e.SeenAt)
+	e.Waits = waitsOf(g.Group, &seen, e.seenAt)
 	return e
 }
 
@@ -90,15 +75,6 @@ func waitsOf(g *model.Group, seen *model.GroupPast, now model.Timestamp) []model
 
 // isFromElsewhere reports whether the group read another topic of the same name.
 func (e *entry) isFromElsewhere(snapshot *model.Snapshot) bool {
-	topic := snapshot.Topic(e.Topic)
-	return topic != nil && !slices.Equal(topic.ID[:], e.TopicID)
-}
-
-// past leaves out since when the group has been idle, since it may have had members unseen.
-func (e *entry) past() model.GroupPast {
-	activity := model.Activity{Complete: e.Complete, ClientID: e.ClientID}
-	for _, r := range e.Runs {
-		activity.Runs = append(activity.Runs, model.Run{From: r.From.Time(), To: r.To.Time(), Joined: r.Joined, Moves: r.Moves, IdleBefore: r.IdleBefore})
-	}
-	return model.GroupPast{Group: e.Group, Activity: activity, MirroredFrom: e.MirroredFrom, Waits: e.Waits}
+	topic := snapshot.Topic(e.topic)
+	return topic != nil && topic.ID != e.topicID
 }

@@ -1,16 +1,12 @@
 package groupcache
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
-	"encoding/gob"
-	"hash/crc32"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -20,27 +16,21 @@ import (
 )
 
 const (
-	version = 1
 	// A file holds the groups that were seen last: none for longer than maxAge, and no more than fit into maxBytes.
 	maxAge   = 30 * 24 * time.Hour
 	maxBytes = 4 << 20
-	// usualEntryBytes is the size of a group with a backlog on ten partitions.
-	usualEntryBytes = 450
 	// maxClockStep is how far a clock may have been set back since an entry was written.
 	maxClockStep = time.Minute
 )
 
-// The file is a gob stream of a header and its entries, the latest first, and then a checksum.
-type header struct{ Version int }
-
 func pathOf(stateDir, clusterID string) string {
-	return filepath.Join(stateDir, "cache", url.QueryEscape(clusterID)+".gob")
+	return filepath.Join(stateDir, "cache", url.QueryEscape(clusterID)+".groups")
 }
 
 // contents is what the file held when it was read.
 type contents struct {
-	// entries is by group, and never changed.
-	entries map[string]*entry
+	// entries are sorted by group, and never changed.
+	entries []*entry
 	info    os.FileInfo
 }
 
@@ -57,80 +47,54 @@ func (c contents) wasReadFrom(file os.FileInfo) bool {
 	return c.info != nil && os.SameFile(file, c.info) && file.ModTime().Equal(c.info.ModTime())
 }
 
-// load returns the entries by group.
-func load(path string, now time.Time) map[string]*entry {
-	entries := map[string]*entry{}
+// load returns the entries, sorted by group.
+func load(path string, now time.Time) []*entry {
 	if info, err := os.Stat(path); err != nil || info.Size() > 2*maxBytes {
-		return entries
+		return nil
 	}
 	data, _ := os.ReadFile(path) // what is missing fails the checksum
-	for _, e := range decode(data) {
-		if age := now.Sub(e.SeenAt.Time()); age >= -maxClockStep && age <= maxAge {
-			entries[e.Group] = e
-		}
-	}
+	entries := slices.DeleteFunc(decode(data), func(e *entry) bool {
+		age := now.Sub(e.seenAt.Time())
+		return age < -maxClockStep || age > maxAge
+	})
+	slices.SortFunc(entries, func(a, b *entry) int { return strings.Compare(a.Group, b.Group) })
 	return entries
 }
 
 // save adds a state's groups to what the file holds by now. first is what it held at the start.
 func save(path string, state *monitor.State, first contents) {
-	snapshot := state.Snapshot
-	entries := maps.Clone(first.current(path, snapshot.Time).entries)
-	pasts := model.WalkPast(snapshot.Past)
-	for i := range state.Groups {
-		g := state.Groups[i].Current()
-		past, earlier := pasts.To(g.Name), entries[g.Name]
-		beingRead, seenSince := past != nil && past.Pending, earlier != nil && earlier.SeenAt > model.TimestampOf(snapshot.Time)
-		switch {
-		case g.Status == model.GroupNotFound:
-			delete(entries, g.Name)
-		case g.Status == model.GroupOK && !beingRead && !seenSince:
-			entries[g.Name] = newEntry(g, snapshot, past, earlier)
-		}
-	}
+	entries := merge(first.current(path, state.Snapshot.Time).entries, state)
 	if len(entries) == 0 {
 		_ = os.Remove(path)
 		return
 	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(b.seenAt, a.seenAt) })
 	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = renameio.WriteFile(path, encode(entries), 0o600)
 	}
 }
 
-func encode(entries map[string]*entry) []byte {
-	latestFirst := slices.SortedFunc(maps.Values(entries), func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(b.SeenAt, a.SeenAt), cmp.Compare(a.Group, b.Group))
-	})
-	var data bytes.Buffer
-	data.Grow(min(maxBytes, usualEntryBytes*len(entries)))
-	encoder := gob.NewEncoder(&data)
-	_ = encoder.Encode(header{version}) // nothing can fail in writing these types to memory
-	for _, e := range latestFirst {
-		if _ = encoder.Encode(e); data.Len() > maxBytes {
-			break
+// merge brings sorted entries up to date with a state.
+func merge(old []*entry, state *monitor.State) []*entry {
+	snapshot := state.Snapshot
+	merged, pasts := make([]*entry, 0, max(len(old), len(state.Groups))), model.WalkPast(snapshot.Past)
+	for i := range state.Groups {
+		g := &state.Groups[i]
+		for ; len(old) > 0 && old[0].Group < g.Name; old = old[1:] {
+			merged = append(merged, old[0])
+		}
+		var earlier *entry
+		if len(old) > 0 && old[0].Group == g.Name {
+			earlier, old = old[0], old[1:]
+		}
+		past := pasts.To(g.Name)
+		beingRead, seenSince := past != nil && past.Pending, earlier != nil && earlier.seenAt > model.TimestampOf(snapshot.Time)
+		switch {
+		case g.Status == model.GroupOK && !beingRead && !seenSince:
+			merged = append(merged, newEntry(g, snapshot, past, earlier))
+		case g.Status != model.GroupNotFound && earlier != nil:
+			merged = append(merged, earlier)
 		}
 	}
-	return binary.BigEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))
-}
-
-// decode returns nothing for a file that is damaged or of another version.
-func decode(data []byte) (entries []*entry) {
-	end := len(data) - crc32.Size
-	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
-		return nil
-	}
-	decoder := gob.NewDecoder(bytes.NewReader(data[:end]))
-	var h header
-	if decoder.Decode(&h) != nil || h.Version != version {
-		return nil
-	}
-	for e := new(entry); decoder.Decode(e) == nil; e = new(entry) {
-		for i := range e.Waits {
-			if e.Waits[i].Topic == e.Topic {
-				e.Waits[i].Topic = e.Topic // so that the copies can be collected
-			}
-		}
-		entries = append(entries, e)
-	}
-	return entries
+	return append(merged, old...)
 }
