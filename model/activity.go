@@ -76,6 +76,7 @@ func (a Activity) With(b Activity) Activity {
 	}
 	runs := slices.Concat(a.Runs, b.Runs)
 	slices.SortStableFunc(runs, func(x, y Run) int { return x.From.Compare(y.From) })
+	joined.Runs = runs[:0] // each is read before its place is written
 	idle := [...]time.Time{a.IdleSince, b.IdleSince}
 	for _, run := range runs {
 		for _, since := range idle {

@@ -18,7 +18,7 @@ type GroupPast struct {
 	MirroredFrom Maybe[string]
 	// Partitions has only those on which records waited, sorted.
 	Partitions []PartitionPast
-	// Waits are what an earlier run of lagtop saw, sorted.
+	// Waits are a few that an earlier run of lagtop saw.
 	Waits []PastWait
 }
 
@@ -62,14 +62,12 @@ func (p *GroupPast) Commits(partition TopicPartition) []PastCommit {
 
 // WaitedSince is when records were first seen to wait at a row's present commit, if that is remembered. p may be nil.
 func (p *GroupPast) WaitedSince(r *Row) Timestamp {
-	if p == nil {
-		return 0
+	for i := 0; p != nil && i < len(p.Waits); i++ {
+		if wait := &p.Waits[i]; wait.Offset == r.Committed.Value && wait.TopicPartition == r.TopicPartition {
+			return wait.Since
+		}
 	}
-	wait := find(p.Waits, r.TopicPartition, func(a *PastWait, b TopicPartition) int { return a.Compare(b) })
-	if wait == nil || wait.Offset != r.Committed.Value {
-		return 0
-	}
-	return wait.Since
+	return 0
 }
 
 // With adds what was remembered of a group to what has just been read, which wins where both know.

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Timestamp is a time to the millisecond, as Kafka keeps it. It takes a third of the memory of a [time.Time], so rows
 // use it. Like that, it counts from the year 1, and the zero Timestamp is unknown.
@@ -28,5 +31,8 @@ func (t Timestamp) Time() time.Time {
 // Get returns the time and whether it is known.
 func (t Timestamp) Get() (time.Time, bool) { return t.Time(), t.Known() }
 
-// Sub is the time since an earlier Timestamp.
-func (t Timestamp) Sub(earlier Timestamp) time.Duration { return t.Time().Sub(earlier.Time()) }
+// Sub is the time since an earlier Timestamp, as far as a Duration holds it.
+func (t Timestamp) Sub(earlier Timestamp) time.Duration {
+	const longest = Timestamp(math.MaxInt64 / time.Millisecond)
+	return time.Duration(min(max(t-earlier, -longest), longest)) * time.Millisecond
+}

@@ -22,7 +22,7 @@ func (f *fold) setDeadline(g *Group, kept *groupMemory, ahead *lookAhead) {
 	staysFor := func(d time.Duration) bool { return ahead.staysTheSame(f, g, kept, d) }
 	// What changes at every refresh may have stopped doing so by a later one.
 	if !kept.jumps.IsEmpty() || !g.IsConfirmed() || !staysFor(f.step) {
-		kept.carry.tryAt = f.now.Add(retryAfter)
+		kept.carry.tryAt = model.TimestampOf(f.now.Add(retryAfter))
 		return
 	}
 	same, changed := f.step, maxCarry
@@ -36,7 +36,7 @@ func (f *fold) setDeadline(g *Group, kept *groupMemory, ahead *lookAhead) {
 			changed = middle
 		}
 	}
-	kept.carry.until, kept.carry.tryAt = f.now.Add(same), f.now.Add(changed)
+	kept.carry.until, kept.carry.tryAt = model.TimestampOf(f.now.Add(same)), model.TimestampOf(f.now.Add(changed))
 }
 
 // lookAhead is the memory in which copies of groups are judged as they would be later, if nothing happened.

@@ -3,6 +3,7 @@ package monitor
 import (
 	"time"
 
+	"lagtop/model"
 	"lagtop/model/history"
 )
 
@@ -18,9 +19,9 @@ const minUnchangedSnapshots = 3
 type carry struct {
 	// unchanged counts the snapshots in a row that changed nothing, and tryAt is when to look for a deadline.
 	unchanged int
-	tryAt     time.Time
+	tryAt     model.Timestamp
 	// until is the deadline, or zero.
-	until time.Time
+	until model.Timestamp
 	// active means that the group is carried over in this fold, and elapsed is for how long it has been.
 	active  bool
 	elapsed time.Duration
@@ -29,14 +30,14 @@ type carry struct {
 // decide sets active for the snapshot of that time.
 func (c *carry) decide(unchanged bool, now time.Time) {
 	if c.unchanged++; !unchanged {
-		c.unchanged, c.tryAt, c.until = 0, now.Add(history.MinWatch), time.Time{}
+		c.unchanged, c.tryAt, c.until = 0, model.TimestampOf(now.Add(history.MinWatch)), 0
 	}
-	c.active = !now.After(c.until)
+	c.active = !now.After(c.until.Time())
 }
 
 // isDue reports whether to look for a deadline after judging the snapshot of that time.
 func (c *carry) isDue(now time.Time) bool {
-	return c.unchanged >= minUnchangedSnapshots && !now.Before(c.tryAt)
+	return c.unchanged >= minUnchangedSnapshots && !now.Before(c.tryAt.Time())
 }
 
 // after is the group that much later, if nothing has happened.

@@ -21,7 +21,7 @@ func writeDocument(w io.Writer, state *monitor.State, fields func(*jsonStream, *
 		if len(state.Shared) > 0 {
 			objects(j.key("shared_causes"), state.Shared, func(_ int, c *diagnose.SharedCause) { sharedCauseFields(j, c) })
 		}
-		objects(j.key("groups"), state.Groups, func(_ int, e *monitor.Entry) { fields(j, e.Current()) })
+		objectsInParallel(j.key("groups"), state.Groups, func(j *jsonStream, e *monitor.Entry) { fields(j, e.Current()) })
 	})
 	return j.end()
 }

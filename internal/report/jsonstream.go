@@ -23,10 +23,10 @@ type jsonStream struct {
 	lastTimeText []byte
 }
 
-const flushBytes = 60 << 10
+const flushBytes = 128 << 10
 
 func newJSONStream(w io.Writer) *jsonStream {
-	return &jsonStream{w: w, buffer: make([]byte, 0, 2*flushBytes)}
+	return &jsonStream{w: w, buffer: make([]byte, 0, flushBytes+flushBytes/8)}
 }
 
 // end finishes the line, and returns the first error in writing.
@@ -37,10 +37,14 @@ func (j *jsonStream) end() error {
 }
 
 func (j *jsonStream) flush() {
-	if j.err == nil {
-		_, j.err = j.w.Write(j.buffer)
-	}
+	j.write(j.buffer)
 	j.buffer = j.buffer[:0]
+}
+
+func (j *jsonStream) write(encoded []byte) {
+	if j.err == nil {
+		_, j.err = j.w.Write(encoded)
+	}
 }
 
 func (j *jsonStream) separate() {

@@ -46,7 +46,9 @@ type backfill struct {
 	kept   []entry
 	gaps   int32
 	groups map[string]*groupCheckpoints
-	series map[commitKey]*commitSeries
+	series map[commitKey]*seriesBlock
+	// block is the one that was used last.
+	block *seriesBlock
 	// rewinds has the commits around each step back, in no order.
 	rewinds []entry
 }
@@ -59,27 +61,12 @@ type groupCheckpoints struct {
 	past    groupSigns
 }
 
-// commitSeries is the commits of one key, walking back from a checkpoint.
-type commitSeries struct {
-	group *groupCheckpoints
-	// committed and timestamp are those of the last commit seen. Since the checkpoint there have been so many different times, and moves.
-	committed, timestamp     int64
-	checkpoint, times, moves int32
-	// firstRepeat is the index in kept of the earliest commit of the same offset beyond commitsPerTrail, or zero.
-	firstRepeat int32
-	// sign is the index of that commit's among the group's signs, if it has one.
-	sign model.Maybe[int32]
-	// waiting is nil unless records wait on the partition, and its commit has been seen to move.
-	waiting *moves
-	later   laterCommits
-}
-
 func newBackfill(floor, end int64, endAt time.Time, budget int64) *backfill {
 	const minChunkBytes, minChunks = 16 << 10, 8
 	return &backfill{
 		backward: newBackward(floor, end, int32(min(max(budget/minChunks, minChunkBytes), maxFetchBytes))),
 		leadIn:   floor, logStart: floor,
-		endAt: endAt, bytesLeft: budget, groups: map[string]*groupCheckpoints{}, series: map[commitKey]*commitSeries{},
+		endAt: endAt, bytesLeft: budget, groups: map[string]*groupCheckpoints{}, series: map[commitKey]*seriesBlock{},
 	}
 }
 
@@ -130,14 +117,9 @@ func (b *backfill) group(name string) *groupCheckpoints {
 }
 
 func (b *backfill) addCommit(e *entry) {
-	s := b.series[e.key]
-	if s == nil {
-		s = &commitSeries{group: b.group(e.key.group), checkpoint: -1}
-		s.group.partitions++
-		b.series[e.key] = s
-	}
-	b.addSign(s, e)
-	if checkpoint := s.group.departures + b.gaps; s.checkpoint != checkpoint {
+	s, group := b.seriesOf(e.key)
+	b.addSign(s, group, e)
+	if checkpoint := group.departures + b.gaps; s.checkpoint != checkpoint {
 		s.checkpoint, s.committed, s.times, s.moves, s.firstRepeat = checkpoint, e.committed, 0, 0, 0
 	}
 	b.keepRewind(&s.later, e)
@@ -165,15 +147,15 @@ func (b *backfill) addCommit(e *entry) {
 }
 
 // addSign notes a commit as a sign of life. Only now does it show whether the one after it moved.
-func (b *backfill) addSign(s *commitSeries, e *entry) {
-	past := &s.group.past
+func (b *backfill) addSign(s *commitSeries, group *groupCheckpoints, e *entry) {
+	past := &group.past
 	if past.born || e.kind == entryCommitDeleted {
 		s.sign = model.Maybe[int32]{}
 		return
 	}
 	if later, known := s.sign.Get(); known && e.committed != s.committed {
 		past.signs[later].moved = true
-		if s.waiting == nil && s.group.backlog.includes(e.key.topicPartition()) {
+		if s.waiting == nil && group.backlog.includes(e.key.topicPartition()) {
 			s.waiting = past.movesOn(e.key.topicPartition())
 		}
 		if s.waiting != nil && b.gaps == 0 {

@@ -53,7 +53,7 @@ func (b *backlog) includes(p model.TopicPartition) bool {
 
 // backlogOf returns nil if no records wait for the group. remembered may be nil.
 func backlogOf(g *model.Group, remembered *model.GroupPast, now time.Time) *backlog {
-	if g.Total().Lag.Value+g.UnsubscribedTotal().Lag.Value == 0 {
+	if g.SharesRows() && g.Total().Lag.Value+g.UnsubscribedTotal().Lag.Value == 0 {
 		return nil
 	}
 	var b *backlog
@@ -172,7 +172,7 @@ func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
 	if r.allowance.usedUp() || !slices.ContainsFunc(r.partitions, (*partition).mayLookBack) {
 		return
 	}
-	placement := r.placements.likeliest(snapshot.ClusterID)
+	placement, remembered := r.placements.likeliest(snapshot.ClusterID), model.WalkPast(snapshot.Past)
 	for i := range snapshot.Groups {
 		g := &snapshot.Groups[i]
 		p := r.partitions[placement.Partition(g.Name, len(r.partitions))]
@@ -182,7 +182,7 @@ func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
 		if mayReadAgain := isEmpty(g) && !p.lookedBack[g.Name]; p.positioned() && !mayReadAgain {
 			continue
 		}
-		backlog := backlogOf(g, snapshot.PastOf(g.Name), snapshot.Time)
+		backlog := backlogOf(g, remembered.To(g.Name), snapshot.Time)
 		if r.options.AllIdle && isEmpty(g) && backlog == nil {
 			backlog = newIdleBacklog()
 		}

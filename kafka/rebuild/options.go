@@ -50,8 +50,8 @@ func ForReport(since, wait time.Duration, chosen func(group string) bool) Option
 func ForFindings(since time.Duration, named []string) Options {
 	const minBacklogAge = 30 * time.Second
 	wants := func(g *model.Group, now time.Time) bool {
-		isBehind := slices.ContainsFunc(g.Rows, func(r model.Row) bool { return r.Age(now).Value >= minBacklogAge })
-		return slices.Contains(named, g.Name) && len(g.Members) > 0 && isBehind
+		isBehind := func(r model.Row) bool { return r.Age(now).Value >= minBacklogAge }
+		return slices.Contains(named, g.Name) && len(g.Members) > 0 && slices.ContainsFunc(g.Rows, isBehind)
 	}
 	return Options{Since: since, Budget: 32 << 20, LookUps: 10_000, Wait: time.Second, Wants: wants}
 }

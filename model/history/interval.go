@@ -90,6 +90,9 @@ func loggedInterval(commits *model.GroupCommits, changes []Change) time.Duration
 
 // trailInterval is the longest of the recent gaps that no rebalance touched, or zero if there are not two.
 func trailInterval(trail *model.CommitTrail, changes []Change) time.Duration {
+	if !trail.Interval().Known {
+		return 0
+	}
 	var longest time.Duration
 	untouched, end := 0, trail.At.Time()
 	for _, gap := range trail.Pace().Gaps {

@@ -9,9 +9,7 @@ import (
 
 // group is all that a timeline keeps about one group.
 type group struct {
-	name string
-	// listed means that the snapshot which is being added has the group.
-	listed  bool
+	name    string
 	polled  polled
 	logged  logged
 	offsets offsetWatch
@@ -22,8 +20,11 @@ type group struct {
 	continuous bool
 	// undecoded means that it is a share or a streams group.
 	undecoded bool
-	// watchedSince is the first fresh description, askedAt the latest, and mentionedAt the last snapshot to mention the group.
-	watchedSince, askedAt, mentionedAt time.Time
+	// listed means that the snapshot which is being added has the group, and mentionedAt is the last to mention it.
+	listed      bool
+	mentionedAt model.Timestamp
+	// watchedSince is the first fresh description, and askedAt the latest.
+	watchedSince, askedAt time.Time
 
 	// events is oldest first. Views share it, so it is replaced and never changed.
 	events []*Event
@@ -150,7 +151,7 @@ func (g *group) loggable() bool { return !g.undecoded }
 
 // publish returns the group's history, which is the one before if nothing has changed.
 // following means that the reader of the offsets topic keeps up.
-func (g *group) publish(log *model.OffsetLog, coverage model.Coverage, following bool) *History {
+func (g *group) publish(log *model.OffsetLog, coverage model.Coverage, following bool, quiet quietHistories) *History {
 	h := History{Events: g.events, Ongoing: g.polled.ongoing, Roster: g.polled.roster, Since: g.watchedSince, SessionTimeout: g.logged.roster.sessionTimeout()}
 	h.BetweenRounds = g.polled.firstRound != nil || g.logged.firstRound != nil
 	h.droppedBefore, h.unexplainedAt = g.droppedBefore, g.unexplainedAt()
@@ -164,9 +165,22 @@ func (g *group) publish(log *model.OffsetLog, coverage model.Coverage, following
 	}
 	h.Since = latest(h.Since, g.trimmedAt)
 	if g.history == nil || !g.history.equal(&h) {
-		g.history = new(h)
+		g.history = quiet.share(h)
 	}
 	return g.history
+}
+
+// quietHistories has, by their Since, histories of groups that have had no members. Most are the same.
+type quietHistories map[time.Time]*History
+
+func (q quietHistories) share(h History) *History {
+	if h.Roster != emptyClassic || len(h.Events) > 0 {
+		return new(h)
+	}
+	if known := q[h.Since]; known == nil || !known.equal(&h) {
+		q[h.Since] = new(h)
+	}
+	return q[h.Since]
 }
 
 func (h *History) equal(other *History) bool {

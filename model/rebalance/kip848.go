@@ -18,10 +18,10 @@ type consumerGroup struct {
 	// complete means that no member is missing. One that predates the records that
 	// were read is seen only when it reaches a new epoch.
 	complete bool
-	// epochAt is when the epoch began, if its record was read.
-	epochAt time.Time
 	// changed means that members came or went since the last roster.
-	changed   bool
+	changed bool
+	// epochAt is when the epoch began, if its record was read.
+	epochAt   time.Time
 	gone      []*Member
 	departure *departure
 	open      *openRebalance

@@ -12,14 +12,14 @@ type logged struct {
 	// roster is the latest settled state, which has held since then. It is nil until one is known.
 	roster *Roster
 	since  time.Time
+	// afterGap means that records may be missing since the roster.
+	afterGap bool
 	// stretch and offset are those of the last record, if any was read.
-	stretch, offset int64
 	read            bool
+	stretch, offset int64
 	// writtenAt is when the last record was written by our clock, as well as that is known, and clockOffset how far its own time was from that.
 	writtenAt   time.Time
 	clockOffset time.Duration
-	// afterGap means that records may be missing since the roster.
-	afterGap bool
 
 	// firstRound is a classic group's cooperative rebalance that awaits its second round.
 	firstRound    *round

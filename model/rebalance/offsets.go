@@ -19,12 +19,12 @@ type offsetWatch struct {
 	emptyFor   int
 	advancedAt time.Time
 	// due is when the offsets of an empty group were to expire. The offsets topic no longer tells once they are gone.
-	due model.Maybe[time.Time]
+	due model.Timestamp
 }
 
 func (w *offsetWatch) note(g *model.Group, log *model.OffsetLog) {
 	if due := log.Expiry(g); due.Known || g.State != model.StateEmpty {
-		w.due = due
+		w.due = model.TimestampOf(due.Value)
 	}
 }
 

@@ -40,11 +40,10 @@ func (p *polled) observe(g *model.Group, continuous bool) []*Event {
 		return nil
 	}
 	var events []*Event
-	roster := rosterOf(g)
-	if first := p.firstRound; first != nil && !first.sameMembers(roster) {
+	if first := p.firstRound; first != nil && !first.sameMembers(rosterOf(g, nil)) {
 		events = append(events, p.settle(first, p.firstRoundAt, model.Maybe[int64]{})...)
 	}
-	roster.revoked = revocations(p.roster, roster)
+	roster := rosterOf(g, p.roster)
 	if len(roster.revoked) > 0 {
 		if p.firstRound == nil {
 			p.firstRound, p.firstRoundAt = roster, g.ReadAt

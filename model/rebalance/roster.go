@@ -49,12 +49,20 @@ func (m *Member) stableID() string {
 	return "member " + m.ID
 }
 
-func rosterOf(g *model.Group) *Roster {
+// emptyClassic is the roster of most groups of a large cluster.
+var emptyClassic = &Roster{Type: model.TypeClassic}
+
+// rosterOf takes the roster before, which may be nil.
+func rosterOf(g *model.Group, before *Roster) *Roster {
+	if g.Type == model.TypeClassic && len(g.Members) == 0 && g.Assignor == "" {
+		return emptyClassic
+	}
 	roster := &Roster{Type: g.Type, Generation: g.Epoch, Assignor: g.Assignor, Members: make([]Member, len(g.Members))}
 	for i, member := range g.Members {
 		member.Target = nil
 		roster.Members[i].Member = member
 	}
+	roster.revoked = revocations(before, roster)
 	return roster
 }
 

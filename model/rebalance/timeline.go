@@ -90,7 +90,7 @@ func (t *Timeline) pollAll(s *model.Snapshot) []*group {
 		} else {
 			g = t.group(described.Name, s)
 		}
-		g.mentionedAt, g.continuous, g.listed, listed = s.Time, g.continuous && !interrupted, true, append(listed, g)
+		g.mentionedAt, g.continuous, g.listed, listed = model.TimestampOf(s.Time), g.continuous && !interrupted, true, append(listed, g)
 		sameDue := was.OffsetLog.Retention == s.OffsetLog.Retention && sameExpiry(commitsWas.To(g.name), commits.To(g.name))
 		if !sameDue || !g.pollUnchanged(groupsWas.To(g.name), described) {
 			g.add(g.poll(described, t.previous, s), t.newID)
@@ -110,7 +110,7 @@ func (t *Timeline) group(name string, s *model.Snapshot) *group {
 		g = &group{name: name}
 		t.groups[name] = g
 	}
-	g.mentionedAt = s.Time
+	g.mentionedAt = model.TimestampOf(s.Time)
 	return g
 }
 
@@ -130,9 +130,9 @@ func (t *Timeline) unlisted(listed int) (others []*group) {
 
 // publish returns the groups' histories, and forgets the groups that are long gone.
 func (t *Timeline) publish(all []*group, s *model.Snapshot) []namedHistory {
-	histories := make([]namedHistory, 0, len(all))
+	histories, quiet := make([]namedHistory, 0, len(all)), quietHistories{}
 	for _, g := range all {
-		longGone := !g.listed && s.Time.Sub(g.mentionedAt) > forgetAfter
+		longGone := !g.listed && s.Time.Sub(g.mentionedAt.Time()) > forgetAfter
 		if g.listed = false; longGone {
 			g.logged = logged{}
 		}
@@ -141,7 +141,7 @@ func (t *Timeline) publish(all []*group, s *model.Snapshot) []namedHistory {
 			continue
 		}
 		coverage := s.OffsetLog.Covers(g.name)
-		histories = append(histories, namedHistory{g.name, g.publish(&s.OffsetLog, coverage, t.isRecent(coverage.ReadAt, s))})
+		histories = append(histories, namedHistory{g.name, g.publish(&s.OffsetLog, coverage, t.isRecent(coverage.ReadAt, s), quiet)})
 	}
 	return histories
 }

@@ -29,10 +29,28 @@ var (
 		`kafdrop\b|akhq\b|kowl\b|conduktor\b|offset-?explorer\b|_confluent-ksql-.*transient_)`)
 	toolClient = regexp.MustCompile(`^(console-(share-)?consumer|perf-(share-)?consumer-client|kcat|kafkacat|kafkactl|rpk)\b`)
 	randomID   = regexp.MustCompile(`[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}`)
-	// deployment is a number, a date or a commit's hash.
-	deployment = regexp.MustCompile(`^(\d+|[0-9a-f]*\d[0-9a-f]*)$`)
 	version    = regexp.MustCompile(`^(.*[a-z]{3})?v(\d{1,6})$`)
 )
+
+const digits = "0123456789"
+
+// isDeployment reports whether a word is a number, a date or a commit's hash.
+func isDeployment(word string) bool {
+	return strings.Trim(word, digits+"abcdef") == "" && strings.ContainsAny(word, digits)
+}
+
+// cutVersion takes a "v2" from the end of a word.
+func cutVersion(word string) (rest string, number int, found bool) {
+	if !strings.Contains(word, "v") {
+		return word, 0, false
+	}
+	parts := version.FindStringSubmatch(word)
+	if parts == nil {
+		return word, 0, false
+	}
+	number, _ = strconv.Atoi(parts[2]) // at most six digits
+	return parts[1], number, true
+}
 
 // ParseName reads a group's name.
 func ParseName(group string) *Name {
@@ -43,9 +61,8 @@ func ParseName(group string) *Name {
 		lower = randomID.ReplaceAllString(lower, "")
 	}
 	for word := range strings.FieldsFuncSeq(lower, isSeparator) {
-		if parts := version.FindStringSubmatch(word); parts != nil {
-			number, _ := strconv.Atoi(parts[2]) // at most six digits
-			n.version, word = model.Some(number), parts[1]
+		if rest, number, found := cutVersion(word); found {
+			n.version, word = model.Some(number), rest
 		}
 		switch word {
 		case "old", "legacy":
@@ -54,8 +71,8 @@ func ParseName(group string) *Name {
 			n.version = model.Some(2)
 		case "blue", "green", "":
 		default:
-			if !deployment.MatchString(word) {
-				n.stem = append(n.stem, strings.TrimRight(word, "0123456789"))
+			if !isDeployment(word) {
+				n.stem = append(n.stem, strings.TrimRight(word, digits))
 			}
 		}
 	}
