@@ -3,21 +3,27 @@ package cli
 import (
 	"os"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// lifetime is how long a command runs, as the percentage by which its heap may grow between collections.
-type lifetime int
-
+// These are the percentages by which the heap may grow between collections.
 const (
-	// gcOneShot is spared most collections, which would find nearly everything in use.
-	gcOneShot lifetime = 800
-	// gcLongRunning is mostly idle, and shares its host.
-	gcLongRunning lifetime = 50
+	// gcOneShot spares a command most collections, which would find nearly everything in use.
+	gcOneShot = 800
+	// A watch shares its host. Collecting a small heap often costs little, and a large one is given more room.
+	gcSmallWatch, gcLargeWatch = 20, 40
 )
 
 // setGCPercent paces the garbage collector, unless the user has.
-func setGCPercent(l lifetime) {
+func setGCPercent(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(int(l))
+		debug.SetGCPercent(percent)
 	}
+}
+
+// paceGCForWatch allows a percent for each megabyte in use, within the two limits.
+func paceGCForWatch() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	setGCPercent(min(max(int(live[0].Value.Uint64()>>20), gcSmallWatch), gcLargeWatch))
 }

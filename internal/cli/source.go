@@ -27,9 +27,6 @@ const (
 
 // newMonitor returns a monitor of the cluster. Its connections close with the cluster.
 func (c *cluster) newMonitor(pace pace, focus model.Focus) *monitor.Monitor {
-	if pace == live {
-		setGCPercent(gcLongRunning)
-	}
 	return c.monitorOf(pace, focus, c.groups)
 }
 
@@ -39,6 +36,13 @@ func (c *cluster) monitorOf(pace pace, focus model.Focus, groups selector.Select
 	cache.SaveFirstState = pace == thorough
 	c.onClose(cache.Close)
 	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.mutesAt(pace), Groups: groups, Observe: cache.Observe}
+	if pace == live {
+		setGCPercent(gcLargeWatch)
+		options.Observe = func(state *monitor.State) {
+			paceGCForWatch()
+			cache.Observe(state)
+		}
+	}
 	options.Inspector = c.newInspector(pace)
 	return monitor.New(c.withRebuilt(c.newSource(pace, cache)), focus, options)
 }

@@ -41,11 +41,11 @@ func (c *carry) isDue(now time.Time) bool {
 }
 
 // after is the group that much later, if nothing has happened.
-func (g *Group) after(d time.Duration) *Group {
+func (g *Group) after(d time.Duration) Group {
 	later := *g
 	later.asOf = g.asOf.Add(d)
 	later.Trend, later.Verdict = g.Trend.After(d, later.asOf), g.After(d)
-	return &later
+	return later
 }
 
 // skip keeps the memory of a group that has been carried over in step with the snapshots.

@@ -43,7 +43,7 @@ func (e *Entry) Current() *Group {
 	}
 	g := e.judged.after(e.elapsed)
 	g.Group = e.Group
-	return g
+	return &g
 }
 
 // Figures are those of the current trend.

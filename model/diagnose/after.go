@@ -38,7 +38,7 @@ func findingsAfter(findings []Finding, d time.Duration) []Finding {
 
 // Equal reports whether two verdicts say the same, down to the facts behind each sentence.
 func (v *Verdict) Equal(other *Verdict) bool {
-	return reflect.DeepEqual(v.upToDate(), other.upToDate())
+	return v.Health == other.Health && len(v.Findings) == len(other.Findings) && reflect.DeepEqual(v.upToDate(), other.upToDate())
 }
 
 func (v *Verdict) upToDate() Verdict {
