@@ -160,11 +160,11 @@ func (e *estate) benchmarkRefresh(b *testing.B, way route) {
 	reportAll(b, map[string]float64{"ms": ms[0], "floor-ms": ms[1], "x-floor": ms[0] / ms[1]})
 }
 
-// process runs a command with its output going to a file, and checks how often that holds a text.
+// process runs a command with its output going to a new file, and checks how often that holds a text.
 func process(b *testing.B, command func() *exec.Cmd, text string, times int) func() {
-	path, checked := filepath.Join(b.TempDir(), "stdout"), false
+	dir, checked := b.TempDir(), false
 	return func() {
-		out, err := os.Create(path)
+		out, err := os.CreateTemp(dir, "stdout")
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -175,7 +175,7 @@ func process(b *testing.B, command func() *exec.Cmd, text string, times int) fun
 			b.Fatalf("%s: %v", cmd, err)
 		}
 		if !checked {
-			if printed, _ := os.ReadFile(path); bytes.Count(printed, []byte(text)) != times {
+			if printed, _ := os.ReadFile(out.Name()); bytes.Count(printed, []byte(text)) != times {
 				b.Fatalf("%s did not print %q %d times: %.2000s", cmd, text, times, printed)
 			}
 			checked = true

@@ -45,8 +45,32 @@ type PastCommit struct {
 }
 
 // PastOf returns what is known of a group from before the watch, or nil.
-func (s *Snapshot) PastOf(group string) *GroupPast {
-	return find(s.Past, group, func(p *GroupPast, group string) int { return strings.Compare(p.Group, group) })
+func (s *Snapshot) PastOf(group string) *GroupPast { return FindPast(s.Past, group) }
+
+// FindPast returns nil if the sorted pasts do not have the group's.
+func FindPast(pasts []GroupPast, group string) *GroupPast {
+	return find(pasts, group, func(p *GroupPast, group string) int { return strings.Compare(p.Group, group) })
+}
+
+// JoinPasts is [GroupPast.With] for two sorted lists. If either is empty it returns the other.
+func JoinPasts(read, remembered []GroupPast) []GroupPast {
+	if len(read) == 0 {
+		return remembered
+	}
+	if len(remembered) == 0 {
+		return read
+	}
+	joined := make([]GroupPast, 0, max(len(read), len(remembered)))
+	for _, past := range read {
+		for ; len(remembered) > 0 && remembered[0].Group < past.Group; remembered = remembered[1:] {
+			joined = append(joined, remembered[0])
+		}
+		if len(remembered) > 0 && remembered[0].Group == past.Group {
+			past, remembered = past.With(remembered[0]), remembered[1:]
+		}
+		joined = append(joined, past)
+	}
+	return append(joined, remembered...)
 }
 
 // Commits returns a partition's earlier commits. p may be nil.

@@ -60,9 +60,8 @@ func (f *fold) stopCarrying(i int) bool {
 	c := &f.groups[i].carry
 	wasActive := c.active
 	if c.decide(false, f.now); wasActive {
-		carried := &f.state.Groups[i]
-		*carried = f.toBeJudged(carried.Group, carried.judged.History)
-		f.observeActivityOf(i)
+		f.beginGroup(i)
+		f.observeSibling(i)
 	}
 	return wasActive
 }

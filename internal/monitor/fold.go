@@ -2,12 +2,9 @@ package monitor
 
 import (
 	"cmp"
-	"runtime"
-	"sync"
 	"time"
 	"unique"
 
-	"lagtop/internal/background/rescue"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
@@ -35,16 +32,6 @@ type Memory struct {
 	// plain has every group judged in every snapshot. That is the standard by which tests hold the carrying over.
 	plain bool
 }
-
-// worker is the memory in which one goroutine judges one group after another.
-type worker struct {
-	observation history.Observation
-	facts       diagnose.Group
-	ahead       lookAhead
-}
-
-// release keeps an idle worker from holding on to an old snapshot.
-func (w *worker) release() { w.facts, w.ahead = diagnose.Group{}, lookAhead{} }
 
 type groupMemory struct {
 	// limits are the same for most groups.
@@ -85,40 +72,30 @@ type fold struct {
 
 // Fold takes in a snapshot and returns the state that follows from it. It judges the groups that have changed or are due, and carries the rest over.
 func (m *Memory) Fold(snapshot *model.Snapshot) *State {
-	state := &State{Snapshot: snapshot, Groups: make([]Entry, len(snapshot.Groups)), Timeline: m.timeline.Add(snapshot)}
+	state := &State{Snapshot: snapshot, Groups: make([]Entry, len(snapshot.Groups))}
 	f := &fold{Memory: m, state: state, now: snapshot.Time.Round(0)}
+	inParallel(func() { state.Timeline = m.timeline.Add(snapshot) }, f.alignGroups)
 	f.carryUnchanged()
 	f.observeActivity()
-	f.judgeAll()
+	f.forEachDue(f.judge)
 	f.answerQuestions()
 	f.finish()
 	state.Shared, m.last = state.sharedCauses(), state
 	return state
 }
 
-// carryUnchanged remembers new groups, forgets those that are gone, and fills in those that can be carried over.
-func (f *fold) carryUnchanged() {
-	snapshot, was := f.state.Snapshot, cmp.Or(f.last.Snapshot, &model.Snapshot{})
-	changes, old, oldGroups := compare(was, snapshot), f.groups, f.last.Groups
-	f.step, f.groups = f.now.Sub(was.Time.Round(0)), make([]*groupMemory, len(snapshot.Groups))
-	histories := f.state.Timeline.WalkGroups()
-	for i := range snapshot.Groups {
-		polled := &snapshot.Groups[i]
-		for ; len(old) > 0 && oldGroups[0].Name < polled.Name; old, oldGroups = old[1:], oldGroups[1:] {
+// alignGroups remembers new groups, and forgets those that are gone.
+func (f *fold) alignGroups() {
+	polled, old, oldGroups := f.state.Snapshot.Groups, f.groups, f.last.Groups
+	f.groups = make([]*groupMemory, len(polled))
+	for i := range polled {
+		for ; len(old) > 0 && oldGroups[0].Name < polled[i].Name; old, oldGroups = old[1:], oldGroups[1:] {
 			f.families.Outdate(old[0].parsedName)
 		}
-		timeline := histories(polled.Name)
-		if len(old) == 0 || oldGroups[0].Name != polled.Name {
-			f.groups[i], f.state.Groups[i] = f.newGroup(polled.Name), f.toBeJudged(polled, timeline)
-			continue
-		}
-		kept, before := old[0], &oldGroups[0]
-		f.groups[i], old, oldGroups = kept, old[1:], oldGroups[1:]
-		sameFacts := !f.plain && changes.isUnchanged(before.Group, polled) && before.judged.History == timeline
-		if kept.carry.decide(sameFacts && len(f.mutes[polled.Name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
-			f.state.Groups[i] = before.carriedOver(polled, f.step)
+		if len(old) > 0 && oldGroups[0].Name == polled[i].Name {
+			f.groups[i], old, oldGroups = old[0], old[1:], oldGroups[1:]
 		} else {
-			f.state.Groups[i] = f.toBeJudged(polled, timeline)
+			f.groups[i] = f.newGroup(polled[i].Name)
 		}
 	}
 	for _, gone := range old {
@@ -126,44 +103,28 @@ func (f *fold) carryUnchanged() {
 	}
 }
 
-func (f *fold) toBeJudged(polled *model.Group, timeline *rebalance.History) Entry {
-	return EntryOf(&Group{Group: polled, History: timeline, asOf: f.now})
+// carryUnchanged fills in the groups that can be carried over.
+func (f *fold) carryUnchanged() {
+	snapshot, was := f.state.Snapshot, cmp.Or(f.last.Snapshot, &model.Snapshot{})
+	f.step = f.now.Sub(was.Time.Round(0))
+	changes, histories := compare(was, snapshot), f.state.Timeline.WalkGroups()
+	entries := model.NewWalk(f.last.Groups, func(e *Entry) string { return e.Name })
+	for i, kept := range f.groups {
+		polled := &snapshot.Groups[i]
+		before, timeline := entries.To(polled.Name), histories(polled.Name)
+		sameFacts := !f.plain && before != nil && changes.isUnchanged(before.Group, polled) && before.judged.History == timeline
+		if kept.carry.decide(sameFacts && len(f.mutes[polled.Name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
+			f.state.Groups[i] = before.carriedOver(polled, f.step)
+		}
+	}
 }
 
 func (f *fold) newGroup(name string) *groupMemory {
 	kept := &groupMemory{parsedName: role.ParseName(name), limits: unique.Make(f.policy.For(name))}
-	kept.carry.decide(false, f.now)
 	if listedAll := f.last.Snapshot != nil && len(f.last.Snapshot.Problems) == 0; listedAll {
 		kept.activity.Created()
 	}
 	return kept
-}
-
-const groupsPerWorker, maxWorkers = 500, 4
-
-// judgeAll judges the groups that are not carried over. Each is judged by itself, so many can be shared out.
-func (f *fold) judgeAll() {
-	var due []int
-	for i, kept := range f.groups {
-		if !kept.carry.active {
-			due = append(due, i)
-		}
-	}
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers, 1+len(due)/groupsPerWorker)
-	work := func(n int) {
-		for _, i := range due[n*len(due)/workers : (n+1)*len(due)/workers] {
-			f.judge(i, &f.workers[n])
-		}
-	}
-	var others sync.WaitGroup
-	for n := 1; n < workers; n++ {
-		others.Go(func() {
-			defer rescue.Terminal()
-			work(n)
-		})
-	}
-	work(0)
-	others.Wait()
 }
 
 // judge fills in one of the state's groups, which has its activity.

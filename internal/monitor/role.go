@@ -11,9 +11,10 @@ import (
 
 // observeActivity gives the groups that are not carried over their activity. A role may depend on other groups', so this comes before any is judged.
 func (f *fold) observeActivity() {
+	f.forEachDue(func(i int, _ *worker) { f.beginGroup(i) })
 	for i, kept := range f.groups {
 		if !kept.carry.active {
-			f.observeActivityOf(i)
+			f.observeSibling(i)
 		}
 	}
 	f.families.Update(func(yield func(*role.Sibling) bool) {
@@ -30,10 +31,17 @@ func (f *fold) observeActivity() {
 	}
 }
 
-func (f *fold) observeActivityOf(i int) {
-	g, kept, s := f.state.Groups[i].judged, f.groups[i], f.state.Snapshot
+// beginGroup fills in one of the state's groups as far as its activity.
+func (f *fold) beginGroup(i int) {
+	s, kept := f.state.Snapshot, f.groups[i]
+	g := &Group{Group: &s.Groups[i], History: f.state.Timeline.Group(s.Groups[i].Name), asOf: f.now}
 	g.Activity = kept.activity.Observe(s, g.Group, kept.membershipOf(g.History).Changes, kept.tracker.BreaksAt(f.now))
 	g.IdleSince = idleSince(s, g)
+	f.state.Groups[i] = EntryOf(g)
+}
+
+func (f *fold) observeSibling(i int) {
+	g, kept := f.state.Groups[i].judged, f.groups[i]
 	kept.sibling = f.families.Observe(g.Group, kept.parsedName, &g.Activity, kept.sibling)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"lagtop/internal/decode/jsontext"
 	"lagtop/model"
@@ -94,7 +95,10 @@ func (j *jsonStream) null()       { j.buffer = append(j.buffer, "null"...) }
 func (j *jsonStream) flag(b bool) { j.buffer = strconv.AppendBool(j.buffer, b) }
 
 func (j *jsonStream) text(s string) {
-	j.buffer = jsontext.String(j.buffer, []byte(strings.ToValidUTF8(s, "\uFFFD")))
+	if !utf8.ValidString(s) {
+		s = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	j.buffer = jsontext.String(j.buffer, []byte(s))
 }
 
 func (j *jsonStream) time(t time.Time) {

@@ -1,6 +1,7 @@
 package offsetlog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type commitList struct {
 type placedCommits struct {
 	*model.GroupCommits
 	partition int32
+	// index is among the partition's changes.
+	index int
 }
 
 func (l *commitList) apply(u *update) {
@@ -38,11 +41,11 @@ func (l *commitList) apply(u *update) {
 // latestChanges has one for each group that has any, by group.
 func (l *commitList) latestChanges() (changes []placedCommits) {
 	for partition, commits := range l.changed {
-		for i := range slices.Backward(commits) {
-			changes = append(changes, placedCommits{&commits[i], partition})
+		for i := range commits {
+			changes = append(changes, placedCommits{&commits[i], partition, i})
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b placedCommits) int { return strings.Compare(a.Group, b.Group) })
+	slices.SortFunc(changes, func(a, b placedCommits) int { return cmp.Or(strings.Compare(a.Group, b.Group), b.index-a.index) })
 	return slices.CompactFunc(changes, func(a, b placedCommits) bool { return a.Group == b.Group })
 }
 
@@ -61,7 +64,7 @@ func (l *commitList) share() []model.GroupCommits {
 			replaced = replaced || changes[0].Group == name
 		}
 		if !replaced {
-			l.add(placedCommits{&old.sorted[i], old.partitions[i]})
+			l.add(placedCommits{GroupCommits: &old.sorted[i], partition: old.partitions[i]})
 		}
 	}
 	for _, change := range changes {

@@ -78,7 +78,7 @@ func (p *pasts) unexplainedStops(snapshot *model.Snapshot, focus model.Focus) (s
 }
 
 func (p *pasts) knowsRunOf(group string, snapshot *model.Snapshot) bool {
-	return len(p.read[group].Activity.Runs) > 0 || hasRuns(snapshot.PastOf(group))
+	return hasRuns(model.FindPast(p.read, group)) || hasRuns(snapshot.PastOf(group))
 }
 
 func hasRuns(past *model.GroupPast) bool { return past != nil && len(past.Activity.Runs) > 0 }
@@ -185,8 +185,9 @@ func (p *pasts) addSamples(found samples) {
 	for _, s := range found.left {
 		delete(p.sampled, s.group)
 	}
+	var news []model.GroupPast
 	for name, run := range found.runs {
-		past := model.GroupPast{Group: name, Activity: model.Activity{Runs: []model.Run{run}}}
-		p.read[name] = past.With(p.read[name])
+		news = append(news, model.GroupPast{Group: name, Activity: model.Activity{Runs: []model.Run{run}}})
 	}
+	p.addRead(news)
 }

@@ -38,8 +38,9 @@ type backlog struct {
 	needsRole bool
 	// knownUntil is the end of what an earlier run of lagtop has learnt of its rhythm, or zero.
 	knownUntil time.Time
-	// partitions are those on which they wait, sorted.
+	// partitions are those on which they wait, sorted. Without members they are taken to wait everywhere.
 	partitions []model.TopicPartition
+	everywhere bool
 }
 
 // includes takes a backlog that may be nil.
@@ -48,7 +49,7 @@ func (b *backlog) includes(p model.TopicPartition) bool {
 		return false
 	}
 	_, found := slices.BinarySearchFunc(b.partitions, p, model.TopicPartition.Compare)
-	return found
+	return found || b.everywhere
 }
 
 // backlogOf returns nil if no records wait for the group. remembered may be nil.
@@ -56,17 +57,20 @@ func backlogOf(g *model.Group, remembered *model.GroupPast, now time.Time) *back
 	if g.SharesRows() && g.Total().Lag.Value+g.UnsubscribedTotal().Lag.Value == 0 {
 		return nil
 	}
-	var b *backlog
-	for i := range g.Rows {
-		if !hasBacklog(&g.Rows[i], now) {
-			continue
-		}
-		if b == nil {
-			b = &backlog{needsRole: isEmpty(g), partitions: make([]model.TopicPartition, 0, len(g.Rows)-i)}
-		}
-		b.partitions = append(b.partitions, g.Rows[i].TopicPartition)
+	first := 0
+	for first < len(g.Rows) && !hasBacklog(&g.Rows[first], now) {
+		first++
 	}
-	if b != nil && remembered != nil && showsRhythm(&remembered.Activity) {
+	if first == len(g.Rows) {
+		return nil
+	}
+	b := &backlog{needsRole: isEmpty(g), everywhere: isEmpty(g)}
+	for i := first; i < len(g.Rows) && !b.everywhere; i++ {
+		if hasBacklog(&g.Rows[i], now) {
+			b.partitions = append(b.partitions, g.Rows[i].TopicPartition)
+		}
+	}
+	if remembered != nil && showsRhythm(&remembered.Activity) {
 		b.knownUntil = remembered.Activity.Last().To
 	}
 	return b
@@ -190,7 +194,7 @@ func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
 			continue
 		}
 		if p.positioned() {
-			if past := r.pasts.read[g.Name]; showsRhythm(&past.Activity) || !backlog.knownUntil.IsZero() {
+			if past := model.FindPast(r.pasts.read, g.Name); past != nil && showsRhythm(&past.Activity) || !backlog.knownUntil.IsZero() {
 				p.lookedBack[g.Name] = true
 				continue
 			}

@@ -82,13 +82,16 @@ func (p *pasts) addMoves(moves []move) {
 		}
 		commits[m.group][m.TopicPartition] = append(commits[m.group][m.TopicPartition], m.PastCommit)
 	}
+	var news []model.GroupPast
 	for name, byPartition := range commits {
 		past := model.GroupPast{Group: name}
 		for partition, list := range byPartition {
 			past.Partitions = append(past.Partitions, model.PartitionPast{TopicPartition: partition, Commits: list})
 		}
-		p.read[name] = past.With(p.read[name])
+		slices.SortFunc(past.Partitions, func(a, b model.PartitionPast) int { return a.Compare(b.TopicPartition) })
+		news = append(news, past)
 	}
+	p.addRead(news)
 }
 
 // endFrom is where a log ended at the time that was listed, going by its records' time stamps.

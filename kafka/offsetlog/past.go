@@ -1,9 +1,11 @@
 package offsetlog
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lagtop/kafka/admin"
@@ -13,8 +15,9 @@ import (
 
 // pasts puts together what is known of groups from before the watch.
 type pasts struct {
-	// read has what the offsets topic shows, and undated the moves for which the logs' ends are yet to be asked.
-	read    map[string]model.GroupPast
+	// read has what the offsets topic shows. It is sorted, and replaced and never changed.
+	read []model.GroupPast
+	// undated are the moves for which the logs' ends are yet to be asked.
 	undated []rowMoves
 	mirrors mirrors
 	// sampled has the groups whose last runs have been looked for, and sampling those for which that is under way.
@@ -38,22 +41,49 @@ const (
 	lookUpLastRuns
 )
 
-// add takes in what a backfill has seen.
-func (p *pasts) add(signs *pastSigns, snapshot *model.Snapshot) {
-	for name, g := range signs.groups {
-		if len(g.signs) == 0 {
-			continue
+// add takes in what some backfills have seen, oldest first.
+func (p *pasts) add(backfills []*pastSigns, snapshot *model.Snapshot) {
+	type groupSeen struct {
+		name     string
+		signs    *groupSigns
+		backfill int
+	}
+	var all []groupSeen
+	for i, backfill := range backfills {
+		all = slices.Grow(all, len(backfill.groups))
+		for name, g := range backfill.groups {
+			if len(g.signs) > 0 {
+				all = append(all, groupSeen{name, g, i})
+			}
 		}
-		now := snapshot.Group(name)
-		past := model.GroupPast{Group: name, Activity: signs.activity(g, now)}
-		p.read[name], p.changed = past.With(p.read[name]), true
-		for partition, m := range g.moves {
-			if now == nil || len(m.commits) < 2 {
-				continue
-			}
-			if row := now.Row(partition); row != nil && hasBacklog(row, snapshot.Time) {
-				p.undated = append(p.undated, rowMoves{now, row, m.commits})
-			}
+	}
+	slices.SortFunc(all, func(a, b groupSeen) int { return cmp.Or(strings.Compare(a.name, b.name), a.backfill-b.backfill) })
+	news, polled := make([]model.GroupPast, 0, len(all)), snapshot.WalkGroups()
+	for _, seen := range all {
+		now, earlier := polled.To(seen.name), model.GroupPast{}
+		if last := len(news) - 1; last >= 0 && news[last].Group == seen.name {
+			earlier, news = news[last], news[:last]
+		}
+		news = append(news, model.GroupPast{Group: seen.name, Activity: backfills[seen.backfill].activity(seen.signs, now)}.With(earlier))
+		if now != nil {
+			p.addUndated(seen.signs, now, snapshot.Time)
+		}
+	}
+	p.addRead(news)
+}
+
+// addRead takes one past for a group at most, in any order.
+func (p *pasts) addRead(news []model.GroupPast) {
+	slices.SortFunc(news, byGroup)
+	p.read, p.changed = model.JoinPasts(news, p.read), p.changed || len(news) > 0
+}
+
+func byGroup(a, b model.GroupPast) int { return strings.Compare(a.Group, b.Group) }
+
+func (p *pasts) addUndated(signs *groupSigns, g *model.Group, now time.Time) {
+	for partition, m := range signs.moves {
+		if row := g.Row(partition); len(m.commits) > 1 && row != nil && hasBacklog(row, now) {
+			p.undated = append(p.undated, rowMoves{g, row, m.commits})
 		}
 	}
 }
@@ -104,31 +134,22 @@ func (p *pasts) share(snapshot *model.Snapshot) []model.GroupPast {
 	if !p.changed && slices.Equal(pending, p.pending) {
 		return p.shared
 	}
-	p.shared = p.combine(snapshot.Past, pending)
+	p.shared = model.JoinPasts(model.JoinPasts(p.notes(pending), p.read), snapshot.Past)
 	p.changed, p.pending = false, pending
 	return p.shared
 }
 
-// combine gives each group's past from all sources, by group.
-func (p *pasts) combine(remembered []model.GroupPast, pending []string) []model.GroupPast {
-	names := slices.AppendSeq(slices.AppendSeq(slices.Clone(pending), maps.Keys(p.read)), maps.Keys(p.mirrors.aliases))
-	for i := range remembered {
-		names = append(names, remembered[i].Group)
-	}
+// notes are what the offsets topic does not tell of some groups, by group.
+func (p *pasts) notes(pending []string) []model.GroupPast {
+	names := slices.AppendSeq(slices.Clone(pending), maps.Keys(p.mirrors.aliases))
 	slices.Sort(names)
 	names = slices.Compact(names)
-	isPending, earlier := model.WalkNames(slices.Sorted(slices.Values(pending))), model.WalkPast(remembered)
-	all := make([]model.GroupPast, len(names))
+	notes, isPending := make([]model.GroupPast, len(names)), model.WalkNames(slices.Sorted(slices.Values(pending)))
 	for i, name := range names {
-		past := p.read[name]
-		past.Group, past.Pending = name, isPending.To(name) != nil
-		past.MirroredFrom.Value, past.MirroredFrom.Known = p.mirrors.aliases[name]
-		if old := earlier.To(name); old != nil {
-			past = past.With(*old)
-		}
-		all[i] = past
+		alias, known := p.mirrors.aliases[name]
+		notes[i] = model.GroupPast{Group: name, Pending: isPending.To(name) != nil, MirroredFrom: model.Maybe[string]{Value: alias, Known: known}}
 	}
-	return all
+	return notes
 }
 
 // pendingGroups are those of which more is about to be known.

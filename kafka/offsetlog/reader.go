@@ -71,7 +71,7 @@ func New(client *admin.Client, options Options) *Reader {
 	return &Reader{
 		admin: client, options: options, scope: scope, end: end,
 		allowance: allowance{total: options.LookBack},
-		pasts:     pasts{read: map[string]model.GroupPast{}, sampled: map[string]bool{}, sampleBytesLeft: options.LookBack, changed: true},
+		pasts:     pasts{sampled: map[string]bool{}, sampleBytesLeft: options.LookBack, changed: true},
 	}
 }
 

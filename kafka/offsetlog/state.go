@@ -59,6 +59,7 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 	updates, names, held := s.pending, topicNames{snapshot: snapshot}, map[int32]bool{}
 	s.pending, s.coverage = nil, slices.Clone(s.coverage)
 	var records []model.GroupRecord
+	var backfills []*pastSigns
 	for _, u := range updates {
 		namesNewTopic := mayHold && u.at.After(snapshot.Time) && !names.knowsAll(u.records)
 		if held[u.partition] || namesNewTopic {
@@ -71,12 +72,13 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 		s.commits.apply(&u)
 		s.dormancy.note(&u, snapshot.Time)
 		if u.past != nil {
-			pasts.add(u.past, snapshot)
+			backfills = append(backfills, u.past)
 		}
 		if u.newest.After(s.newest) {
 			s.newest = u.newest
 		}
 	}
+	pasts.add(backfills, snapshot)
 
 	switch {
 	case s.denied != "":

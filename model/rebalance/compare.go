@@ -1,7 +1,6 @@
 package rebalance
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -53,14 +52,14 @@ func (e *Event) asRestart() *Event {
 }
 
 func moves(before, after *Roster) []Move {
-	had, has := before.owners(), after.owners()
-	partitions := slices.AppendSeq(slices.Collect(maps.Keys(had)), maps.Keys(has))
-	slices.SortFunc(partitions, model.TopicPartition.Compare)
+	had, has := before.ownerships(), after.ownerships()
 	// A partition that seems to have no owner may belong to a member that did not decode.
 	sureBefore, sureAfter := before.readable(), after.readable()
 	var moved []Move
-	for _, p := range slices.Compact(partitions) {
-		lost, gained := without(had[p], has[p]), without(has[p], had[p])
+	for len(had)+len(has) > 0 {
+		p := firstPartition(had, has)
+		former, present := takeOwners(&had, p), takeOwners(&has, p)
+		lost, gained := without(former, present), without(present, former)
 		for i := range max(len(lost), len(gained)) {
 			move := Move{TopicPartition: p}
 			if i < len(lost) {
@@ -78,10 +77,32 @@ func moves(before, after *Roster) []Move {
 	return moved
 }
 
-func without(members, others []*Member) []*Member {
-	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool {
-		return slices.ContainsFunc(others, func(other *Member) bool { return other.stableID() == m.stableID() })
-	})
+// firstPartition takes two sorted lists, of which one may be empty.
+func firstPartition(a, b []ownership) model.TopicPartition {
+	if len(a) == 0 || len(b) > 0 && b[0].Compare(a[0].TopicPartition) < 0 {
+		return b[0].TopicPartition
+	}
+	return a[0].TopicPartition
+}
+
+// takeOwners cuts a partition's from the front of a list.
+func takeOwners(list *[]ownership, p model.TopicPartition) []ownership {
+	n := 0
+	for n < len(*list) && (*list)[n].TopicPartition == p {
+		n++
+	}
+	taken := (*list)[:n]
+	*list = (*list)[n:]
+	return taken
+}
+
+func without(owners, others []ownership) (rest []*Member) {
+	for _, o := range owners {
+		if !slices.ContainsFunc(others, func(other ownership) bool { return other.owner.stableID() == o.owner.stableID() }) {
+			rest = append(rest, o.owner)
+		}
+	}
+	return rest
 }
 
 // secondRoundWait is how long a cooperative rebalance may take over its second

@@ -1,6 +1,7 @@
 package rebalance
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -155,15 +156,24 @@ func (r *Roster) byStableID() map[string]*Member {
 	return members
 }
 
-// owners has one member for each partition, except in a share group.
-func (r *Roster) owners() map[model.TopicPartition][]*Member {
-	owners := map[model.TopicPartition][]*Member{}
+// ownership is a partition with a member that owns it.
+type ownership struct {
+	model.TopicPartition
+	owner *Member
+}
+
+// ownerships are sorted. A partition has one at most, except in a share group.
+func (r *Roster) ownerships() (all []ownership) {
 	for i := range r.Members {
+		all = slices.Grow(all, len(r.Members[i].Assigned))
 		for _, p := range r.Members[i].Assigned {
-			owners[p] = append(owners[p], &r.Members[i])
+			all = append(all, ownership{p, &r.Members[i]})
 		}
 	}
-	return owners
+	slices.SortFunc(all, func(a, b ownership) int {
+		return cmp.Or(a.Compare(b.TopicPartition), strings.Compare(a.owner.ID, b.owner.ID))
+	})
+	return all
 }
 
 func (r *Roster) subscribes(topic string) bool {
