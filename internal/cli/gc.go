@@ -10,9 +10,13 @@ import (
 const (
 	// gcOneShot spares a command most collections, which would find nearly everything in use.
 	gcOneShot = 800
+	gcDefault = 100
 	// A watch shares its host. Collecting a small heap often costs little, and a large one is given more room.
 	gcSmallWatch, gcLargeWatch = 20, 40
 )
+
+// oneShotAnnotation marks a command that keeps the pace at which lagtop starts, gcOneShot.
+const oneShotAnnotation = "one-shot"
 
 // setGCPercent paces the garbage collector, unless the user has.
 func setGCPercent(percent int) {

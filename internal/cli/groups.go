@@ -64,6 +64,7 @@ type listing struct {
 func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Format, *monitor.State) error, choose func([]string) (selector.Selector, error)) {
 	format := addOutputFlag(cmd, report.FormatTable, report.FormatJSON, report.FormatCSV)
 	span := addDurationFlag(cmd, "for", 0, "watch for this long first, to give rates and verdicts")
+	cmd.Annotations = map[string]string{oneShotAnnotation: "true"}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		groups, err := choose(args)
 		if err != nil {
@@ -82,6 +83,8 @@ func (a *app) makeListing(cmd *cobra.Command, write func(io.Writer, report.Forma
 func (a *app) print(cluster *cluster, l listing) error {
 	if l.span == 0 {
 		setGCPercent(gcOneShot)
+	} else {
+		setGCPercent(gcDefault)
 	}
 	cluster.rebuild = rebuild.ForFindings(cluster.since, l.groups.Names)
 	state, err := cluster.look(l.groups, l.span)

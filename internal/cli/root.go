@@ -30,8 +30,12 @@ type app struct {
 // Run runs the command that args name until it is done or ctx ends, and returns the exit code.
 // Once ctx has ended, it does not wait long for stdout or stderr to be read.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	setGCPercent(gcOneShot)
 	a := &app{stdin: stdin, stdout: output.NewWriter(ctx, stdout), stderr: output.NewWriter(ctx, stderr)}
 	root := a.rootCommand()
+	if cmd, _, _ := root.Find(args); cmd.Annotations[oneShotAnnotation] == "" {
+		setGCPercent(gcDefault)
+	}
 	root.SetArgs(args)
 	started := noteStart(root)
 	cmd, err := root.ExecuteContextC(ctx)
