@@ -26,7 +26,7 @@ var mayImport = map[string][]string{
 	"internal/consume":    {"model", "kafka", "internal/background", "internal/decode", "internal/monitor", "internal/repair", "internal/terminal"},
 	"internal/exporter":   {"model", "internal/monitor", "internal/recording", "internal/terminal"},
 	"internal/gate":       {"model", "kafka", "internal/monitor"},
-	"internal/report":     {"model", "internal/decode/jsontext", "internal/monitor", "internal/repair/journal", "internal/terminal"},
+	"internal/report":     {"model", "internal/background", "internal/decode/jsontext", "internal/monitor", "internal/repair/journal", "internal/terminal"},
 	"tui": {
 		"model", "theme", "internal/background", "internal/config/home", "internal/consume/find", "internal/decode", "internal/monitor",
 		"internal/recording", "internal/repair", "internal/terminal",

@@ -21,8 +21,8 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 	return addDurationFlag(cmd, "since", defaultSince, "how far back to read rebalances and lag")
 }
 
-// withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots, which have what the cache recalls.
-func (c *cluster) withOffsetLog(source monitor.Source, client *admin.Client, pace pace, cache *groupcache.Cache) monitor.Source {
+// withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots. prepare gives them their heads and what the cache recalls.
+func (c *cluster) withOffsetLog(source monitor.Source, prepare annotator, client *admin.Client, pace pace, cache *groupcache.Cache) monitor.Source {
 	options := offsetlog.ForMonitor(c.since)
 	options.OnPast = func() { c.refresh() }
 	switch {
@@ -35,24 +35,29 @@ func (c *cluster) withOffsetLog(source monitor.Source, client *admin.Client, pac
 		events := offsetlog.ForEvents(c.since, c.conn.Timeout())
 		options.Budget, options.Wait = events.Budget, events.Wait
 	}
-	return annotatedSource{c.newLoggedSource(source, client, options), cache.Amend}
+	return annotatedSource{c.newLoggedSource(source, prepare, client, options), cache.Amend}
 }
 
-func (c *cluster) newLoggedSource(source monitor.Source, client *admin.Client, options offsetlog.Options) monitor.Source {
+func (c *cluster) newLoggedSource(source monitor.Source, prepare annotator, client *admin.Client, options offsetlog.Options) monitor.Source {
 	log := offsetlog.New(client, options)
 	c.onClose(log.Close)
-	return annotatedSource{annotatedSource{sparingSource{source, log}, log.Annotate}, changelog.New(c.settings.StateDir, options.Since).Annotate}
+	return annotatedSource{loggedSource{source, prepare, log}, changelog.New(c.settings.StateDir, options.Since).Annotate}
 }
 
-// sparingSource tells a source which groups' commits it need not read again.
-type sparingSource struct {
+// loggedSource adds the offsets topic to a source's snapshots, and tells it which groups' commits it need not read again.
+type loggedSource struct {
 	monitor.Source
-	log *offsetlog.Reader
+	prepare annotator
+	log     *offsetlog.Reader
 }
 
-func (s sparingSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
+func (s loggedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
 	focus.Dormant = s.log.Dormant(focus)
-	return s.Source.Read(ctx, focus)
+	snapshot, err := s.Source.Read(ctx, focus)
+	if err == nil {
+		s.log.AnnotateAfter(ctx, snapshot, focus, func() { s.prepare(ctx, snapshot, focus) })
+	}
+	return snapshot, err
 }
 
 // newEventsSource waits for the past of every group in focus. Only findings need the first unread records, and only following gives those.
@@ -61,11 +66,11 @@ func (c *cluster) newEventsSource(pace pace, since time.Duration, onThrottle fun
 	options.OnThrottle = onThrottle
 	poller := c.newPoller(c.grace(pace))
 	if pace == thorough {
-		return c.newLoggedSource(poller, poller.Admin(), options)
+		return c.newLoggedSource(poller, func(context.Context, *model.Snapshot, model.Focus) {}, poller.Admin(), options)
 	}
 	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: c.grace(pace)})
 	c.onClose(heads.Close)
-	return c.newLoggedSource(annotatedSource{poller, heads.Annotate}, poller.Admin(), options)
+	return c.newLoggedSource(poller, heads.Annotate, poller.Admin(), options)
 }
 
 // grace is how long a refresh waits for slow brokers, once one has answered.

@@ -56,10 +56,10 @@ func (c *cluster) newSource(pace pace, cache *groupcache.Cache) monitor.Source {
 	annotate := sideBySide(heads.Annotate, cache.Recall)
 	if pace == thorough {
 		c.onClose(c.warnIfThrottled)
-		return c.withOffsetLog(annotatedSource{poller, annotate}, poller.Admin(), pace, cache)
+		return c.withOffsetLog(poller, annotate, poller.Admin(), pace, cache)
 	}
 	offsets := poll.NewNamedFirst(poller, max(c.settings.Interval, minSlowRefresh))
-	return annotatedSource{c.withOffsetLog(annotatedSource{offsets, annotate}, poller.Admin(), pace, cache), c.reportThrottle}
+	return annotatedSource{c.withOffsetLog(offsets, annotate, poller.Admin(), pace, cache), c.reportThrottle}
 }
 
 // minSlowRefresh keeps a short interval from making an ordinary refresh count as slow.

@@ -56,9 +56,7 @@ type backfill struct {
 type groupCheckpoints struct {
 	departures int32
 	partitions int
-	// backlog is nil unless records wait for the group.
-	backlog *backlog
-	past    groupSigns
+	past       groupSigns
 }
 
 func newBackfill(floor, end int64, endAt time.Time, budget int64) *backfill {
@@ -111,7 +109,7 @@ func (b *backfill) keep(e *entry) {
 
 func (b *backfill) group(name string) *groupCheckpoints {
 	if b.groups[name] == nil {
-		b.groups[name] = &groupCheckpoints{backlog: b.backlogs[name]}
+		b.groups[name] = &groupCheckpoints{}
 	}
 	return b.groups[name]
 }
@@ -155,7 +153,7 @@ func (b *backfill) addSign(s *commitSeries, group *groupCheckpoints, e *entry) {
 	}
 	if later, known := s.sign.Get(); known && e.committed != s.committed {
 		past.signs[later].moved = true
-		if s.waiting == nil && group.backlog.includes(e.key.topicPartition()) {
+		if s.waiting == nil && b.mayWait(e.key) {
 			s.waiting = past.movesOn(e.key.topicPartition())
 		}
 		if s.waiting != nil && b.gaps == 0 {

@@ -11,14 +11,22 @@ type deadline struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	mu    sync.Mutex
-	at    time.Time
+	mu sync.Mutex
+	at time.Time
+	// timer is nil until the deadline is started, and early is by how much it was put off before.
 	timer *time.Timer
+	early time.Duration
 }
 
-func newDeadline(ctx context.Context, wait time.Duration) *deadline {
+func newDeadline(ctx context.Context) *deadline {
 	ctx, cancel := context.WithCancel(ctx)
-	return &deadline{ctx: ctx, cancel: cancel, at: time.Now().Add(wait), timer: time.AfterFunc(wait, cancel)}
+	return &deadline{ctx: ctx, cancel: cancel}
+}
+
+func (d *deadline) start(wait time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.at, d.timer = time.Now().Add(wait+d.early), time.AfterFunc(wait+d.early, d.cancel)
 }
 
 // extend does nothing to a nil deadline.
@@ -28,6 +36,10 @@ func (d *deadline) extend(by time.Duration) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.timer == nil {
+		d.early += by
+		return
+	}
 	d.at = d.at.Add(by)
 	d.timer.Reset(time.Until(d.at))
 }

@@ -96,8 +96,28 @@ func showsRhythm(a *model.Activity) bool {
 // lookBack is one partition's claim on the allowance.
 type lookBack struct {
 	allowance *allowance
-	// backlogs is by group.
+	// backlogs is by group. It must not be read while planning is open, which is nil if it never was.
 	backlogs map[string]*backlog
+	planning <-chan struct{}
+}
+
+// awaitBacklogs returns them once they are known.
+func (l *lookBack) awaitBacklogs() map[string]*backlog {
+	if l.planning != nil {
+		<-l.planning
+		l.planning = nil
+	}
+	return l.backlogs
+}
+
+// mayWait reports whether records wait at a commit, or it is not yet known that none do.
+func (l *lookBack) mayWait(key commitKey) bool {
+	select {
+	case <-l.planning:
+		l.planning = nil
+	default:
+	}
+	return l.planning != nil || l.backlogs[key.group].includes(key.topicPartition())
 }
 
 func (r *Reader) newLookBack() lookBack {
@@ -106,7 +126,7 @@ func (r *Reader) newLookBack() lookBack {
 
 // needsMore reports whether earlier records could change a verdict.
 func (b *backfill) needsMore() bool {
-	for name, backlog := range b.backlogs {
+	for name, backlog := range b.awaitBacklogs() {
 		if group := b.groups[name]; group == nil || group.past.needsMore(backlog) {
 			return true
 		}
@@ -143,7 +163,7 @@ func (p *partition) noteLookBack(b *backfill) {
 	if p.lookedBack == nil {
 		p.lookedBack = map[string]bool{}
 	}
-	for name, backlog := range b.backlogs {
+	for name, backlog := range b.awaitBacklogs() {
 		p.lookedBack[name] = p.lookedBack[name] || backlog.needsRole
 	}
 }
@@ -163,6 +183,39 @@ func (p *partition) mayLookBack() bool {
 	}
 	hasMorePast := p.backfill == nil && p.lookedBack != nil
 	return !p.positioned() || hasMorePast && p.lateLookBacks < maxLateLookBacks
+}
+
+// backlogToExplain returns nil if there is no reason to look back for the group. remembered may be nil.
+func (r *Reader) backlogToExplain(g *model.Group, remembered *model.GroupPast, now time.Time) *backlog {
+	backlog := backlogOf(g, remembered, now)
+	if r.options.AllIdle && isEmpty(g) && backlog == nil {
+		return newIdleBacklog()
+	}
+	return backlog
+}
+
+// deferLookBacks lets the first backfills begin before the backlogs are known. One that has to look back waits until plan is called.
+func (r *Reader) deferLookBacks() (plan func(*model.Snapshot)) {
+	for _, p := range r.partitions {
+		p.lookBack = r.newLookBack()
+	}
+	if r.allowance.usedUp() {
+		return func(*model.Snapshot) {}
+	}
+	planning, backlogs := make(chan struct{}), make([]map[string]*backlog, len(r.partitions))
+	for i, p := range r.partitions {
+		p.lookBack.planning, backlogs[i] = planning, p.lookBack.backlogs
+	}
+	return func(snapshot *model.Snapshot) {
+		defer close(planning)
+		placement, remembered := r.placements.likeliest(snapshot.ClusterID), model.WalkPast(snapshot.Past)
+		for i := range snapshot.Groups {
+			g := &snapshot.Groups[i]
+			if backlog := r.backlogToExplain(g, remembered.To(g.Name), snapshot.Time); backlog != nil {
+				backlogs[placement.Partition(g.Name, len(backlogs))][g.Name] = backlog
+			}
+		}
+	}
 }
 
 // planLookBacks tells the idle partitions whose past is yet to be read which groups have a backlog. It also
@@ -186,10 +239,7 @@ func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
 		if mayReadAgain := isEmpty(g) && !p.lookedBack[g.Name]; p.positioned() && !mayReadAgain {
 			continue
 		}
-		backlog := backlogOf(g, remembered.To(g.Name), snapshot.Time)
-		if r.options.AllIdle && isEmpty(g) && backlog == nil {
-			backlog = newIdleBacklog()
-		}
+		backlog := r.backlogToExplain(g, remembered.To(g.Name), snapshot.Time)
 		if backlog == nil {
 			continue
 		}

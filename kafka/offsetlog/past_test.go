@@ -163,7 +163,7 @@ func TestAWaitThatRunsOutKeepsTheNewest(t *testing.T) {
 	r.writeCommits(time.Now(), "billing", 1000)
 	r.open(waiting(256 << 20))
 	r.reader.topicState = newTopicState(&model.Topic{Leaders: make([]int32, rigPartitions)}, time.Now().Add(-time.Hour))
-	limit := newDeadline(t.Context(), kafkatest.Timeout)
+	limit := newDeadline(t.Context())
 	r.network.Intercept(func(request kafkatest.Request) kafkatest.Verdict {
 		if request.Key == kmsg.Fetch && r.network.Counts()[kmsg.Fetch] > 1 {
 			limit.cancel()

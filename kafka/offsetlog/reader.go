@@ -81,9 +81,15 @@ func (r *Reader) Close() { r.end() }
 // Annotate fills in a snapshot's OffsetLog, its Past and its rows' CommittedAt with what has been read, and starts reading
 // for the next. It waits only as [Options] say. The Past that snapshots come with is what is remembered, and must not change.
 func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
+	r.AnnotateAfter(ctx, snapshot, focus, func() {})
+}
+
+// AnnotateAfter is [Reader.Annotate] after one call of prepare, which may give the snapshot its Past and the rows their heads.
+// A reading that the snapshot waits for goes on meanwhile.
+func (r *Reader) AnnotateAfter(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, prepare func()) {
 	waits := r.topicState == nil && r.options.Wait > 0
 	r.pasts.lookUps.Collect(r.pasts.apply)
-	r.addOffsetLog(ctx, snapshot, focus, waits)
+	r.addOffsetLog(ctx, snapshot, focus, waits, prepare)
 	if r.options.LookBack > 0 {
 		r.pasts.startLookUps(r.scope, r.admin, snapshot, focus, r.options.OnPast)
 	}
@@ -93,12 +99,13 @@ func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus m
 	snapshot.Past = r.pasts.share(snapshot)
 }
 
-func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, waits bool) {
+func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, waits bool, prepare func()) {
 	topic := snapshot.Topic(model.OffsetsTopic)
 	if topic == nil || len(topic.Leaders) == 0 {
 		if slices.ContainsFunc(snapshot.Groups, func(g model.Group) bool { return g.Described() }) {
 			snapshot.OffsetLog.Closed = "the cluster does not show it to this user"
 		}
+		prepare()
 		return
 	}
 	if r.topicState == nil || r.topicID != topic.ID || len(r.partitions) != len(topic.Leaders) {
@@ -107,8 +114,9 @@ func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, foc
 	}
 	r.jobs.Collect(r.finishJob)
 	if waits {
-		r.readPast(ctx, snapshot, focus)
+		r.readPast(ctx, snapshot, focus, prepare)
 	} else {
+		prepare()
 		r.startJobs(snapshot, focus, nil)
 	}
 	snapshot.OffsetLog = r.offsetLog(snapshot, !waits, &r.pasts)
@@ -117,22 +125,25 @@ func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, foc
 }
 
 // readPast runs jobs until they are done, or the wait is over and they have handed over what they have.
-func (r *Reader) readPast(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
+func (r *Reader) readPast(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, prepare func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.scope, cancel)()
-	limit := newDeadline(ctx, r.options.Wait)
+	limit := newDeadline(ctx)
 	defer limit.cancel()
-	// A round may show that the named groups' records are in other partitions, which takes another.
-	read := map[int32]bool{}
-	for again := true; again && limit.ctx.Err() == nil; {
-		maps.Copy(read, r.partitionsOf(focus.Named, snapshot.ClusterID))
-		r.startJobs(snapshot, focus, limit)
+	read, planLookBacks := r.partitionsOf(focus.Named, snapshot.ClusterID), r.deferLookBacks()
+	r.startPlanned(r.planJobs(snapshot, focus, true), limit)
+	prepare()
+	planLookBacks(snapshot)
+	limit.start(r.options.Wait)
+	for {
 		r.jobs.Wait(ctx, nil, r.finishJob)
-		again = false
-		for partition := range r.partitionsOf(focus.Named, snapshot.ClusterID) {
-			again = again || !read[partition]
+		// A round may show that the named groups' records are in other partitions, which takes another.
+		known := len(read)
+		if maps.Copy(read, r.partitionsOf(focus.Named, snapshot.ClusterID)); len(read) == known || limit.ctx.Err() != nil {
+			return
 		}
+		r.startJobs(snapshot, focus, limit)
 	}
 }
 
@@ -142,7 +153,10 @@ func (r *Reader) startJobs(snapshot *model.Snapshot, focus model.Focus, limit *d
 		return
 	}
 	r.planLookBacks(snapshot)
-	byBroker := r.planJobs(snapshot, focus, limit != nil)
+	r.startPlanned(r.planJobs(snapshot, focus, limit != nil), limit)
+}
+
+func (r *Reader) startPlanned(byBroker map[int32]*job, limit *deadline) {
 	for _, broker := range slices.Sorted(maps.Keys(byBroker)) {
 		j := byBroker[broker]
 		j.awaited = limit != nil

@@ -28,9 +28,9 @@ type rig struct {
 	// partition is the one that write adds to.
 	partition int32
 	clusterID string
-	// adjust, if set, changes each snapshot before it is annotated.
-	adjust  func(*model.Snapshot)
-	records []model.GroupRecord
+	// adjust, if set, changes each snapshot before it is annotated, and prepare once that has begun.
+	adjust, prepare func(*model.Snapshot)
+	records         []model.GroupRecord
 }
 
 const rigPartitions = 12
@@ -77,7 +77,11 @@ func (r *rig) refresh() *model.Snapshot {
 	if r.adjust != nil {
 		r.adjust(s)
 	}
-	r.reader.Annotate(r.Context(), s, r.focus)
+	r.reader.AnnotateAfter(r.Context(), s, r.focus, func() {
+		if r.prepare != nil {
+			r.prepare(s)
+		}
+	})
 	r.records = append(r.records, s.OffsetLog.Records...)
 	return s
 }

@@ -76,6 +76,29 @@ func TestAJobsRunsAreReadBeyondTheHorizonAndTheBudget(t *testing.T) {
 	}
 }
 
+func TestTheFirstReadingBeginsBeforeItIsKnownHowFarBackToLook(t *testing.T) {
+	r := newRig(t, Options{})
+	r.writeHourlyRuns(4, 5000)
+	r.adjust = withBacklog
+	for _, c := range []struct {
+		head     model.Head
+		wantRuns int
+	}{{model.Head{Time: model.TimestampOf(time.Now().Add(-time.Hour))}, 4}, {model.Head{NothingToRead: true}, 0}} {
+		r.open(lookingBack(1<<20, 64<<20))
+		r.prepare = func(s *model.Snapshot) {
+			kafkatest.Until(t, "the offsets topic is fetched", func() bool { return r.network.Counts()[kmsg.Fetch] > 0 })
+			s.Groups[0].Rows[0].Head = c.head
+		}
+		var runs []model.Run
+		if past := r.refresh().PastOf("billing"); past != nil {
+			runs = past.Activity.Runs
+		}
+		if len(runs) != c.wantRuns {
+			t.Errorf("with the head %+v it found %+v", c.head, runs)
+		}
+	}
+}
+
 func TestAGroupThatComesToNeedARoleIsLookedBackFor(t *testing.T) {
 	r := newRig(t, Options{Budget: 1 << 20, LookBack: 64 << 20})
 	r.writeHourlyRuns(4, 5000)

@@ -112,7 +112,7 @@ func TestABadFileIsAsGoodAsNone(t *testing.T) {
 	watch(dir, "billing", 0, time.Minute, serviceUntil(time.Hour))
 	good, _ := os.ReadFile(path)
 	sealed := func(data []byte) string { return string(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))) }
-	newer, cutOff := sealed(append([]byte{0, version + 1}, good[2:len(good)-crc32.Size]...)), sealed(slices.Clone(good[:len(good)-crc32.Size-1]))
+	newer, cutOff := sealed(append(binary.AppendVarint(nil, version+1), good[1:len(good)-crc32.Size]...)), sealed(slices.Clone(good[:len(good)-crc32.Size-1]))
 	for _, bad := range []string{"", "\x00\xff", string(good[:len(good)/2]), strings.Replace(string(good), "api", "apj", 1), newer, cutOff} {
 		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil {
 			t.Fatal(err)

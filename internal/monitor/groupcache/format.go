@@ -1,16 +1,15 @@
 package groupcache
 
 import (
+	"encoding/binary"
 	"hash/crc32"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kbin"
 
 	"lagtop/model"
 	"lagtop/model/role"
 )
 
-// A file is its version, its entries and a checksum, in the primitive types of Kafka's protocol.
+// A file is its version, its entries and a checksum. Numbers and flags are varints, and texts and lists begin with their lengths.
 const version = 2
 
 // usualEntryBytes is the size of a group with a backlog on ten partitions.
@@ -18,86 +17,142 @@ const usualEntryBytes = 200
 
 // encode leaves out the entries that come after maxBytes.
 func encode(entries []*entry) []byte {
-	data := kbin.AppendInt16(make([]byte, 0, min(maxBytes, usualEntryBytes*len(entries))), version)
-	for i := 0; i < len(entries) && len(data) <= maxBytes; i++ {
-		data = entries[i].appendTo(data)
+	w := writer{make([]byte, 0, min(maxBytes, usualEntryBytes*len(entries)))}
+	w.numbers(version)
+	for i := 0; i < len(entries) && len(w.data) <= maxBytes; i++ {
+		w.entry(entries[i])
 	}
-	return kbin.AppendUint32(data, crc32.ChecksumIEEE(data))
+	return binary.BigEndian.AppendUint32(w.data, crc32.ChecksumIEEE(w.data))
 }
 
 // decode returns nothing for a file that is damaged or of another version.
 func decode(data []byte) (entries []*entry) {
-	end := max(0, len(data)-crc32.Size)
-	r, checksum := kbin.Reader{Src: data[:end]}, kbin.Reader{Src: data[end:]}
-	if checksum.Uint32() != crc32.ChecksumIEEE(r.Src) || r.Int16() != version {
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return nil
 	}
-	for len(r.Src) > 0 {
-		entries = append(entries, readEntry(&r))
+	r := reader{rest: data[:end]}
+	if r.number() != version {
+		return nil
 	}
-	if !r.Ok() {
+	for len(r.rest) > 0 {
+		entries = append(entries, r.entry())
+	}
+	if r.failed {
 		return nil
 	}
 	return entries
 }
 
-func (e *entry) appendTo(b []byte) []byte {
-	for _, text := range [...]string{e.Group, string(e.role), e.topic, e.Activity.ClientID, e.MirroredFrom.Value} {
-		b = kbin.AppendCompactString(b, text)
-	}
-	b = kbin.AppendBool(kbin.AppendBool(b, e.MirroredFrom.Known), e.Activity.Complete)
-	b = kbin.AppendUuid(kbin.AppendUint32(kbin.AppendInt64(b, int64(e.seenAt)), e.commits), e.topicID)
+type writer struct{ data []byte }
 
-	b = kbin.AppendCompactArrayLen(b, len(e.Activity.Runs))
+func (w *writer) entry(e *entry) {
+	w.texts(e.Group, string(e.role), e.topic, string(e.topicID[:]), e.Activity.ClientID, e.MirroredFrom.Value)
+	w.numbers(flag(e.MirroredFrom.Known), flag(e.Activity.Complete), int64(e.seenAt), int64(e.commits))
+
+	w.numbers(int64(len(e.Activity.Runs)))
 	for _, run := range e.Activity.Runs {
-		for _, n := range [...]int64{int64(model.TimestampOf(run.From)), int64(model.TimestampOf(run.To)), int64(run.Moves), int64(run.IdleBefore)} {
-			b = kbin.AppendVarlong(b, n)
-		}
-		b = kbin.AppendBool(b, run.Joined)
+		w.numbers(int64(model.TimestampOf(run.From)), int64(model.TimestampOf(run.To)), flag(run.Joined), int64(run.Moves), int64(run.IdleBefore))
 	}
 
-	b = kbin.AppendCompactArrayLen(b, len(e.Waits))
+	w.numbers(int64(len(e.Waits)))
 	topic := e.topic
 	for _, wait := range e.Waits {
-		if b = kbin.AppendBool(b, wait.Topic != topic); wait.Topic != topic {
-			b, topic = kbin.AppendCompactString(b, wait.Topic), wait.Topic
+		topicChanges := wait.Topic != topic
+		if w.numbers(flag(topicChanges)); topicChanges {
+			topic = wait.Topic
+			w.texts(topic)
 		}
-		b = kbin.AppendVarlong(kbin.AppendVarlong(kbin.AppendVarint(b, wait.Partition), wait.Offset), int64(e.seenAt-wait.Since))
+		w.numbers(int64(wait.Partition), wait.Offset, int64(e.seenAt-wait.Since))
 	}
-	return b
 }
 
-func readEntry(r *kbin.Reader) *entry {
-	e := new(entry)
-	e.Group, e.role, e.topic = r.CompactString(), role.Role(r.CompactString()), r.CompactString()
-	e.Activity.ClientID, e.MirroredFrom.Value, e.MirroredFrom.Known, e.Activity.Complete = r.CompactString(), r.CompactString(), r.Bool(), r.Bool()
-	e.seenAt, e.commits, e.topicID = model.Timestamp(r.Int64()), r.Uint32(), r.Uuid()
+func (w *writer) numbers(numbers ...int64) {
+	for _, n := range numbers {
+		w.data = binary.AppendVarint(w.data, n)
+	}
+}
 
-	e.Activity.Runs = readArray(r, func() model.Run {
-		return model.Run{
-			From: model.Timestamp(r.Varlong()).Time(), To: model.Timestamp(r.Varlong()).Time(),
-			Moves: int(r.Varlong()), IdleBefore: time.Duration(r.Varlong()), Joined: r.Bool(),
-		}
+func (w *writer) texts(texts ...string) {
+	for _, text := range texts {
+		w.data = append(binary.AppendVarint(w.data, int64(len(text))), text...)
+	}
+}
+
+func flag(set bool) int64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// reader gives zeros once it has failed.
+type reader struct {
+	rest   []byte
+	failed bool
+}
+
+func (r *reader) entry() *entry {
+	e := new(entry)
+	e.Group, e.role, e.topic = r.text(), role.Role(r.text()), r.text()
+	copy(e.topicID[:], r.text())
+	e.Activity.ClientID, e.MirroredFrom.Value = r.text(), r.text()
+	e.MirroredFrom.Known, e.Activity.Complete, e.seenAt, e.commits = r.flag(), r.flag(), r.timestamp(), uint32(r.number())
+
+	e.Activity.Runs = readList(r, func() model.Run {
+		return model.Run{From: r.timestamp().Time(), To: r.timestamp().Time(), Joined: r.flag(), Moves: int(r.number()), IdleBefore: time.Duration(r.number())}
 	})
 
 	topic := e.topic
-	e.Waits = readArray(r, func() model.PastWait {
-		if topicChanges := r.Bool(); topicChanges {
-			topic = r.CompactString()
+	e.Waits = readList(r, func() model.PastWait {
+		if topicChanges := r.flag(); topicChanges {
+			topic = r.text()
 		}
-		partition := model.TopicPartition{Topic: topic, Partition: r.Varint()}
-		return model.PastWait{TopicPartition: partition, Offset: r.Varlong(), Since: e.seenAt - model.Timestamp(r.Varlong())}
+		partition := model.TopicPartition{Topic: topic, Partition: int32(r.number())}
+		return model.PastWait{TopicPartition: partition, Offset: r.number(), Since: e.seenAt - r.timestamp()}
 	})
 	return e
 }
 
-// readArray returns nil for an empty one.
-func readArray[T any](r *kbin.Reader, read func() T) (items []T) {
-	if n := r.CompactArrayLen(); n > 0 {
+// readList returns nil for an empty one.
+func readList[T any](r *reader, read func() T) (items []T) {
+	if n := r.length(); n > 0 {
 		items = make([]T, n)
 	}
 	for i := range items {
 		items[i] = read()
 	}
 	return items
+}
+
+func (r *reader) number() int64 {
+	n, size := binary.Varint(r.rest)
+	if size <= 0 {
+		return r.fail()
+	}
+	r.rest = r.rest[size:]
+	return n
+}
+
+// length is of something that takes at least a byte for each element.
+func (r *reader) length() int64 {
+	if n := r.number(); n >= 0 && n <= int64(len(r.rest)) {
+		return n
+	}
+	return r.fail()
+}
+
+func (r *reader) fail() int64 {
+	r.rest, r.failed = nil, true
+	return 0
+}
+
+func (r *reader) flag() bool                 { return r.number() != 0 }
+func (r *reader) timestamp() model.Timestamp { return model.Timestamp(r.number()) }
+
+func (r *reader) text() string {
+	n := r.length()
+	text := string(r.rest[:n])
+	r.rest = r.rest[n:]
+	return text
 }
