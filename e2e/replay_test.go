@@ -60,6 +60,7 @@ func TestAReplayReturnsEachRecordIntactAndOnce(t *testing.T) {
 		replay := func(args ...string) result { return u.run(append([]string{"replay"}, args...)...) }
 
 		replay("--from-file", file).exits(0).prints("5 records would be sent", "cannot be undone", "newer records of the same key", audit+" reads "+topic+", and will see them twice")
+		replay("--from-file", file, "--only", topic+"/1:4").exits(0).prints("1 record would be sent", "It goes to the end", "will see it twice")
 		replay("--from-file", file, "--execute", "--read-only").exits(1)
 		replay("--from-file", file, "--execute", "--except", topic+"/0:4").exits(1).complains("has no record")
 		replay("--from-file", file, "--execute", "--to", topic+"x").exits(1).complains("creates no topic")

@@ -8,9 +8,9 @@ import (
 
 // These are the percentages by which the heap may grow between collections.
 const (
+	gcDefault = 100
 	// gcOneShot spares a command most collections, which would find nearly everything in use.
 	gcOneShot = 800
-	gcDefault = 100
 	// A watch shares its host. Collecting a small heap often costs little, and a large one is given more room.
 	gcSmallWatch, gcLargeWatch = 20, 40
 )

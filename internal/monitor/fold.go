@@ -112,8 +112,9 @@ func (f *fold) carryUnchanged() {
 	for i, kept := range f.groups {
 		polled := &snapshot.Groups[i]
 		before, timeline := entries.To(polled.Name), histories(polled.Name)
-		sameFacts := !f.plain && before != nil && changes.isUnchanged(before.Group, polled) && before.judged.History == timeline
-		if kept.carry.decide(sameFacts && len(f.mutes[polled.Name]) == 0 && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
+		sameFacts := before != nil && changes.isUnchanged(before.Group, polled) && before.judged.History == timeline
+		mayCarry := !f.plain && len(f.mutes[polled.Name]) == 0
+		if kept.carry.decide(sameFacts && mayCarry && kept.tracker.CanSkip(f.now), f.now); kept.carry.active {
 			f.state.Groups[i] = before.carriedOver(polled, f.step)
 		}
 	}

@@ -11,8 +11,6 @@ import (
 // A group's rhythm takes more past than a timeline does. So for the groups that could alarm, a backfill
 // goes on beyond the horizon and beyond its own budget, with bytes from an allowance that all partitions share.
 const (
-	// minBacklogAge is how long records must have waited for their row's earlier commits to be of interest.
-	minBacklogAge = 10 * time.Second
 	// lookBackStep is how many bytes a backfill takes from the allowance at a time.
 	lookBackStep = 256 << 10
 	// lookBackShares is how many partitions it takes to use the allowance up.
@@ -32,64 +30,13 @@ func (a *allowance) take(had int64) bool {
 
 func (a *allowance) usedUp() bool { return a.spent.Load() >= a.total }
 
-// backlog describes a group whose records wait.
-type backlog struct {
-	// needsRole means that it has no members, so that all depends on what kind of consumer it is.
-	needsRole bool
-	// knownUntil is the end of what an earlier run of lagtop has learnt of its rhythm, or zero.
-	knownUntil time.Time
-	// partitions are those on which they wait, sorted. Without members they are taken to wait everywhere.
-	partitions []model.TopicPartition
-	everywhere bool
-}
-
-// includes takes a backlog that may be nil.
-func (b *backlog) includes(p model.TopicPartition) bool {
-	if b == nil {
+// showsRhythm reports whether reading further back than a past begins would hardly change the group's role. past may be nil.
+func showsRhythm(past *model.GroupPast) bool {
+	const enoughRuns, longRun = 8, 24 * time.Hour
+	if past == nil {
 		return false
 	}
-	_, found := slices.BinarySearchFunc(b.partitions, p, model.TopicPartition.Compare)
-	return found || b.everywhere
-}
-
-// backlogOf returns nil if no records wait for the group. remembered may be nil.
-func backlogOf(g *model.Group, remembered *model.GroupPast, now time.Time) *backlog {
-	if g.SharesRows() && g.Total().Lag.Value+g.UnsubscribedTotal().Lag.Value == 0 {
-		return nil
-	}
-	first := 0
-	for first < len(g.Rows) && !hasBacklog(&g.Rows[first], now) {
-		first++
-	}
-	if first == len(g.Rows) {
-		return nil
-	}
-	b := &backlog{needsRole: isEmpty(g), everywhere: isEmpty(g)}
-	for i := first; i < len(g.Rows) && !b.everywhere; i++ {
-		if hasBacklog(&g.Rows[i], now) {
-			b.partitions = append(b.partitions, g.Rows[i].TopicPartition)
-		}
-	}
-	if remembered != nil && showsRhythm(&remembered.Activity) {
-		b.knownUntil = remembered.Activity.Last().To
-	}
-	return b
-}
-
-// newIdleBacklog stands for a group whose role matters though no records wait.
-func newIdleBacklog() *backlog { return &backlog{needsRole: true} }
-
-// hasBacklog also holds for records that have not been dated yet.
-func hasBacklog(r *model.Row, now time.Time) bool {
-	age := r.Age(now)
-	return !r.Shared && r.Lag().Value > 0 && (!age.Known || age.Skewed || age.Value >= minBacklogAge)
-}
-
-func isEmpty(g *model.Group) bool { return g.MembersKnown() && len(g.Members) == 0 }
-
-// showsRhythm reports whether reading further back than the activity begins would hardly change the group's role.
-func showsRhythm(a *model.Activity) bool {
-	const enoughRuns, longRun = 8, 24 * time.Hour
+	a := &past.Activity
 	return a.Complete || len(a.Runs) >= enoughRuns || a.Last().Length() >= longRun
 }
 
@@ -185,39 +132,6 @@ func (p *partition) mayLookBack() bool {
 	return !p.positioned() || hasMorePast && p.lateLookBacks < maxLateLookBacks
 }
 
-// backlogToExplain returns nil if there is no reason to look back for the group. remembered may be nil.
-func (r *Reader) backlogToExplain(g *model.Group, remembered *model.GroupPast, now time.Time) *backlog {
-	backlog := backlogOf(g, remembered, now)
-	if r.options.AllIdle && isEmpty(g) && backlog == nil {
-		return newIdleBacklog()
-	}
-	return backlog
-}
-
-// deferLookBacks lets the first backfills begin before the backlogs are known. One that has to look back waits until plan is called.
-func (r *Reader) deferLookBacks() (plan func(*model.Snapshot)) {
-	for _, p := range r.partitions {
-		p.lookBack = r.newLookBack()
-	}
-	if r.allowance.usedUp() {
-		return func(*model.Snapshot) {}
-	}
-	planning, backlogs := make(chan struct{}), make([]map[string]*backlog, len(r.partitions))
-	for i, p := range r.partitions {
-		p.lookBack.planning, backlogs[i] = planning, p.lookBack.backlogs
-	}
-	return func(snapshot *model.Snapshot) {
-		defer close(planning)
-		placement, remembered := r.placements.likeliest(snapshot.ClusterID), model.WalkPast(snapshot.Past)
-		for i := range snapshot.Groups {
-			g := &snapshot.Groups[i]
-			if backlog := r.backlogToExplain(g, remembered.To(g.Name), snapshot.Time); backlog != nil {
-				backlogs[placement.Partition(g.Name, len(backlogs))][g.Name] = backlog
-			}
-		}
-	}
-}
-
 // planLookBacks tells the idle partitions whose past is yet to be read which groups have a backlog. It also
 // has a past read again if a group has come to need a role that may lie further back: a job may have been running at first.
 func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
@@ -244,7 +158,7 @@ func (r *Reader) planLookBacks(snapshot *model.Snapshot) {
 			continue
 		}
 		if p.positioned() {
-			if past := model.FindPast(r.pasts.read, g.Name); past != nil && showsRhythm(&past.Activity) || !backlog.knownUntil.IsZero() {
+			if showsRhythm(model.FindPast(r.pasts.read, g.Name)) || !backlog.knownUntil.IsZero() {
 				p.lookedBack[g.Name] = true
 				continue
 			}

@@ -124,29 +124,6 @@ func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, foc
 	r.previous = snapshot
 }
 
-// readPast runs jobs until they are done, or the wait is over and they have handed over what they have.
-func (r *Reader) readPast(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, prepare func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(r.scope, cancel)()
-	limit := newDeadline(ctx)
-	defer limit.cancel()
-	read, planLookBacks := r.partitionsOf(focus.Named, snapshot.ClusterID), r.deferLookBacks()
-	r.startPlanned(r.planJobs(snapshot, focus, true), limit)
-	prepare()
-	planLookBacks(snapshot)
-	limit.start(r.options.Wait)
-	for {
-		r.jobs.Wait(ctx, nil, r.finishJob)
-		// A round may show that the named groups' records are in other partitions, which takes another.
-		known := len(read)
-		if maps.Copy(read, r.partitionsOf(focus.Named, snapshot.ClusterID)); len(read) == known || limit.ctx.Err() != nil {
-			return
-		}
-		r.startJobs(snapshot, focus, limit)
-	}
-}
-
 // startJobs starts one on each idle broker. limit is nil unless a snapshot waits for them.
 func (r *Reader) startJobs(snapshot *model.Snapshot, focus model.Focus, limit *deadline) {
 	if r.denied != "" && snapshot.Time.Sub(r.deniedAt) < retryDenied {

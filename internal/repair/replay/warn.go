@@ -11,9 +11,9 @@ import (
 
 // topicTally is what the records for one topic mean to its readers.
 type topicTally struct {
-	// returning counts those that came from the topic, and setAsideFor how many of them were each group's.
-	returning   int64
-	setAsideFor map[string]int64
+	// returning counts those of all that came from the topic, and setAsideFor how many of them were each group's.
+	all, returning int64
+	setAsideFor    map[string]int64
 	// lastOffsets has, for each group, the last of its records on each partition.
 	lastOffsets map[string]map[model.TopicPartition]int64
 }
@@ -23,7 +23,7 @@ func newTopicTally() *topicTally {
 }
 
 func (t *topicTally) add(c *copied, returning bool) {
-	if !returning {
+	if t.all++; !returning {
 		return
 	}
 	t.returning++
@@ -55,12 +55,14 @@ func (d *draft) warnIfBad(c *copied) {
 	}
 }
 
+func them(records int64) string { return format.Agree(records, "it", "them") }
+
 func (d *draft) warnOfRecords() {
 	if t := d.unfiltered; t.count > 0 {
 		d.warn("Left out, because the filter gave an error: %s, first %s.", format.Count(t.count, "record"), t.first)
 	}
 	if t := d.doubted; t.count > 0 {
-		d.warn("%s may have been sent before: %s. Only --again sends them.", format.Count(t.count, "record"), t.first)
+		d.warn("%s may have been sent before: %s. Only --again sends %s.", format.Count(t.count, "record"), t.first, them(t.count))
 	}
 }
 
@@ -73,9 +75,9 @@ func (d *draft) warnOfTopics(names []string, readers model.Readers) {
 		}
 	}
 	if readers.Incomplete != "" {
-		d.warn("More groups may get them, since %s.", readers.Incomplete)
+		d.warn("More groups may get %s, since %s.", them(d.plan.Count()), readers.Incomplete)
 	}
-	d.warn("They go to the end of the log with the present time, and so come after newer records of the same key.")
+	d.warn("%s to the end of the log with the present time, and so after newer records of the same key.", format.Agree(d.plan.Count(), "It goes", "They go"))
 	if len(d.dropsHeadersOf) > 0 {
 		d.plan.Notes = append(d.plan.Notes, "The headers that "+format.List(d.dropsHeadersOf, 3)+" added to the copies are taken off.")
 	}
@@ -91,11 +93,11 @@ func (d *draft) warnOfReaders(topic string, readers model.Readers) {
 	case len(groups) == 0:
 		d.warn("No group that this user can see reads %s.", topic)
 	case t.returning == 0:
-		d.warn("%s, and will get them.", reads(groups))
+		d.warn("%s, and will get %s.", reads(groups), them(t.all))
 	case len(others) == 0:
 		d.plan.Notes = append(d.plan.Notes, "Of the groups that this user can see, only "+reads(groups)+".")
 	default:
-		d.warn("%s, and will see them twice.", reads(others))
+		d.warn("%s, and will see %s twice.", reads(others), them(t.returning))
 	}
 	for _, g := range groups {
 		hasYetToRead := t.isOwnedBy(g) && t.hasYetToRead(g)
