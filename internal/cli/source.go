@@ -3,10 +3,9 @@ package cli
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
-	"lagtop/internal/background/rescue"
+	"lagtop/internal/background/parallel"
 	"lagtop/internal/monitor"
 	"lagtop/internal/monitor/groupcache"
 	"lagtop/kafka/poll"
@@ -87,13 +86,7 @@ type annotator func(context.Context, *model.Snapshot, model.Focus)
 // sideBySide runs two annotators at once. Neither may use what the other writes.
 func sideBySide(a, b annotator) annotator {
 	return func(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
-		var other sync.WaitGroup
-		other.Go(func() {
-			defer rescue.Terminal()
-			b(ctx, snapshot, focus)
-		})
-		a(ctx, snapshot, focus)
-		other.Wait()
+		parallel.Run(func() { a(ctx, snapshot, focus) }, func() { b(ctx, snapshot, focus) })
 	}
 }
 

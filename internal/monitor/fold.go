@@ -5,6 +5,7 @@ import (
 	"time"
 	"unique"
 
+	"lagtop/internal/background/parallel"
 	"lagtop/model"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
@@ -74,7 +75,7 @@ type fold struct {
 func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	state := &State{Snapshot: snapshot, Groups: make([]Entry, len(snapshot.Groups))}
 	f := &fold{Memory: m, state: state, now: snapshot.Time.Round(0)}
-	inParallel(func() { state.Timeline = m.timeline.Add(snapshot) }, f.alignGroups)
+	parallel.Run(func() { state.Timeline = m.timeline.Add(snapshot) }, f.alignGroups)
 	f.carryUnchanged()
 	f.observeActivity()
 	f.forEachDue(f.judge)

@@ -2,9 +2,8 @@ package monitor
 
 import (
 	"runtime"
-	"sync"
 
-	"lagtop/internal/background/rescue"
+	"lagtop/internal/background/parallel"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
 )
@@ -37,18 +36,5 @@ func (f *fold) forEachDue(do func(i int, w *worker)) {
 			}
 		}
 	}
-	inParallel(shares...)
-}
-
-// inParallel runs the first task on the caller's goroutine.
-func inParallel(tasks ...func()) {
-	var others sync.WaitGroup
-	for _, task := range tasks[1:] {
-		others.Go(func() {
-			defer rescue.Terminal()
-			task()
-		})
-	}
-	tasks[0]()
-	others.Wait()
+	parallel.Run(shares...)
 }

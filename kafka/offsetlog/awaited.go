@@ -15,10 +15,10 @@ func (r *Reader) readPast(ctx context.Context, snapshot *model.Snapshot, focus m
 	defer context.AfterFunc(r.scope, cancel)()
 	limit := newDeadline(ctx)
 	defer limit.cancel()
-	read, planLookBacks := r.partitionsOf(focus.Named, snapshot.ClusterID), r.deferLookBacks()
+	read, plan := r.partitionsOf(focus.Named, snapshot.ClusterID), r.deferLookBacks()
 	r.startPlanned(r.planJobs(snapshot, focus, true), limit)
 	prepare()
-	planLookBacks(snapshot)
+	plan(snapshot)
 	limit.start(r.options.Wait)
 	for {
 		r.jobs.Wait(ctx, nil, r.finishJob)

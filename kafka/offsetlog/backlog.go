@@ -60,7 +60,8 @@ func newIdleBacklog() *backlog { return &backlog{needsRole: true} }
 // hasBacklog also holds for records that have not been dated yet.
 func hasBacklog(r *model.Row, now time.Time) bool {
 	age := r.Age(now)
-	return !r.Shared && r.Lag().Value > 0 && (!age.Known || age.Skewed || age.Value >= minBacklogAge)
+	recordsWait, undated := !r.Shared && r.Lag().Value > 0, !age.Known || age.Skewed
+	return recordsWait && (undated || age.Value >= minBacklogAge)
 }
 
 func isEmpty(g *model.Group) bool { return g.MembersKnown() && len(g.Members) == 0 }
