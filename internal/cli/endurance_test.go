@@ -62,8 +62,8 @@ type churn struct {
 	member string
 }
 
-// That many groups fill the timeline before noon.
-const turnover, groupsATopic = 5, 20
+// That many groups and resets fill both of the timeline's lists before noon.
+const turnover, groupsATopic, resetsARefresh = 5, 20, 2
 
 func (c *churn) step(n int) {
 	if topic, old := fmt.Sprint("passing-", n), fmt.Sprint("passing-", n-turnover); n%turnover == 0 {
@@ -77,10 +77,12 @@ func (c *churn) step(n int) {
 			c.DeleteTopic(c.t, old)
 		}
 	}
-	c.Fill(c.t, "orders", 0, 1)
+	c.Fill(c.t, "orders", 0, resetsARefresh)
 	c.DeleteRecords(c.t, "orders", 0, int64(n))
 	c.Request(c.t, &kmsg.LeaveGroupRequest{Group: "lasting", Members: []kmsg.LeaveGroupRequestMember{{MemberID: c.member}}})
-	c.Commit(c.t, "lasting", "orders", int64(n))
+	for i := range resetsARefresh {
+		c.Commit(c.t, "lasting", "orders", int64(n*resetsARefresh+i))
+	}
 	c.join()
 }
 
@@ -111,18 +113,25 @@ func measure(t *testing.T) footprint {
 	return footprint{heapSample(), runtime.NumGoroutine(), len(files)}
 }
 
-// heapSample is the live bytes in the memory profile, less those of the test's own client and proxy.
+// uncounted are the functions whose allocations are meant to grow during the test.
+var uncounted = []string{
+	"/kgo.", "/kafkatest.", "cli.(*churn)", // the test's own client and proxy
+	"offsetlog.(*dormancy)",   // forgets after five minutes of the real clock
+	"rebalance.(*topicWatch)", // forgets after a day
+}
+
+// heapSample is the live bytes in the memory profile.
 func heapSample() (bytes int) {
 	runtime.GC()
 	runtime.GC() // the profile lags by one collection
 	records := make([]runtime.MemProfileRecord, 1<<16)
 	count, _ := runtime.MemProfile(records, false)
-	ofHarness := func(pc uintptr) bool {
+	isUncounted := func(pc uintptr) bool {
 		name := runtime.FuncForPC(pc).Name()
-		return strings.Contains(name, "/kgo.") || strings.Contains(name, "/kafkatest.")
+		return slices.ContainsFunc(uncounted, func(part string) bool { return strings.Contains(name, part) })
 	}
 	for _, record := range records[:count] {
-		if !slices.ContainsFunc(record.Stack(), ofHarness) {
+		if !slices.ContainsFunc(record.Stack(), isUncounted) {
 			bytes += int(record.InUseObjects()) * max(runtime.MemProfileRate, int(record.InUseBytes()/record.InUseObjects()))
 		}
 	}
@@ -130,7 +139,7 @@ func heapSample() (bytes int) {
 }
 
 func TestADayOfChurnLeavesMemoryGoroutinesAndConnectionsFlat(t *testing.T) {
-	runtime.MemProfileRate = 8 << 10
+	runtime.MemProfileRate = 2 << 10
 	k := &churn{Cluster: kafkatest.Start(t, kafkatest.Config{}).Cluster, t: t}
 	k.CreateTopic(t, "orders", 1)
 	proxy := k.Proxy(t)

@@ -100,13 +100,15 @@ func TestARecreatedTopicIsNamed(t *testing.T) {
 	for _, c := range []struct {
 		name string
 		ids  []byte
+		gap  time.Duration
 		want int
 	}{
-		{"between two refreshes", []byte{1, 2, 2}, 1},
-		{"after a while", []byte{1, absent, absent, 2, 2}, 1},
-		{"twice", []byte{1, 2, 3}, 2},
-		{"only deleted", []byte{1, absent, absent}, 0},
-		{"hidden for a while", []byte{1, absent, 1}, 0},
+		{"between two refreshes", []byte{1, 2, 2}, 0, 1},
+		{"after hours", []byte{1, absent, absent, 2, 2}, 11 * time.Hour, 1},
+		{"forgotten after a day", []byte{1, absent, absent, 2, 2}, 25 * time.Hour, 0},
+		{"twice", []byte{1, 2, 3}, 0, 2},
+		{"only deleted", []byte{1, absent, absent}, 0, 0},
+		{"hidden for a while", []byte{1, absent, 1}, 0, 0},
 	} {
 		w := newWorld("range", false)
 		w.commit(10)
@@ -117,6 +119,7 @@ func TestARecreatedTopicIsNamed(t *testing.T) {
 					s.Topics = nil
 				}
 			}
+			w.now = w.now.Add(c.gap)
 			w.refresh()
 		}
 		got := slices.DeleteFunc(w.fresh, func(e *rebalance.Event) bool { return e.Summary() != "topic orders was deleted and created again" })
