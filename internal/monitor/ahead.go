@@ -16,10 +16,14 @@ const (
 	retryAfter = 15 * time.Second
 )
 
-// setDeadline follows the judging of a group that is due. It finds the last refresh at which judging
-// would give what carrying does, and takes it that a verdict which changes does not change back.
-func (f *fold) setDeadline(g *Group, kept *groupMemory, ahead *lookAhead) {
-	staysFor := func(d time.Duration) bool { return ahead.staysTheSame(f, g, kept, d) }
+// setDeadline finds the last refresh at which judging a group would give what carrying does, and takes it that a verdict
+// which changes does not change back. It has a pass of its own: among the verdicts, its garbage would leave holes in the heap.
+func (f *fold) setDeadline(i int, w *worker) {
+	g, kept := f.state.Groups[i].judged, f.groups[i]
+	if !kept.carry.isDue(f.now) {
+		return
+	}
+	staysFor := func(d time.Duration) bool { return w.ahead.staysTheSame(f, g, kept, d) }
 	// What changes at every refresh may have stopped doing so by a later one.
 	if !kept.jumps.IsEmpty() || !g.IsConfirmed() || !staysFor(f.step) {
 		kept.carry.tryAt = model.TimestampOf(f.now.Add(retryAfter))

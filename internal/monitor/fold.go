@@ -79,6 +79,7 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 	f.carryUnchanged()
 	f.observeActivity()
 	f.forEachDue(f.judge)
+	f.forEachDue(f.setDeadline)
 	f.answerQuestions()
 	f.finish()
 	state.Shared, m.last = state.sharedCauses(), state
@@ -135,9 +136,6 @@ func (f *fold) judge(i int, w *worker) {
 	before := f.judgeIn(f.state.Snapshot, g, kept, &w.observation, &w.facts)
 	if mayBeAsked := kept.question != nil && !kept.outranked; mayBeAsked && f.inspect != nil {
 		kept.keepOpen(&w.facts, before)
-	}
-	if kept.carry.isDue(f.now) {
-		f.setDeadline(g, kept, &w.ahead)
 	}
 }
 

@@ -115,7 +115,8 @@ func isUnreachable(r *model.Row) bool {
 }
 
 func (j *Judge) verdict(g *Group) Verdict {
-	v := Verdict{Findings: slices.Clone(j.standing), Role: *g.Role, MutedByConfig: g.Limits.Mute.Value}
+	g.Scratch.findings = append(g.Scratch.findings[:0], j.standing...)
+	v := Verdict{Findings: g.Scratch.findings, Role: *g.Role, MutedByConfig: g.Limits.Mute.Value}
 	onlyInforms := v.MutedByConfig || v.Has(Inactive) || !g.isExpectedToRun()
 	for i := range v.Findings {
 		f := &v.Findings[i]
@@ -128,6 +129,8 @@ func (j *Judge) verdict(g *Group) Verdict {
 	arrange(v.Findings)
 	if slices.EqualFunc(v.Findings, j.standing, Finding.isShownAs) {
 		v.Findings = j.standing
+	} else {
+		v.Findings = slices.Clone(v.Findings)
 	}
 	switch {
 	case v.worst() == Critical:

@@ -27,7 +27,8 @@ type rows []row
 
 // Scratch is memory that the rules use for one group after another. The zero Scratch is ready.
 type Scratch struct {
-	rows rows
+	rows     rows
+	findings []Finding
 	// lists has the last list of partitions that began with each topic. Most groups of a topic lag on the same ones.
 	lists map[string]partitions
 }
