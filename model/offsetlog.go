@@ -121,7 +121,7 @@ func (l *OffsetLog) Expiry(g *Group) Maybe[time.Time] {
 		from = Maybe[time.Time]{}
 		for i := range g.Rows {
 			switch at, known := g.Rows[i].CommittedAt.Get(); {
-			case !known && g.Rows[i].Committed.Known:
+			case !known && g.Rows[i].Committed.Known():
 				return Maybe[time.Time]{}
 			case known && (!from.Known || at.Before(from.Value)):
 				from = Some(at)

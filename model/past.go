@@ -41,7 +41,7 @@ type PartitionPast struct {
 type PastCommit struct {
 	At     time.Time
 	Offset int64
-	End    Maybe[int64]
+	End    Offset
 }
 
 // PastOf returns what is known of a group from before the watch, or nil.
@@ -87,7 +87,7 @@ func (p *GroupPast) Commits(partition TopicPartition) []PastCommit {
 // WaitedSince is when records were first seen to wait at a row's present commit, if that is remembered. p may be nil.
 func (p *GroupPast) WaitedSince(r *Row) Timestamp {
 	for i := 0; p != nil && i < len(p.Waits); i++ {
-		if wait := &p.Waits[i]; wait.Offset == r.Committed.Value && wait.TopicPartition == r.TopicPartition {
+		if wait := &p.Waits[i]; wait.Offset == r.Committed.Value() && wait.TopicPartition == r.TopicPartition {
 			return wait.Since
 		}
 	}

@@ -27,7 +27,7 @@ type RebuiltPartition struct {
 	TopicPartition
 	// Absent is the number of points before the group's first commit on it. They count for nothing.
 	Absent         int
-	Committed, End []Maybe[int64]
+	Committed, End []Offset
 }
 
 // GapReason says why the lag at some time cannot be rebuilt.
@@ -101,33 +101,33 @@ func (r *Rebuilt) Lag(i int) Maybe[int64] {
 
 // Lag is the partition's at a point.
 func (p *RebuiltPartition) Lag(i int) Maybe[int64] {
-	if !p.Committed[i].Known || !p.End[i].Known {
+	if !p.Committed[i].Known() || !p.End[i].Known() {
 		return Maybe[int64]{}
 	}
-	return Some(max(0, p.End[i].Value-p.Committed[i].Value))
+	return Some(max(0, p.End[i].Value()-p.Committed[i].Value()))
 }
 
 // In is the offsets written in a second, over the step that ends at a point.
 func (r *Rebuilt) In(i int) Maybe[float64] {
-	return r.rate(i, func(p *RebuiltPartition) []Maybe[int64] { return p.End })
+	return r.rate(i, func(p *RebuiltPartition) []Offset { return p.End })
 }
 
 // Out is the offsets consumed in a second, likewise. It is unknown where a commit went back.
 func (r *Rebuilt) Out(i int) Maybe[float64] {
-	return r.rate(i, func(p *RebuiltPartition) []Maybe[int64] { return p.Committed })
+	return r.rate(i, func(p *RebuiltPartition) []Offset { return p.Committed })
 }
 
-func (r *Rebuilt) rate(i int, of func(*RebuiltPartition) []Maybe[int64]) (rate Maybe[float64]) {
+func (r *Rebuilt) rate(i int, of func(*RebuiltPartition) []Offset) (rate Maybe[float64]) {
 	for j := range r.Partitions {
 		p := &r.Partitions[j]
 		if i <= max(0, p.Absent) {
 			continue
 		}
 		before, after := of(p)[i-1], of(p)[i]
-		if !before.Known || !after.Known || after.Value < before.Value {
+		if !before.Known() || !after.Known() || after.Value() < before.Value() {
 			return Maybe[float64]{}
 		}
-		rate = Some(rate.Value + float64(after.Value-before.Value)/r.Step.Seconds())
+		rate = Some(rate.Value + float64(after.Value()-before.Value())/r.Step.Seconds())
 	}
 	return rate
 }

@@ -6,36 +6,21 @@ import (
 	"lagtop/model/format"
 )
 
-// Status says in one word whether a row's lag can be taken at face value.
-type Status string
-
-// The statuses of a row. The last four are the faults of a [Log].
-const (
-	StatusOK           Status = "ok"
-	StatusNoCommit     Status = "no-commit"
-	StatusDataLost     Status = "data-lost" // the commit lies before the log's start
-	StatusPastEnd      Status = "past-end"  // the commit lies beyond the log's end
-	StatusNoLeader     Status = "no-leader"
-	StatusTopicMissing Status = "topic-missing"
-	StatusDenied       Status = "denied"
-	StatusUnreachable  Status = "unreachable"
-)
-
 // Log is the extent of a partition, as its leader gave it.
 type Log struct {
 	// Start is the first offset kept, Stable the last stable offset (the first
 	// of any open transaction) and End the high watermark.
-	Start, Stable, End Maybe[int64]
-	// Fault says why End is unknown, and is empty when it is known.
+	Start, Stable, End Offset
+	// Fault says why End is unknown, and is StatusOK when it is known.
 	Fault Status
 }
 
 // Size is the number of offsets that the log holds.
 func (l Log) Size() Maybe[int64] {
-	if !l.Start.Known || !l.End.Known {
+	if !l.Start.Known() || !l.End.Known() {
 		return Maybe[int64]{}
 	}
-	return Some(l.End.Value - l.Start.Value)
+	return Some(l.End.Value() - l.Start.Value())
 }
 
 // Row is one group's position in one partition. Its commit was always read
@@ -47,7 +32,7 @@ type Row struct {
 	Owner string
 	// Committed is the next offset that the group will read. For a share group
 	// it is the start offset of its records in flight.
-	Committed Maybe[int64]
+	Committed Offset
 	// Metadata is the text that the consumer stored with its commit.
 	Metadata string
 	// CommittedAt is the time of the last commit, where the offsets topic tells it.
@@ -57,7 +42,7 @@ type Row struct {
 	Head Head
 
 	// ShareLag is the broker's own figure for a Shared row, which is a share group's.
-	ShareLag Maybe[int64]
+	ShareLag Offset
 	Shared   bool
 	// Unsubscribed marks a commit left on a topic that the members no longer read.
 	Unsubscribed bool
@@ -70,11 +55,11 @@ type Row struct {
 // Status classifies the row.
 func (r *Row) Status() Status {
 	switch {
-	case r.Fault != "":
+	case r.Fault != StatusOK:
 		return r.Fault
-	case !r.Committed.Known:
+	case !r.Committed.Known():
 		return StatusNoCommit
-	case r.End.Known && r.Committed.Value > r.End.Value:
+	case r.End.Known() && r.Committed.Value() > r.End.Value():
 		return StatusPastEnd
 	case r.Lost() > 0:
 		return StatusDataLost
@@ -84,44 +69,44 @@ func (r *Row) Status() Status {
 
 // OffsetLag is end minus committed, as Kafka's own tool prints it. It may be negative.
 func (r *Row) OffsetLag() Maybe[int64] {
-	if r.Shared || !r.Committed.Known || !r.End.Known {
+	if r.Shared || !r.Committed.Known() || !r.End.Known() {
 		return Maybe[int64]{}
 	}
-	return Some(r.End.Value - r.Committed.Value)
+	return Some(r.End.Value() - r.Committed.Value())
 }
 
 // Lag is how many offsets are left to read. It is an upper bound on records,
 // since compaction and transaction markers leave offsets without one.
 func (r *Row) Lag() Maybe[int64] {
 	switch {
-	case r.Shared && r.ShareLag.Known:
-		return r.ShareLag
-	case !r.Committed.Known && r.Size() == Some[int64](0):
+	case r.Shared && r.ShareLag.Known():
+		return r.ShareLag.Maybe()
+	case !r.Committed.Known() && r.Size() == Some[int64](0):
 		return Some[int64](0)
-	case r.Shared, !r.Committed.Known, !r.End.Known:
+	case r.Shared, !r.Committed.Known(), !r.End.Known():
 		return Maybe[int64]{}
-	case r.Committed.Value > r.End.Value:
+	case r.Committed.Value() > r.End.Value():
 		return Maybe[int64]{}
 	case r.Head.NothingToRead:
 		return Some[int64](0)
 	}
-	return Some(r.End.Value - r.Committed.Value - r.Lost())
+	return Some(r.End.Value() - r.Committed.Value() - r.Lost())
 }
 
 // Lost is the number of offsets that were deleted before the group read them.
 func (r *Row) Lost() int64 {
-	if !r.Committed.Known || !r.Start.Known {
+	if !r.Committed.Known() || !r.Start.Known() {
 		return 0
 	}
-	return max(0, r.Start.Value-r.Committed.Value)
+	return max(0, r.Start.Value()-r.Committed.Value())
 }
 
 // HeldByTransaction reports whether the commit rests at the last stable offset
 // with more beyond it. A read-committed consumer can go no further until a
 // producer ends its transaction.
 func (r *Row) HeldByTransaction() bool {
-	restsAtStable := r.Committed.Known && r.Committed == r.Stable
-	return restsAtStable && r.End.Known && r.Stable.Value < r.End.Value
+	restsAtStable := r.Committed.Known() && r.Committed == r.Stable
+	return restsAtStable && r.End.Known() && r.Stable.Value() < r.End.Value()
 }
 
 // Remarks say, in a few words each, what the row's figures and status leave out.
@@ -138,7 +123,7 @@ func (r *Row) Remarks(now time.Time) (remarks []string) {
 	case status == StatusDataLost:
 		remarks = append(remarks, format.Number(r.Lost())+" deleted unread")
 	case status == StatusPastEnd:
-		remarks = append(remarks, format.Number(r.Committed.Value-r.End.Value)+" beyond the end")
+		remarks = append(remarks, format.Number(r.Committed.Value()-r.End.Value())+" beyond the end")
 	case r.HeldByTransaction():
 		remarks = append(remarks, "held by an open transaction")
 	case r.Head.NothingToRead && r.OffsetLag().Value > 0:

@@ -7,7 +7,7 @@ import (
 )
 
 func logOf(start, stable, end int64) Log {
-	return Log{Start: Some(start), Stable: Some(stable), End: Some(end)}
+	return Log{Start: OffsetOf(start), Stable: OffsetOf(stable), End: OffsetOf(end)}
 }
 
 func TestRow(t *testing.T) {
@@ -20,23 +20,23 @@ func TestRow(t *testing.T) {
 		status         Status
 		remarks        string
 	}{
-		"caught up":           {Row{Committed: at(10), Log: logOf(0, 10, 10)}, at(0), at(0), StatusOK, ""},
-		"one behind":          {Row{Committed: at(9), Log: logOf(0, 10, 10)}, at(1), at(1), StatusOK, ""},
-		"at the log's start":  {Row{Committed: at(500), Log: logOf(500, 800, 800)}, at(300), at(300), StatusOK, ""},
+		"caught up":           {Row{Committed: OffsetOf(10), Log: logOf(0, 10, 10)}, at(0), at(0), StatusOK, ""},
+		"one behind":          {Row{Committed: OffsetOf(9), Log: logOf(0, 10, 10)}, at(1), at(1), StatusOK, ""},
+		"at the log's start":  {Row{Committed: OffsetOf(500), Log: logOf(500, 800, 800)}, at(300), at(300), StatusOK, ""},
 		"no commit":           {Row{Log: logOf(0, 3000, 3000)}, unknown, unknown, StatusNoCommit, "the log holds 3,000"},
 		"no commit, no log":   {Row{Log: logOf(40, 40, 40)}, at(0), unknown, StatusNoCommit, ""},
-		"deleted unread":      {Row{Committed: at(100), Log: logOf(500, 800, 800)}, at(300), at(700), StatusDataLost, "400 deleted unread"},
-		"past the end":        {Row{Committed: at(9000), Log: logOf(0, 1000, 1000)}, unknown, at(-8000), StatusPastEnd, "8,000 beyond the end"},
-		"open transaction":    {Row{Committed: at(200), Log: logOf(0, 200, 1600)}, at(1400), at(1400), StatusOK, "held by an open transaction"},
-		"no leader":           {Row{Committed: at(5), Log: Log{Fault: StatusNoLeader}}, unknown, unknown, StatusNoLeader, ""},
-		"share group":         {Row{Shared: true, ShareLag: at(3), Committed: at(2), Log: logOf(0, 10, 10)}, at(3), unknown, StatusOK, ""},
-		"share lag not given": {Row{Shared: true, Committed: at(2), Log: logOf(0, 10, 10)}, unknown, unknown, StatusOK, ""},
+		"deleted unread":      {Row{Committed: OffsetOf(100), Log: logOf(500, 800, 800)}, at(300), at(700), StatusDataLost, "400 deleted unread"},
+		"past the end":        {Row{Committed: OffsetOf(9000), Log: logOf(0, 1000, 1000)}, unknown, at(-8000), StatusPastEnd, "8,000 beyond the end"},
+		"open transaction":    {Row{Committed: OffsetOf(200), Log: logOf(0, 200, 1600)}, at(1400), at(1400), StatusOK, "held by an open transaction"},
+		"no leader":           {Row{Committed: OffsetOf(5), Log: Log{Fault: StatusNoLeader}}, unknown, unknown, StatusNoLeader, ""},
+		"share group":         {Row{Shared: true, ShareLag: OffsetOf(3), Committed: OffsetOf(2), Log: logOf(0, 10, 10)}, at(3), unknown, StatusOK, ""},
+		"share lag not given": {Row{Shared: true, Committed: OffsetOf(2), Log: logOf(0, 10, 10)}, unknown, unknown, StatusOK, ""},
 		"only a marker left": {
-			Row{Committed: at(1), Log: logOf(0, 2, 2), Head: Head{NothingToRead: true}},
+			Row{Committed: OffsetOf(1), Log: logOf(0, 2, 2), Head: Head{NothingToRead: true}},
 			at(0), at(1), StatusOK, "only transaction markers or aborted records remain",
 		},
 		"stale leftover": {
-			Row{Committed: at(1), Log: logOf(0, 2, 2), Unsubscribed: true, Stale: true, ReadAt: TimestampOf(now.Add(-12 * time.Second))},
+			Row{Committed: OffsetOf(1), Log: logOf(0, 2, 2), Unsubscribed: true, Stale: true, ReadAt: TimestampOf(now.Add(-12 * time.Second))},
 			at(1), at(1), StatusOK, "as of 12s ago; not subscribed",
 		},
 	} {
@@ -48,7 +48,7 @@ func TestRow(t *testing.T) {
 }
 
 func TestTotal(t *testing.T) {
-	behind := Row{Committed: Some[int64](3), Log: logOf(0, 10, 10)}
+	behind := Row{Committed: OffsetOf(3), Log: logOf(0, 10, 10)}
 	unread := Row{Log: Log{Fault: StatusUnreachable}}
 	leftover, stale := unread, behind
 	leftover.Unsubscribed, stale.Stale = true, true

@@ -20,9 +20,9 @@ var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 // unusualRows is a group with one row of every kind that needs a remark.
 func unusualRows(now time.Time) model.Group {
 	g := parttest.Group("ledger", "payments", []string{"ledger-1"}, 0, 700, 0, 1400, 1, 0, 40, 5000)
-	g.Rows[0].Committed, g.Rows[0].Start = model.Maybe[int64]{}, model.Some[int64](1_997_000)
-	g.Rows[1].Start = model.Some(g.Rows[1].End.Value - 300)
-	g.Rows[2].Committed.Value += 8000
+	g.Rows[0].Committed, g.Rows[0].Start = model.Offset{}, model.OffsetOf(1_997_000)
+	g.Rows[1].Start = model.OffsetOf(g.Rows[1].End.Value() - 300)
+	g.Rows[2].Committed = model.OffsetOf(g.Rows[2].Committed.Value() + 8000)
 	g.Rows[3].Stable = g.Rows[3].Committed
 	g.Rows[4].Head.NothingToRead = true
 	g.Rows[5].Log = model.Log{Fault: model.StatusNoLeader}
@@ -41,7 +41,7 @@ func shop(second int64) *model.Snapshot {
 		indexers = slices.Delete(indexers, 1, 2)
 	}
 	billing := parttest.Group("billing", "orders", []string{"api-5", "api-6", "api-7"}, 2, 0, 3, 52*max(0, second-60)-85)
-	billing.Rows[3].Committed.Value = min(billing.Rows[3].Committed.Value, billing.Rows[3].End.Value)
+	billing.Rows[3].Committed = model.OffsetOf(min(billing.Rows[3].Committed.Value(), billing.Rows[3].End.Value()))
 	billing.Rows[3].Metadata = "batch=7"
 	stale := parttest.Group("mailer", "signups", []string{"mailer-1"}, 4)
 	stale.Status, stale.ReadAt = model.GroupStale, now.Add(-40*time.Second)

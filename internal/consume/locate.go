@@ -73,25 +73,25 @@ func (l *Loop) locate(at slot, partitions []*Partition) {
 }
 
 func (l *Loop) located(p *Partition, at Position) {
-	if at.Log.End.Known {
+	if at.Log.End.Known() {
 		p.Log = at.Log
 	}
 	switch {
 	case at.Err != nil:
 		l.fail(p, at.Err)
 		return
-	case p.seek.outOfRange && p.seek.N > at.Log.End.Value:
+	case p.seek.outOfRange && p.seek.N > at.Log.End.Value():
 		l.Note(consumer.Warning, p.String()+" has been cut back behind what was read, so it is read anew")
 		l.replace(p)
 		return
 	}
 	p.seek, p.Problem, p.AnsweredAt = nil, nil, time.Now()
-	origin := at.Log.Start.Value
+	origin := at.Log.Start.Value()
 	if l.options.Settings.Reset == Latest {
-		origin = l.Limit(p).Value
+		origin = l.Limit(p).Value()
 	}
 	l.Ledger.Origin(p.TopicPartition, origin)
-	l.Ledger.Scanned(p.TopicPartition, 0, nil, at.Log.Start.Value)
+	l.Ledger.Scanned(p.TopicPartition, 0, nil, at.Log.Start.Value())
 	l.Ledger.Seek(p.TopicPartition, at.Offset)
 	if at.remark != "" {
 		l.Note(consumer.Warning, p.String()+": "+at.remark)
@@ -109,7 +109,7 @@ func (c *Client) findPositions(ctx context.Context, targets map[model.TopicParti
 	positions := make(map[model.TopicPartition]Position, len(targets))
 	for p, to := range targets {
 		at := Position{Log: logs[p], Err: failed[p]}
-		start, end, limit := at.Log.Start.Value, at.Log.End.Value, settings.Fetch.Limit(at.Log).Value
+		start, end, limit := at.Log.Start.Value(), at.Log.End.Value(), settings.Fetch.Limit(at.Log).Value()
 		switch {
 		case at.Err != nil:
 		case to.outOfRange:
@@ -123,8 +123,8 @@ func (c *Client) findPositions(ctx context.Context, targets map[model.TopicParti
 			if at.Offset != to.N {
 				at.remark = fmt.Sprintf("offset %d is outside the log, which runs from %d to %d, so reading starts at %d", to.N, start, end, at.Offset)
 			}
-		case searched[p].Offset.Known || searched[p].Err != nil:
-			at.Offset, at.Err = searched[p].Offset.Value, searched[p].Err
+		case searched[p].Offset.Known() || searched[p].Err != nil:
+			at.Offset, at.Err = searched[p].Offset.Value(), searched[p].Err
 		default: // the end, or a time after the last record
 			at.Offset = limit
 		}
@@ -143,7 +143,7 @@ func (c *Client) searchLogs(ctx context.Context, targets map[model.TopicPartitio
 		case consumer.AtTime:
 			byTime[admin.At(to.Time)] = append(byTime[admin.At(to.Time)], p)
 		case consumer.AtLast:
-			byCount[to.N] = append(byCount[to.N], fetch.Range{TopicPartition: p, From: logs[p].Start.Value, Until: limits.Limit(logs[p]).Value})
+			byCount[to.N] = append(byCount[to.N], fetch.Range{TopicPartition: p, From: logs[p].Start.Value(), Until: limits.Limit(logs[p]).Value()})
 		default:
 		}
 	}
@@ -154,7 +154,7 @@ func (c *Client) searchLogs(ctx context.Context, targets map[model.TopicPartitio
 	for n, ranges := range byCount {
 		offsets, errs := c.reader.Last(ctx, ranges, n, limits)
 		for i, r := range ranges {
-			found[r.TopicPartition] = admin.Listed{Offset: model.Some(offsets[i]), Err: errs[i]}
+			found[r.TopicPartition] = admin.Listed{Offset: model.OffsetOf(offsets[i]), Err: errs[i]}
 		}
 	}
 	return found
@@ -165,7 +165,7 @@ var ErrNoReset = errors.New("auto.offset.reset is none")
 
 // resume goes on from an offset, or as auto.offset.reset says if there is none or it is outside the log.
 func (at *Position) resume(settings *Settings, from model.Maybe[int64], what string) {
-	start, end := at.Log.Start.Value, at.Log.End.Value
+	start, end := at.Log.Start.Value(), at.Log.End.Value()
 	var why string
 	switch {
 	case !from.Known:
@@ -182,7 +182,7 @@ func (at *Position) resume(settings *Settings, from model.Maybe[int64], what str
 		at.Err = fmt.Errorf("%s, and %w", cmp.Or(why, "there is no commit"), ErrNoReset)
 		return
 	case Latest:
-		at.Offset = settings.Fetch.Limit(at.Log).Value
+		at.Offset = settings.Fetch.Limit(at.Log).Value()
 	default:
 		at.Offset = start
 	}

@@ -182,7 +182,7 @@ func (l *Loop) replace(p *Partition) {
 }
 
 // Limit is the offset at which a partition's records run out for now.
-func (l *Loop) Limit(p *Partition) model.Maybe[int64] { return l.options.Settings.Fetch.Limit(p.Log) }
+func (l *Loop) Limit(p *Partition) model.Offset { return l.options.Settings.Fetch.Limit(p.Log) }
 
 // CaughtUp reports whether a partition has been fetched as far as it is known to go.
 func (l *Loop) CaughtUp(p *Partition) bool {

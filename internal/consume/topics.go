@@ -176,7 +176,7 @@ func (l *Loop) expectLogs() ([]model.TopicPartition, func(map[model.TopicPartiti
 	}
 	return namesOf(idle), func(logs map[model.TopicPartition]model.Log) {
 		for i, p := range idle {
-			if log, ok := logs[p.TopicPartition]; ok && p.version == versions[i] && log.End.Value >= p.Log.End.Value {
+			if log, ok := logs[p.TopicPartition]; ok && p.version == versions[i] && log.End.Value() >= p.Log.End.Value() {
 				p.Log = log
 			}
 		}

@@ -84,7 +84,7 @@ func TestUnknownIsAbsentAndAPartialTotalIsFlagged(t *testing.T) {
 	half.Rows[1].Log = model.Log{Fault: model.StatusNoLeader}
 	half.Rows[0].Head.Time = model.TimestampOf(start.Add(-time.Minute))
 	none := parttest.Group("none", "orders", nil, 5)
-	none.Rows[0].Committed = model.Maybe[int64]{}
+	none.Rows[0].Committed = model.Offset{}
 	e, _ := serving(Options{Partitions: true}, half, none, parttest.Group("done", "orders", nil, 0), model.Group{Name: "denied", Status: model.GroupDenied})
 
 	expect(t, e, "lagtop_group_lag", map[string]float64{
@@ -178,7 +178,7 @@ func TestRebalancesAreCountedAndGoWithTheirGroup(t *testing.T) {
 // unevenGroup has a commit within the log, one past its end, an assigned partition without one, and a commit left on another topic.
 func unevenGroup() model.Group {
 	g := parttest.Group("billing", "orders", []string{"api-1"}, 5, -3, 0)
-	g.Rows[0].Head.Time, g.Rows[2].Committed = model.TimestampOf(start.Add(-time.Minute)), model.Maybe[int64]{}
+	g.Rows[0].Head.Time, g.Rows[2].Committed = model.TimestampOf(start.Add(-time.Minute)), model.Offset{}
 	left := parttest.Group("", "refunds", nil, 40).Rows[0]
 	left.Unsubscribed = true
 	g.Rows = append(g.Rows, left)

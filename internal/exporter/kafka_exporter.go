@@ -36,8 +36,8 @@ func kafkaExporterFamilies() []family {
 				w.add(float64(len(s.Topics[i].Leaders)), labelText(s.Topics[i].Name))
 			}
 		}),
-		eachPartition("current_offset", "The end of the log.", func(p *model.PartitionState) sample { return number(p.End) }),
-		eachPartition("oldest_offset", "The start of the log.", func(p *model.PartitionState) sample { return number(p.Start) }),
+		eachPartition("current_offset", "The end of the log.", func(p *model.PartitionState) sample { return number(p.End.Maybe()) }),
+		eachPartition("oldest_offset", "The start of the log.", func(p *model.PartitionState) sample { return number(p.Start.Maybe()) }),
 		eachPartition("leader", "The leader's id.", func(p *model.PartitionState) sample {
 			return sample{Value: float64(p.Leader), Known: p.Leader != model.NoLeader}
 		}),
@@ -53,7 +53,7 @@ func kafkaExporterFamilies() []family {
 			}
 		}},
 	},
-		kafkaExporterCommits("kafka_consumergroup_current_offset", "The committed offset", func(r *model.Row) sample { return number(r.Committed) }, noCommit),
+		kafkaExporterCommits("kafka_consumergroup_current_offset", "The committed offset", func(r *model.Row) sample { return number(r.Committed.Maybe()) }, noCommit),
 		kafkaExporterCommits("kafka_consumergroup_lag", "The log's end minus the committed offset", func(r *model.Row) sample { return number(r.OffsetLag()) }, 0),
 	)
 }
@@ -63,7 +63,7 @@ const noCommit = -1
 
 // kafkaExporterCommits is a metric for each partition, and its sum, in which a partition without a commit counts as noCommitInSum.
 func kafkaExporterCommits(name, help string, value func(*model.Row) sample, noCommitInSum float64) []family {
-	hasCommit := func(r model.Row) bool { return r.Committed.Known && !r.Shared }
+	hasCommit := func(r model.Row) bool { return r.Committed.Known() && !r.Shared }
 	eachTopic := func(add func(v *view, w *textWriter, g *monitor.Group, group string, topic *model.Topic)) func(*view, *textWriter) {
 		return func(v *view, w *textWriter) {
 			for g, group := range v.currentGroups() {
@@ -77,7 +77,7 @@ func kafkaExporterCommits(name, help string, value func(*model.Row) sample, noCo
 	}
 	valueAt := func(v *view, g *monitor.Group, topic string, partition int, withoutCommit float64) sample {
 		switch r := g.Row(model.TopicPartition{Topic: topic, Partition: int32(partition)}); {
-		case r == nil || !r.Committed.Known:
+		case r == nil || !r.Committed.Known():
 			return model.Some(withoutCommit)
 		case v.rowIsCurrent(r):
 			return value(r)

@@ -10,7 +10,7 @@ import (
 // no series here. Its consumer_id label is left out, since a member's id would make new series at every restart.
 func kafkaLagExporterFamilies() []family {
 	const prefix = "kafka_consumergroup_group_"
-	offset := func(r *model.Row, _ history.Figures) sample { return number(r.Committed) }
+	offset := func(r *model.Row, _ history.Figures) sample { return number(r.Committed.Maybe()) }
 	seconds := func(_ *model.Row, f history.Figures) sample { return age(f) }
 	return []family{
 		lagExporterPartitions(prefix+"offset", "The committed offset.", offset),
@@ -26,8 +26,8 @@ func kafkaLagExporterFamilies() []family {
 				}
 			}
 		}},
-		lagExporterLogs("kafka_partition_latest_offset", "The end of the log.", func(l model.Log) sample { return number(l.End) }),
-		lagExporterLogs("kafka_partition_earliest_offset", "The start of the log.", func(l model.Log) sample { return number(l.Start) }),
+		lagExporterLogs("kafka_partition_latest_offset", "The end of the log.", func(l model.Log) sample { return number(l.End.Maybe()) }),
+		lagExporterLogs("kafka_partition_earliest_offset", "The start of the log.", func(l model.Log) sample { return number(l.Start.Maybe()) }),
 	}
 }
 
@@ -51,7 +51,7 @@ func lagExporterPartitions(name, help string, value rowValue) family {
 		for g, group := range v.currentGroups() {
 			for i := range g.Rows {
 				r := &g.Rows[i]
-				if !v.lagExporterHas(g, r) || !r.Committed.Known {
+				if !v.lagExporterHas(g, r) || !r.Committed.Known() {
 					continue
 				}
 				host, client := "unknown", "unknown"

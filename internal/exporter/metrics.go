@@ -202,7 +202,7 @@ func partitionFamilies() []family {
 			return age(f)
 		}),
 		each("lagtop_group_partition_committed_offset", "The next offset that the group will read.", func(r *model.Row, _ history.Figures) sample {
-			return number(r.Committed)
+			return number(r.Committed.Maybe())
 		}),
 	}
 }

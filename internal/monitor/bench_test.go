@@ -22,8 +22,8 @@ func newCrowd(groups, partitions, busyOneIn int) *crowd {
 		topic := model.Topic{Name: fmt.Sprintf("topic-%05d", n), Leaders: make([]int32, partitions)}
 		member := model.Member{ID: "member", Topics: []string{topic.Name}}
 		for p := range int32(partitions) {
-			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Name, Partition: p}, Committed: model.Some[int64](0)}
-			row.Log, row.Head.Time = model.Log{Start: row.Committed, Stable: model.Some[int64](9), End: model.Some[int64](9)}, model.TimestampOf(c.Time.Add(-48*time.Hour))
+			row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Name, Partition: p}, Committed: model.OffsetOf(0)}
+			row.Log, row.Head.Time = model.Log{Start: row.Committed, Stable: model.OffsetOf(9), End: model.OffsetOf(9)}, model.TimestampOf(c.Time.Add(-48*time.Hour))
 			g.Rows, member.Assigned = append(g.Rows, row), append(member.Assigned, row.TopicPartition)
 		}
 		if n%busyOneIn == 0 {
@@ -43,7 +43,7 @@ func (c *crowd) next() *model.Snapshot {
 		for i := 0; n%c.busyOneIn == 0 && i < len(g.Rows); i++ {
 			r := &g.EditRows()[i]
 			r.Owner, r.Committed, r.Head = "member", r.End, model.Head{}
-			r.End.Value += int64(1 + i)
+			r.End = model.OffsetOf(r.End.Value() + int64(1+i))
 			r.Stable = r.End
 		}
 	}

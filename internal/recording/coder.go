@@ -201,6 +201,13 @@ func maybeNumber[N ~int32 | ~int64](c *coder, col column, v *model.Maybe[N], gue
 	maybe(c, col, v, guess, func(col column, v *N, guess N) { number(c, col, v, guess) })
 }
 
+func (c *coder) offset(col column, v *model.Offset, guess model.Offset) {
+	offset := v.Maybe()
+	if maybeNumber(c, col, &offset, guess.Maybe()); c.reading && offset.Known {
+		*v = model.OffsetOf(offset.Value)
+	}
+}
+
 func (c *coder) maybeText(col column, v *model.Maybe[string], guess model.Maybe[string]) {
 	maybe(c, col, v, guess, func(col column, v *string, guess string) { text(c, col, v, guess) })
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,10 @@ func (s scrambler) scramble(v reflect.Value) {
 		if change {
 			v.Set(reflect.ValueOf(pick(s, time.Time{}, time.Unix(1_800_000_000, s.Int64N(1e12)), time.UnixMilli(s.Int64()), time.UnixMilli(-s.Int64N(1e9)))))
 		}
+	case v.Type() == reflect.TypeFor[model.Offset]():
+		if offset := v.Interface().(model.Offset).Value(); change {
+			v.Set(reflect.ValueOf(model.OffsetOf(pick(s, 0, -1, math.MaxInt64, s.Int64(), offset+s.Int64N(100)))))
+		}
 	case v.Kind() == reflect.Struct:
 		if trail, is := reflect.TypeAssert[*model.CommitTrail](v.Addr()); is {
 			trail.SetPace(*scrambled(trail.Pace(), s.Rand, s.chance))
@@ -55,6 +60,8 @@ func (s scrambler) scramble(v reflect.Value) {
 			s.scramble(v.Index(i))
 		}
 	case !change:
+	case v.Type() == reflect.TypeFor[model.Status]():
+		v.SetInt(s.Int64N(int64(model.StatusUnreachable) + 1))
 	case v.Kind() == reflect.Bool:
 		v.SetBool(!v.Bool())
 	case v.Kind() == reflect.String:
@@ -93,7 +100,7 @@ func scrambled[T any](value T, random *rand.Rand, chance float64) *T {
 
 // bothUnknown takes two unknown values for equal, whatever their sources left in them.
 var bothUnknown = cmp.FilterPath(func(path cmp.Path) bool {
-	if _, isMaybe := path.Last().Type().MethodByName("Get"); !isMaybe || path.Last().Type().Kind() != reflect.Struct {
+	if !strings.HasPrefix(path.Last().Type().Name(), "Maybe[") {
 		return false
 	}
 	isUnknown := func(v reflect.Value) bool { return v.IsValid() && !v.FieldByName("Known").Bool() }

@@ -50,8 +50,8 @@ func (c *coder) trails(trails *[]model.CommitTrail, was []model.CommitTrail, pol
 
 		if t.At != was.At && t.TopicPartition == was.TopicPartition {
 			if polled != nil {
-				if row := polled.Row(t.TopicPartition); row != nil && row.Committed.Known {
-					guess.Offset = row.Committed.Value
+				if row := polled.Row(t.TopicPartition); row != nil && row.Committed.Known() {
+					guess.Offset = row.Committed.Value()
 				}
 			}
 		}

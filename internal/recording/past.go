@@ -18,7 +18,7 @@ func (c *coder) past(past *[]model.GroupPast, was []model.GroupPast) {
 			list(c, colPastCommits, &p.Commits, was.Commits, nil, func(commit, was *model.PastCommit) {
 				c.time(colPastCommitAt, &commit.At, was.At)
 				number(c, colPastCommitOffset, &commit.Offset, was.Offset)
-				maybeNumber(c, colPastCommitEnd, &commit.End, was.End)
+				c.offset(colPastCommitEnd, &commit.End, was.End)
 			})
 		})
 		list(c, colPastWaits, &p.Waits, was.Waits, nil, func(w, was *model.PastWait) {

@@ -24,6 +24,6 @@ func (c *coder) rebuilt(rebuilt *[]model.Rebuilt, was []model.Rebuilt) {
 	})
 }
 
-func (c *coder) offsets(offsets *[]model.Maybe[int64], was []model.Maybe[int64]) {
-	list(c, colRebuiltPoints, offsets, was, nil, func(offset, was *model.Maybe[int64]) { maybeNumber(c, colRebuiltOffset, offset, *was) })
+func (c *coder) offsets(offsets *[]model.Offset, was []model.Offset) {
+	list(c, colRebuiltPoints, offsets, was, nil, func(offset, was *model.Offset) { c.offset(colRebuiltOffset, offset, *was) })
 }

@@ -39,10 +39,10 @@ func newCluster(groups, partitions int) *cluster {
 			m := model.Member{ID: fmt.Sprintf("api-%d-%x%x", half, c.random.Uint64(), c.random.Uint64()), Topics: []string{topic.Name}}
 			at := now.Add(-c.millis(5000))
 			for p := half * partitions / 2; p < (half+1)*partitions/2; p++ {
-				tp, end := model.TopicPartition{Topic: topic.Name, Partition: int32(p)}, model.Some(c.random.Int64N(1e9))
+				tp, end := model.TopicPartition{Topic: topic.Name, Partition: int32(p)}, model.OffsetOf(c.random.Int64N(1e9))
 				m.Assigned = append(m.Assigned, tp)
-				g.Rows = append(g.Rows, model.Row{TopicPartition: tp, Owner: m.ID, Committed: end, Log: model.Log{Start: model.Some[int64](0), Stable: end, End: end}})
-				commits.Trails = append(commits.Trails, model.CommitTrail{TopicPartition: tp, Offset: end.Value, Since: model.TimestampOf(at), At: model.TimestampOf(at)})
+				g.Rows = append(g.Rows, model.Row{TopicPartition: tp, Owner: m.ID, Committed: end, Log: model.Log{Start: model.OffsetOf(0), Stable: end, End: end}})
+				commits.Trails = append(commits.Trails, model.CommitTrail{TopicPartition: tp, Offset: end.Value(), Since: model.TimestampOf(at), At: model.TimestampOf(at)})
 			}
 			g.Members = append(g.Members, m)
 		}
@@ -79,17 +79,17 @@ func (c *cluster) next() Refresh {
 			}
 			// Polling sees a commit one refresh before the offsets topic does.
 			if at := trail.At.Time().Add(gap); at.Before(c.last.Time) {
-				trail.Add(r.Committed.Value, model.TimestampOf(at))
+				trail.Add(r.Committed.Value(), model.TimestampOf(at))
 			}
 			r.CommittedAt = trail.At
 			if n%10 != 0 {
 				continue
 			}
 			if at := trail.At.Time().Add(gap); at.Before(s.Time) {
-				r.Committed.Value = max(r.Committed.Value, r.End.Value-c.random.Int64N(100))
+				r.Committed = model.OffsetOf(max(r.Committed.Value(), r.End.Value()-c.random.Int64N(100)))
 				r.Head = model.Head{Time: model.TimestampOf(at.Add(-c.millis(500))), OffsetBytes: 100 + 400*c.random.Float32()}
 			}
-			r.End.Value += 1 + c.random.Int64N(1000)
+			r.End = model.OffsetOf(r.End.Value() + 1 + c.random.Int64N(1000))
 			r.Stable = r.End
 		}
 	}

@@ -118,11 +118,11 @@ func (c *coder) rows(g, before *model.Group, commits *model.GroupCommits) {
 func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommits) {
 	c.partition(&r.TopicPartition, &was.TopicPartition)
 	text(c, colOwner, &r.Owner, was.Owner)
-	maybeNumber(c, colEnd, &r.End, was.End)
-	maybeNumber(c, colStart, &r.Start, was.Start)
-	maybeNumber(c, colStable, &r.Stable, guessOffset(was.Stable, was.End, r.End))
-	maybeNumber(c, colCommitted, &r.Committed, guessOffset(was.Committed, was.End, r.End))
-	text(c, colFault, &r.Fault, was.Fault)
+	c.offset(colEnd, &r.End, was.End)
+	c.offset(colStart, &r.Start, was.Start)
+	c.offset(colStable, &r.Stable, guessOffset(was.Stable, was.End, r.End))
+	c.offset(colCommitted, &r.Committed, guessOffset(was.Committed, was.End, r.End))
+	c.fault(&r.Fault, was.Fault)
 
 	committedAt := was.CommittedAt
 	if trail := commits.Trail(r.TopicPartition); trail != nil {
@@ -132,17 +132,34 @@ func (c *coder) row(r, was *model.Row, g *model.Group, commits *model.GroupCommi
 	c.head(&r.Head, &was.Head, g.ReadAt)
 
 	c.flag(colShared, &r.Shared, was.Shared)
-	maybeNumber(c, colShareLag, &r.ShareLag, was.ShareLag)
+	c.offset(colShareLag, &r.ShareLag, was.ShareLag)
 	c.flag(colUnsubscribed, &r.Unsubscribed, was.Unsubscribed)
 	c.flag(colStale, &r.Stale, was.Stale)
 }
 
 // guessOffset guesses that an offset stays at the end of its log if it was there, and otherwise stays put.
-func guessOffset(offset, endWas, end model.Maybe[int64]) model.Maybe[int64] {
-	if asRead(offset) == asRead(endWas) && end.Known {
+func guessOffset(offset, endWas, end model.Offset) model.Offset {
+	if offset == endWas && end.Known() {
 		return end
 	}
 	return offset
+}
+
+// fault stores a log's as its word, which is empty for none.
+func (c *coder) fault(fault *model.Status, guess model.Status) {
+	wordOf := func(s model.Status) string {
+		if s == model.StatusOK {
+			return ""
+		}
+		return s.String()
+	}
+	word := wordOf(*fault)
+	if text(c, colFault, &word, wordOf(guess)); c.reading && word != "" {
+		var known bool
+		if *fault, known = model.ParseStatus(word); !known {
+			c.fail(errMalformed)
+		}
+	}
 }
 
 func (c *coder) head(h, was *model.Head, now time.Time) {

@@ -42,7 +42,7 @@ type copier struct {
 }
 
 func (c *copier) needsCopy(m *plan.Move) bool {
-	return m.Skipped() > 0 && c.done[m.TopicPartition] < m.To().Value
+	return m.Skipped() > 0 && c.done[m.TopicPartition] < m.To().Value()
 }
 
 func (c *copier) hasWork(p *plan.Plan) bool {
@@ -64,7 +64,7 @@ func (c *copier) copy(ctx context.Context, p *plan.Plan) error {
 		if m.SkipsOpenTransaction() {
 			return fmt.Errorf("copying %s to %s: an open transaction holds some of the records", m.TopicPartition, p.Keep)
 		}
-		ranges = append(ranges, fetch.Range{TopicPartition: m.TopicPartition, From: max(m.From().Value, c.done[m.TopicPartition]), Until: m.To().Value})
+		ranges = append(ranges, fetch.Range{TopicPartition: m.TopicPartition, From: max(m.From().Value(), c.done[m.TopicPartition]), Until: m.To().Value()})
 	}
 	err := c.open(ctx, p)
 	if err == nil {

@@ -21,7 +21,7 @@ func (d *draft) checkKeep(ctx context.Context, p *plan.Plan) error {
 	}
 	for i := range p.Moves {
 		if m := &p.Moves[i]; m.SkipsOpenTransaction() {
-			return fmt.Errorf("%s has an open transaction from offset %d, whose records cannot be copied until it ends", m.TopicPartition, m.Log.Stable.Value)
+			return fmt.Errorf("%s has an open transaction from offset %d, whose records cannot be copied until it ends", m.TopicPartition, m.Log.Stable.Value())
 		}
 	}
 	unfinished := unfinishedCopy(d.entries, p.Keep)

@@ -200,12 +200,12 @@ func (d *draft) locateIn(logs logs, atTime map[model.TopicPartition]admin.Listed
 		switch at := atTime[p]; {
 		case at.Err != nil:
 			return fmt.Errorf("looking up that time in %s: %s", p, admin.Explain(at.Err))
-		case at.Offset.Known && at.Offset.Value < position.Log.End.Value:
-			position.Given, d.recordTimes[p] = model.Some(model.Commit{Offset: at.Offset.Value}), time.UnixMilli(at.Timestamp)
+		case at.Offset.Known() && at.Offset.Value() < position.Log.End.Value():
+			position.Given, d.recordTimes[p] = model.Some(model.Commit{Offset: at.Offset.Value()}), time.UnixMilli(at.Timestamp)
 		case *given == offsetfile.Earliest:
-			*given = position.Log.Start.Value
+			*given = position.Log.Start.Value()
 		case *given == offsetfile.Latest:
-			*given = position.Log.End.Value
+			*given = position.Log.End.Value()
 		}
 	}
 	return nil

@@ -29,7 +29,7 @@ func (p *preview) describeRecords(ctx context.Context) {
 	p.findRecordTimes(ctx)
 	if first := p.drafts[0].plan; first.Mode == plan.Skip && first.Moves[0].Skipped() <= maxCounted {
 		m := &first.Moves[0]
-		first.Unprocessed = p.countRecords(ctx, []fetch.Range{{TopicPartition: m.TopicPartition, From: m.From().Value, Until: first.Number}})[0]
+		first.Unprocessed = p.countRecords(ctx, []fetch.Range{{TopicPartition: m.TopicPartition, From: m.From().Value(), Until: first.Number}})[0]
 	}
 }
 
@@ -60,7 +60,7 @@ func (p *preview) rangesOf(wanted func(*draft, *plan.Move) (fetch.Range, bool)) 
 // findOnlyMarkers is for a group that is caught up on a transactional topic, and so rests just before a marker.
 func (p *preview) findOnlyMarkers(ctx context.Context) {
 	shared := p.rangesOf(func(_ *draft, m *plan.Move) (fetch.Range, bool) {
-		return fetch.Range{TopicPartition: m.TopicPartition, From: m.From().Value, Until: m.To().Value}, m.Skipped() > 0 && m.Skipped() <= maxMarkers
+		return fetch.Range{TopicPartition: m.TopicPartition, From: m.From().Value(), Until: m.To().Value()}, m.Skipped() > 0 && m.Skipped() <= maxMarkers
 	})
 	for i, count := range p.countRecords(ctx, shared.ranges) {
 		for _, m := range shared.moves[shared.ranges[i]] {
@@ -75,7 +75,7 @@ func (p *preview) findRecordTimes(ctx context.Context) {
 			m.RecordTime = model.Some(at)
 			return fetch.Range{}, false
 		}
-		return fetch.Range{TopicPartition: m.TopicPartition, From: m.To().Value, Until: m.Log.End.Value, Expected: 1}, m.To().Known
+		return fetch.Range{TopicPartition: m.TopicPartition, From: m.To().Value(), Until: m.Log.End.Value(), Expected: 1}, m.To().Known()
 	})
 	p.records.Ranges(ctx, shared.ranges, fetch.Limits{}, func(i int, record *model.Record) bool {
 		if record.Kind.Skipped() {

@@ -30,7 +30,7 @@ func readsAgain(m *plan.Move, skipped *journal.Skipped) bool {
 	if bad, known := skipped.BadRecord.Get(); known {
 		first = bad
 	}
-	return m.ReadAgain() > 0 && m.To().Value < skipped.Until && first < m.From().Value
+	return m.ReadAgain() > 0 && m.To().Value() < skipped.Until && first < m.From().Value()
 }
 
 func comesAgain(s *journal.Skipped) string {

@@ -44,9 +44,9 @@ func describeCSV(w io.Writer, state *monitor.State) error {
 			owner := cmp.Or(g.Member(r.Owner), &model.Member{})
 			out.Add(slices.Concat(
 				[]Cell{Text(g.Name), Text(r.Topic), Int(model.Some(r.Partition)), Text(r.Owner), Text(owner.ClientID), Text(owner.Host),
-					Int(r.Committed), Int(r.Start), Int(r.Stable), Int(r.End), Int(r.OffsetLag()), Int(r.Lag())},
+					Int(r.Committed.Maybe()), Int(r.Start.Maybe()), Int(r.Stable.Maybe()), Int(r.End.Maybe()), Int(r.OffsetLag()), Int(r.Lag())},
 				figureFields(new(g.Trend.Row(i))),
-				[]Cell{Text(r.Status()), Bool(r.Unsubscribed), Bool(r.Stale), Text(r.Metadata)})...)
+				[]Cell{Text(r.Status().String()), Bool(r.Unsubscribed), Bool(r.Stale), Text(r.Metadata)})...)
 		}
 	}
 	return out.Flush()
@@ -137,12 +137,12 @@ func (p page) partitions(g *monitor.Group) *Table {
 		if member := g.Member(r.Owner); member != nil {
 			owner = member.Name()
 		}
-		status := string(r.Status())
+		status := r.Status().String()
 		if remarks := r.Remarks(p.now); len(remarks) > 0 {
 			status += " (" + strings.Join(remarks, "; ") + ")"
 		}
 		table.Add(slices.Concat(
-			[]Cell{Text(r.Topic), Int(model.Some(r.Partition)), Int(r.Committed), Figure(unknownOr(r.End)), Figure(unknownOr(r.Lag()))},
+			[]Cell{Text(r.Topic), Int(model.Some(r.Partition)), Int(r.Committed.Maybe()), Figure(unknownOr(r.End.Maybe())), Figure(unknownOr(r.Lag()))},
 			p.rates.cells(new(g.Trend.Row(i)), model.Total{Lag: r.Lag(), Partial: true}),
 			[]Cell{Text(owner), Text(status)})...)
 	}

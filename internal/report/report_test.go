@@ -31,8 +31,8 @@ var now = time.Date(2027, 1, 4, 3, 12, 9, 0, time.UTC)
 func row(topic string, partition int32, owner string, committed, start, end int64) model.Row {
 	return model.Row{
 		TopicPartition: model.TopicPartition{Topic: topic, Partition: partition}, Owner: owner, ReadAt: model.TimestampOf(now),
-		Committed: model.Maybe[int64]{Value: committed, Known: committed >= 0},
-		Log:       model.Log{Start: model.Some(start), Stable: model.Some(end), End: model.Some(end)},
+		Committed: model.OffsetOf(committed),
+		Log:       model.Log{Start: model.OffsetOf(start), Stable: model.OffsetOf(end), End: model.OffsetOf(end)},
 	}
 }
 

@@ -50,10 +50,10 @@ func NullableString(text *string) model.Maybe[string] {
 	return model.Some(*text)
 }
 
-// nonNegative is unknown for -1, which is how Kafka says that there is no offset or epoch.
-func nonNegative[T int32 | int64](value T) model.Maybe[T] {
+// nonNegative is unknown for -1, which is how Kafka says that there is no leader or epoch.
+func nonNegative(value int32) model.Maybe[int32] {
 	if value < 0 {
-		return model.Maybe[T]{}
+		return model.Maybe[int32]{}
 	}
 	return model.Some(value)
 }

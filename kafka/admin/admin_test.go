@@ -115,7 +115,7 @@ func TestLogsAreBatchedByLeaderWithErrorsBesideThem(t *testing.T) {
 	f.DeleteRecords(t, f.topic, 1, 3)
 	missing := model.TopicPartition{Topic: "misspelt"}
 	partitions := []model.TopicPartition{f.partition(0), f.partition(1), f.partition(2), f.partition(3)}
-	want := model.Log{Start: model.Some[int64](3), Stable: model.Some[int64](10), End: model.Some[int64](10)}
+	want := model.Log{Start: model.OffsetOf(3), Stable: model.OffsetOf(10), End: model.OffsetOf(10)}
 
 	logs, errs := f.admin.Logs(t.Context(), append(partitions, missing))
 	if len(logs) != 4 || logs[f.partition(1)] != want || len(errs) != 1 || !admin.Missing(errs[missing]) {
@@ -136,10 +136,10 @@ func TestListOffsetsFindsATimeOrSaysThatNoRecordIsThatLate(t *testing.T) {
 	later := time.Now().Add(time.Hour).Truncate(time.Millisecond)
 	f.FillAt(t, f.topic, 0, 1, later)
 	got := f.admin.ListOffsets(t.Context(), []model.TopicPartition{f.partition(0), f.partition(1)}, admin.At(later))
-	if want := (admin.Listed{Offset: model.Some[int64](10), Timestamp: later.UnixMilli()}); got[f.partition(0)] != want {
+	if want := (admin.Listed{Offset: model.OffsetOf(10), Timestamp: later.UnixMilli()}); got[f.partition(0)] != want {
 		t.Errorf("got %+v, want %+v", got[f.partition(0)], want)
 	}
-	if none := got[f.partition(1)]; none.Offset.Known || none.Err != nil {
+	if none := got[f.partition(1)]; none.Offset.Known() || none.Err != nil {
 		t.Errorf("got %+v", none)
 	}
 }

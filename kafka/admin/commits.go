@@ -25,8 +25,8 @@ func (c *Client) CommitsOf(ctx context.Context, group *model.Group) (model.Commi
 	}
 	commits := model.Commits{}
 	for i := range group.Rows {
-		if row := &group.Rows[i]; row.Committed.Known {
-			commits[row.TopicPartition] = model.Commit{Offset: row.Committed.Value}
+		if row := &group.Rows[i]; row.Committed.Known() {
+			commits[row.TopicPartition] = model.Commit{Offset: row.Committed.Value()}
 		}
 	}
 	return commits, nil

@@ -93,7 +93,7 @@ func (g *Description) keepSharing() bool {
 		g.Members = g.Before.Members
 		return true
 	}
-	g.Rows = slices.DeleteFunc(g.EditRows(), func(r model.Row) bool { return !r.Committed.Known })
+	g.Rows = slices.DeleteFunc(g.EditRows(), func(r model.Row) bool { return !r.Committed.Known() })
 	for i := range g.Rows {
 		g.Rows[i].Owner, g.Rows[i].Unsubscribed = "", false
 	}

@@ -114,7 +114,7 @@ func (a *listOffsetsAnswer) take(from, until int, p *kmsg.ListOffsetsResponseTop
 	i, asked := slices.BinarySearchFunc(a.set[from:until], p.Partition, func(a model.TopicPartition, b int32) int { return cmp.Compare(a.Partition, b) })
 	switch {
 	case asked && p.ErrorCode == 0:
-		a.listed[from+i] = Listed{Offset: nonNegative(p.Offset), Timestamp: p.Timestamp}
+		a.listed[from+i] = Listed{Offset: model.OffsetOf(p.Offset), Timestamp: p.Timestamp}
 	case asked:
 		a.listed[from+i].Err = sarama.KError(p.ErrorCode)
 	}

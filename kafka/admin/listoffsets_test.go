@@ -15,7 +15,7 @@ func TestListOffsetsIsDecodedAsKmsgEncodesIt(t *testing.T) {
 	tagged := partition{Partition: 0, ErrorCode: 6}
 	tagged.UnknownTags.Set(7, []byte("later"))
 	set := PartitionSet{{Topic: "orders"}, {Topic: "orders", Partition: 1}, {Topic: "orders", Partition: 3}, {Topic: "refunds"}}
-	want := []Listed{{Err: sarama.ErrNotLeaderForPartition}, {Err: ErrLeftOut}, {Offset: model.Some[int64](837), Timestamp: 99}, {Timestamp: -1}}
+	want := []Listed{{Err: sarama.ErrNotLeaderForPartition}, {Err: ErrLeftOut}, {Offset: model.OffsetOf(837), Timestamp: 99}, {Timestamp: -1}}
 	for version := int16(1); version <= listOffsetsVersion; version++ {
 		encoded := (&kmsg.ListOffsetsResponse{Version: version, Topics: []kmsg.ListOffsetsResponseTopic{
 			{Topic: "refunds", Partitions: []partition{{Offset: -1, Timestamp: -1}}},

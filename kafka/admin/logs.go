@@ -80,9 +80,9 @@ func (c *Client) ConfirmLogs(ctx context.Context, leader int32, set PartitionSet
 func logOf(start, stable, end Listed) Log {
 	log := Log{Err: cmp.Or(start.Err, stable.Err, end.Err)}
 	switch {
-	case end.Offset.Known:
+	case end.Offset.Known():
 		// The other two may have been read a moment later, and the end is never behind them.
-		log.Log = model.Log{Start: start.Offset, Stable: stable.Offset, End: model.Some(max(end.Offset.Value, start.Offset.Value, stable.Offset.Value))}
+		log.Log = model.Log{Start: start.Offset, Stable: stable.Offset, End: model.OffsetOf(max(end.Offset.Value(), start.Offset.Value(), stable.Offset.Value()))}
 	case end.Err == nil || errors.Is(end.Err, ErrLeftOut):
 		log.Fault, log.Err = model.StatusUnreachable, cmp.Or(log.Err, ErrLeftOut)
 	case Denied(end.Err):

@@ -38,7 +38,7 @@ func At(t time.Time) Query { return Query{timestamp: max(0, t.UnixMilli())} }
 // Listed is the answer to a [Query].
 type Listed struct {
 	// Offset is unknown, with no error, when no record is as late as the time asked for.
-	Offset model.Maybe[int64]
+	Offset model.Offset
 	// Timestamp is that of the record found by [At] or [Latest], in milliseconds.
 	Timestamp int64
 	Err       error

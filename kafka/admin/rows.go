@@ -54,7 +54,7 @@ func canKeepRows(before *model.Group) bool {
 		return true
 	}
 	for i := range before.Rows {
-		if row := &before.Rows[i]; row.Fault != "" || row.Stale || row.Shared {
+		if row := &before.Rows[i]; row.Fault != model.StatusOK || row.Stale || row.Shared {
 			return false
 		}
 	}
@@ -93,7 +93,7 @@ func fetchShareOffsets(broker *conn.Conn, groups batch) error {
 			for _, p := range topic.Partitions {
 				row := model.Row{TopicPartition: model.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Shared: true}
 				if answer.Version >= 1 && p.ErrorCode == 0 {
-					row.ShareLag = nonNegative(p.Lag)
+					row.ShareLag = model.OffsetOf(p.Lag)
 				}
 				if setCommit(&row, p.StartOffset, sarama.KError(p.ErrorCode)) {
 					group.Rows = append(group.Rows, row)
@@ -108,8 +108,8 @@ func fetchShareOffsets(broker *conn.Conn, groups batch) error {
 func setCommit(row *model.Row, committed int64, code sarama.KError) bool {
 	switch code {
 	case sarama.ErrNoError:
-		row.Committed = nonNegative(committed)
-		return row.Committed.Known
+		row.Committed = model.OffsetOf(committed)
+		return row.Committed.Known()
 	case sarama.ErrTopicAuthorizationFailed:
 		row.Fault = model.StatusDenied
 	case sarama.ErrUnknownTopicOrPartition:

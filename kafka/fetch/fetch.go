@@ -68,7 +68,7 @@ type Part struct {
 }
 
 // Limit is the offset at which a fetch with those limits runs out of records.
-func (l Limits) Limit(log model.Log) model.Maybe[int64] {
+func (l Limits) Limit(log model.Log) model.Offset {
 	if l.ReadCommitted {
 		return log.Stable
 	}
@@ -174,17 +174,10 @@ func newPart(want Want, answer *kmsg.FetchResponseTopicPartition) Part {
 		if part.Err != nil {
 			return part
 		}
-		part.Log = model.Log{Start: known(answer.LogStartOffset), Stable: known(answer.LastStableOffset), End: known(answer.HighWatermark)}
+		part.Log = model.Log{Start: model.OffsetOf(answer.LogStartOffset), Stable: model.OffsetOf(answer.LastStableOffset), End: model.OffsetOf(answer.HighWatermark)}
 		if len(part.Batches) > 0 {
 			part.Next = part.Batches[len(part.Batches)-1].Last + 1
 		}
 	}
 	return part
-}
-
-func known(offset int64) model.Maybe[int64] {
-	if offset < 0 {
-		return model.Maybe[int64]{}
-	}
-	return model.Some(offset)
 }

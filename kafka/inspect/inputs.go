@@ -58,8 +58,8 @@ func (in *Inspector) rateBefore(ctx context.Context, g *model.Group, partitions 
 		if listed.Err != nil {
 			return model.Maybe[float32]{}
 		}
-		if listed.Offset.Known {
-			offsets, first = offsets+max(0, g.Row(p).End.Value-listed.Offset.Value), min(first, listed.Timestamp)
+		if listed.Offset.Known() {
+			offsets, first = offsets+max(0, g.Row(p).End.Value()-listed.Offset.Value()), min(first, listed.Timestamp)
 		}
 	}
 	span := last.Value.Sub(time.UnixMilli(first))

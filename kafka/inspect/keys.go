@@ -23,11 +23,11 @@ func (in *Inspector) sampleKeys(ctx context.Context, t *task) {
 	}
 	t.keysAt, t.answer.Keys = t.now, model.Maybe[model.KeySample]{}
 	r := t.group.Row(p)
-	from := max(r.Committed.Value, r.Start.Value)
+	from := max(r.Committed.Value(), r.Start.Value())
 	counter := keyCounter{seed: maphash.MakeSeed(), counts: map[uint64]int{}, sample: model.KeySample{TopicPartition: p}}
 	for place := range int64(samplePlaces) {
-		stretch := fetch.Range{TopicPartition: p, From: from + place*(r.End.Value-from)/samplePlaces}
-		stretch.Until = min(stretch.From+placeRecords, from+(place+1)*(r.End.Value-from)/samplePlaces)
+		stretch := fetch.Range{TopicPartition: p, From: from + place*(r.End.Value()-from)/samplePlaces}
+		stretch.Until = min(stretch.From+placeRecords, from+(place+1)*(r.End.Value()-from)/samplePlaces)
 		bytes := 0
 		errs := in.records.Ranges(ctx, []fetch.Range{stretch}, fetch.Limits{MaxBytes: placeBytes, PartitionBytes: placeBytes}, func(_ int, record *model.Record) bool {
 			counter.add(record)

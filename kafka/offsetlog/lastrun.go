@@ -160,13 +160,13 @@ func sampleRun(ctx context.Context, client *admin.Client, scanner *Scanner, s st
 }
 
 // firstCommit is the time of the first one between two offsets. It is unknown if there is none, or after a failure.
-func firstCommit(ctx context.Context, scanner *Scanner, from, until model.Maybe[int64]) (at model.Maybe[time.Time]) {
-	if !from.Known || !until.Known {
+func firstCommit(ctx context.Context, scanner *Scanner, from, until model.Offset) (at model.Maybe[time.Time]) {
+	if !from.Known() || !until.Known() {
 		return at
 	}
 	limit := scanner.Bytes + maxSampleBytes
-	for next := from.Value; next < until.Value && scanner.Bytes < limit && !at.Known; {
-		stepEnd := min(until.Value, next+max(1, sampleStepBytes/scanner.RecordBytes()))
+	for next := from.Value(); next < until.Value() && scanner.Bytes < limit && !at.Known; {
+		stepEnd := min(until.Value(), next+max(1, sampleStepBytes/scanner.RecordBytes()))
 		var err error
 		next, err = scanner.Scan(ctx, next, stepEnd, limit, func(c Commit) {
 			if !at.Known && !c.Deleted {

@@ -38,10 +38,10 @@ func (j *job) locate(ctx context.Context, partitions []*partition) error {
 			j.fail(p, err)
 			continue
 		}
-		if !recent.Offset.Known {
+		if !recent.Offset.Known() {
 			recent = end
 		}
-		p.start(start.Offset.Value, recent.Offset.Value, end.Offset.Value, asked)
+		p.start(start.Offset.Value(), recent.Offset.Value(), end.Offset.Value(), asked)
 		j.updates = append(j.updates, p.complete(update{}, false))
 	}
 	return nil

@@ -113,13 +113,13 @@ func readCheckpoints(ctx context.Context, client *admin.Client, topics []string)
 	var older, newer []fetch.Range
 	for _, p := range partitions {
 		start, end := starts[p].Offset, ends[p].Offset
-		if !start.Known || !end.Known {
+		if !start.Known() || !end.Known() {
 			found.whole = false
 			continue
 		}
-		middle := max(start.Value, end.Value-maxCheckpoints)
-		older = append(older, fetch.Range{TopicPartition: p, From: start.Value, Until: middle})
-		newer = append(newer, fetch.Range{TopicPartition: p, From: middle, Until: end.Value})
+		middle := max(start.Value(), end.Value()-maxCheckpoints)
+		older = append(older, fetch.Range{TopicPartition: p, From: start.Value(), Until: middle})
+		newer = append(newer, fetch.Range{TopicPartition: p, From: middle, Until: end.Value()})
 	}
 	reader := fetch.NewReader(client.Pool())
 	found.read(ctx, reader, older)

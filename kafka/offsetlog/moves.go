@@ -66,7 +66,7 @@ func dateMoves(ctx context.Context, client *admin.Client, moves []move) (dated [
 	for i, listed := range client.ListOffsetsByTime(ctx, moments) {
 		m := moves[i]
 		m.End = endFrom(listed, m.log)
-		if m.End.Known && m.End.Value >= m.Offset {
+		if m.End.Known() && m.End.Value() >= m.Offset {
 			dated = append(dated, m)
 		}
 	}
@@ -95,14 +95,14 @@ func (p *pasts) addMoves(moves []move) {
 }
 
 // endFrom is where a log ended at the time that was listed, going by its records' time stamps.
-func endFrom(listed admin.Listed, log model.Log) model.Maybe[int64] {
+func endFrom(listed admin.Listed, log model.Log) model.Offset {
 	offset, found := listed.Offset.Get()
-	wasEmptied, isFirstKept := log.Start == log.End && log.Start.Value > 0, offset > 0 && offset <= log.Start.Value
+	wasEmptied, isFirstKept := log.Start == log.End && log.Start.Value() > 0, offset > 0 && offset <= log.Start.Value()
 	switch {
 	case listed.Err != nil:
-		return model.Maybe[int64]{}
+		return model.Offset{}
 	case !found && wasEmptied, found && isFirstKept:
-		return model.Maybe[int64]{} // retention may have deleted the records of that time
+		return model.Offset{} // retention may have deleted the records of that time
 	case !found:
 		return log.End
 	}

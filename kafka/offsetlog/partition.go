@@ -121,7 +121,7 @@ func (p *partition) follow(part *fetch.Part, entries []entry, wanted filter, ask
 	}
 	p.next = model.Some(part.Next)
 	p.bytesLeft -= int64(part.Bytes) + u.memoryBytes
-	switch end := part.Log.End.Value; {
+	switch end := part.Log.End.Value(); {
 	case part.Next >= end:
 		p.coverage.ReadAt, p.bytesLeft = asked, p.budget
 	case p.bytesLeft <= 0:

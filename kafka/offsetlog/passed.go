@@ -85,9 +85,9 @@ func readMoves(ctx context.Context, client *admin.Client, partition int32, posit
 	}
 	isOpen := func(p Position) bool { return !found[GroupPartition{p.Group, p.TopicPartition}].reaches(p.Offset) }
 	const firstStep = 1000
-	until, step := end.Offset.Value, int64(firstStep)
-	for until > start.Offset.Value && slices.ContainsFunc(positions, isOpen) {
-		from := max(start.Offset.Value, until-step)
+	until, step := end.Offset.Value(), int64(firstStep)
+	for until > start.Offset.Value() && slices.ContainsFunc(positions, isOpen) {
+		from := max(start.Offset.Value(), until-step)
 		older := map[GroupPartition][]Commit{}
 		next, err := scanner.Scan(ctx, from, until, budget, func(c Commit) {
 			if wanted[c.GroupPartition] {

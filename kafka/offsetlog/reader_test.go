@@ -72,7 +72,7 @@ func (r *rig) snapshot() *model.Snapshot {
 	return &model.Snapshot{
 		Time: time.Now(), ClusterID: r.clusterID,
 		Topics: []model.Topic{{Name: model.OffsetsTopic, Leaders: make([]int32, rigPartitions)}, {Name: "orders", ID: [16]byte([]byte(topicID))}},
-		Groups: []model.Group{{Name: "billing", Status: model.GroupOK, Rows: []model.Row{{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.Some[int64](100)}}}},
+		Groups: []model.Group{{Name: "billing", Status: model.GroupOK, Rows: []model.Row{{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.OffsetOf(100)}}}},
 	}
 }
 

@@ -43,7 +43,7 @@ func (r *rig) writeHourlyRuns(runs int32, others int) (first time.Time) {
 	return first
 }
 
-func withBacklog(s *model.Snapshot) { s.Groups[0].Rows[0].End = model.Some[int64](1000) }
+func withBacklog(s *model.Snapshot) { s.Groups[0].Rows[0].End = model.OffsetOf(1000) }
 
 func TestAJobsRunsAreReadBeyondTheHorizonAndTheBudget(t *testing.T) {
 	r := newRig(t, lookingBack(1<<20, 64<<20))
@@ -167,7 +167,7 @@ func TestABacklogsEarlierCommitsComeWithTheLogsEnds(t *testing.T) {
 		t.Fatalf("got %+v", got)
 	}
 	for i, commit := range got {
-		if second := int64(50 * (i + 1)); !commit.At.Equal(began.Add(time.Duration(second)*time.Second)) || commit.Offset != second/2 || commit.End != model.Some(second) {
+		if second := int64(50 * (i + 1)); !commit.At.Equal(began.Add(time.Duration(second)*time.Second)) || commit.Offset != second/2 || commit.End != model.OffsetOf(second) {
 			t.Errorf("commit %d is %+v", i, commit)
 		}
 	}

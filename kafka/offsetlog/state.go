@@ -108,8 +108,8 @@ func dateCommits(snapshot, previous *model.Snapshot) {
 		for j := range group.Rows {
 			row := &group.Rows[j]
 			var at model.Timestamp
-			if trail := commits.Trail(row.TopicPartition); trail != nil && row.Committed.Known {
-				if trail.Offset == row.Committed.Value || log.Covers(group.Name).ReadAt.After(previous.Time) {
+			if trail := commits.Trail(row.TopicPartition); trail != nil && row.Committed.Known() {
+				if trail.Offset == row.Committed.Value() || log.Covers(group.Name).ReadAt.After(previous.Time) {
 					at = trail.At
 				}
 			}

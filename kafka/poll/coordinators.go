@@ -224,7 +224,7 @@ func isBetter(g, other *admin.Description) bool {
 	// A former coordinator takes no more commits, so it has the lower offsets.
 	sumOfCommits := func(g *admin.Description) (sum int64) {
 		for i := range g.Rows {
-			sum += g.Rows[i].Committed.Value
+			sum += g.Rows[i].Committed.Value()
 		}
 		return sum
 	}

@@ -51,7 +51,7 @@ func testLag(t *testing.T, k *kafkatest.Cluster) {
 			k.Fill(t, topic, 1, 50)
 			k.Commit(t, group, topic, 9000, 10)
 			row := w.shows(group, "ok Empty, 0 members, lag 40+ | 9000-1000=? past-end | 10-50=40 ok").Group(group).Rows[0]
-			if row.OffsetLag().Value != -8000 || row.Start != model.Some[int64](0) {
+			if row.OffsetLag().Value != -8000 || row.Start != model.OffsetOf(0) {
 				t.Errorf("offset lag %v, start %v", row.OffsetLag(), row.Start)
 			}
 		},

@@ -99,7 +99,7 @@ func (r *refresh) logsJob(l *leaderLogs) func(context.Context) ([]admin.Log, err
 func (l *leaderLogs) doubtful(logs []admin.Log, previous *model.Snapshot) (partitions []model.TopicPartition) {
 	suspect := map[model.TopicPartition]model.Log{}
 	for i := range logs {
-		if log := &logs[i].Log; log.Stable != log.End || l.highestCommits[i] > log.End.Value {
+		if log := &logs[i].Log; log.Stable != log.End || l.highestCommits[i] > log.End.Value() {
 			suspect[l.partitions[i]] = *log
 		}
 	}
@@ -124,7 +124,7 @@ func needsConfirming(row *model.Row) bool {
 }
 
 // confirmedBefore reports whether the last refresh found the same of a commit. before may be nil.
-func confirmedBefore(before *model.Group, p model.TopicPartition, committed model.Maybe[int64]) bool {
+func confirmedBefore(before *model.Group, p model.TopicPartition, committed model.Offset) bool {
 	if before == nil {
 		return false
 	}
@@ -142,7 +142,7 @@ func (r *refresh) keepLastLog(group string, row *model.Row, leader int32, late *
 			last.ReadAt = cmp.Or(old.ReadAt, model.TimestampOf(before.ReadAt))
 		}
 	}
-	if r.leaders.Err(leader) != nil || !last.End.Known {
+	if r.leaders.Err(leader) != nil || !last.End.Known() {
 		row.Log = model.Log{Fault: model.StatusUnreachable}
 		return
 	}

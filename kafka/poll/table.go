@@ -67,7 +67,7 @@ func newPartitionTable(s *model.Snapshot, groups []*model.Group, last *partition
 		}
 		for j, at := range t.placesOf(group.Rows) {
 			if at != nil {
-				at.add(group.Rows[j].Committed.Value)
+				at.add(group.Rows[j].Committed.Value())
 			}
 		}
 	}
@@ -162,7 +162,7 @@ func (t *partitionTable) placesOf(rows []model.Row) iter.Seq2[int, *place] {
 			if row.Partition >= 0 && int(row.Partition) < len(places) {
 				at = &places[row.Partition]
 			}
-			if row.Fault == "" && !yield(i, at) {
+			if row.Fault == model.StatusOK && !yield(i, at) {
 				return
 			}
 		}

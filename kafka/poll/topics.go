@@ -69,7 +69,7 @@ func (r *refresh) readMissingTopics(ctx context.Context, groups []*model.Group) 
 	for row := range rowsOf(r.withoutUnchanged(groups)) {
 		if _, exists := leaderOf(row.TopicPartition); !exists {
 			absent[row.TopicPartition] = r.absent[row.TopicPartition]
-			if absent[row.TopicPartition] == "" {
+			if absent[row.TopicPartition] == model.StatusOK {
 				missing[row.Topic] = true
 			}
 		}

@@ -86,7 +86,7 @@ func brief(g *model.Group) string {
 		parts[0] += "+"
 	}
 	for _, r := range g.Rows {
-		part := fmt.Sprintf("%s-%s=%s %s", show(r.Committed), show(r.End), show(r.Lag()), r.Status())
+		part := fmt.Sprintf("%s-%s=%s %s", show(r.Committed.Maybe()), show(r.End.Maybe()), show(r.Lag()), r.Status())
 		if r.Stale {
 			part += " stale"
 		}

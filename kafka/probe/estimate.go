@@ -43,19 +43,19 @@ func (b *timeBounds) ages(now time.Time) (oldest, youngest time.Duration) {
 // narrow takes in which record was the first at or after a time.
 func (b *timeBounds) narrow(offset int64, asked time.Time, listed admin.Listed, now time.Time) {
 	written := time.UnixMilli(listed.Timestamp)
-	switch later := !listed.Offset.Known || listed.Offset.Value > offset; {
+	switch later := !listed.Offset.Known() || listed.Offset.Value() > offset; {
 	case b.done:
 		return
 	case later && asked.UnixMilli() == 1:
 		// No record up to there has a time.
 		b.done, b.gap = true, true
-		if listed.Offset.Known {
+		if listed.Offset.Known() {
 			b.from, b.until = written, written
 		}
 		return
 	case later && (b.until.IsZero() || asked.Before(b.until)):
 		b.until = asked
-	case listed.Offset == model.Some(offset):
+	case listed.Offset == model.OffsetOf(offset):
 		b.from, b.until = written, written
 	case !later && written.After(b.from):
 		b.from = written
@@ -98,7 +98,7 @@ func (p *Probe) estimate(ctx context.Context, b *broker, queue []*search, now ti
 		for part, asked := range questions {
 			listed := answers[part.TopicPartition]
 			// An answer from before the time asked for would never narrow anything.
-			tooEarly := listed.Offset.Known && listed.Timestamp < asked.UnixMilli()
+			tooEarly := listed.Offset.Known() && listed.Timestamp < asked.UnixMilli()
 			failed[part] = listed.Err != nil || tooEarly
 			if !failed[part] {
 				for _, s := range part.searches {

@@ -156,13 +156,13 @@ func (p *Probe) undatedRows(snapshot *model.Snapshot, g, before *model.Group) it
 }
 
 func hasUnreadOffsets(r *model.Row) bool {
-	if !r.Committed.Known || !r.End.Known {
+	if !r.Committed.Known() || !r.End.Known() {
 		return false
 	}
 	if r.Shared {
-		return r.ShareLag.Value > 0
+		return r.ShareLag.Value() > 0
 	}
-	return r.Committed.Value+r.Lost() < r.End.Value
+	return r.Committed.Value()+r.Lost() < r.End.Value()
 }
 
 // headBefore is the row's head in the last snapshot. It holds if that record was read, can no longer abort, and is still the first unread.
@@ -174,22 +174,22 @@ func headBefore(before *model.Group, r *model.Row) (head model.Head, holds bool)
 	if old == nil {
 		return head, false
 	}
-	final := old.Head.Read() && old.Stable.Known && !old.Head.InTransaction
+	final := old.Head.Read() && old.Stable.Known() && !old.Head.InTransaction
 	samePosition := old.Committed == r.Committed && old.Lost() == r.Lost()
-	return old.Head, final && samePosition && old.End.Value <= r.End.Value
+	return old.Head, final && samePosition && old.End.Value() <= r.End.Value()
 }
 
 func (p *Probe) searchAt(r *model.Row, t *model.Topic, now time.Time) *search {
 	part := p.partitions[r.TopicPartition]
 	if part == nil || part.wasReplaced(r, t) {
-		part = &partition{TopicPartition: r.TopicPartition, topic: p.topic(t), firstEnd: r.End.Value}
+		part = &partition{TopicPartition: r.TopicPartition, topic: p.topic(t), firstEnd: r.End.Value()}
 		p.partitions[r.TopicPartition] = part
 	}
-	part.end, part.lastRefresh = max(part.end, r.End.Value), p.refresh
+	part.end, part.lastRefresh = max(part.end, r.End.Value()), p.refresh
 
 	at, found := part.find(r)
 	if !found {
-		commit := r.Committed.Value + r.Lost()
+		commit := r.Committed.Value() + r.Lost()
 		part.searches = slices.Insert(part.searches, at, &search{partition: part, commit: commit, next: commit, since: model.TimestampOf(now)})
 	}
 	s := part.searches[at]
@@ -208,17 +208,17 @@ func (p *Probe) hasSearch(r *model.Row) (found bool) {
 
 // find gives the index of the row's search, or where it belongs.
 func (p *partition) find(r *model.Row) (int, bool) {
-	return slices.BinarySearchFunc(p.searches, r.Committed.Value+r.Lost(), func(s *search, commit int64) int { return cmp.Compare(s.commit, commit) })
+	return slices.BinarySearchFunc(p.searches, r.Committed.Value()+r.Lost(), func(s *search, commit int64) int { return cmp.Compare(s.commit, commit) })
 }
 
 // wasReplaced reports whether the log is another than the one that was searched: its topic was created again, or it was truncated.
 func (p *partition) wasReplaced(r *model.Row, t *model.Topic) bool {
-	return p.topic.id != t.ID || !r.Stale && r.End.Value < p.end
+	return p.topic.id != t.ID || !r.Stale && r.End.Value() < p.end
 }
 
 // resume brings the search up to date with the log, and reports whether there is more to read.
 func (s *search) resume(r *model.Row) bool {
-	if s.found != nil && s.found.provisional && r.Stable.Value > s.found.offset {
+	if s.found != nil && s.found.provisional && r.Stable.Value() > s.found.offset {
 		s.found = nil
 	}
 	s.uncommitted = s.isUnstable(r.Log)
@@ -226,7 +226,7 @@ func (s *search) resume(r *model.Row) bool {
 }
 
 func (s *search) urgency(g *model.Group, r *model.Row, now time.Time, focused model.Maybe[priority]) priority {
-	mayBeMarkers := r.End.Value-s.next <= markerLag
+	mayBeMarkers := r.End.Value()-s.next <= markerLag
 	needed := mayBeMarkers || !s.datedByPolling(now)
 	switch {
 	case focused.Known && (needed || focused.Value == priorityNamed):

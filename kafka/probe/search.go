@@ -53,12 +53,12 @@ type record struct {
 // head is what the search says about a row with this commit.
 func (s *search) head(r *model.Row) model.Head {
 	switch {
-	case s.found != nil && s.found.offset < r.End.Value:
+	case s.found != nil && s.found.offset < r.End.Value():
 		return model.Head{
 			Time: s.found.time, Undated: !s.found.time.Known(), AtLeast: s.found.afterGap || r.Lost() > 0, OffsetBytes: s.found.offsetBytes,
-			InTransaction: r.Stable.Known && s.found.offset >= r.Stable.Value, Transactional: s.found.transactional,
+			InTransaction: r.Stable.Known() && s.found.offset >= r.Stable.Value(), Transactional: s.found.transactional,
 		}
-	case s.found != nil || s.next >= r.End.Value:
+	case s.found != nil || s.next >= r.End.Value():
 		return model.Head{NothingToRead: true}
 	}
 	estimate := s.bounds.head()
@@ -75,5 +75,5 @@ func (s *search) due(now refresh) bool {
 
 // isUnstable reports whether the search has reached a log's last stable offset.
 func (s *search) isUnstable(log model.Log) bool {
-	return log.Stable.Known && s.next >= log.Stable.Value
+	return log.Stable.Known() && s.next >= log.Stable.Value()
 }

@@ -110,7 +110,7 @@ func (l *commitLog) brackets(row *model.Row, now time.Time) []bracket {
 		}
 		brackets[i] = b
 	}
-	after, afterStep := sample{l.end, row.Committed.Value, now.UnixMilli()}, l.grid.points
+	after, afterStep := sample{l.end, row.Committed.Value(), now.UnixMilli()}, l.grid.points
 	for i := range slices.Backward(brackets) {
 		if counts(s.steps[i+1].first) {
 			after, afterStep = s.steps[i+1].first, i+1

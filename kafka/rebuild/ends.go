@@ -52,14 +52,14 @@ func (l listing) isQuietAround(point int) bool {
 // end is where a row's log ended at a point, given the commit there, or else why that is unknown.
 func (l listing) end(point int, row *model.Row, commit commit, now time.Time) (int64, model.GapReason) {
 	listed := l.points[point]
-	if listed.Err != nil || !row.End.Known {
+	if listed.Err != nil || !row.End.Known() {
 		return 0, model.GapFailed
 	}
 	end := l.offset(point, row)
 	switch {
-	case listed.Offset.Known && time.UnixMilli(listed.Timestamp).After(now.Add(maxClockError)):
+	case listed.Offset.Known() && time.UnixMilli(listed.Timestamp).After(now.Add(maxClockError)):
 		return 0, model.GapTimestamps // this record would answer for every later time too
-	case end > 0 && end <= row.Start.Value && commit.offset < row.Start.Value:
+	case end > 0 && end <= row.Start.Value() && commit.offset < row.Start.Value():
 		return 0, model.GapRetention
 	case commit.basis == read && commit.offset > l.offsetSoonAfter(point, row):
 		return 0, model.GapTimestamps
@@ -69,9 +69,9 @@ func (l listing) end(point int, row *model.Row, commit commit, now time.Time) (i
 
 func (l listing) offset(point int, row *model.Row) int64 {
 	if offset, found := l.points[point].Offset.Get(); found {
-		return min(offset, row.End.Value)
+		return min(offset, row.End.Value())
 	}
-	return row.End.Value
+	return row.End.Value()
 }
 
 // offsetSoonAfter is the end at the next point that has been listed. It allows for a producer's clock being a little ahead.
@@ -81,7 +81,7 @@ func (l listing) offsetSoonAfter(point int, row *model.Row) int64 {
 			return l.offset(next, row)
 		}
 	}
-	return row.End.Value
+	return row.End.Value()
 }
 
 // hasStoppedBeingQuiet reports whether a log has grown that had no record for the last minutes of a past.
@@ -94,7 +94,7 @@ func hasStoppedBeingQuiet(rebuilt *model.Rebuilt, then, now []model.Row) bool {
 		if before == nil || after == nil {
 			return false
 		}
-		return p.End[point] == before.End && after.End.Value > before.End.Value
+		return p.End[point] == before.End && after.End.Value() > before.End.Value()
 	})
 }
 
@@ -103,13 +103,13 @@ func withOldTimestamps(ctx context.Context, client *admin.Client, earlier, now r
 	var grown []model.TopicPartition
 	was := model.Group{Rows: earlier.rows}
 	for _, row := range now.rows {
-		if before := was.Row(row.TopicPartition); before != nil && before.End.Known && row.End.Value > before.End.Value {
+		if before := was.Row(row.TopicPartition); before != nil && before.End.Known() && row.End.Value() > before.End.Value() {
 			grown = append(grown, row.TopicPartition)
 		}
 	}
 	old := map[model.TopicPartition]bool{}
 	for partition, listed := range client.ListOffsets(ctx, grown, admin.At(earlier.at.Add(-maxClockError))) {
-		old[partition] = listed.Err == nil && !listed.Offset.Known
+		old[partition] = listed.Err == nil && !listed.Offset.Known()
 	}
 	return old
 }

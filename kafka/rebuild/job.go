@@ -86,7 +86,7 @@ func (j *job) findOffsetsTopic(ctx context.Context) {
 	}
 	start := j.admin.ListOffsets(ctx, []model.TopicPartition{name}, admin.Start())[name]
 	end := j.admin.ListOffsets(ctx, []model.TopicPartition{name}, admin.End())[name]
-	s.start, s.end, s.err = start.Offset.Value, end.Offset.Value, cmp.Or(start.Err, end.Err)
+	s.start, s.end, s.err = start.Offset.Value(), end.Offset.Value(), cmp.Or(start.Err, end.Err)
 }
 
 // list asks where the logs and the offsets topic stood at some points, and reports whether the latter can be read.
@@ -100,8 +100,8 @@ func (j *job) list(ctx context.Context, points []int) bool {
 	for _, i := range points {
 		listed := j.offsetsTopic.points[i]
 		s.positions[i], s.err = s.end, cmp.Or(s.err, listed.Err)
-		if listed.Offset.Known {
-			s.positions[i] = min(s.end, listed.Offset.Value)
+		if listed.Offset.Known() {
+			s.positions[i] = min(s.end, listed.Offset.Value())
 		}
 	}
 	s.placed = s.err == nil
@@ -130,7 +130,7 @@ func (j *job) assemble(stride int) *model.Rebuilt {
 // assembleRow also notes the row's gaps in rebuilt.
 func (j *job) assembleRow(rebuilt *model.Rebuilt, r int, points []int, cadence int) model.RebuiltPartition {
 	row, s := &j.rows[r], &j.sampler
-	p := model.RebuiltPartition{TopicPartition: row.TopicPartition, Committed: make([]model.Maybe[int64], len(points)), End: make([]model.Maybe[int64], len(points))}
+	p := model.RebuiltPartition{TopicPartition: row.TopicPartition, Committed: make([]model.Offset, len(points)), End: make([]model.Offset, len(points))}
 	brackets := s.brackets(row, j.at)
 	for i, point := range points {
 		var c commit
@@ -151,10 +151,10 @@ func (j *job) assembleRow(rebuilt *model.Rebuilt, r int, points []int, cadence i
 		case unknown:
 			rebuilt.Gaps[i] = max(rebuilt.Gaps[i], j.whyUnknown(point))
 		case inferred, read:
-			p.Committed[i], rebuilt.Estimated = model.Some(c.offset), rebuilt.Estimated || c.basis == inferred
+			p.Committed[i], rebuilt.Estimated = model.OffsetOf(c.offset), rebuilt.Estimated || c.basis == inferred
 		}
 		if gap == 0 {
-			p.End[i] = model.Some(end)
+			p.End[i] = model.OffsetOf(end)
 		}
 		rebuilt.Gaps[i] = max(rebuilt.Gaps[i], gap)
 	}

@@ -83,7 +83,7 @@ func (o *Options) request(snapshot *model.Snapshot, group string, focus model.Fo
 // rowsOf copies the rows that count towards the group's lag, and whose commits the offsets topic holds.
 func rowsOf(g *model.Group) []model.Row {
 	return slices.DeleteFunc(slices.Clone(g.Rows), func(r model.Row) bool {
-		hasOwnCommit := r.Committed.Known && !r.Shared && !r.Unsubscribed
+		hasOwnCommit := r.Committed.Known() && !r.Shared && !r.Unsubscribed
 		return !hasOwnCommit || r.Fault == model.StatusTopicMissing || r.Fault == model.StatusDenied
 	})
 }

@@ -81,8 +81,8 @@ func (s *story) produce(records ...*kgo.Record) {
 
 func (s *story) snapshot() *model.Snapshot {
 	row := model.Row{
-		TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.Some(s.committed[storySeconds-1]),
-		Log: model.Log{Start: model.Some[int64](0), End: model.Some(s.end)},
+		TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.OffsetOf(s.committed[storySeconds-1]),
+		Log: model.Log{Start: model.OffsetOf(0), End: model.OffsetOf(s.end)},
 	}
 	snapshot := &model.Snapshot{Time: time.Now(), Groups: []model.Group{{Name: "billing", Status: model.GroupOK, Rows: []model.Row{row}}}}
 	if !s.closed {

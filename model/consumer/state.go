@@ -89,7 +89,7 @@ type Partition struct {
 	ledger.Positions
 	model.Log
 	// Limit is the offset at which the records run out for now.
-	Limit  model.Maybe[int64]
+	Limit  model.Offset
 	Paused bool
 	// Problem says why the partition cannot be read.
 	Problem string
@@ -99,7 +99,7 @@ type Partition struct {
 
 // CaughtUp reports whether every record that can be read is in the buffer, or was.
 func (p *Partition) CaughtUp() bool {
-	return p.Position.Known && p.Limit.Known && p.Position.Value >= p.Limit.Value
+	return p.Position.Known && p.Limit.Known() && p.Position.Value >= p.Limit.Value()
 }
 
 // Partition returns nil for one that the session has never read.

@@ -35,7 +35,7 @@ func catchingUp(g *Group) *Finding {
 
 // mayGrowUnread reports whether a partition has no commit yet, and may lose more than the others gain.
 func mayGrowUnread(r row) bool {
-	return !r.Lag().Known && !r.Committed.Known && r.In != model.Some(0.0)
+	return !r.Lag().Known && !r.Committed.Known() && r.In != model.Some(0.0)
 }
 
 func (g *Group) recoveryIsWorthTelling(behind rows) bool {

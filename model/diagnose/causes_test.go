@@ -98,7 +98,7 @@ func TestNoBacklogIsSaidToShrinkBesideAPartitionThatIsNotReadYet(t *testing.T) {
 	s.Write(0, 200_000)
 	s.Run(minute)
 	s.reaches(minute, `catching-up`)
-	s.memory, s.amend = nil, func(g *model.Group) { g.Rows[3].Committed = model.Maybe[int64]{} }
+	s.memory, s.amend = nil, func(g *model.Group) { g.Rows[3].Committed = model.Offset{} }
 	s.stays(minute, `^unknown: +[A-Z]`)
 }
 

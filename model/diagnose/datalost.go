@@ -15,7 +15,7 @@ func dataLost(g *Group) *Finding {
 		return nil
 	}
 	worst := most(lost, row.Lost)
-	evidence := &deletion{partitions: lost.partitions(), worst: worst.TopicPartition, committed: worst.Committed.Value, start: worst.Start.Value}
+	evidence := &deletion{partitions: lost.partitions(), worst: worst.TopicPartition, committed: worst.Committed.Value(), start: worst.Start.Value()}
 	for _, r := range lost {
 		evidence.count += r.Lost()
 	}

@@ -79,11 +79,11 @@ func whyLagIsUnknown(r *model.Row) string {
 		return "the topic was deleted"
 	case r.Fault == model.StatusDenied:
 		return "this user may not describe the topic"
-	case r.Fault != "" || r.Stale:
+	case r.Fault != model.StatusOK || r.Stale:
 		return "the leader does not answer"
 	case r.Shared:
 		return "the broker does not report it"
-	case !r.Committed.Known:
+	case !r.Committed.Known():
 		return "the group has committed nothing there"
 	}
 	return "the commit is beyond the log"

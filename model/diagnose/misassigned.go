@@ -29,7 +29,7 @@ func misassigned(g *Group) *Finding {
 }
 
 func isLeftUnread(r row) bool {
-	if !r.Committed.Known {
+	if !r.Committed.Known() {
 		return r.Size().Value > 0
 	}
 	return r.WaitConfirmed && r.Waited > max(history.MinWatch, 2*r.Interval.Value)

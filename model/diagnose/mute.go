@@ -32,7 +32,7 @@ type Condition struct {
 	Stalled int
 	// Offset, if known, is the commit that stands still on Partition.
 	Partition model.TopicPartition
-	Offset    model.Maybe[int64]
+	Offset    model.Offset
 }
 
 // IsLimit reports whether an alarm of this kind is about a limit that the user set, which nothing silences.
@@ -119,5 +119,5 @@ func (m Mute) hasEnded(g *Group, f *Finding) bool {
 
 func (c Condition) commitHasMoved(g *Group) bool {
 	r := g.Row(c.Partition)
-	return c.Offset.Known && (r == nil || r.Committed != c.Offset)
+	return c.Offset.Known() && (r == nil || r.Committed != c.Offset)
 }

@@ -16,7 +16,7 @@ func TestAFindingSaysWhenItsTroubleBegan(t *testing.T) {
 	behindFrom := func(minute int64, gaps ...int) *model.Rebuilt {
 		r := &model.Rebuilt{From: now.Add(-time.Hour), Step: 20 * time.Second, Gaps: make([]model.GapReason, 181), Partitions: []model.RebuiltPartition{{}}}
 		for i, p := int64(0), &r.Partitions[0]; i < 181; i++ {
-			p.End, p.Committed = append(p.End, model.Some(200*i+1000)), append(p.Committed, model.Some(200*i+1000-30-i%3*10-max(0, 20*(i-3*minute))))
+			p.End, p.Committed = append(p.End, model.OffsetOf(200*i+1000)), append(p.Committed, model.OffsetOf(200*i+1000-30-i%3*10-max(0, 20*(i-3*minute))))
 		}
 		for _, i := range gaps {
 			r.Gaps[i] = model.GapUnread

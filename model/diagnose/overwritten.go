@@ -15,7 +15,7 @@ func overwritten(g *Group) *Finding {
 	var e *overwrite
 	for ours, later := range jump.LatestChanges(g.Jumps) {
 		r := g.Row(ours.TopicPartition)
-		hasFreshCommit := r != nil && !r.Stale && r.Committed.Known
+		hasFreshCommit := r != nil && !r.Stale && r.Committed.Known()
 		if !hasFreshCommit || ours.Change.Kind == model.ChangeCommit {
 			continue
 		}
@@ -39,7 +39,7 @@ func overwritten(g *Group) *Finding {
 
 // returnAfterSkip finds a commit among the records that were skipped. One that is further back is a rewind of its own.
 func (g *Group) returnAfterSkip(skip *jump.Jump, later []jump.Jump, r *model.Row) (wentTo int64, found bool) {
-	wentTo = r.Committed.Value
+	wentTo = r.Committed.Value()
 	if len(later) > 0 && (wentTo < skip.To || g.Now.Sub(later[0].At) < resetMemory) {
 		wentTo = later[0].To
 	}
@@ -58,10 +58,10 @@ func (g *Group) returnAfterRewind(rewind *jump.Jump, later []jump.Jump, r *model
 	neverJoined := g.isEmpty() && (g.Standalone || noMemberSince)
 	wentTo, moveSeen := rewind.Next.Get()
 	if !moveSeen {
-		return r.Committed.Value, neverJoined && r.Committed.Value >= rewind.From && since < resetMemory
+		return r.Committed.Value(), neverJoined && r.Committed.Value() >= rewind.From && since < resetMemory
 	}
 	tooFast := float64(rewind.Records) > maxReadRate*max(time.Second, rewind.NextAfter).Seconds()
-	restsAtOldOffset := wentTo == rewind.From && r.Committed.Value == wentTo && r.Age(g.Now).Value > since
+	restsAtOldOffset := wentTo == rewind.From && r.Committed.Value() == wentTo && r.Age(g.Now).Value > since
 	mayKeepOwnPosition, didNotReadAgain := neverJoined || g.is(role.Connector), tooFast || restsAtOldOffset
 	return wentTo, wentTo >= rewind.From && (mayKeepOwnPosition || didNotReadAgain)
 }

@@ -19,9 +19,9 @@ func rewound(g *Group) *Finding {
 	}
 	e := &rewind{jumpFacts: g.factsOf(rewinds)}
 	for _, j := range rewinds {
-		e.left += min(j.Records, max(0, j.Until-g.Row(j.TopicPartition).Committed.Value))
+		e.left += min(j.Records, max(0, j.Until-g.Row(j.TopicPartition).Committed.Value()))
 	}
-	e.nearStart = float64(e.worst.To-g.Row(e.worst.TopicPartition).Start.Value) <= nearStartShare*float64(e.worst.Records)
+	e.nearStart = float64(e.worst.To-g.Row(e.worst.TopicPartition).Start.Value()) <= nearStartShare*float64(e.worst.Records)
 	return e.finding(Rewound, e)
 }
 
@@ -35,7 +35,7 @@ func (g *Group) openJumps(accept func(*jump.Jump, *model.Row) bool) []*jump.Jump
 	var open []*jump.Jump
 	for i := range g.Jumps {
 		j, r := &g.Jumps[i], g.Row(g.Jumps[i].TopicPartition)
-		stillRead := r != nil && r.Committed.Known && !r.Unsubscribed
+		stillRead := r != nil && r.Committed.Known() && !r.Unsubscribed
 		stillMatters := !j.Over && j.Records > 0 && !overwritten[j.TopicPartition]
 		if stillMatters && stillRead && accept(j, r) {
 			open = append(open, j)

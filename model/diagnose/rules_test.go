@@ -239,10 +239,10 @@ func TestAssignments(t *testing.T) {
 		{"a topic that the group gave up does not count, even with records lost", nil, func(s *scene) {
 			s.policy = diagnose.Policy{{Pattern: "*", MaxLag: model.Some[int64](5000), MaxAge: model.Some(minute)}}
 			s.amend = func(g *model.Group) {
-				end := model.Some(int64(s.Now.Seconds()) * 100)
+				end := model.OffsetOf(int64(s.Now.Seconds()) * 100)
 				g.Rows = append(g.Rows, model.Row{
-					TopicPartition: model.TopicPartition{Topic: "refunds"}, Unsubscribed: true, Committed: model.Some[int64](100),
-					Log: model.Log{Start: model.Some[int64](500), Stable: end, End: end}, Head: model.Head{Time: model.TimestampOf(g.ReadAt.Add(-time.Hour))},
+					TopicPartition: model.TopicPartition{Topic: "refunds"}, Unsubscribed: true, Committed: model.OffsetOf(100),
+					Log: model.Log{Start: model.OffsetOf(500), Stable: end, End: end}, Head: model.Head{Time: model.TimestampOf(g.ReadAt.Add(-time.Hour))},
 				})
 			}
 			s.reaches(atOnce, ok)

@@ -31,7 +31,7 @@ func (g *Group) isSkip(j *jump.Jump, r *model.Row) bool {
 		return false
 	}
 	if j.Outside {
-		return j.To > r.Start.Value // a reset to the start passes only what was already deleted
+		return j.To > r.Start.Value() // a reset to the start passes only what was already deleted
 	}
 	return j.Deleted > 1 && !strings.HasSuffix(j.Topic, repartitionSuffix)
 }

@@ -45,7 +45,7 @@ type stall struct {
 func (g *Group) stallOf(stuck rows, cause stallCause) *stall {
 	worst := stuck.longestWait()
 	return &stall{
-		backlog: stuck.backlog(), cause: cause, worst: worst.TopicPartition, committed: worst.Committed.Value,
+		backlog: stuck.backlog(), cause: cause, worst: worst.TopicPartition, committed: worst.Committed.Value(),
 		owner: g.member(worst.Owner), owners: len(stuck.owners()), newOwners: worst.NewOwners, waited: worst.Waited,
 		commitInterval: g.CommitInterval, connector: g.connector(),
 		inferred: worst.Waited > worst.CommitUnchangedFor+history.MinWatch,

@@ -19,7 +19,7 @@ func openTransaction(g *Group) *Finding {
 	holders := g.holdersOf(func(p model.TopicPartition) bool { return p == worst.TopicPartition })
 	f := &Finding{
 		Kind: OpenTransaction, Severity: Info, Partitions: held.headedBy(worst),
-		Evidence: &producerTransaction{held.backlog(), worst.TopicPartition, worst.Stable.Value, openFor, worst.Head.Time.Known(), holders},
+		Evidence: &producerTransaction{held.backlog(), worst.TopicPartition, worst.Stable.Value(), openFor, worst.Head.Time.Known(), holders},
 	}
 	if g.transactionHangs(openFor) {
 		f.Severity = Warning

@@ -89,18 +89,18 @@ func hasCurrentLog(row *model.Row) bool {
 
 // advance takes a partition with no commit to be unread from its start.
 func (e *ends) advance(row *model.Row) *position {
-	next := max(row.Committed.Value, row.Start.Value)
+	next := max(row.Committed.Value(), row.Start.Value())
 	at, seen := e.positions[row.TopicPartition]
 	if !seen {
-		at = &position{target: row.End.Value}
+		at = &position{target: row.End.Value()}
 		e.positions[row.TopicPartition] = at
 	}
 	stayed := seen && at.next == next
-	at.target = min(at.target, row.End.Value) // a log may be truncated, or its topic created again
+	at.target = min(at.target, row.End.Value()) // a log may be truncated, or its topic created again
 	if row.Head.NothingToRead {
 		at.target = min(at.target, next)
 	}
-	at.next, at.resting, at.holdsRecords = next, stayed && row.Stable.Value >= at.target, stayed && at.holdsRecords
+	at.next, at.resting, at.holdsRecords = next, stayed && row.Stable.Value() >= at.target, stayed && at.holdsRecords
 	return at
 }
 
@@ -152,7 +152,7 @@ func (u unknownRows) String() string {
 		partitions[i] = u[i].TopicPartition
 	}
 	why := u[0].Status()
-	if u[0].Stale || u[0].Fault == "" && !u[0].Size().Known {
+	if u[0].Stale || u[0].Fault == model.StatusOK && !u[0].Size().Known {
 		why = model.StatusUnreachable
 	}
 	return fmt.Sprintf("the lag on %s is unknown (%s)", name(partitions), why)

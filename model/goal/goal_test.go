@@ -13,7 +13,7 @@ func orders(partition int32) model.TopicPartition {
 }
 
 func log(start, end int64) model.Log {
-	return model.Log{Start: model.Some(start), Stable: model.Some(end), End: model.Some(end)}
+	return model.Log{Start: model.OffsetOf(start), Stable: model.OffsetOf(end), End: model.OffsetOf(end)}
 }
 
 // scene is a stable group of one member, at 10 of 100 on the only partition of orders.
@@ -28,7 +28,7 @@ func newScene(t *testing.T, goal Goal) *scene {
 	g := &model.Group{
 		Status: model.GroupOK, State: model.StateStable,
 		Members: []model.Member{{ID: "a", Topics: []string{"orders"}, Assigned: []model.TopicPartition{orders(0)}}},
-		Rows:    []model.Row{{TopicPartition: orders(0), Owner: "a", Committed: model.Some[int64](10), Log: log(0, 100)}},
+		Rows:    []model.Row{{TopicPartition: orders(0), Owner: "a", Committed: model.OffsetOf(10), Log: log(0, 100)}},
 	}
 	snapshot := &model.Snapshot{Time: time.Unix(1e9, 0), Topics: []model.Topic{{Name: "orders", Leaders: []int32{1}}}}
 	return &scene{NewTracker(goal), Look{Group: g, Snapshot: snapshot, Ages: make([]model.Age, 1)}, t, &g.Rows[0]}
@@ -48,15 +48,15 @@ func (s *scene) left(want string) Status {
 func TestCaughtUpMeansTheEndsAtTheStart(t *testing.T) {
 	s := newScene(t, Goal{Condition: CaughtUp})
 	s.left("90 records are left on orders/0")
-	s.row.Committed.Value, s.row.Log = 40, log(0, 500)
+	s.row.Committed, s.row.Log = model.OffsetOf(40), log(0, 500)
 	if status := s.left("60 records"); status.Remaining != model.Some(8*time.Second) {
 		t.Errorf("remaining: %v", status.Remaining)
 	}
-	s.row.Committed.Value, s.row.Stale = 100, true
+	s.row.Committed, s.row.Stale = model.OffsetOf(100), true
 	s.left("the lag on orders/0 is unknown (unreachable)")
-	s.row.Committed.Value, s.row.Stale = 900, false
+	s.row.Committed, s.row.Stale = model.OffsetOf(900), false
 	s.left("unknown (past-end)")
-	s.row.Committed.Value = 100
+	s.row.Committed = model.OffsetOf(100)
 	s.left("")
 }
 
@@ -77,7 +77,7 @@ func TestWhatIsLeftIsExaminedOnceForMarkers(t *testing.T) {
 	s.left("90 records")
 	wantSpans(0)
 
-	s.row.Committed.Value, s.row.Stable.Value = 99, 99
+	s.row.Committed, s.row.Stable = model.OffsetOf(99), model.OffsetOf(99)
 	s.left("1 record is")
 	s.left("1 record is")
 	wantSpans(0) // an open transaction may yet commit it
@@ -90,7 +90,7 @@ func TestWhatIsLeftIsExaminedOnceForMarkers(t *testing.T) {
 func TestAPartitionThatTheGroupNeverReadCounts(t *testing.T) {
 	for _, goal := range []Goal{{Condition: CaughtUp}, {Condition: CaughtUp, MaxLag: model.Some[int64](1000)}} {
 		s := newScene(t, goal)
-		s.row.Committed.Value, s.Snapshot.Topics[0].Leaders = 100, []int32{1, 1}
+		s.row.Committed, s.Snapshot.Topics[0].Leaders = model.OffsetOf(100), []int32{1, 1}
 		s.left("the lag on orders/1 is unknown")
 		s.Rowless = map[model.TopicPartition]model.Log{orders(1): log(0, 5)}
 		s.left("orders/1")
@@ -102,7 +102,7 @@ func TestAPartitionThatTheGroupNeverReadCounts(t *testing.T) {
 func TestLimits(t *testing.T) {
 	s := newScene(t, Goal{Condition: CaughtUp, Members: 2, MaxLag: model.Some[int64](50), MaxAge: model.Some(time.Minute)})
 	s.left("its lag is 90, over 50, and the age of what waits on orders/0 is unknown")
-	s.row.Committed.Value, s.Ages[0] = 50, model.Age{Value: time.Hour, Known: true}
+	s.row.Committed, s.Ages[0] = model.OffsetOf(50), model.Age{Value: time.Hour, Known: true}
 	s.left("a record has waited 60m")
 	s.Ages[0] = model.Age{Value: time.Second, Known: true, AtLeast: true}
 	s.left("is unknown")

@@ -108,7 +108,7 @@ func (t *Tracker) age(r *model.Row, p *partition, now time.Time) model.Age {
 	if age.Known || r.Head.Undated || !followed {
 		return age
 	}
-	if written, known := p.writtenAt(p.committed.Value + r.Lost()); known {
+	if written, known := p.writtenAt(p.committed.Value() + r.Lost()); known {
 		return model.Age{Value: max(0, t.now-written), Known: true, Estimated: true, AtLeast: r.Lost() > 0}
 	}
 	if watched := t.now - p.ends.first().at; watched >= MinWatch {

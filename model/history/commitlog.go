@@ -24,7 +24,7 @@ func (l commitLog) readToEnd() bool { return !l.ReadAt.IsZero() }
 
 // trail is the trail that leads to a row's present commit, or nil.
 func (l commitLog) trail(r *model.Row) *model.CommitTrail {
-	if trail := l.commits.Trail(r.TopicPartition); trail != nil && trail.Offset == r.Committed.Value && l.readToEnd() {
+	if trail := l.commits.Trail(r.TopicPartition); trail != nil && trail.Offset == r.Committed.Value() && l.readToEnd() {
 		return trail
 	}
 	return nil
@@ -50,7 +50,7 @@ func (l commitLog) unmovedFor(r *model.Row, now time.Time) (least time.Duration,
 // hasMovedOn reports whether the commit has advanced between polling and reading the offsets topic.
 func (l commitLog) hasMovedOn(r *model.Row) bool {
 	trail := l.commits.Trail(r.TopicPartition)
-	return trail != nil && trail.Offset > r.Committed.Value && l.ReadAt.Sub(trail.Since.Time()).Abs() < MinWatch
+	return trail != nil && trail.Offset > r.Committed.Value() && l.ReadAt.Sub(trail.Since.Time()).Abs() < MinWatch
 }
 
 // bearsOut reports whether a wait holds by more than our own clock, which may be ahead: the latest

@@ -43,8 +43,8 @@ func (w *watcher) look() {
 	for i, at := range w.partitions {
 		committed, end := at(int64(w.elapsed.Seconds()))
 		row := model.Row{
-			TopicPartition: model.TopicPartition{Topic: "orders", Partition: int32(i)}, Committed: model.Some(committed),
-			Log: model.Log{Start: model.Some[int64](0), Stable: model.Some(end), End: model.Some(end)},
+			TopicPartition: model.TopicPartition{Topic: "orders", Partition: int32(i)}, Committed: model.OffsetOf(committed),
+			Log: model.Log{Start: model.OffsetOf(0), Stable: model.OffsetOf(end), End: model.OffsetOf(end)},
 		}
 		if !w.empty {
 			row.Owner, g.State = string(rune('a'+i)), model.StateStable

@@ -44,7 +44,7 @@ func (t *Tracker) observeInputs(g *model.Group, log commitLog, o *Observation) {
 			r := &g.Rows[until]
 			readable = readable && o.Rows[until].Fresh && !r.Unsubscribed
 			empty = empty && r.Size() == model.Some[int64](0)
-			end += r.End.Value
+			end += r.End.Value()
 		}
 		if !readable {
 			continue

@@ -17,7 +17,7 @@ type moves struct {
 }
 
 // observeMove takes in a commit that has changed.
-func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to model.Maybe[int64], moves *moves) {
+func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to model.Offset, moves *moves) {
 	in := p.ends.rate(t.now-rateWindow, t.now).Value
 	consumed := t.classifyMove(g, p, to, in, moves)
 	moves.consumed = moves.consumed || consumed
@@ -26,7 +26,7 @@ func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to mod
 	}
 
 	// The commit was made some time after the previous refresh, so at least this much was left.
-	p.residual = max(0, min(p.readable-to.Value, r.Lag().Value))
+	p.residual = max(0, min(p.readable-to.Value(), r.Lag().Value))
 	leftBacklog := consumed && isBacklog(p.residual, in)
 	switch {
 	case !leftBacklog:
@@ -35,12 +35,12 @@ func (t *Tracker) observeMove(g *model.Group, r *model.Row, p *partition, to mod
 		p.behindSince, p.backlogPredatesWatch = t.now, p.waitPredatesWatch
 	}
 	if consumed {
-		p.commits = t.curves.add(p.commits, t.now, to.Value)
+		p.commits = t.curves.add(p.commits, t.now, to.Value())
 	}
 	if p.isHeld() {
 		moves.hold = max(moves.hold, t.now-p.heldSince)
 	}
-	if to.Known && to.Value >= p.committed.Value {
+	if to.Known() && to.Value() >= p.committed.Value() {
 		p.movedAt = t.now
 	}
 	p.committed, p.waitingSince, p.heldSince, p.waitPredatesWatch, p.overdue = to, longAgo, longAgo, false, false
@@ -52,12 +52,12 @@ func isBacklog(residual int64, in float64) bool {
 }
 
 // classifyMove adds a move to moves, and reports whether a consumer made it by reading. in is the partition's input.
-func (t *Tracker) classifyMove(g *model.Group, p *partition, to model.Maybe[int64], in float64, moves *moves) (consumed bool) {
-	step := to.Value - p.committed.Value
+func (t *Tracker) classifyMove(g *model.Group, p *partition, to model.Offset, in float64, moves *moves) (consumed bool) {
+	step := to.Value() - p.committed.Value()
 	switch {
-	case !to.Known || !p.committed.Known:
-		moves.forward, p.commits = moves.forward || to.Known, nil
-		return to.Known
+	case !to.Known() || !p.committed.Known():
+		moves.forward, p.commits = moves.forward || to.Known(), nil
+		return to.Known()
 	case step < 0:
 		outOfOrder := !t.stayedEmpty(g) && float64(-step) <= maxReordering+in*rateWindow.Seconds()
 		moves.back, moves.reset = true, moves.reset || !outOfOrder

@@ -93,7 +93,7 @@ type Progress struct {
 	// HasMoved means that the commit is known to have moved, Advancing that it has lately, and Unchanged that it did not in this refresh.
 	HasMoved, Advancing, Unchanged bool
 	// CommitBefore is the commit when the row was last read, and LostBefore means that it then lay before the log's start.
-	CommitBefore model.Maybe[int64]
+	CommitBefore model.Offset
 	LostBefore   bool
 	// Recreated means that the log is not the one that was last read.
 	Recreated bool

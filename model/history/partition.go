@@ -20,7 +20,7 @@ type partition struct {
 	// ends follows the log's end. commits has the instants at which the commit
 	// was the consumer's true position: when it moved, or nothing waited.
 	ends, commits *curve
-	committed     model.Maybe[int64]
+	committed     model.Offset
 	// readable is the offset up to which the consumer could have read.
 	readable int64
 	// dated is the latest record whose time is known.
@@ -73,28 +73,33 @@ func (p *partition) isWaiting() bool { return p.waitingSince != longAgo }
 func (p *partition) isHeld() bool    { return p.heldSince != longAgo }
 
 // position is the row's commit. A share group has none to speak of, so it is what the broker's lag implies.
-func position(r *model.Row) model.Maybe[int64] {
-	if r.Shared {
-		return model.Maybe[int64]{Value: r.End.Value - r.ShareLag.Value, Known: r.ShareLag.Known}
+func position(r *model.Row) model.Offset {
+	switch {
+	case !r.Shared:
+		return r.Committed
+	case !r.ShareLag.Known():
+		return model.Offset{}
 	}
-	return r.Committed
+	return model.OffsetOf(max(0, r.End.Value()-r.ShareLag.Value()))
 }
 
-func hasOpenTransaction(r *model.Row) bool { return r.Stable.Known && r.Stable.Value < r.End.Value }
+func hasOpenTransaction(r *model.Row) bool {
+	return r.Stable.Known() && r.Stable.Value() < r.End.Value()
+}
 
 // heldByTransaction also covers a commit that stops short of the markers before the open transaction.
 func heldByTransaction(r *model.Row) bool {
-	readsCommitted := r.Committed.Known && r.Committed.Value <= r.Stable.Value
+	readsCommitted := r.Committed.Known() && r.Committed.Value() <= r.Stable.Value()
 	if !hasOpenTransaction(r) || !readsCommitted {
 		return false
 	}
-	beforeLastMarker := !r.Head.Read() && r.Stable.Value-r.Committed.Value == 1
+	beforeLastMarker := !r.Head.Read() && r.Stable.Value()-r.Committed.Value() == 1
 	return r.HeldByTransaction() || r.Head.InTransaction || beforeLastMarker
 }
 
 func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p *partition, progress *Progress, moves *moves) {
 	t.observeOwner(g, r, p)
-	if r.Stale || !r.End.Known {
+	if r.Stale || !r.End.Known() {
 		return
 	}
 	var topicID uint32
@@ -102,7 +107,7 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 		topicID = binary.BigEndian.Uint32(topic.ID[12:])
 	}
 	at := position(r)
-	recreated := p.seen() && (topicID != p.topicID || r.End.Value < p.ends.last().offset)
+	recreated := p.seen() && (topicID != p.topicID || r.End.Value() < p.ends.last().offset)
 	moves.reset = moves.reset || recreated
 	progress.Fresh, progress.Recreated = true, recreated
 	if !p.seen() || recreated {
@@ -115,10 +120,10 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 		t.observeAbsence(p)
 	}
 	p.transactional = p.transactional || hasOpenTransaction(r)
-	p.ends = t.curves.add(p.ends, t.now, r.End.Value)
+	p.ends = t.curves.add(p.ends, t.now, r.End.Value())
 
-	if r.Shared && at.Known && p.committed.Known {
-		at.Value = max(at.Value, p.committed.Value)
+	if r.Shared && at.Known() && p.committed.Known() {
+		at = model.OffsetOf(max(at.Value(), p.committed.Value()))
 	}
 	if at != p.committed {
 		t.observeMove(g, r, p, at, moves)
@@ -131,19 +136,19 @@ func (t *Tracker) observeRow(g *model.Group, r *model.Row, topic *model.Topic, p
 }
 
 // datedHead is the first unread record of a row with that position, if its time is known.
-func (t *Tracker) datedHead(r *model.Row, at model.Maybe[int64]) model.Maybe[sample] {
+func (t *Tracker) datedHead(r *model.Row, at model.Offset) model.Maybe[sample] {
 	if written, known := r.Head.Time.Get(); known {
-		return model.Some(sample{t.instant(written), at.Value + r.Lost()})
+		return model.Some(sample{t.instant(written), at.Value() + r.Lost()})
 	}
 	return model.Maybe[sample]{}
 }
 
 // readableEnd is the offset up to which a consumer at that position can read.
-func readableEnd(r *model.Row, at model.Maybe[int64]) int64 {
-	if r.Stable.Known && at.Value <= r.Stable.Value {
-		return r.Stable.Value
+func readableEnd(r *model.Row, at model.Offset) int64 {
+	if r.Stable.Known() && at.Value() <= r.Stable.Value() {
+		return r.Stable.Value()
 	}
-	return r.End.Value
+	return r.End.Value()
 }
 
 // observeAbsence allows for the refreshes that did not read the partition.
@@ -192,8 +197,8 @@ func (t *Tracker) observeWait(r *model.Row, p *partition, moves *moves) {
 		if held && !p.isHeld() {
 			p.heldSince = t.now
 		}
-		if known && p.committed.Known {
-			p.commits = t.curves.add(p.commits, t.now, p.committed.Value)
+		if known && p.committed.Known() {
+			p.commits = t.curves.add(p.commits, t.now, p.committed.Value())
 		}
 	case !p.isWaiting():
 		p.waitingSince, p.arrivals, p.newOwners, p.commitsElsewhere = t.now, 0, 0, 0

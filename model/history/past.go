@@ -15,15 +15,15 @@ func (t *Tracker) startFromPast(p *partition, commits []model.PastCommit) {
 	}
 	firstSeen := p.ends.first()
 	commits = slices.DeleteFunc(slices.Clone(commits), func(c model.PastCommit) bool {
-		fits := c.End.Value <= firstSeen.offset && c.Offset <= p.committed.Value
-		return !c.End.Known || !fits || t.instant(c.At) >= firstSeen.at
+		fits := c.End.Value() <= firstSeen.offset && c.Offset <= p.committed.Value()
+		return !c.End.Known() || !fits || t.instant(c.At) >= firstSeen.at
 	})
 	if len(commits) < 2 {
 		return
 	}
 	var ends, positions curve
 	for _, c := range commits {
-		ends.add(t.instant(c.At), c.End.Value)
+		ends.add(t.instant(c.At), c.End.Value())
 		positions.add(t.instant(c.At), c.Offset)
 	}
 	p.ends, p.commits, p.startedFromPast = ends.followedBy(p.ends), positions.followedBy(p.commits), true
@@ -35,7 +35,7 @@ func (t *Tracker) startFromPast(p *partition, commits []model.PastCommit) {
 // noteBacklogInPast notes since when the commits have left a backlog, and whether it has grown with each.
 func (t *Tracker) noteBacklogInPast(p *partition, commits []model.PastCommit) {
 	first, last := commits[0], commits[len(commits)-1]
-	in := float64(last.End.Value-first.End.Value) / last.At.Sub(first.At).Seconds()
+	in := float64(last.End.Value()-first.End.Value()) / last.At.Sub(first.At).Seconds()
 	from := len(commits)
 	for from > 0 && isBacklog(lagAfter(commits[from-1]), in) {
 		from--
@@ -52,7 +52,7 @@ func (t *Tracker) noteBacklogInPast(p *partition, commits []model.PastCommit) {
 	}
 }
 
-func lagAfter(c model.PastCommit) int64 { return c.End.Value - c.Offset }
+func lagAfter(c model.PastCommit) int64 { return c.End.Value() - c.Offset }
 
 // riseOver is known if each of the last few commits left more than the one before, for longer than a burst lasts.
 func riseOver(commits []model.PastCommit) model.Maybe[Rise] {
@@ -66,7 +66,7 @@ func riseOver(commits []model.PastCommit) model.Maybe[Rise] {
 }
 
 func rises(before, after model.PastCommit) bool {
-	return float64(lagAfter(after)-lagAfter(before)) > minShortfall*float64(after.End.Value-before.End.Value)
+	return float64(lagAfter(after)-lagAfter(before)) > minShortfall*float64(after.End.Value()-before.End.Value())
 }
 
 // riseInPast adds up the rises from before the watch, if they hold most of the backlog.

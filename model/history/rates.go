@@ -12,8 +12,8 @@ func (t *Tracker) assessRates(p *partition, o *Observation, progress *Progress) 
 	owner := &o.owners[p.member]
 	if t.waitedBefore(p) && owner.busyAt == model.Some(t.now) {
 		// The owner has just committed, so this partition's commit is its true position: it waits its turn.
-		p.commits = t.curves.add(p.commits, t.now, p.committed.Value)
-		p.residual = max(0, p.ends.last().offset-int64(p.ends.since(t.previous()))-p.committed.Value)
+		p.commits = t.curves.add(p.commits, t.now, p.committed.Value())
+		p.residual = max(0, p.ends.last().offset-int64(p.ends.since(t.previous()))-p.committed.Value())
 	}
 	if p.overdue {
 		progress.Out, p.residual = model.Some(0.0), 0

@@ -51,7 +51,7 @@ func (t *Tracker) catchUp() {
 			continue
 		}
 		if nothingWaits := p.commits.len() > 0 && p.commits.last().at == p.seenAt; nothingWaits {
-			p.commits = t.curves.add(p.commits, t.now, p.committed.Value)
+			p.commits = t.curves.add(p.commits, t.now, p.committed.Value())
 		}
 		p.ends, p.seenAt = t.curves.add(p.ends, t.now, p.ends.last().offset), t.now
 	}

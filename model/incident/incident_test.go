@@ -27,7 +27,7 @@ func rebuild(behind int64, reads func(minute int) int64) *incident.Curve {
 		if reads(minute) < 0 {
 			r.Gaps[minute] = model.GapCompacted
 		}
-		p.Committed, p.End = append(p.Committed, model.Some(committed)), append(p.End, model.Some(end))
+		p.Committed, p.End = append(p.Committed, model.OffsetOf(committed)), append(p.End, model.OffsetOf(end))
 	}
 	return (&incident.Curve{From: dawn, To: dawn.Add(2 * time.Hour)}).Filled(incident.Rebuilt(r))
 }

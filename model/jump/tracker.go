@@ -53,8 +53,8 @@ func (t *Tracker) Skip(now time.Time) { t.seenAt = now }
 
 func (g Group) newJump(source Source, p model.TopicPartition, at time.Time, from, to int64) Jump {
 	j := Jump{TopicPartition: p, At: at, From: from, To: to, Until: max(from, to), Source: source}
-	if r := g.Row(p); r != nil && r.End.Known && !r.Stale {
-		j.Until = max(j.low(), min(j.Until, r.End.Value))
+	if r := g.Row(p); r != nil && r.End.Known() && !r.Stale {
+		j.Until = max(j.low(), min(j.Until, r.End.Value()))
 	}
 	return j
 }
@@ -72,15 +72,15 @@ func (t *Tracker) addWatched(g Group) {
 			t.known = slices.DeleteFunc(t.known, func(j Jump) bool { return j.TopicPartition == r.TopicPartition })
 		}
 		from, known := progress.CommitBefore.Get()
-		moved := known && r.Committed.Known && from != r.Committed.Value
+		moved := known && r.Committed.Known() && from != r.Committed.Value()
 		if !moved || r.Shared {
 			continue
 		}
-		j := g.newJump(Watched, r.TopicPartition, o.Now, from, r.Committed.Value)
+		j := g.newJump(Watched, r.TopicPartition, o.Now, from, r.Committed.Value())
 		j.Outside = g.stayedEmpty()
 		t.noteNext(&j, o.Now.Sub(t.seenAt), o.SinceMembersChanged)
 		if progress.LostBefore && !j.IsRewind() {
-			j.Deleted = max(0, min(j.To, r.Start.Value)-from)
+			j.Deleted = max(0, min(j.To, r.Start.Value())-from)
 		}
 		if j.IsRewind() || j.Deleted > 0 || t.nobodyJoined(g) {
 			t.add(j)
@@ -223,7 +223,7 @@ func (g Group) isForgotten(j Jump) bool {
 	}
 	r := g.Row(j.TopicPartition)
 	openRewind := j.IsRewind() && !j.Over
-	stillReplaying := openRewind && r != nil && !j.isBackAt(r.Committed.Value)
+	stillReplaying := openRewind && r != nil && !j.isBackAt(r.Committed.Value())
 	ordinary := j.isSkipByOthers() && j.Deleted == 0 && g.Observation.Standalone
 	return j.At.Before(since) && !stillReplaying || ordinary
 }
@@ -236,19 +236,19 @@ func (t *Tracker) follow(g Group) {
 			j.Over = j.Over || j.isBackAt(t.known[k].From) || j.isBackAt(t.known[k].To)
 		}
 		r := g.Row(j.TopicPartition)
-		hasFreshCommit := r != nil && r.Committed.Known && !r.Stale
+		hasFreshCommit := r != nil && r.Committed.Known() && !r.Stale
 		if !hasFreshCommit || g.wasPolledBefore(j, r) {
 			continue
 		}
 		caughtUp := j.IsRewind() && r.Lag() == model.Some[int64](0)
-		j.Over = j.Over || caughtUp || j.isBackAt(r.Committed.Value)
+		j.Over = j.Over || caughtUp || j.isBackAt(r.Committed.Value())
 	}
 }
 
 // wasPolledBefore reports whether the offsets topic, which is read after the commits, is ahead of them by this jump.
 func (g Group) wasPolledBefore(j *Jump, r *model.Row) bool {
 	trail := g.Snapshot.OffsetLog.Group(g.Name).Trail(j.TopicPartition)
-	return trail != nil && trail.Offset == j.To && r.Committed.Value == j.From
+	return trail != nil && trail.Offset == j.To && r.Committed.Value() == j.From
 }
 
 func (j *Jump) isBackAt(offset int64) bool {
@@ -270,7 +270,7 @@ func (g Group) mayBeReordered(j *Jump) bool {
 	}
 	small := float64(j.From-j.To) <= maxReordering+g.Observation.Rows[i].In.Value*reorderingTime.Seconds()
 	commitIsDue := g.Observation.Now.Sub(j.At) > max(history.MinWatch, 2*g.Observation.Rows[i].Interval.Value)
-	toTheStart := j.To <= g.Rows[i].Start.Value && j.From-j.To > 1
+	toTheStart := j.To <= g.Rows[i].Start.Value() && j.From-j.To > 1
 	return small && !toTheStart && (j.Over || !commitIsDue)
 }
 

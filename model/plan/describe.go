@@ -52,7 +52,7 @@ func (p *Plan) deletions() Table {
 	for i := range p.Moves {
 		m := &p.Moves[i]
 		unread := "?"
-		if m.From().Known {
+		if m.From().Known() {
 			unread = format.Number(span(m.From(), m.Log.End))
 		}
 		table.Rows = append(table.Rows, []string{m.String(), OffsetText(m.Old), OffsetText(m.New), unread})

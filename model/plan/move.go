@@ -40,7 +40,7 @@ type Move struct {
 }
 
 // From is the offset that the group would read next if nothing were changed.
-func (m *Move) From() model.Maybe[int64] {
+func (m *Move) From() model.Offset {
 	if !m.Old.Known && m.fromStart {
 		return m.Log.Start
 	}
@@ -48,13 +48,13 @@ func (m *Move) From() model.Maybe[int64] {
 }
 
 // To is the offset that the group would read next after the change.
-func (m *Move) To() model.Maybe[int64] { return m.within(m.New) }
+func (m *Move) To() model.Offset { return m.within(m.New) }
 
-func (m *Move) within(commit model.Maybe[model.Commit]) model.Maybe[int64] {
-	if !commit.Known || !m.Log.Start.Known || !m.Log.End.Known {
-		return model.Maybe[int64]{}
+func (m *Move) within(commit model.Maybe[model.Commit]) model.Offset {
+	if !commit.Known || !m.Log.Start.Known() || !m.Log.End.Known() {
+		return model.Offset{}
 	}
-	return model.Some(min(max(commit.Value.Offset, m.Log.Start.Value), m.Log.End.Value))
+	return model.OffsetOf(min(max(commit.Value.Offset, m.Log.Start.Value()), m.Log.End.Value()))
 }
 
 // Skipped is how many offsets of the log the move passes unread. Like a lag, it is an upper bound on records.
@@ -67,7 +67,7 @@ func (m *Move) Skipped() int64 {
 
 // SkipsOpenTransaction reports whether the move passes records that may yet be committed or aborted.
 func (m *Move) SkipsOpenTransaction() bool {
-	return m.Skipped() > 0 && m.To().Value > m.Log.Stable.Value
+	return m.Skipped() > 0 && m.To().Value() > m.Log.Stable.Value()
 }
 
 // ReadAgain is how many offsets of the log the move goes back over.
@@ -75,25 +75,25 @@ func (m *Move) ReadAgain() int64 { return span(m.To(), m.From()) }
 
 // Counted is false where a commit is missing before or after, so that where
 // the group reads depends on its auto.offset.reset.
-func (m *Move) Counted() bool { return m.LeftAlone || m.From().Known && m.To().Known }
+func (m *Move) Counted() bool { return m.LeftAlone || m.From().Known() && m.To().Known() }
 
-func span(from, to model.Maybe[int64]) int64 {
-	if !from.Known || !to.Known {
+func span(from, to model.Offset) int64 {
+	if !from.Known() || !to.Known() {
 		return 0
 	}
-	return max(0, to.Value-from.Value)
+	return max(0, to.Value()-from.Value())
 }
 
 // setWanted sets the wanted offset.
 func (m *Move) setWanted(r *Request) error {
 	switch r.Mode {
 	case ToEarliest:
-		m.wanted = m.Log.Start.Value
+		m.wanted = m.Log.Start.Value()
 	case ToOffset:
 		m.wanted = r.Number
 	case Skip:
-		if r.Number >= m.Log.End.Value {
-			return fmt.Errorf("that record is no longer in the log: %s ends at %d", m.TopicPartition, m.Log.End.Value)
+		if r.Number >= m.Log.End.Value() {
+			return fmt.Errorf("that record is no longer in the log: %s ends at %d", m.TopicPartition, m.Log.End.Value())
 		}
 		m.wanted = r.Number + 1
 	case ShiftBy:
@@ -102,7 +102,7 @@ func (m *Move) setWanted(r *Request) error {
 		}
 		m.wanted = m.Old.Value.Offset + min(r.Number, math.MaxInt64-m.Old.Value.Offset)
 	default:
-		m.wanted = m.Log.End.Value
+		m.wanted = m.Log.End.Value()
 		if m.Given.Known {
 			m.wanted = m.Given.Value.Offset
 		}
@@ -122,7 +122,7 @@ func (m *Move) setNew(r *Request, late bool) {
 		return
 	}
 
-	start, end := m.Log.Start.Value, m.Log.End.Value
+	start, end := m.Log.Start.Value(), m.Log.End.Value()
 	offset := min(max(m.wanted, start), end)
 	switch {
 	case r.Mode == ToCurrent && m.Old.Known:
@@ -199,10 +199,10 @@ func (m *Move) restore() {
 		m.leaveAlone("already as it was")
 	case !m.New.Known:
 		m.Note = "had no commit"
-	case offset < m.Log.Start.Value:
-		m.Note = fmt.Sprintf("before the log's start, %d", m.Log.Start.Value)
-	case offset > m.Log.End.Value:
-		m.Note = fmt.Sprintf("beyond the log's end, %d", m.Log.End.Value)
+	case offset < m.Log.Start.Value():
+		m.Note = fmt.Sprintf("before the log's start, %d", m.Log.Start.Value())
+	case offset > m.Log.End.Value():
+		m.Note = fmt.Sprintf("beyond the log's end, %d", m.Log.End.Value())
 	}
 }
 

@@ -63,7 +63,7 @@ type refresh struct {
 func (r refresh) at() time.Time { return time.Unix(1_800_000_000+int64(r.second), 0) }
 
 func (r refresh) group() *model.Group {
-	g := &model.Group{Status: model.GroupOK, State: model.StateEmpty, Rows: []model.Row{{TopicPartition: orders(0), Committed: model.Some(r.offset), Log: logOf(100, 200)}}}
+	g := &model.Group{Status: model.GroupOK, State: model.StateEmpty, Rows: []model.Row{{TopicPartition: orders(0), Committed: model.OffsetOf(r.offset), Log: logOf(100, 200)}}}
 	if r.members {
 		g.State, g.Members = model.StateStable, []model.Member{{ClientID: "api-7", Host: "10.0.4.2"}}
 	}

@@ -54,13 +54,13 @@ func (p *Plan) Recheck(commits model.Commits, logs map[model.TopicPartition]mode
 	for i := range next.Moves {
 		m, seen := &next.Moves[i], &p.Moves[i]
 		m.Old, m.Log = commits.At(m.TopicPartition), logs[m.TopicPartition]
-		m.OnlyMarkers = seen.OnlyMarkers && m.From().Value >= seen.From().Value
-		m.wanted = min(m.wanted, seen.Log.End.Value) // a target that was clamped does not follow the log as it grows
+		m.OnlyMarkers = seen.OnlyMarkers && m.From().Value() >= seen.From().Value()
+		m.wanted = min(m.wanted, seen.Log.End.Value()) // a target that was clamped does not follow the log as it grows
 		m.setNew(&p.Request, !sameOffset(m.Old, seen.Old))
 		if !m.LeftAlone && !seen.LeftAlone && m.New == seen.New {
 			m.Note = seen.Note
 		}
-		if m.Skipped() > 0 && (seen.Skipped() == 0 || m.From().Value < seen.From().Value) {
+		if m.Skipped() > 0 && (seen.Skipped() == 0 || m.From().Value() < seen.From().Value()) {
 			return nil, fmt.Errorf("the commit on %s went from %s to %s after the preview, so other records would be skipped",
 				m.TopicPartition, OffsetText(seen.Old), OffsetText(m.Old))
 		}

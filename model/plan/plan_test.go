@@ -26,7 +26,7 @@ func commit(offset int64) model.Maybe[model.Commit] {
 }
 
 func logOf(start, end int64) model.Log {
-	return model.Log{Start: model.Some(start), Stable: model.Some(end), End: model.Some(end)}
+	return model.Log{Start: model.OffsetOf(start), Stable: model.OffsetOf(end), End: model.OffsetOf(end)}
 }
 
 // planned resolves a request on partitions 0 and up, whose logs hold 100 to 200. Each pair is a commit and what is given.
@@ -187,7 +187,7 @@ func TestAHeldPlanSkipsNothingThatThePreviewDidNotCount(t *testing.T) {
 			return
 		}
 		seen, m := &p.Moves[0], &again.Moves[0]
-		if m.New.Value.Offset < 0 || m.Skipped() > 0 && (m.From().Value < seen.From().Value || m.New != seen.New) {
+		if m.New.Value.Offset < 0 || m.Skipped() > 0 && (m.From().Value() < seen.From().Value() || m.New != seen.New) {
 			t.Fatalf("previewed %s, and would write %s", seen.brief(), m.brief())
 		}
 	})

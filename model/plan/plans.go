@@ -175,7 +175,7 @@ func (p *Plan) counted() bool {
 func (p *Plan) unread() model.Maybe[int64] {
 	unread := model.Maybe[int64]{Known: len(p.Moves) == 0}
 	for i := range p.Moves {
-		if m := &p.Moves[i]; m.From().Known {
+		if m := &p.Moves[i]; m.From().Known() {
 			unread = model.Some(unread.Value + span(m.From(), m.Log.End))
 		}
 	}

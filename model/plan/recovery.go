@@ -77,11 +77,11 @@ func hasCurrentCommit(row *model.Row) bool {
 	if row == nil || row.Stale || row.Unsubscribed {
 		return false
 	}
-	return row.Committed.Known
+	return row.Committed.Known()
 }
 
 func (f *followed) observe(row *model.Row, before, at time.Time, consuming bool) {
-	offset, written, old := row.Committed.Value, f.New.Value.Offset, f.Old.Value.Offset
+	offset, written, old := row.Committed.Value(), f.New.Value.Offset, f.Old.Value.Offset
 	moved, firstStep := offset != f.offset, f.offset == written
 	backInOneStep := moved && firstStep && offset >= old
 	f.offset = offset

@@ -77,7 +77,7 @@ func (o *Outcome) GoodRecords() (_ ReplayRequest, found bool) {
 		return ReplayRequest{}, false
 	}
 	m := &o.Plan.Moves[0]
-	return ReplayRequest{From: o.Plan.Keep, Only: []RecordRange{{m.TopicPartition, m.From().Value, o.Plan.Number - 1}}}, true
+	return ReplayRequest{From: o.Plan.Keep, Only: []RecordRange{{m.TopicPartition, m.From().Value(), o.Plan.Number - 1}}}, true
 }
 
 // Replay is a request resolved into records.

@@ -14,7 +14,7 @@ func (p *Plan) Warn(g *model.Group) {
 		warn("There is no commit yet on %s, so nothing there is counted as skipped or read again.", brief(uncounted))
 	}
 	unpositioned := p.Partitions(func(m *Move) bool {
-		return !m.LeftAlone && (!m.New.Known || m.To().Value != m.New.Value.Offset)
+		return !m.LeftAlone && (!m.New.Known || m.To().Value() != m.New.Value.Offset)
 	})
 	if len(unpositioned) > 0 {
 		warn("On %s a consumer will start where its auto.offset.reset says: at the end, by default.", brief(unpositioned))

@@ -48,10 +48,10 @@ func (w *offsetWatch) observe(s groupChange) []*Event {
 	for i := range s.before.Rows {
 		old := &s.before.Rows[i]
 		row := s.after.Row(old.TopicPartition)
-		if !old.Committed.Known || showsNoChange(old, row) {
+		if !old.Committed.Known() || showsNoChange(old, row) {
 			continue
 		}
-		change := OffsetChange{TopicPartition: old.TopicPartition, From: old.Committed.Value}
+		change := OffsetChange{TopicPartition: old.TopicPartition, From: old.Committed.Value()}
 		if topic == nil || topic.Name != old.Topic {
 			topic, former = s.now.Topic(old.Topic), s.was.Topic(old.Topic)
 		}
@@ -61,13 +61,13 @@ func (w *offsetWatch) observe(s groupChange) []*Event {
 		case deleted, recreated:
 			dropped = append(dropped, change)
 		case topic == nil: // Kafka leaves out the commits of a topic that we may no longer describe
-		case row == nil || !row.Committed.Known:
+		case row == nil || !row.Committed.Known():
 			removed = append(removed, change)
-		case row.Committed.Value < old.Committed.Value:
-			change.To = row.Committed
+		case row.Committed.Value() < old.Committed.Value():
+			change.To = row.Committed.Maybe()
 			back = append(back, change)
 		case s.after.State == model.StateEmpty: // members move commits forward all the time
-			change.To = row.Committed
+			change.To = row.Committed.Maybe()
 			forward = append(forward, change)
 		}
 	}

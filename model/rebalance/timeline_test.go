@@ -116,7 +116,7 @@ func TestWatchedRebalanceHasItsDurationAndLag(t *testing.T) {
 	for _, readable := range []bool{false, true} {
 		w := newWorld("range", readable)
 		w.commit(990)
-		w.group.Rows[0].End = model.Some[int64](1000)
+		w.group.Rows[0].End = model.OffsetOf(1000)
 		w.begin("a:0")
 		w.group.State = model.StatePreparingRebalance
 		w.watch(8 * time.Second)
@@ -124,7 +124,7 @@ func TestWatchedRebalanceHasItsDurationAndLag(t *testing.T) {
 			t.Errorf("meanwhile: %q", got)
 		}
 		w.commit(990)
-		w.group.Rows[0].End = model.Some[int64](1500)
+		w.group.Rows[0].End = model.OffsetOf(1500)
 		w.settle("a:0 b:")
 		e := w.lastRebalance()
 		if e.Mode != rebalance.ModeEager || e.Took.Value < 6*time.Second || e.Took.Value > 9*time.Second || e.LagBuilt != model.Some[int64](500) {

@@ -185,8 +185,8 @@ func (w *world) commit(offsets ...int64) {
 	w.group.Rows = nil
 	for i, offset := range offsets {
 		w.group.Rows = append(w.group.Rows, model.Row{
-			TopicPartition: model.TopicPartition{Topic: topic, Partition: int32(i)}, Committed: model.Some(offset),
-			Log: model.Log{End: model.Some[int64](1000)},
+			TopicPartition: model.TopicPartition{Topic: topic, Partition: int32(i)}, Committed: model.OffsetOf(offset),
+			Log: model.Log{End: model.OffsetOf(1000)},
 		})
 	}
 }

@@ -46,9 +46,9 @@ func FindBounds(ctx context.Context, cluster *conn.Cluster, options *consume.Opt
 			bounds.ends[p], bounds.failed[p] = 0, at.Err
 			continue
 		}
-		limit := options.Settings.Fetch.Limit(at.Log).Value
+		limit := options.Settings.Fetch.Limit(at.Log).Value()
 		bounds.ends[p] = min(at.Offset, limit)
-		if held := at.Log.End.Value - limit; held > 0 && at.Offset >= limit {
+		if held := at.Log.End.Value() - limit; held > 0 && at.Offset >= limit {
 			bounds.Remarks = append(bounds.Remarks, fmt.Sprintf("%s: an open transaction holds back the last %s, so reading stops before it", p, format.Count(held, "offset")))
 		}
 	}

@@ -179,7 +179,7 @@ func (s *Search) plan(topics []model.Topic, starts map[model.TopicPartition]cons
 		last, start := &(*stages)[len(*stages)-1], starts[p]
 		offsets := max(0, bounds.End(p)-start.Offset)
 		last.Partitions, last.offsets, total = append(last.Partitions, p.Partition), last.offsets+offsets, total+offsets
-		if start.Offset > 0 && start.Offset == start.Log.Start.Value {
+		if start.Offset > 0 && start.Offset == start.Log.Start.Value() {
 			shortened = append(shortened, p)
 		}
 	}

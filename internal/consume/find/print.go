@@ -112,7 +112,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 func (s *Standing) document(now time.Time) standingDocument {
 	passed, eta := s.PassedAt.Value.UTC(), s.ETA()
 	d := standingDocument{
-		Group: s.Group, CommittedPast: s.CommittedPast, Committed: s.Commit, Behind: s.Behind, Text: s.Text(now),
+		Group: s.Group, CommittedPast: s.CommittedPast, Committed: s.Commit.Maybe(), Behind: s.Behind, Text: s.Text(now),
 		PassedAt: model.Maybe[time.Time]{Value: passed, Known: s.PassedExactly}, PassedBy: model.Maybe[time.Time]{Value: passed, Known: s.PassedAt.Known},
 		ETA: model.Maybe[float64]{Value: eta.Value.Round(time.Second).Seconds(), Known: eta.Known},
 	}

@@ -15,7 +15,7 @@ import (
 // Standing is where one group's commit is, as seen from one record.
 type Standing struct {
 	Group  string
-	Commit model.Maybe[int64]
+	Commit model.Offset
 	// CommittedPast is unknown if the commit could not be read, and for a share group before its start offset has passed.
 	CommittedPast model.Maybe[bool]
 	// PassedAt is when the commit went past. Unless PassedExactly, it did so no later than that.
@@ -75,7 +75,7 @@ func standingOf(g *model.Group, id model.RecordID) Standing {
 	}
 	s.Commit = row.Committed
 	switch commit, committed := row.Committed.Get(); {
-	case !committed && row.Fault != "":
+	case !committed && row.Fault != model.StatusOK:
 		s.remark = "its commit could not be read"
 	case g.Type == model.TypeShare && commit <= id.Offset:
 		s.remark = "a share group acknowledges records one by one, and its start offset has not passed"

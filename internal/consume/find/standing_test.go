@@ -22,7 +22,7 @@ func TestWhereAGroupStands(t *testing.T) {
 	skip := func(ago time.Duration) []journal.Skipped {
 		return []journal.Skipped{{ID: 4, Time: now.Add(-ago), Kind: journal.Skip, Group: "g", TopicPartition: p, From: 90, Until: 101}}
 	}
-	at := func(offset int64) model.Row { return model.Row{Committed: model.Some(offset)} }
+	at := func(offset int64) model.Row { return model.Row{Committed: model.OffsetOf(offset)} }
 	const s, m = time.Second, time.Minute
 	for _, c := range []struct {
 		want    string

@@ -45,7 +45,7 @@ func (f *Finder) Trace(ctx context.Context, hits []Hit) *Trace {
 	var positions []offsetlog.Position
 	for _, g := range t.Readers.Groups {
 		for i := range g.Rows {
-			if offset, hit := first[g.Rows[i].TopicPartition]; hit && g.Rows[i].Committed.Known && !g.Rows[i].Shared {
+			if offset, hit := first[g.Rows[i].TopicPartition]; hit && g.Rows[i].Committed.Known() && !g.Rows[i].Shared {
 				positions = append(positions, offsetlog.Position{Group: g.Name, TopicPartition: g.Rows[i].TopicPartition, Offset: offset})
 			}
 		}

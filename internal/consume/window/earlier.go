@@ -39,10 +39,10 @@ func (w *Window) Earlier() {
 		var ranges []*earlierRange
 		for _, p := range w.loop.Partitions() {
 			until, known := w.low(p).Get()
-			if hasEarlier := known && until > p.Log.Start.Value; hasEarlier && p.Assigned && !p.Paused {
+			if hasEarlier := known && until > p.Log.Start.Value(); hasEarlier && p.Assigned && !p.Paused {
 				ranges = append(ranges, &earlierRange{
 					partition: p, name: p.TopicPartition, version: p.Version(), incarnation: p.Incarnation,
-					from: until, until: until, logStart: p.Log.Start.Value,
+					from: until, until: until, logStart: p.Log.Start.Value(),
 				})
 			}
 		}

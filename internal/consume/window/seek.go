@@ -78,7 +78,7 @@ func (w *Window) Tail() {
 		var active []*consume.Partition
 		for _, p := range w.loop.Partitions() {
 			if next, known := w.next(p).Get(); p.Granted && !p.Paused && known {
-				unread, active = unread+max(0, w.loop.Limit(p).Value-next), append(active, p)
+				unread, active = unread+max(0, w.loop.Limit(p).Value()-next), append(active, p)
 			}
 		}
 		if unread <= maxTailRead || w.loop.CommitMode() != consumer.Manual {

@@ -36,8 +36,8 @@ func watch(dir, name string, from, span time.Duration, at func(time.Duration) si
 	var state *monitor.State
 	for t := from; t <= from+span; t += 2 * time.Second {
 		seen, now := at(t), noon.Add(t)
-		row := model.Row{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.Some(seen.committed)}
-		row.Start, row.End = model.Some[int64](0), model.Some(seen.committed+int64(seen.waited/time.Second))
+		row := model.Row{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.OffsetOf(seen.committed)}
+		row.Start, row.End = model.OffsetOf(0), model.OffsetOf(seen.committed+int64(seen.waited/time.Second))
 		if row.Stable = row.End; seen.waited > 0 {
 			row.Head.Time = model.TimestampOf(now.Add(-seen.waited))
 		}

@@ -64,7 +64,7 @@ func waitsOf(g *model.Group, seen *model.GroupPast, now model.Timestamp) []model
 	waits := make([]model.PastWait, 0, maxWaits)
 	for i := 0; i < len(g.Rows) && len(waits) < maxWaits; i++ {
 		if row := &g.Rows[i]; row.Lag().Value > 0 && !row.Stale {
-			waits = append(waits, model.PastWait{TopicPartition: row.TopicPartition, Offset: row.Committed.Value, Since: cmp.Or(seen.WaitedSince(row), now)})
+			waits = append(waits, model.PastWait{TopicPartition: row.TopicPartition, Offset: row.Committed.Value(), Since: cmp.Or(seen.WaitedSince(row), now)})
 		}
 	}
 	if slices.Equal(waits, seen.Waits) {

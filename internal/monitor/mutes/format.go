@@ -39,8 +39,8 @@ func encode(mutes []diagnose.Mute) ([]byte, error) {
 		d.Mutes[i] = storedMute{Group: m.Group, Finding: m.Kind, Since: m.Since.UTC(), Until: m.Until.UTC()}
 		if c, known := m.While.Get(); known {
 			stored := &storedCondition{Critical: c.Severity == diagnose.Critical, Stalled: c.Stalled, Topic: c.Partition.Topic, Partition: c.Partition.Partition}
-			if c.Offset.Known {
-				stored.Offset = &c.Offset.Value
+			if c.Offset.Known() {
+				stored.Offset = new(c.Offset.Value())
 			}
 			d.Mutes[i].While = stored
 		}
@@ -76,7 +76,7 @@ func (s *storedCondition) condition() diagnose.Condition {
 		c.Severity = diagnose.Critical
 	}
 	if s.Offset != nil {
-		c.Offset = model.Some(*s.Offset)
+		c.Offset = model.OffsetOf(*s.Offset)
 	}
 	return c
 }

@@ -38,7 +38,7 @@ func TestMutesAreKeptForEachClusterUntilReplacedOrLifted(t *testing.T) {
 	dir := t.TempDir()
 	whole, other, stall := timed("billing", time.Hour), timed("../\x1b 订单", time.Hour), timed("billing", time.Hour)
 	stall.Kind, stall.While = diagnose.Stalled, model.Some(diagnose.Condition{
-		Severity: diagnose.Critical, Stalled: 2, Partition: model.TopicPartition{Topic: "orders", Partition: 3}, Offset: model.Some[int64](0),
+		Severity: diagnose.Critical, Stalled: 2, Partition: model.TopicPartition{Topic: "orders", Partition: 3}, Offset: model.OffsetOf(0),
 	})
 	add(t, New(dir, ""), whole, other, stall, timed("deleted", -time.Second))
 	longer, next := timed("billing", 4*time.Hour), New(dir, "")

@@ -232,7 +232,7 @@ func (s *sender) intend(ctx context.Context, partitions []model.TopicPartition, 
 		if err := ends[p].Err; err != nil {
 			return nil, fmt.Errorf("writing to %s: %s", p, admin.Explain(err))
 		}
-		from := ends[p].Offset.Value
+		from := ends[p].Offset.Value()
 		if earlier := s.appended[p]; earlier.Count > 0 {
 			from = earlier.Last + 1
 		}

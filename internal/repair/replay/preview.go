@@ -103,8 +103,8 @@ func (d *draft) findEnds(ctx context.Context) error {
 			return fmt.Errorf("cannot read the log of %s: %s", p, admin.Explain(errs[p]))
 		}
 		log := logs[p]
-		d.plan.Source = append(d.plan.Source, plan.RecordRange{TopicPartition: p, First: log.Start.Value, Last: log.Stable.Value - 1})
-		if held := log.End.Value - log.Stable.Value; held > 0 {
+		d.plan.Source = append(d.plan.Source, plan.RecordRange{TopicPartition: p, First: log.Start.Value(), Last: log.Stable.Value() - 1})
+		if held := log.End.Value() - log.Stable.Value(); held > 0 {
 			d.warn("An open transaction holds back the last %s of %s.", format.Count(held, "offset"), p)
 		}
 	}

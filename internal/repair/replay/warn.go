@@ -40,7 +40,7 @@ func (t *topicTally) isOwnedBy(g *model.Group) bool { return t.setAsideFor[g.Nam
 // hasYetToRead reports whether a group's commit is before an original that was set aside for it, as after an undo.
 func (t *topicTally) hasYetToRead(g *model.Group) bool {
 	for p, last := range t.lastOffsets[g.Name] {
-		if row := g.Row(p); row != nil && row.Committed.Known && row.Committed.Value <= last {
+		if row := g.Row(p); row != nil && row.Committed.Known() && row.Committed.Value() <= last {
 			return true
 		}
 	}

@@ -99,7 +99,7 @@ func sampleOf(g *monitor.Group, now time.Time) incident.Sample {
 		case row.Stale:
 			readings = append(readings, incident.Reading{TopicPartition: row.TopicPartition})
 		default:
-			readings = append(readings, incident.Reading{TopicPartition: row.TopicPartition, Committed: row.Committed, Lag: row.Lag(), Delay: g.Trend.Row(i).Age})
+			readings = append(readings, incident.Reading{TopicPartition: row.TopicPartition, Committed: row.Committed.Maybe(), Lag: row.Lag(), Delay: g.Trend.Row(i).Age})
 		}
 	}
 	sample := incident.NewSample(now, readings)

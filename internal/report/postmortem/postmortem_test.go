@@ -43,7 +43,7 @@ func (a *app) snapshot(at time.Time) *model.Snapshot {
 	for i := range g.Rows {
 		a.committed[i] = max(a.committed[i], min(end-10, a.committed[i]+pace[i]*int64(step.Seconds())))
 		row := &g.Rows[i]
-		row.Committed, row.End, row.Stable = model.Some(a.committed[i]), model.Some(end), model.Some(end)
+		row.Committed, row.End, row.Stable = model.OffsetOf(a.committed[i]), model.OffsetOf(end), model.OffsetOf(end)
 		row.Head.Time = model.TimestampOf(dawn.Add(time.Duration(a.committed[i]-10) * time.Second / 5))
 	}
 	s := parttest.Snapshot(at, g)
@@ -112,7 +112,7 @@ func TestWhatAReportSays(t *testing.T) {
 		at := dawn.Add(20 * time.Minute)
 		if s.Time.Equal(at) {
 			rewound.committed[0] = 1000
-			s.Groups[0].Rows[0].Committed.Value = 1000
+			s.Groups[0].Rows[0].Committed = model.OffsetOf(1000)
 		}
 		if !s.Time.Before(at) {
 			move := model.OffsetMove{TopicPartition: s.Groups[0].Rows[0].TopicPartition, From: model.Some[int64](6000), To: model.Some[int64](1000)}

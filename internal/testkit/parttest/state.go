@@ -26,10 +26,10 @@ func Group(name, topic string, clients []string, lags ...int64) model.Group {
 		g.State, g.Assignor = model.StateEmpty, ""
 	}
 	for i, lag := range lags {
-		end := model.Some(2_000_000 + 1000*int64(i))
+		end := model.OffsetOf(2_000_000 + 1000*int64(i))
 		row := model.Row{
 			TopicPartition: model.TopicPartition{Topic: topic, Partition: int32(i)},
-			Committed:      model.Some(end.Value - lag), Log: model.Log{Start: model.Some[int64](0), Stable: end, End: end},
+			Committed:      model.OffsetOf(end.Value() - lag), Log: model.Log{Start: model.OffsetOf(0), Stable: end, End: end},
 		}
 		if len(clients) > 0 {
 			owner := &g.Members[i%len(clients)]

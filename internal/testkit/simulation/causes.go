@@ -30,16 +30,16 @@ func (w *World) SetKeyShare(partition int, share float64) { w.partitions[partiti
 // ResetWithLagtop is [World.Reset] with an entry in the journal.
 func (w *World) ResetWithLagtop(partition int, fromEnd int64) {
 	p := w.partitions[partition]
-	move := model.OffsetMove{TopicPartition: p.TopicPartition, From: p.committed}
+	move := model.OffsetMove{TopicPartition: p.TopicPartition, From: p.committed.Maybe()}
 	w.Reset(partition, fromEnd)
-	move.To = p.committed
+	move.To = p.committed.Maybe()
 	change := model.OffsetChange{ID: len(w.changes) + 1, Time: wallTime(w.Now), User: "ana", Group: w.GroupName, Kind: "reset", Moves: []model.OffsetMove{move}}
 	w.changes = append(slices.Clip(w.changes), change)
 }
 
 // Lag is how far a partition's commit is from the end of its log.
 func (w *World) Lag(partition int) int64 {
-	return w.partitions[partition].end - w.partitions[partition].committed.Value
+	return w.partitions[partition].end - w.partitions[partition].committed.Value()
 }
 
 // topicOf names the ith partition. Each topic has as many.
@@ -82,7 +82,7 @@ func (w *World) capacityOf(m *member) float64 {
 
 // noteJump writes down a commit that goes back, or that comes while the group has no members.
 func (w *World) noteJump(p *partition, offset int64) {
-	if !p.committed.Known || offset == p.committed.Value {
+	if !p.committed.Known() || offset == p.committed.Value() {
 		return
 	}
 	if last := len(p.jumps) - 1; last >= 0 && p.jumps[last].To < p.jumps[last].From && !p.jumps[last].Next.Known {
@@ -90,8 +90,8 @@ func (w *World) noteJump(p *partition, offset int64) {
 	}
 	records := w.group.records
 	outside := len(records) > 0 && len(records[len(records)-1].Members) == 0
-	if outside || offset < p.committed.Value {
-		p.jumps = append(p.jumps, model.CommitJump{TopicPartition: p.TopicPartition, At: wallTime(w.Now), From: p.committed.Value, To: offset, Outside: outside})
+	if outside || offset < p.committed.Value() {
+		p.jumps = append(p.jumps, model.CommitJump{TopicPartition: p.TopicPartition, At: wallTime(w.Now), From: p.committed.Value(), To: offset, Outside: outside})
 	}
 }
 

@@ -99,7 +99,7 @@ func (w *World) Revoke() {
 func (w *World) take(p *partition, m *member) {
 	p.owner = m
 	if !w.KeepsPosition {
-		p.seek(max(p.start, p.committed.Value))
+		p.seek(max(p.start, p.committed.Value()))
 	}
 }
 
@@ -154,7 +154,7 @@ func (w *World) assignor() string {
 func (w *World) trails() []model.CommitTrail {
 	trails := make([]model.CommitTrail, 0, len(w.partitions))
 	for _, p := range w.partitions {
-		if p.committed.Known {
+		if p.committed.Known() {
 			trails = append(trails, p.trail)
 		}
 	}

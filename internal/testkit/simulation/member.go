@@ -106,7 +106,7 @@ func (w *World) Reset(partition int, fromEnd int64) {
 	p := w.partitions[partition]
 	w.store(p, max(p.start, p.end+fromEnd))
 	if !w.KeepsPosition {
-		p.seek(p.committed.Value)
+		p.seek(p.committed.Value())
 	}
 }
 
@@ -114,7 +114,7 @@ func (w *World) Reset(partition int, fromEnd int64) {
 func (w *World) Rewind(d time.Duration) {
 	for i, p := range w.partitions {
 		if first := sort.Search(len(p.spans), func(i int) bool { return p.spans[i].at >= w.Now-d }); first > 0 {
-			w.Reset(i, min(p.committed.Value, p.spans[first-1].end)-p.end)
+			w.Reset(i, min(p.committed.Value(), p.spans[first-1].end)-p.end)
 		}
 	}
 }
@@ -174,15 +174,15 @@ func (w *World) commit(m *member) {
 	for _, p := range m.owned {
 		switch {
 		case m.hung:
-		case w.Now-p.flushedAt < w.FlushEvery && p.committed.Known:
-			w.store(p, p.committed.Value)
+		case w.Now-p.flushedAt < w.FlushEvery && p.committed.Known():
+			w.store(p, p.committed.Value())
 		case w.FlushEvery > 0:
 			// Partitions do not fill their files at the same time.
 			p.flushedAt = w.Now - w.between(0, w.FlushEvery/5)
 			w.store(p, p.done)
 		case w.Commit == Always:
 			w.store(p, p.position)
-		case p.done != p.committed.Value:
+		case p.done != p.committed.Value():
 			w.store(p, p.done)
 		}
 	}
@@ -192,11 +192,11 @@ func (w *World) store(p *partition, offset int64) {
 	w.noteJump(p, offset)
 	t, now := &p.trail, model.TimestampOf(wallTime(w.Now))
 	pace := t.Pace()
-	if p.committed.Known && now > t.At {
+	if p.committed.Known() && now > t.At {
 		pace.Gaps = [...]time.Duration{now.Sub(t.At), pace.Gaps[0], pace.Gaps[1], pace.Gaps[2]}
 	}
-	moved := p.committed != model.Some(offset)
-	if moved && p.committed.Known && now > t.Since {
+	moved := p.committed != model.OffsetOf(offset)
+	if moved && p.committed.Known() && now > t.Since {
 		pace.MoveGaps, pace.Step = [...]time.Duration{now.Sub(t.Since), pace.MoveGaps[0], pace.MoveGaps[1]}, offset-t.Offset
 	}
 	t.SetPace(pace)
@@ -205,5 +205,5 @@ func (w *World) store(p *partition, offset int64) {
 		p.noteMove(wallTime(w.Now), offset)
 	}
 	w.log(logEntry{commit: true, moved: moved})
-	t.TopicPartition, t.Offset, t.At, p.committed = p.TopicPartition, offset, now, model.Some(offset)
+	t.TopicPartition, t.Offset, t.At, p.committed = p.TopicPartition, offset, now, model.OffsetOf(offset)
 }

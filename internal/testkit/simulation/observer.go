@@ -95,10 +95,10 @@ func (o *Observer) group(now time.Time) model.Group {
 		if p.owner != nil && g.Member(p.owner.id) != nil {
 			owner = p.owner.id
 		}
-		if owner != "" || p.committed.Known {
+		if owner != "" || p.committed.Known() {
 			g.Rows = append(g.Rows, model.Row{
 				TopicPartition: p.TopicPartition, Owner: owner, Committed: p.committed, Head: o.head(p),
-				Log: model.Log{Start: model.Some(p.start), Stable: model.Some(p.stable), End: model.Some(p.end)},
+				Log: model.Log{Start: model.OffsetOf(p.start), Stable: model.OffsetOf(p.stable), End: model.OffsetOf(p.end)},
 			})
 		}
 	}
@@ -107,8 +107,8 @@ func (o *Observer) group(now time.Time) model.Group {
 
 // head is the first record at the commit. Without the right to read, a marker passes for a record.
 func (o *Observer) head(p *partition) model.Head {
-	offset := max(p.start, p.committed.Value)
-	if !p.committed.Known || offset >= p.end {
+	offset := max(p.start, p.committed.Value())
+	if !p.committed.Known() || offset >= p.end {
 		return model.Head{}
 	}
 	i := p.spanAt(offset)
@@ -118,7 +118,7 @@ func (o *Observer) head(p *partition) model.Head {
 	for ; i < len(p.spans); i++ {
 		if s := p.spans[i]; !s.skipped {
 			return model.Head{
-				Time: model.TimestampOf(wallTime(s.at)), AtLeast: offset > p.committed.Value, OffsetBytes: recordBytes,
+				Time: model.TimestampOf(wallTime(s.at)), AtLeast: offset > p.committed.Value(), OffsetBytes: recordBytes,
 				InTransaction: s.end > p.stable, Transactional: o.World.Transaction > 0,
 			}
 		}

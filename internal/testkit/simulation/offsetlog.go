@@ -33,7 +33,7 @@ func (p *partition) noteMove(at time.Time, offset int64) {
 	if n := len(p.moves); n > 1 && p.moves[n-1].At.Sub(p.moves[n-2].At) < sampleSpacing {
 		p.moves = p.moves[:n-1]
 	}
-	p.moves = append(p.moves[max(0, len(p.moves)-maxSamples):], model.PastCommit{At: at, Offset: offset, End: model.Some(p.end)})
+	p.moves = append(p.moves[max(0, len(p.moves)-maxSamples):], model.PastCommit{At: at, Offset: offset, End: model.OffsetOf(p.end)})
 }
 
 // addOffsetLog hands over what has been read of the offsets topic: at first all

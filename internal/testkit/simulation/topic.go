@@ -22,7 +22,7 @@ type partition struct {
 	// position is the next offset to fetch, in the span of index cursor or later; done is the one after the last record processed.
 	position, done int64
 	cursor         int
-	committed      model.Maybe[int64]
+	committed      model.Offset
 	trail          model.CommitTrail
 	// moves are some of the latest commits that moved, and flushedAt is when a sink last wrote its records out.
 	moves     []model.PastCommit
@@ -67,7 +67,7 @@ func (w *World) HangTransaction() { w.producer.hung = true }
 // DeleteRecords deletes a partition's records up to that many beyond the commit.
 func (w *World) DeleteRecords(partition int, unread int64) {
 	p := w.partitions[partition]
-	p.start = min(p.end, p.committed.Value+unread)
+	p.start = min(p.end, p.committed.Value()+unread)
 }
 
 // Write adds records to a partition at once.

@@ -32,9 +32,9 @@ func TestAPartitionSaysWhyItsLagIsNotEndMinusCommitted(t *testing.T) {
 		status, reason string
 		change         func(*model.Row)
 	}{
-		{"no-commit", "has no commit here", func(r *model.Row) { r.Committed = model.Maybe[int64]{} }},
-		{"data-lost", "Deleted before they were read: 3 records", func(r *model.Row) { r.Start = model.Some(r.Committed.Value + 3) }},
-		{"past-end", "The commit is 95 beyond the end", func(r *model.Row) { r.Committed.Value += 100 }},
+		{"no-commit", "has no commit here", func(r *model.Row) { r.Committed = model.Offset{} }},
+		{"data-lost", "Deleted before they were read: 3 records", func(r *model.Row) { r.Start = model.OffsetOf(r.Committed.Value() + 3) }},
+		{"past-end", "The commit is 95 beyond the end", func(r *model.Row) { r.Committed = model.OffsetOf(r.Committed.Value() + 100) }},
 		{"no-leader", "has no leader", func(r *model.Row) { r.Log = model.Log{Fault: model.StatusNoLeader} }},
 		{"open transaction", "last stable offset", func(r *model.Row) { r.Stable = r.Committed }},
 		{"not subscribed", "no longer read this topic", func(r *model.Row) { r.Unsubscribed = true }},

@@ -45,9 +45,9 @@ func (p partition) status(t *theme.Theme, now time.Time) table.Cell {
 	case p.Unsubscribed:
 		return cell.Marked(t, theme.Muted, "not subscribed")
 	case status == model.StatusNoCommit:
-		return cell.Marked(t, theme.Muted, string(status))
+		return cell.Marked(t, theme.Muted, status.String())
 	case status != model.StatusOK:
-		return cell.Marked(t, theme.Warning, string(status))
+		return cell.Marked(t, theme.Warning, status.String())
 	case p.finding != nil:
 		return cell.Marked(t, cell.SeverityRole(p.finding.Severity), p.finding.Kind.Label())
 	case p.HeldByTransaction():
@@ -59,11 +59,11 @@ func (p partition) status(t *theme.Theme, now time.Time) table.Cell {
 }
 
 func (p partition) detail(t *theme.Theme, now time.Time, width int) []string {
-	offset := func(label string, value model.Maybe[int64]) string {
-		if !value.Known {
+	offset := func(label string, value model.Offset) string {
+		if !value.Known() {
 			return ""
 		}
-		return labelled(t, label, format.Number(value.Value))
+		return labelled(t, label, format.Number(value.Value()))
 	}
 	phrases := []string{offset("start", p.Start), offset("committed", p.Committed), offset("end", p.End)}
 	if p.Stable != p.End {
@@ -110,7 +110,7 @@ func (p partition) explain(now time.Time) string {
 // line is the row for the clipboard, with plain digits that a command would take.
 func (p partition) line() string {
 	fields := []string{p.group.Name, p.String()}
-	for i, value := range [...]model.Maybe[int64]{p.Committed, p.End, p.Lag()} {
+	for i, value := range [...]model.Maybe[int64]{p.Committed.Maybe(), p.End.Maybe(), p.Lag()} {
 		if value.Known {
 			fields = append(fields, fmt.Sprintf("%s=%d", [...]string{"committed", "end", "lag"}[i], value.Value))
 		}

@@ -37,7 +37,7 @@ func newPartitions(host part.Host, members *names.Set) *partitions {
 			{Title: "OWNER", Name: true, Shrink: 12, Max: 48, Drop: 1, Cell: func(p partition) table.Cell { return cell.Owner(members, p.group, p.Row) }},
 			{Title: "HOST", Name: true, Max: 30, Optional: true, Drop: 10, Cell: func(p partition) table.Cell { return cell.Muted(p.owner().Host) }},
 			{Title: "COMMITTED", Right: true, Drop: 3, Cell: committed},
-			{Title: "END", Right: true, Drop: 4, Cell: func(p partition) table.Cell { return cell.Number(p.End) }},
+			{Title: "END", Right: true, Drop: 4, Cell: func(p partition) table.Cell { return cell.Number(p.End.Maybe()) }},
 			{Title: "LAG", Right: true, Width: 6, Cell: func(p partition) table.Cell { return cell.Lag(p.Row) }},
 			{Title: "IN LOG", Right: true, Optional: true, Drop: 5, Cell: inLog},
 		}, cell.FigureColumns(cell.Drops{Age: 6, Rates: 8, ETA: 9}, figures), []column{
@@ -58,10 +58,10 @@ func newPartitions(host part.Host, members *names.Set) *partitions {
 }
 
 func committed(p partition) table.Cell {
-	if !p.Committed.Known {
+	if !p.Committed.Known() {
 		return cell.None()
 	}
-	return cell.Number(p.Committed)
+	return cell.Number(p.Committed.Maybe())
 }
 
 // inLog is what the log holds where there is no commit. It is no lag, since the group may start at either end.

@@ -28,7 +28,7 @@ type fakeRepairer struct {
 }
 
 func (*fakeRepairer) Preview(_ context.Context, requests ...plan.Request) (plans plan.Plans, err error) {
-	log := model.Log{Start: model.Some[int64](100), Stable: model.Some[int64](400), End: model.Some[int64](400)}
+	log := model.Log{Start: model.OffsetOf(100), Stable: model.OffsetOf(400), End: model.OffsetOf(400)}
 	for _, request := range requests {
 		p, err := plan.New(request, []plan.Position{{TopicPartition: orders0, Old: model.Some(model.Commit{Offset: 150}), Log: log}})
 		if err != nil {

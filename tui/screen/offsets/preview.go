@@ -45,7 +45,7 @@ func (d *draft) preview() {
 		if err == nil {
 			unseen, _ = p.Totals()
 			if seen != nil {
-				unseen -= seen(p[0].Moves[0].From().Value, p[0].Moves[0].To().Value)
+				unseen -= seen(p[0].Moves[0].From().Value(), p[0].Moves[0].To().Value())
 			}
 		}
 		return func() {

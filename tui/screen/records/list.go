@@ -120,7 +120,7 @@ func (p *Pane) emptyView(width int) []string {
 	paused := p.countPartitions(func(in *consumer.Partition) bool { return in.Paused })
 	broken := p.countPartitions(func(in *consumer.Partition) bool { return in.Problem != "" })
 	more := p.countPartitions(behind) > 0
-	held := p.countPartitions(func(in *consumer.Partition) bool { return in.Limit.Known && in.Limit.Value < in.End.Value })
+	held := p.countPartitions(func(in *consumer.Partition) bool { return in.Limit.Known() && in.Limit.Value() < in.End.Value() })
 	var headline, advice string
 	switch {
 	case p.Joined() && !s.Membership.Settled:

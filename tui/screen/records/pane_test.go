@@ -73,7 +73,7 @@ func open(t *testing.T, change func(*consumer.State)) *rig {
 	}
 	state := &consumer.State{
 		Role: consumer.Outside, Group: longGroup, Topics: []string{longTopic}, Commit: consumer.Manual, Entries: list.Entries(), Loads: 1,
-		Partitions: []consumer.Partition{{TopicPartition: name, Positions: ledger.Positions{Owned: true, Position: end, Uncommitted: 1234}, Limit: end}},
+		Partitions: []consumer.Partition{{TopicPartition: name, Positions: ledger.Positions{Owned: true, Position: end, Uncommitted: 1234}, Limit: model.OffsetOf(end.Value)}},
 	}
 	r := &rig{Host: parttest.New(t), session: &fakeSession{state: state}}
 	if change != nil {

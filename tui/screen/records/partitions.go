@@ -18,7 +18,7 @@ func (p *Pane) newPartitions() *table.Table[consumer.Partition, model.TopicParti
 		column{Title: "LAST CONSUMED", ShortTitle: "CONSUMED", Shrink: 13, Right: true, Drop: 2, Cell: func(in consumer.Partition) table.Cell { return orNone(in.Consumed) }},
 		column{Title: "POSITION", Right: true, Drop: 1, Cell: func(in consumer.Partition) table.Cell { return cell.Number(in.Position) }},
 		column{Title: "COMMITTED", Right: true, Cell: func(in consumer.Partition) table.Cell { return orNone(in.Committed) }},
-		column{Title: "END", Right: true, Cell: func(in consumer.Partition) table.Cell { return cell.Number(in.End) }},
+		column{Title: "END", Right: true, Cell: func(in consumer.Partition) table.Cell { return cell.Number(in.End.Maybe()) }},
 		column{Title: "STATUS", Optional: true, Shrink: 12, Cell: p.partitionStatus},
 	)
 }
@@ -40,7 +40,7 @@ func (p *Pane) partitionStatus(in consumer.Partition) table.Cell {
 		return table.Cell{Text: "paused", Role: theme.Warning}
 	case in.Slow:
 		return table.Cell{Text: "slow", Role: theme.Warning}
-	case in.CaughtUp() && in.Limit.Value < in.End.Value:
+	case in.CaughtUp() && in.Limit.Value() < in.End.Value():
 		return table.Cell{Text: "open transaction", Role: theme.Warning}
 	}
 	return table.Cell{}
@@ -91,7 +91,7 @@ func (p *Pane) figures(width int) string {
 	figure := func(name string, c table.Cell) string { return t.Paint(theme.Muted, name) + " " + cell.Paint(t, c) }
 	var line string
 	for _, consumed := range []string{"last consumed", "consumed", ""} {
-		figures := []string{figure(consumed, orNone(in.Consumed)), figure("position", cell.Number(in.Position)), figure("committed", orNone(in.Committed)), figure("end", cell.Number(in.End))}
+		figures := []string{figure(consumed, orNone(in.Consumed)), figure("position", cell.Number(in.Position)), figure("committed", orNone(in.Committed)), figure("end", cell.Number(in.End.Maybe()))}
 		if p.state.Role == consumer.Browsing {
 			figures[2] = ""
 		}
@@ -112,10 +112,10 @@ func (p *Pane) unread() string {
 	for _, in := range p.state.Partitions {
 		switch {
 		case !in.Owned || in.Paused:
-		case !in.Position.Known || !in.Limit.Known:
+		case !in.Position.Known || !in.Limit.Known():
 			return ""
 		default:
-			n += max(0, in.Limit.Value-in.Position.Value)
+			n += max(0, in.Limit.Value()-in.Position.Value)
 		}
 	}
 	if n == 0 {

@@ -18,9 +18,9 @@ func rebuiltHour(now time.Time) *model.Rebuilt {
 	r := &model.Rebuilt{From: now.Add(-time.Hour), Step: time.Minute, Gaps: make([]model.GapReason, 61), Partitions: []model.RebuiltPartition{{}}}
 	p := &r.Partitions[0]
 	for i := range int64(61) {
-		p.End, p.Committed = append(p.End, model.Some(60*i)), append(p.Committed, model.Some(60*min(i, 30)))
+		p.End, p.Committed = append(p.End, model.OffsetOf(60*i)), append(p.Committed, model.OffsetOf(60*min(i, 30)))
 		if i/10 == 1 {
-			p.Committed[i], r.Gaps[i] = model.Maybe[int64]{}, model.GapCompacted
+			p.Committed[i], r.Gaps[i] = model.Offset{}, model.GapCompacted
 		}
 	}
 	return r
