@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -61,16 +62,14 @@ func JoinPasts(read, remembered []GroupPast) []GroupPast {
 		return read
 	}
 	joined := make([]GroupPast, 0, max(len(read), len(remembered)))
-	for _, past := range read {
-		for ; len(remembered) > 0 && remembered[0].Group < past.Group; remembered = remembered[1:] {
-			joined = append(joined, remembered[0])
+	for past, earlier := range Pairs(WalkPast(read), WalkPast(remembered)) {
+		if past != nil && earlier != nil {
+			joined = append(joined, past.With(*earlier))
+		} else {
+			joined = append(joined, *cmp.Or(past, earlier))
 		}
-		if len(remembered) > 0 && remembered[0].Group == past.Group {
-			past, remembered = past.With(remembered[0]), remembered[1:]
-		}
-		joined = append(joined, past)
 	}
-	return append(joined, remembered...)
+	return joined
 }
 
 // Commits returns a partition's earlier commits. p may be nil.

@@ -1,5 +1,7 @@
 package model
 
+import "iter"
+
 // Walk finds the elements of a slice that is sorted by name. It must be given names in ascending order, and passes each element once.
 type Walk[T any] struct {
 	rest []T
@@ -12,7 +14,7 @@ func NewWalk[T any](sorted []T, name func(*T) string) Walk[T] { return Walk[T]{s
 // To returns the element with that name, or nil.
 func (w *Walk[T]) To(name string) *T {
 	for ; len(w.rest) > 0; w.rest = w.rest[1:] {
-		switch next := w.name(&w.rest[0]); {
+		switch next := w.next(); {
 		case next == name:
 			return &w.rest[0]
 		case next > name:
@@ -20,6 +22,34 @@ func (w *Walk[T]) To(name string) *T {
 		}
 	}
 	return nil
+}
+
+// Pairs goes through two walks at once. For each name it yields the element of each that has it, or nil.
+func Pairs[A, B any](a Walk[A], b Walk[B]) iter.Seq2[*A, *B] {
+	return func(yield func(*A, *B) bool) {
+		for len(a.rest)+len(b.rest) > 0 {
+			var x *A
+			var y *B
+			switch {
+			case len(b.rest) == 0 || len(a.rest) > 0 && a.next() < b.next():
+				x = a.take()
+			case len(a.rest) == 0 || a.next() != b.next():
+				y = b.take()
+			default:
+				x, y = a.take(), b.take()
+			}
+			if !yield(x, y) {
+				return
+			}
+		}
+	}
+}
+
+func (w *Walk[T]) next() string { return w.name(&w.rest[0]) }
+
+func (w *Walk[T]) take() (element *T) {
+	element, w.rest = &w.rest[0], w.rest[1:]
+	return element
 }
 
 // WalkNames walks sorted names.

@@ -61,7 +61,6 @@ func (f *fold) stopCarrying(i int) bool {
 	wasActive := c.active
 	if c.decide(false, f.now); wasActive {
 		f.beginGroup(i)
-		f.observeSibling(i)
 	}
 	return wasActive
 }

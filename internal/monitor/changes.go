@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -65,21 +66,15 @@ func (c *comparison) mention(s *model.Snapshot) {
 // changedTopics names those that have come or gone, or have another id or other settings. No verdict on a group without members rests on leaders.
 func changedTopics(was, now *model.Snapshot) map[string]bool {
 	changed := map[string]bool{}
-	for _, pair := range [...][2]*model.Snapshot{{was, now}, {now, was}} {
-		others := pair[1].WalkTopics()
-		for i := range pair[0].Topics {
-			if t := &pair[0].Topics[i]; !sameTopic(t, others.To(t.Name)) {
-				changed[t.Name] = true
-			}
+	for before, after := range model.Pairs(was.WalkTopics(), now.WalkTopics()) {
+		if before == nil || after == nil || !sameTopic(before, after) {
+			changed[cmp.Or(before, after).Name] = true
 		}
 	}
 	return changed
 }
 
 func sameTopic(t, other *model.Topic) bool {
-	if other == nil {
-		return false
-	}
 	return t.ID == other.ID && t.Retention == other.Retention && t.Compacted == other.Compacted
 }
 

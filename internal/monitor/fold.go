@@ -88,20 +88,18 @@ func (m *Memory) Fold(snapshot *model.Snapshot) *State {
 
 // alignGroups remembers new groups, and forgets those that are gone.
 func (f *fold) alignGroups() {
-	polled, old, oldGroups := f.state.Snapshot.Groups, f.groups, f.last.Groups
-	f.groups = make([]*groupMemory, len(polled))
-	for i := range polled {
-		for ; len(old) > 0 && oldGroups[0].Name < polled[i].Name; old, oldGroups = old[1:], oldGroups[1:] {
+	old := f.groups
+	f.groups = make([]*groupMemory, 0, len(f.state.Groups))
+	for before, polled := range model.Pairs(f.last.WalkGroups(), f.state.Snapshot.WalkGroups()) {
+		switch {
+		case before == nil:
+			f.groups = append(f.groups, f.newGroup(polled.Name))
+		case polled == nil:
 			f.families.Outdate(old[0].parsedName)
+			old = old[1:]
+		default:
+			f.groups, old = append(f.groups, old[0]), old[1:]
 		}
-		if len(old) > 0 && oldGroups[0].Name == polled[i].Name {
-			f.groups[i], old, oldGroups = old[0], old[1:], oldGroups[1:]
-		} else {
-			f.groups[i] = f.newGroup(polled[i].Name)
-		}
-	}
-	for _, gone := range old {
-		f.families.Outdate(gone.parsedName)
 	}
 }
 
@@ -110,7 +108,7 @@ func (f *fold) carryUnchanged() {
 	snapshot, was := f.state.Snapshot, cmp.Or(f.last.Snapshot, &model.Snapshot{})
 	f.step = f.now.Sub(was.Time.Round(0))
 	changes, histories := compare(was, snapshot), f.state.Timeline.WalkGroups()
-	entries := model.NewWalk(f.last.Groups, func(e *Entry) string { return e.Name })
+	entries := f.last.WalkGroups()
 	for i, kept := range f.groups {
 		polled := &snapshot.Groups[i]
 		before, timeline := entries.To(polled.Name), histories(polled.Name)

@@ -11,10 +11,9 @@ import (
 
 // observeActivity gives the groups that are not carried over their activity. A role may depend on other groups', so this comes before any is judged.
 func (f *fold) observeActivity() {
-	f.forEachDue(func(i int, _ *worker) { f.beginGroup(i) })
 	for i, kept := range f.groups {
 		if !kept.carry.active {
-			f.observeSibling(i)
+			f.beginGroup(i)
 		}
 	}
 	f.families.Update(func(yield func(*role.Sibling) bool) {
@@ -38,10 +37,6 @@ func (f *fold) beginGroup(i int) {
 	g.Activity = kept.activity.Observe(s, g.Group, kept.membershipOf(g.History).Changes, kept.tracker.BreaksAt(f.now))
 	g.IdleSince = idleSince(s, g)
 	f.state.Groups[i] = EntryOf(g)
-}
-
-func (f *fold) observeSibling(i int) {
-	g, kept := f.state.Groups[i].judged, f.groups[i]
 	kept.sibling = f.families.Observe(g.Group, kept.parsedName, &g.Activity, kept.sibling)
 }
 

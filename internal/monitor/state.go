@@ -72,6 +72,11 @@ func (s *State) Group(name string) *Group {
 	return s.Groups[i].Current()
 }
 
+// WalkGroups finds the entries of many groups in order.
+func (s *State) WalkGroups() model.Walk[Entry] {
+	return model.NewWalk(s.Groups, func(e *Entry) string { return e.Name })
+}
+
 // Current has each of the groups as of this state.
 func (s *State) Current() []*Group {
 	groups := make([]*Group, len(s.Groups))

@@ -202,9 +202,12 @@ func maybeNumber[N ~int32 | ~int64](c *coder, col column, v *model.Maybe[N], gue
 }
 
 func (c *coder) offset(col column, v *model.Offset, guess model.Offset) {
-	offset := v.Maybe()
-	if maybeNumber(c, col, &offset, guess.Maybe()); c.reading && offset.Known {
-		*v = model.OffsetOf(offset.Value)
+	offset, known := v.Get()
+	if c.flag(col, &known, guess.Known()); !known {
+		return
+	}
+	if number(c, col, &offset, guess.Value()); c.reading {
+		*v = model.OffsetOf(offset)
 	}
 }
 

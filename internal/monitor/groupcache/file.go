@@ -78,14 +78,14 @@ func save(path string, state *monitor.State, first contents) {
 func merge(old []*entry, state *monitor.State) []*entry {
 	snapshot := state.Snapshot
 	merged, pasts := make([]*entry, 0, max(len(old), len(state.Groups))), model.WalkPast(snapshot.Past)
-	for i := range state.Groups {
-		g := &state.Groups[i]
-		for ; len(old) > 0 && old[0].Group < g.Name; old = old[1:] {
-			merged = append(merged, old[0])
-		}
+	for found, g := range model.Pairs(model.NewWalk(old, func(e **entry) string { return (*e).Group }), state.WalkGroups()) {
 		var earlier *entry
-		if len(old) > 0 && old[0].Group == g.Name {
-			earlier, old = old[0], old[1:]
+		if found != nil {
+			earlier = *found
+		}
+		if g == nil {
+			merged = append(merged, earlier)
+			continue
 		}
 		past := pasts.To(g.Name)
 		beingRead, seenSince := past != nil && past.Pending, earlier != nil && earlier.seenAt > model.TimestampOf(snapshot.Time)
@@ -96,5 +96,5 @@ func merge(old []*entry, state *monitor.State) []*entry {
 			merged = append(merged, earlier)
 		}
 	}
-	return append(merged, old...)
+	return merged
 }
