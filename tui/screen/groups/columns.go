@@ -39,19 +39,20 @@ func spec(host part.Host) list.Spec[*row, rowKey] {
 				if !g.Consumes() {
 					return cell.None()
 				}
-				return cell.Total(t, g.Lag)
+				return cell.Total(t, g.sums().Lag)
 			}},
 		}, cell.FigureColumns(cell.Drops{Age: 2, Rates: 9, ETA: 8}, figures), []column{
 			{Title: "TREND", Width: 6, Max: 24, Drop: 4, Core: true, Draw: func(g *row, width int) table.Cell {
 				return trend(t, g.Current(), host.State(), width)
 			}},
 			{Title: "TOPICS", Shrink: 20, Drop: 10, Cell: func(g *row) table.Cell {
-				return cell.Topics(host.Names().Topics, theme.Muted, format.List(g.Reads, 3), names.Items(g.Reads))
+				reads := g.sums().Reads
+				return cell.Topics(host.Names().Topics, theme.Muted, format.List(reads, 3), names.Items(reads))
 			}},
 		}),
 		Orders: slices.Concat([]list.Order[*row]{
 			{Column: "STATUS", Descending: true, Compare: func(a, b *row) int { return a.standing.Compare(b.standing) }},
-			list.HighestFirst("LAG", func(g *row) model.Maybe[int64] { return g.Lag.Lag }),
+			list.HighestFirst("LAG", func(g *row) model.Maybe[int64] { return g.sums().Lag.Lag }),
 		}, cell.FigureOrders(figures), []list.Order[*row]{
 			list.HighestFirst("MEMBERS", members),
 			list.Alphabetic("GROUP", name),
@@ -113,6 +114,6 @@ func matches(g *row, query list.Query) bool {
 	}
 	namesIdle, namesMuted := query == "idle" && g.Idle(), query == "muted" && g.HasMute()
 	isWord := string(query) == string(g.Role()) || namesIdle || namesMuted
-	return isWord || query.In(g.Name) || query.In(g.Reads...) ||
+	return isWord || query.In(g.Name) || query.In(g.sums().Reads...) ||
 		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
 }

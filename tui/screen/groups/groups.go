@@ -56,7 +56,7 @@ func (s *Screen) Show(state *monitor.State) {
 		rows, memory := make([]*row, 0, len(state.Groups)), make([]row, len(state.Groups))
 		for i := range state.Groups {
 			if g := &state.Groups[i]; g.Status != model.GroupNotFound && (!findingsOnly || g.Noteworthy()) {
-				memory[i] = row{Entry: g, Sums: brief.SumsOf(g.Group), standing: g.Standing()}
+				memory[i] = newRow(g)
 				rows = append(rows, &memory[i])
 			}
 		}

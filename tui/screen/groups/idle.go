@@ -19,12 +19,28 @@ import (
 // row is a group, or the one line that stands for the idle groups.
 type row struct {
 	*monitor.Entry
-	brief.Sums
 	standing diagnose.Standing
-	idle     *idleGroups
+	// added is nil for a group that shares its rows, and so has its sums at hand.
+	added *brief.Sums
+	idle  *idleGroups
 }
 
-func (r *row) brief() brief.Group { return brief.Group{Group: r.Current(), Sums: r.Sums} }
+func newRow(g *monitor.Entry) row {
+	r := row{Entry: g, standing: g.Standing()}
+	if !g.SharesRows() {
+		r.added = new(brief.SumsOf(g.Group))
+	}
+	return r
+}
+
+func (r *row) sums() brief.Sums {
+	if r.added == nil {
+		return brief.SumsOf(r.Group)
+	}
+	return *r.added
+}
+
+func (r *row) brief() brief.Group { return brief.Group{Group: r.Current(), Sums: r.sums()} }
 
 // rowKey identifies a row. Any text may be a group's name, so the idle groups' line has none.
 type rowKey struct {
