@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lagtop/internal/monitor"
+	"lagtop/internal/monitor/groupcache"
 	"lagtop/internal/repair/changelog"
 	"lagtop/kafka/admin"
 	"lagtop/kafka/offsetlog"
@@ -20,8 +21,8 @@ func addSinceFlag(cmd *cobra.Command) *time.Duration {
 	return addDurationFlag(cmd, "since", defaultSince, "how far back to read rebalances and lag")
 }
 
-// offsetLogOptions say how much of the offsets topic a monitor of that pace reads.
-func (c *cluster) offsetLogOptions(pace pace) offsetlog.Options {
+// withOffsetLog adds what the offsets topic and the journal tell to a source's snapshots. prepare gives them their heads and what the cache recalls.
+func (c *cluster) withOffsetLog(source monitor.Source, prepare annotator, client *admin.Client, pace pace, cache *groupcache.Cache) monitor.Source {
 	options := offsetlog.ForMonitor(c.since)
 	options.OnPast = func() { c.refresh() }
 	switch {
@@ -34,31 +35,27 @@ func (c *cluster) offsetLogOptions(pace pace) offsetlog.Options {
 		events := offsetlog.ForEvents(c.since, c.conn.Timeout())
 		options.Budget, options.Wait = events.Budget, events.Wait
 	}
-	return options
+	return annotatedSource{c.newLoggedSource(source, prepare, client, options), cache.Amend}
 }
 
-func (c *cluster) newOffsetLog(client *admin.Client, options offsetlog.Options) *offsetlog.Reader {
+func (c *cluster) newLoggedSource(source monitor.Source, prepare annotator, client *admin.Client, options offsetlog.Options) monitor.Source {
 	log := offsetlog.New(client, options)
 	c.onClose(log.Close)
-	return log
-}
-
-// withOffsetLog adds what the offsets topic and the journal tell of the time since to a source's snapshots.
-func (c *cluster) withOffsetLog(source monitor.Source, log *offsetlog.Reader, since time.Duration) monitor.Source {
-	return annotatedSource{loggedSource{source, log}, changelog.New(c.settings.StateDir, since).Annotate}
+	return annotatedSource{loggedSource{source, prepare, log}, changelog.New(c.settings.StateDir, options.Since).Annotate}
 }
 
 // loggedSource adds the offsets topic to a source's snapshots, and tells it which groups' commits it need not read again.
 type loggedSource struct {
 	monitor.Source
-	log *offsetlog.Reader
+	prepare annotator
+	log     *offsetlog.Reader
 }
 
 func (s loggedSource) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, error) {
 	focus.Dormant = s.log.Dormant(focus)
 	snapshot, err := s.Source.Read(ctx, focus)
 	if err == nil {
-		s.log.Annotate(ctx, snapshot, focus)
+		s.log.AnnotateAfter(ctx, snapshot, focus, func() { s.prepare(ctx, snapshot, focus) })
 	}
 	return snapshot, err
 }
@@ -68,13 +65,12 @@ func (c *cluster) newEventsSource(pace pace, since time.Duration, onThrottle fun
 	options := offsetlog.ForEvents(since, c.conn.Timeout())
 	options.OnThrottle = onThrottle
 	poller := c.newPoller(c.grace(pace))
-	log := c.newOffsetLog(poller.Admin(), options)
-	if poller.OnCommits = log.Begin; pace == thorough {
-		return c.withOffsetLog(poller, log, since)
+	if pace == thorough {
+		return c.newLoggedSource(poller, func(context.Context, *model.Snapshot, model.Focus) {}, poller.Admin(), options)
 	}
 	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: c.grace(pace)})
 	c.onClose(heads.Close)
-	return c.withOffsetLog(annotatedSource{poller, heads.Annotate}, log, since)
+	return c.newLoggedSource(poller, heads.Annotate, poller.Admin(), options)
 }
 
 // grace is how long a refresh waits for slow brokers, once one has answered.

@@ -52,17 +52,13 @@ func (c *cluster) newSource(pace pace, cache *groupcache.Cache) monitor.Source {
 	poller := c.newPoller(grace)
 	heads := probe.New(poller.Admin().Pool(), probe.Options{Grace: grace, Thorough: pace == thorough})
 	c.onClose(heads.Close)
-	log := c.newOffsetLog(poller.Admin(), c.offsetLogOptions(pace))
-	whole := func(offsets monitor.Source) monitor.Source {
-		dated := annotatedSource{offsets, sideBySide(heads.Annotate, cache.Recall)}
-		return annotatedSource{c.withOffsetLog(dated, log, c.since), cache.Amend}
-	}
+	annotate := sideBySide(heads.Annotate, cache.Recall)
 	if pace == thorough {
-		poller.OnCommits = log.Begin
 		c.onClose(c.warnIfThrottled)
-		return whole(poller)
+		return c.withOffsetLog(poller, annotate, poller.Admin(), pace, cache)
 	}
-	return annotatedSource{whole(poll.NewNamedFirst(poller, max(c.settings.Interval, minSlowRefresh))), c.reportThrottle}
+	offsets := poll.NewNamedFirst(poller, max(c.settings.Interval, minSlowRefresh))
+	return annotatedSource{c.withOffsetLog(offsets, annotate, poller.Admin(), pace, cache), c.reportThrottle}
 }
 
 // minSlowRefresh keeps a short interval from making an ordinary refresh count as slow.

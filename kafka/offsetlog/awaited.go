@@ -3,81 +3,54 @@ package offsetlog
 import (
 	"context"
 	"maps"
-	"sync"
 
 	"lagtop/model"
 )
 
-// awaitedReading is the reading of the past that the first snapshot waits for. It begins
-// before the snapshot shows the backlogs, so a backfill that has to look back waits until they are known.
-type awaitedReading struct {
-	limit *deadline
-	// named has the partitions that are read for named groups.
-	named map[int32]bool
-	// backlogs is by partition, and is nil if no backfill may look back. planning is closed once they are known, or will never be.
-	backlogs []map[string]*backlog
-	planning chan struct{}
-	planned  sync.Once
-}
-
-func (r *Reader) beginAwaited(snapshot *model.Snapshot, focus model.Focus) *awaitedReading {
-	a := &awaitedReading{limit: newDeadline(r.scope), named: r.partitionsOf(focus.Named, snapshot.ClusterID), planning: make(chan struct{})}
-	context.AfterFunc(a.limit.ctx, func() { a.plan(func() {}) })
-	mayLookBack := !r.allowance.usedUp()
-	for _, p := range r.partitions {
-		if p.lookBack = r.newLookBack(); mayLookBack {
-			p.lookBack.planning, a.backlogs = a.planning, append(a.backlogs, p.lookBack.backlogs)
-		}
-	}
-	r.startPlanned(r.planJobs(snapshot, focus, true), a.limit)
-	return a
-}
-
-// plan lets the backfills go on once fill has returned. Only the first call counts.
-func (a *awaitedReading) plan(fill func()) {
-	a.planned.Do(func() {
-		fill()
-		close(a.planning)
-	})
-}
-
-// await runs jobs until they are done, or the wait is over and they have handed over what they have.
-func (r *Reader) await(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
-	a := r.awaited
-	defer r.endAwaited()
+// readPast runs jobs until they are done, or the wait is over and they have handed over what they have.
+// The first are started before prepare is called, and the wait begins after it.
+func (r *Reader) readPast(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, prepare func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.scope, cancel)()
-	a.plan(func() { r.noteBacklogs(snapshot, a.backlogs) })
-	a.limit.start(r.options.Wait)
+	limit := newDeadline(ctx)
+	defer limit.cancel()
+	read, plan := r.partitionsOf(focus.Named, snapshot.ClusterID), r.deferLookBacks()
+	r.startPlanned(r.planJobs(snapshot, focus, true), limit)
+	prepare()
+	plan(snapshot)
+	limit.start(r.options.Wait)
 	for {
 		r.jobs.Wait(ctx, nil, r.finishJob)
 		// A round may show that the named groups' records are in other partitions, which takes another.
-		known := len(a.named)
-		if maps.Copy(a.named, r.partitionsOf(focus.Named, snapshot.ClusterID)); len(a.named) == known || a.limit.ctx.Err() != nil {
+		known := len(read)
+		if maps.Copy(read, r.partitionsOf(focus.Named, snapshot.ClusterID)); len(read) == known || limit.ctx.Err() != nil {
 			return
 		}
-		r.startJobs(snapshot, focus, a.limit)
+		r.startJobs(snapshot, focus, limit)
 	}
 }
 
-func (r *Reader) endAwaited() {
-	if r.awaited != nil {
-		r.awaited.limit.cancel()
-		r.awaited = nil
+// deferLookBacks lets the first backfills begin before the backlogs are known. One that has to look back waits until plan is called.
+func (r *Reader) deferLookBacks() (plan func(*model.Snapshot)) {
+	for _, p := range r.partitions {
+		p.lookBack = r.newLookBack()
 	}
-}
-
-// noteBacklogs adds each group's to those of its partition.
-func (r *Reader) noteBacklogs(snapshot *model.Snapshot, byPartition []map[string]*backlog) {
-	if byPartition == nil {
-		return
+	if r.allowance.usedUp() {
+		return func(*model.Snapshot) {}
 	}
-	placement, remembered := r.placements.likeliest(snapshot.ClusterID), model.WalkPast(snapshot.Past)
-	for i := range snapshot.Groups {
-		g := &snapshot.Groups[i]
-		if backlog := r.backlogToExplain(g, remembered.To(g.Name), snapshot.Time); backlog != nil {
-			byPartition[placement.Partition(g.Name, len(byPartition))][g.Name] = backlog
+	planning, backlogs := make(chan struct{}), make([]map[string]*backlog, len(r.partitions))
+	for i, p := range r.partitions {
+		p.lookBack.planning, backlogs[i] = planning, p.lookBack.backlogs
+	}
+	return func(snapshot *model.Snapshot) {
+		defer close(planning)
+		placement, remembered := r.placements.likeliest(snapshot.ClusterID), model.WalkPast(snapshot.Past)
+		for i := range snapshot.Groups {
+			g := &snapshot.Groups[i]
+			if backlog := r.backlogToExplain(g, remembered.To(g.Name), snapshot.Time); backlog != nil {
+				backlogs[placement.Partition(g.Name, len(backlogs))][g.Name] = backlog
+			}
 		}
 	}
 }

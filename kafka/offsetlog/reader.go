@@ -58,8 +58,6 @@ type Reader struct {
 	recycler  fetch.Recycler
 	allowance allowance
 	pasts     pasts
-	// awaited is nil except from Begin to the next Annotate.
-	awaited *awaitedReading
 	// topicState is nil until a snapshot has shown the topic.
 	*topicState
 }
@@ -80,21 +78,18 @@ func New(client *admin.Client, options Options) *Reader {
 // Close ends the reading.
 func (r *Reader) Close() { r.end() }
 
-// Begin starts the reading that the first snapshot waits for, if it does. It needs only the snapshot's topics, so a source may
-// call it as soon as the commits have been read. [Reader.Annotate] does otherwise.
-func (r *Reader) Begin(snapshot *model.Snapshot, focus model.Focus) {
-	if r.options.Wait > 0 && r.topicState == nil && r.findTopic(snapshot) {
-		r.awaited = r.beginAwaited(snapshot, focus)
-	}
-}
-
 // Annotate fills in a snapshot's OffsetLog, its Past and its rows' CommittedAt with what has been read, and starts reading
 // for the next. It waits only as [Options] say. The Past that snapshots come with is what is remembered, and must not change.
 func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
-	r.Begin(snapshot, focus)
-	waits := r.options.Wait > 0 && (r.topicState == nil || r.awaited != nil)
+	r.AnnotateAfter(ctx, snapshot, focus, func() {})
+}
+
+// AnnotateAfter is [Reader.Annotate] after one call of prepare, which may give the snapshot its Past and the rows their heads.
+// A reading that the snapshot waits for goes on meanwhile.
+func (r *Reader) AnnotateAfter(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, prepare func()) {
+	waits := r.topicState == nil && r.options.Wait > 0
 	r.pasts.lookUps.Collect(r.pasts.apply)
-	r.addOffsetLog(ctx, snapshot, focus)
+	r.addOffsetLog(ctx, snapshot, focus, waits, prepare)
 	if r.options.LookBack > 0 {
 		r.pasts.startLookUps(r.scope, r.admin, snapshot, focus, r.options.OnPast)
 	}
@@ -104,32 +99,24 @@ func (r *Reader) Annotate(ctx context.Context, snapshot *model.Snapshot, focus m
 	snapshot.Past = r.pasts.share(snapshot)
 }
 
-// findTopic reports whether the snapshot shows the offsets topic. All that was read of another is dropped.
-func (r *Reader) findTopic(snapshot *model.Snapshot) bool {
+func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, focus model.Focus, waits bool, prepare func()) {
 	topic := snapshot.Topic(model.OffsetsTopic)
 	if topic == nil || len(topic.Leaders) == 0 {
-		return false
-	}
-	if r.topicState == nil || r.topicID != topic.ID || len(r.partitions) != len(topic.Leaders) {
-		r.endAwaited()
-		r.jobs.Cancel()
-		r.topicState = newTopicState(topic, snapshot.Time.Add(-r.options.Since))
-	}
-	return true
-}
-
-func (r *Reader) addOffsetLog(ctx context.Context, snapshot *model.Snapshot, focus model.Focus) {
-	if !r.findTopic(snapshot) {
 		if slices.ContainsFunc(snapshot.Groups, func(g model.Group) bool { return g.Described() }) {
 			snapshot.OffsetLog.Closed = "the cluster does not show it to this user"
 		}
+		prepare()
 		return
 	}
-	waits := r.awaited != nil
+	if r.topicState == nil || r.topicID != topic.ID || len(r.partitions) != len(topic.Leaders) {
+		r.jobs.Cancel()
+		r.topicState = newTopicState(topic, snapshot.Time.Add(-r.options.Since))
+	}
+	r.jobs.Collect(r.finishJob)
 	if waits {
-		r.await(ctx, snapshot, focus)
+		r.readPast(ctx, snapshot, focus, prepare)
 	} else {
-		r.jobs.Collect(r.finishJob)
+		prepare()
 		r.startJobs(snapshot, focus, nil)
 	}
 	snapshot.OffsetLog = r.offsetLog(snapshot, !waits, &r.pasts)

@@ -68,24 +68,20 @@ func (r *rig) write(at time.Time, records ...*kgo.Record) {
 	}
 }
 
-func (r *rig) snapshot() *model.Snapshot {
-	return &model.Snapshot{
+func (r *rig) refresh() *model.Snapshot {
+	s := &model.Snapshot{
 		Time: time.Now(), ClusterID: r.clusterID,
 		Topics: []model.Topic{{Name: model.OffsetsTopic, Leaders: make([]int32, rigPartitions)}, {Name: "orders", ID: [16]byte([]byte(topicID))}},
 		Groups: []model.Group{{Name: "billing", Status: model.GroupOK, Rows: []model.Row{{TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.OffsetOf(100)}}}},
 	}
-}
-
-func (r *rig) refresh() *model.Snapshot {
-	s := r.snapshot()
 	if r.adjust != nil {
 		r.adjust(s)
 	}
-	if r.prepare != nil {
-		r.reader.Begin(s, r.focus)
-		r.prepare(s)
-	}
-	r.reader.Annotate(r.Context(), s, r.focus)
+	r.reader.AnnotateAfter(r.Context(), s, r.focus, func() {
+		if r.prepare != nil {
+			r.prepare(s)
+		}
+	})
 	r.records = append(r.records, s.OffsetLog.Records...)
 	return s
 }

@@ -99,16 +99,6 @@ func TestTheFirstReadingBeginsBeforeItIsKnownHowFarBackToLook(t *testing.T) {
 	}
 }
 
-func TestAReadingThatBeganInAFailedRefreshServesTheNext(t *testing.T) {
-	r := newRig(t, lookingBack(1<<20, 64<<20))
-	r.writeHourlyRuns(4, 5000)
-	r.reader.Begin(r.snapshot(), r.focus)
-	r.adjust = withBacklog
-	if past := r.refresh().PastOf("billing"); past == nil || len(past.Activity.Runs) != 4 {
-		t.Errorf("it found %+v", past)
-	}
-}
-
 func TestAGroupThatComesToNeedARoleIsLookedBackFor(t *testing.T) {
 	r := newRig(t, Options{Budget: 1 << 20, LookBack: 64 << 20})
 	r.writeHourlyRuns(4, 5000)

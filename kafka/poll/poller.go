@@ -29,9 +29,6 @@ import (
 
 // Poller reads snapshots of one cluster. Its reads must not overlap.
 type Poller struct {
-	// OnCommits, if set, is called during each read, when the snapshot has its topics and commits but no logs. It must not change the snapshot.
-	OnCommits func(*model.Snapshot, model.Focus)
-
 	admin *admin.Client
 	grace time.Duration
 	// scope outlives a refresh, so that a slow broker's answer can serve the next.
@@ -104,9 +101,6 @@ func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, 
 	}
 	current := r.readGroups(ctx)
 	r.readMissingTopics(ctx, current)
-	if p.OnCommits != nil {
-		p.OnCommits(r.snapshot, focus)
-	}
 	r.readLogsAndPartitions(ctx, current)
 	if err := r.confirmCluster(ctx); err != nil {
 		p.cancelJobs()
