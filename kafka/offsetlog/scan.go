@@ -22,7 +22,8 @@ type Commit struct {
 	Position int64
 	At       time.Time
 	Offset   int64
-	Deleted  bool
+	// Deleted is also set for a negative offset, which OffsetFetch gives out as no commit.
+	Deleted bool
 }
 
 // Scanner reads some groups' commits from any ranges of one partition of the offsets topic. It serves one goroutine.
@@ -66,7 +67,7 @@ func (s *Scanner) Scan(ctx context.Context, from, until, limit int64, each func(
 			return true
 		}
 		if e, err := s.parser.parseRecord(record, s.wanted); err == nil && e.isCommit() {
-			each(Commit{GroupPartition{e.key.group, e.key.topicPartition()}, e.offset, e.time(), e.committed, e.kind == entryCommitDeleted})
+			each(Commit{GroupPartition{e.key.group, e.key.topicPartition()}, e.offset, e.time(), e.committed, e.kind == entryCommitDeleted || e.committed < 0})
 		}
 		return s.Bytes < limit
 	})
