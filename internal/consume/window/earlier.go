@@ -39,7 +39,8 @@ func (w *Window) Earlier() {
 		var ranges []*earlierRange
 		for _, p := range w.loop.Partitions() {
 			until, known := w.low(p).Get()
-			if hasEarlier := known && until > p.Log.Start.Value(); hasEarlier && p.Assigned && !p.Paused {
+			hasEarlier, isBeingRead := known && until > p.Log.Start.Value(), p.Assigned && !p.Paused
+			if hasEarlier && isBeingRead {
 				ranges = append(ranges, &earlierRange{
 					partition: p, name: p.TopicPartition, version: p.Version(), incarnation: p.Incarnation,
 					from: until, until: until, logStart: p.Log.Start.Value(),

@@ -114,6 +114,10 @@ func matches(g *row, query list.Query) bool {
 	}
 	namesIdle, namesMuted := query == "idle" && g.Idle(), query == "muted" && g.HasMute()
 	isWord := string(query) == string(g.Role()) || namesIdle || namesMuted
-	return isWord || query.In(g.Name) || query.In(g.sums().Reads...) ||
-		slices.ContainsFunc(g.Members, func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) })
+	return isWord || query.In(g.Name) || matchesTopicOrMember(g, query)
+}
+
+func matchesTopicOrMember(g *row, query list.Query) bool {
+	matchesMember := func(m model.Member) bool { return query.In(m.ClientID, m.Host, m.InstanceID.Value) }
+	return query.In(g.sums().Reads...) || slices.ContainsFunc(g.Members, matchesMember)
 }
