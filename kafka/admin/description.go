@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -26,11 +25,6 @@ type Description struct {
 	// unnamedTopics means that an assignment has a topic id that the client does not know.
 	unnamedTopics bool
 }
-
-// batch is groups that are asked about in one request, by name.
-type batch map[string]*Description
-
-func (b batch) names() []string { return slices.AppendSeq(make([]string, 0, len(b)), maps.Keys(b)) }
 
 func (c *Client) newDescription(name string, groupType model.GroupType) *Description {
 	return &Description{Group: model.Group{Name: name, Type: groupType}, client: c}

@@ -2,6 +2,8 @@ package admin
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -16,6 +18,15 @@ type Expected struct {
 	Dormant bool
 }
 
+// ExpectName adds a group that has not been read to those that are expected, which stay sorted.
+func ExpectName(expected []Expected, name string) []Expected {
+	i, found := slices.BinarySearchFunc(expected, name, Expected.compare)
+	if found {
+		return expected
+	}
+	return slices.Insert(expected, i, Expected{Group: &model.Group{Name: name}})
+}
+
 // staysDormant reports whether the group's rows still hold, given how it is listed now.
 func (e *Expected) staysDormant(listed *kmsg.ListGroupsResponseGroup) bool {
 	if !e.Dormant || !canKeepRows(e.Group) {
@@ -27,30 +38,41 @@ func (e *Expected) staysDormant(listed *kmsg.ListGroupsResponseGroup) bool {
 
 // sortOut compares a broker's list with what was expected of it.
 func (c *Client) sortOut(listed *groupList, expected []Expected) BrokerGroups {
-	indexes, dormant := listed.expected, make([]bool, len(expected))
-	defer clear(indexes)
-	for i := range expected {
-		indexes[expected[i].Name] = i
-	}
-	answer := BrokerGroups{Groups: batch{}, StillDormant: make([]string, 0, len(expected)), ListCode: sarama.KError(listed.ErrorCode)}
-	for j := range listed.Groups {
-		if i, isExpected := indexes[listed.Groups[j].Group]; isExpected && expected[i].staysDormant(&listed.Groups[j]) {
-			dormant[i] = true
-			continue
-		}
-		group := c.newListed(&listed.Groups[j])
-		answer.Groups[group.Name] = group
-	}
+	listedAs, unexpected := listed.match(expected)
+	answer := BrokerGroups{StillDormant: make([]string, 0, len(expected)), ListCode: sarama.KError(listed.ErrorCode)}
 	for i, e := range expected {
-		if dormant[i] {
+		var group *Description
+		switch entry := listedAs[i]; {
+		case entry == nil:
+			group = c.newDescription(e.Name, cmp.Or(e.Type, model.TypeClassic))
+		case e.staysDormant(entry):
 			answer.StillDormant = append(answer.StillDormant, e.Name)
 			continue
+		default:
+			group = c.newListed(e.Name, entry) // one copy of a name is quicker to compare than two
 		}
-		if answer.Groups[e.Name] == nil {
-			answer.Groups[e.Name] = c.newDescription(e.Name, cmp.Or(e.Type, model.TypeClassic))
-		}
-		group := answer.Groups[e.Name]
-		group.Before, group.Name = e.Group, e.Name // one copy of a name is quicker to compare than two
+		group.Before, answer.Groups = e.Group, append(answer.Groups, group)
 	}
+	for _, entry := range unexpected {
+		answer.Groups = append(answer.Groups, c.newListed(strings.Clone(entry.Group), entry))
+	}
+	answer.Groups.sort()
 	return answer
 }
+
+// match has each expected group's entry in the list, or nil, and the other entries in order.
+func (l *groupList) match(expected []Expected) (listedAs, unexpected []*kmsg.ListGroupsResponseGroup) {
+	listedAs = make([]*kmsg.ListGroupsResponseGroup, len(expected))
+	for j := range l.Groups {
+		entry := &l.Groups[j]
+		if i, found := slices.BinarySearchFunc(expected, entry.Group, Expected.compare); found {
+			listedAs[i] = entry
+		} else {
+			unexpected = append(unexpected, entry)
+		}
+	}
+	slices.SortFunc(unexpected, func(a, b *kmsg.ListGroupsResponseGroup) int { return strings.Compare(a.Group, b.Group) })
+	return listedAs, slices.CompactFunc(unexpected, func(a, b *kmsg.ListGroupsResponseGroup) bool { return a.Group == b.Group })
+}
+
+func (e Expected) compare(name string) int { return strings.Compare(e.Name, name) }

@@ -62,8 +62,8 @@ func (c *Client) Groups(ctx context.Context, names []string) (groups map[string]
 }
 
 // findGroups asks for each group the broker that answered last time, then the likely coordinator, and then all the others.
-func (c *Client) findGroups(ctx context.Context, names []string) (found batch, failures map[string]error, err error) {
-	search := &groupSearch{client: c, missing: map[string]*missingGroup{}, found: batch{}}
+func (c *Client) findGroups(ctx context.Context, names []string) (found map[string]*Description, failures map[string]error, err error) {
+	search := &groupSearch{client: c, missing: map[string]*missingGroup{}, found: map[string]*Description{}}
 	for _, name := range names {
 		search.missing[name] = &missingGroup{}
 	}
@@ -111,7 +111,7 @@ func (c *Client) findGroups(ctx context.Context, names []string) (found batch, f
 // groupSearch looks for groups' coordinators, and asks no broker twice about one group.
 type groupSearch struct {
 	client  *Client
-	found   batch
+	found   map[string]*Description
 	missing map[string]*missingGroup
 }
 
@@ -136,11 +136,11 @@ func (s *groupSearch) ask(ctx context.Context, brokersFor func(name string) []in
 			questions[broker][name], group.asked = "", append(group.asked, broker)
 		}
 	}
-	for answer := range askBrokers(ctx, brokers, func(ctx context.Context, broker int32) (map[string]*Description, error) {
+	for answer := range askBrokers(ctx, brokers, func(ctx context.Context, broker int32) (Descriptions, error) {
 		return s.client.DescribeGroups(ctx, broker, questions[broker])
 	}) {
 		for name := range questions[answer.broker] {
-			s.take(name, answer.broker, answer.value[name], answer.err)
+			s.take(name, answer.broker, answer.value.Named(name), answer.err)
 		}
 		if len(s.missing) == 0 {
 			return

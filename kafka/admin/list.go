@@ -21,7 +21,7 @@ import (
 
 // BrokerGroups is what one broker said about groups.
 type BrokerGroups struct {
-	Groups map[string]*Description
+	Groups Descriptions
 	// StillDormant are the dormant groups that the broker lists as they were, in the order expected. They are not among the others.
 	StillDormant []string
 	// ListCode is why the broker could not list every group, if it could not.
@@ -38,11 +38,9 @@ func (c *Client) ListGroups(ctx context.Context, broker int32) (BrokerGroups, er
 type groupList struct {
 	kmsg.ListGroupsResponse
 	answerBuffer
-	// expected has the indexes of the groups that were expected, by name.
-	expected map[string]int
 }
 
-var groupLists = sync.Pool{New: func() any { return &groupList{expected: map[string]int{}} }}
+var groupLists = sync.Pool{New: func() any { return new(groupList) }}
 
 // ReadFrom implements [kmsg.Response].
 func (l *groupList) ReadFrom(src []byte) error { return l.UnsafeReadFrom(src) }
@@ -58,8 +56,8 @@ func (c *Client) listGroups(ctx context.Context, broker int32, expected []Expect
 	return c.sortOut(listed, expected), nil
 }
 
-func (c *Client) newListed(listed *kmsg.ListGroupsResponseGroup) *Description {
-	group := c.newDescription(strings.Clone(listed.Group), model.GroupType(intern(string(typeOf(listed)))))
+func (c *Client) newListed(name string, listed *kmsg.ListGroupsResponseGroup) *Description {
+	group := c.newDescription(name, model.GroupType(intern(string(typeOf(listed)))))
 	group.Listed, group.ProtocolType, group.State = true, intern(listed.ProtocolType), model.GroupState(intern(listed.GroupState))
 	return group
 }
@@ -87,7 +85,7 @@ func (c *Client) GroupNames(ctx context.Context) ([]string, error) {
 	var names []string
 	var timer *time.Timer
 	for answer := range askBrokers(ctx, metadata.Brokers, c.ListGroups) {
-		names = append(names, batch(answer.value.Groups).names()...)
+		names = append(names, answer.value.Groups.names()...)
 		if answer.err == nil && timer == nil {
 			timer = time.AfterFunc(max(namesGrace, 2*time.Since(began)), cancel)
 		}
@@ -112,7 +110,7 @@ func (c *Client) AllGroupNames(ctx context.Context) ([]string, error) {
 		if err := cmp.Or(answer.err, Refused(answer.value.ListCode)); err != nil {
 			return nil, fmt.Errorf("listing the groups of broker %d: %w", answer.broker, err)
 		}
-		names = append(names, batch(answer.value.Groups).names()...)
+		names = append(names, answer.value.Groups.names()...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil

@@ -12,7 +12,7 @@ import (
 // group that an answer leaves out keeps the code that expect gave it.
 var describeRequests = map[model.GroupType]struct {
 	key  kmsg.Key
-	send func(*conn.Conn, batch) error
+	send func(*conn.Conn, Descriptions) error
 }{
 	model.TypeClassic:  {kmsg.DescribeGroups, describeClassic},
 	model.TypeConsumer: {kmsg.ConsumerGroupDescribe, describeConsumer},
@@ -21,16 +21,16 @@ var describeRequests = map[model.GroupType]struct {
 }
 
 // expect marks the descriptions as missing until they are found in an answer.
-func (b batch) expect() []string {
-	for _, group := range b {
+func (d Descriptions) expect() []string {
+	for _, group := range d {
 		group.describeCode = sarama.ErrUnknown
 	}
-	return b.names()
+	return d.names()
 }
 
 // answered records a group's code, and returns its description if the description holds more.
-func (b batch) answered(name string, code sarama.KError) *Description {
-	group := b[name]
+func (d Descriptions) answered(name string, code sarama.KError) *Description {
+	group := d.Named(name)
 	if group == nil {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (b batch) answered(name string, code sarama.KError) *Description {
 	return group
 }
 
-func describeClassic(broker *conn.Conn, groups batch) error {
+func describeClassic(broker *conn.Conn, groups Descriptions) error {
 	answer, err := broker.DescribeGroups(&sarama.DescribeGroupsRequest{Version: 5, Groups: groups.expect()})
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func describeClassic(broker *conn.Conn, groups batch) error {
 	return nil
 }
 
-func describeConsumer(broker *conn.Conn, groups batch) error {
+func describeConsumer(broker *conn.Conn, groups Descriptions) error {
 	answer, err := broker.ConsumerGroupDescribe(&sarama.ConsumerGroupDescribeRequest{Version: 1, GroupIDs: groups.expect()})
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func describeConsumer(broker *conn.Conn, groups batch) error {
 	return nil
 }
 
-func describeShare(broker *conn.Conn, groups batch) error {
+func describeShare(broker *conn.Conn, groups Descriptions) error {
 	var answer kmsg.ShareGroupDescribeResponse
 	if err := broker.Request(&kmsg.ShareGroupDescribeRequest{GroupIDs: groups.expect()}, &answer); err != nil {
 		return err

@@ -12,12 +12,12 @@ import (
 )
 
 // fetchCommits gives each group a row for each of its commits.
-func fetchCommits(broker *conn.Conn, groups batch) error {
+func fetchCommits(broker *conn.Conn, groups Descriptions) error {
 	for _, group := range groups {
 		group.commitsCode = sarama.ErrUnknown
 	}
 	return offsetFetch(broker, groups.names(), nil, false, func(fetched *fetchedGroup) {
-		group := groups[fetched.name]
+		group := groups.Named(fetched.name)
 		if group == nil {
 			return
 		}
@@ -73,18 +73,18 @@ func committedRows(commits []fetchedCommit) []model.Row {
 	return rows
 }
 
-func fetchShareOffsets(broker *conn.Conn, groups batch) error {
+func fetchShareOffsets(broker *conn.Conn, groups Descriptions) error {
 	var request kmsg.DescribeShareGroupOffsetsRequest
-	for name, group := range groups {
+	for _, group := range groups {
 		group.commitsCode = sarama.ErrUnknown
-		request.Groups = append(request.Groups, kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: name})
+		request.Groups = append(request.Groups, kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: group.Name})
 	}
 	var answer kmsg.DescribeShareGroupOffsetsResponse
 	if err := broker.Request(&request, &answer); err != nil {
 		return err
 	}
 	for _, fetched := range answer.Groups {
-		group := groups[fetched.GroupID]
+		group := groups.Named(fetched.GroupID)
 		if group == nil {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"lagtop/model"
 )
 
-func describeStreams(broker *conn.Conn, groups batch) error {
+func describeStreams(broker *conn.Conn, groups Descriptions) error {
 	var answer kmsg.StreamsGroupDescribeResponse
 	if err := broker.Request(&kmsg.StreamsGroupDescribeRequest{Groups: groups.expect()}, &answer); err != nil {
 		return err

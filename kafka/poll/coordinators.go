@@ -3,8 +3,8 @@ package poll
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -17,8 +17,9 @@ import (
 // groupAnswers is what the coordinators said in one refresh.
 type groupAnswers struct {
 	focus model.Focus
-	// groups has the best description of each.
-	groups map[string]*admin.Description
+	// all has what each broker said, and best the best description of each group. That is nil while it is out of date.
+	all  []*admin.Description
+	best admin.Descriptions
 	// dormant has, for each broker that answered in time, the groups that it need not have read.
 	dormant map[int32]*dormantGroups
 	// listCodes has the ListGroups code of each broker that answered in time.
@@ -30,9 +31,18 @@ type dormantGroups struct {
 	readAt time.Time
 }
 
-// about is the best that was said of a group, and whether a broker listed it. before may be nil. Groups must come in order.
-func (a *groupAnswers) about(name string, before *model.Group) (group model.Group, listed bool) {
-	description := a.groups[name]
+// groups has the best description of each.
+func (a *groupAnswers) groups() admin.Descriptions {
+	if a.best == nil {
+		slices.SortFunc(a.all, byNameAndBestFirst)
+		a.all = slices.CompactFunc(a.all, func(g, other *admin.Description) bool { return g.Name == other.Name })
+		a.best = a.all
+	}
+	return a.best
+}
+
+// about is the best that was said of a group, and whether a broker listed it. Its description and before may be nil. Groups must come in order.
+func (a *groupAnswers) about(name string, description *admin.Description, before *model.Group) (group model.Group, listed bool) {
 	if wasRead := description != nil && description.Status == model.GroupOK; !wasRead && before != nil {
 		if dormant := a.dormant[before.Coordinator.Value]; dormant != nil && dormant.names.To(name) != nil {
 			group = *before
@@ -55,8 +65,8 @@ func (a *groupAnswers) add(job *jobs.Job[admin.BrokerGroups]) {
 		a.listCodes[job.Broker] = job.Result.ListCode
 		a.dormant[job.Broker] = &dormantGroups{model.WalkNames(job.Result.StillDormant), job.Began}
 	}
-	for name, group := range job.Result.Groups {
-		if a.focus.Only && !slices.Contains(a.focus.Named, name) {
+	for _, group := range job.Result.Groups {
+		if a.focus.Only && !slices.Contains(a.focus.Named, group.Name) {
 			continue
 		}
 		if group.Status == model.GroupOK {
@@ -65,9 +75,7 @@ func (a *groupAnswers) add(job *jobs.Job[admin.BrokerGroups]) {
 				group.Status = model.GroupStale
 			}
 		}
-		if other := a.groups[name]; other == nil || isBetter(group, other) {
-			a.groups[name] = group
-		}
+		a.all, a.best = append(a.all, group), nil
 	}
 }
 
@@ -77,15 +85,12 @@ func (a *groupAnswers) complete() bool {
 }
 
 func (a *groupAnswers) lacks(name string) bool {
-	group := a.groups[name]
+	group := a.groups().Named(name)
 	return group == nil || group.Status == model.GroupUnreachable || group.Status == model.GroupStale
 }
 
 func (r *refresh) askCoordinators(ctx context.Context) *groupAnswers {
-	answers := &groupAnswers{
-		focus: r.focus, groups: make(map[string]*admin.Description, max(0, len(r.previous.Groups)-len(r.focus.Dormant))),
-		dormant: map[int32]*dormantGroups{}, listCodes: map[int32]sarama.KError{},
-	}
+	answers := &groupAnswers{focus: r.focus, dormant: map[int32]*dormantGroups{}, listCodes: map[int32]sarama.KError{}}
 	r.coordinators.Collect(answers.add)
 	if r.focus.Only {
 		r.startNamed(ctx, answers)
@@ -105,20 +110,19 @@ func (r *refresh) startAll() {
 	for _, broker := range r.snapshot.Brokers {
 		expected[broker.ID] = make([]admin.Expected, 0, len(r.previous.Groups)/len(r.snapshot.Brokers)*9/8)
 	}
-	expect := func(e admin.Expected) {
-		for _, broker := range r.brokersFor(e.Group) {
-			expected[broker.ID] = append(expected[broker.ID], e)
-		}
-	}
 	dormant := model.WalkNames(r.focus.Dormant)
 	for i := range r.previous.Groups {
 		if before := &r.previous.Groups[i]; before.Described() {
-			expect(admin.Expected{Group: before, Dormant: dormant.To(before.Name) != nil})
+			for _, broker := range r.brokersFor(before) {
+				expected[broker.ID] = append(expected[broker.ID], admin.Expected{Group: before, Dormant: dormant.To(before.Name) != nil})
+			}
 		}
 	}
 	for _, name := range r.focus.Named {
 		if before := r.previous.Group(name); before == nil || !before.Described() {
-			expect(admin.Expected{Group: &model.Group{Name: name}})
+			for _, broker := range r.snapshot.Brokers {
+				expected[broker.ID] = admin.ExpectName(expected[broker.ID], name)
+			}
 		}
 	}
 	for _, broker := range r.snapshot.Brokers {
@@ -190,13 +194,13 @@ func (r *refresh) startDescribing(byBroker groupTypes) {
 // describeNamed lists the broker's groups only for the state of a group whose members are hidden, which nothing else tells.
 func describeNamed(ctx context.Context, client *admin.Client, broker int32, expected map[string]model.GroupType) (admin.BrokerGroups, error) {
 	groups, err := client.DescribeGroups(ctx, broker, expected)
-	hidden := slices.DeleteFunc(slices.Collect(maps.Values(groups)), func(group *admin.Description) bool { return !group.MembersHidden })
+	hidden := groups.Where(func(group *admin.Description) bool { return group.MembersHidden })
 	if err != nil || len(hidden) == 0 {
 		return admin.BrokerGroups{Groups: groups}, err
 	}
 	all, err := client.ListGroups(ctx, broker)
 	for _, group := range hidden {
-		if listed := all.Groups[group.Name]; listed != nil {
+		if listed := all.Groups.Named(group.Name); listed != nil {
 			group.State, group.ProtocolType = listed.State, listed.ProtocolType
 		}
 	}
@@ -214,6 +218,18 @@ func (r *refresh) brokersFor(before *model.Group) []model.Broker {
 // brokerIndex is -1 for one that the cluster does not advertise.
 func (r *refresh) brokerIndex(id int32) int {
 	return slices.IndexFunc(r.snapshot.Brokers, func(broker model.Broker) bool { return broker.ID == id })
+}
+
+func byNameAndBestFirst(g, other *admin.Description) int {
+	switch {
+	case g.Name != other.Name:
+		return strings.Compare(g.Name, other.Name)
+	case isBetter(g, other):
+		return -1
+	case isBetter(other, g):
+		return 1
+	}
+	return 0
 }
 
 // isBetter chooses between two brokers' descriptions of one group, as when its coordinator has just moved.

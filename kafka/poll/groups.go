@@ -14,14 +14,14 @@ import (
 func (r *refresh) readGroups(ctx context.Context) []*model.Group {
 	answers := r.askCoordinators(ctx)
 	names := r.namesOf(answers)
-	previous := r.previous.WalkGroups()
+	previous, described := r.previous.WalkGroups(), answers.groups().Walk()
 	neverHadGroups := sync.OnceValue(func() bool { return r.neverHadGroups(ctx, answers) })
 
 	goneOnce := map[string]bool{}
 	groups, current := make([]model.Group, 0, len(names)), make([]*model.Group, 0, len(names))
 	for _, name := range names {
 		before := previous.To(name)
-		now, listed := answers.about(name, before)
+		now, listed := answers.about(name, described(name), before)
 		named := slices.Contains(r.focus.Named, name)
 		remembered := before != nil && before.Described()
 		exists := listed && now.Status != model.GroupNotFound
@@ -56,9 +56,9 @@ func (r *refresh) namesOf(answers *groupAnswers) []string {
 		}
 	}
 	names = append(names, r.focus.Named...)
-	for name, description := range answers.groups {
+	for _, description := range answers.groups() {
 		if mayBeNew := description.Before == nil || description.Status != model.GroupOK; mayBeNew {
-			names = append(names, name)
+			names = append(names, description.Name)
 		}
 	}
 	slices.Sort(names)
@@ -75,7 +75,7 @@ func (r *refresh) neverHadGroups(ctx context.Context, answers *groupAnswers) boo
 			return false
 		}
 	}
-	for _, group := range answers.groups {
+	for _, group := range answers.groups() {
 		if group.Listed || group.Refusal() == sarama.ErrOffsetsLoadInProgress {
 			return false
 		}
