@@ -11,9 +11,9 @@ type ActivityRecorder struct {
 	members  Maybe[bool]
 	// unbroken is how many of the latest runs have come since the last break.
 	unbroken int
-	movedAt  time.Time
+	movedAt  Timestamp
 	// silentSince is set from Resume to the next sign of life.
-	silentSince time.Time
+	silentSince Timestamp
 }
 
 // Activity is what has been recorded so far.
@@ -30,16 +30,16 @@ func (r *ActivityRecorder) Created() {
 
 // Break says that something may have been missed since the last call.
 func (r *ActivityRecorder) Break() {
-	r.members, r.unbroken, r.silentSince = Maybe[bool]{}, 0, time.Time{}
+	r.members, r.unbroken, r.silentSince = Maybe[bool]{}, 0, 0
 }
 
 // Resume says that nothing has been missed since that time. A group whose first record after it is a join was idle until then.
-func (r *ActivityRecorder) Resume(since time.Time) { r.silentSince = since }
+func (r *ActivityRecorder) Resume(since time.Time) { r.silentSince = TimestampOf(since) }
 
 // HasMembers says that the group has members at that time, one of them with that client id.
 func (r *ActivityRecorder) HasMembers(at time.Time, clientID string) {
-	if !r.members.Known && !r.silentSince.IsZero() {
-		r.Idle(r.silentSince)
+	if !r.members.Known && r.silentSince.Known() {
+		r.Idle(r.silentSince.Time())
 	}
 	r.creditMembers()
 	r.active(Run{From: at, To: at, Joined: true})
@@ -88,8 +88,8 @@ func (r *ActivityRecorder) NothingAfter(at time.Time) {
 // Commit says that an offset was committed at that time, and whether it differs from the one before.
 func (r *ActivityRecorder) Commit(at time.Time, moved bool) {
 	run := Run{From: at, To: at, Joined: r.members.Value}
-	if moved && at.Sub(r.movedAt).Abs() >= time.Second {
-		run.Moves, r.movedAt = 1, at
+	if moved && TimestampOf(at).Sub(r.movedAt).Abs() >= time.Second {
+		run.Moves, r.movedAt = 1, TimestampOf(at)
 	}
 	r.active(run)
 }
@@ -109,5 +109,5 @@ func (r *ActivityRecorder) active(run Run) {
 		r.unbroken = min(r.unbroken+1, MaxRuns)
 	}
 	a.add(run)
-	a.IdleSince, r.silentSince = time.Time{}, time.Time{}
+	a.IdleSince, r.silentSince = time.Time{}, 0
 }

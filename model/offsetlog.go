@@ -54,7 +54,7 @@ type GroupCommits struct {
 	Group  string
 	Trails []CommitTrail // by partition
 	// EmptySince is when a classic group lost its last member, if it has none and that record was read.
-	EmptySince Maybe[time.Time]
+	EmptySince Timestamp
 	// Jumps has the latest few of each partition, by partition and then oldest first.
 	Jumps []CommitJump
 }
@@ -118,20 +118,20 @@ func (l *OffsetLog) Expiry(g *Group) Maybe[time.Time] {
 	}
 	from := commits.EmptySince
 	if g.Type != TypeClassic || g.ProtocolType == "" {
-		from = Maybe[time.Time]{}
+		from = 0
 		for i := range g.Rows {
-			switch at, known := g.Rows[i].CommittedAt.Get(); {
-			case !known && g.Rows[i].Committed.Known():
+			switch at := g.Rows[i].CommittedAt; {
+			case !at.Known() && g.Rows[i].Committed.Known():
 				return Maybe[time.Time]{}
-			case known && (!from.Known || at.Before(from.Value)):
-				from = Some(at)
+			case at.Known() && (!from.Known() || at < from):
+				from = at
 			}
 		}
 	}
-	if !from.Known {
-		return from
+	if !from.Known() {
+		return Maybe[time.Time]{}
 	}
-	return Some(from.Value.Add(l.Retention.Value))
+	return Some(from.Time().Add(l.Retention.Value))
 }
 
 // GroupRecordKind says which part of a group a [GroupRecord] holds.

@@ -50,7 +50,7 @@ func hostileState(t *rapid.T) *monitor.State {
 		state.Groups[i].Current().Doubt = parttest.Evidence{Text: other}
 		state.Groups[i].Current().Findings = []diagnose.Finding{{
 			Kind: diagnose.Stalled, Severity: diagnose.Critical, Evidence: parttest.Evidence{Text: other, Next: diagnose.Step{Advice: other}},
-			Partitions: []model.TopicPartition{{Topic: topic}},
+			Scope: diagnose.Scope{Partitions: []model.TopicPartition{{Topic: topic}}},
 		}}
 	}
 	if rapid.Bool().Draw(t, "lost") {

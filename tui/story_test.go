@@ -97,7 +97,7 @@ func story() *monitor.State {
 		state.Group(name).Verdict = diagnose.Verdict{Health: health, Findings: []diagnose.Finding{f}}
 	}
 	find("billing", diagnose.HealthCritical, diagnose.Finding{
-		Kind: diagnose.Stalled, Severity: diagnose.Critical, Partitions: []model.TopicPartition{{Topic: "orders", Partition: 3}}, Member: "api-5-id",
+		Kind: diagnose.Stalled, Severity: diagnose.Critical, Scope: diagnose.Scope{Partitions: []model.TopicPartition{{Topic: "orders", Partition: 3}}}, Member: "api-5-id",
 		Evidence: parttest.Evidence{
 			Text: "orders/3 has not moved for 4m and 12,395 records wait. Its owner api-5 (10.0.4.5) is alive and its other partitions advance.",
 			Next: diagnose.Step{Action: diagnose.ShowRecords, Does: "shows the records"},

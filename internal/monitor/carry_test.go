@@ -110,7 +110,7 @@ func shown(state *State, g *Group) []string {
 	}
 	for i := range g.Findings {
 		f := &g.Findings[i]
-		facts = append(facts, f.Sentence(), fmt.Sprint(f.Step(), f.Severity, f.Partitions, f.Since, f.Onset.At))
+		facts = append(facts, f.Sentence(), fmt.Sprint(f.Step(), f.Severity, f.WorstFirst(), f.Since, f.Onset.At))
 	}
 	return facts
 }

@@ -71,9 +71,9 @@ func (s *State) facts(e *Entry) *selector.Group {
 func hasMembers(g *model.Group) bool { return len(g.Members) > 0 || g.MembersHidden }
 
 // idleSince rests on the offsets topic and the watch, and never on the age of a backlog, because groups are deleted on the strength of it.
-func idleSince(s *model.Snapshot, g *Group) model.Maybe[time.Time] {
+func idleSince(s *model.Snapshot, g *Group) model.Timestamp {
 	if g.Status != model.GroupOK || hasMembers(g.Group) {
-		return model.Maybe[time.Time]{}
+		return 0
 	}
 	var past model.Activity
 	if known := s.PastOf(g.Name); known != nil {
@@ -84,14 +84,13 @@ func idleSince(s *model.Snapshot, g *Group) model.Maybe[time.Time] {
 		since = g.Activity.IdleSince
 	}
 	if since.IsZero() {
-		return model.Maybe[time.Time]{}
+		return 0
 	}
+	latest := model.TimestampOf(since)
 	for i := range g.Rows { // a commit that moves nothing is no run
-		if at := g.Rows[i].CommittedAt.Time(); at.After(since) {
-			since = at
-		}
+		latest = max(latest, g.Rows[i].CommittedAt)
 	}
-	return model.Some(since)
+	return latest
 }
 
 // AwaitsPast reports whether more is about to be known of a group that could be chosen.

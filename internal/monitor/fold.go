@@ -52,9 +52,7 @@ type groupMemory struct {
 	open     *openQuestion
 	// outranked means that maxQuestions groups were worse in the last fold. It is not asked about in this one.
 	outranked bool
-	// membership was derived from events.
-	membership history.Membership
-	events     []*rebalance.Event
+	changes   *membershipChanges
 }
 
 // NewMemory returns a memory that has seen nothing.
@@ -143,7 +141,7 @@ func (f *fold) judgeIn(s *model.Snapshot, g *Group, kept *groupMemory, observati
 		kept.judge.Skip(kept.carry.elapsed)
 		kept.carry.elapsed = 0
 	}
-	g.Trend = kept.tracker.Observe(s, g.Group, kept.membership, observation)
+	g.Trend = kept.tracker.Observe(s, g.Group, kept.membershipOf(g.History), observation)
 	if observation.Moved {
 		kept.activity.NoteMove(observation.Now)
 	}

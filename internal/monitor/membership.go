@@ -7,14 +7,26 @@ import (
 	"lagtop/model/rebalance"
 )
 
+// membershipChanges are derived from a group's events. They are never changed, and nil has none.
+type membershipChanges struct {
+	events  []*rebalance.Event
+	changes []history.Change
+}
+
 // membershipOf gives the rules what the timeline knows of a group's membership, also from before the watch began.
 func (g *groupMemory) membershipOf(h *rebalance.History) history.Membership {
-	g.membership.SessionTimeout = h.SessionTimeout
-	if slices.Equal(g.events, h.Events) {
-		return g.membership
+	if len(h.Events) == 0 {
+		g.changes = nil
+		return history.Membership{SessionTimeout: h.SessionTimeout}
 	}
-	g.events, g.membership.Changes = h.Events, nil
-	for _, event := range h.Events {
+	if g.changes == nil || !slices.Equal(g.changes.events, h.Events) {
+		g.changes = &membershipChanges{h.Events, changesIn(h.Events)}
+	}
+	return history.Membership{Changes: g.changes.changes, SessionTimeout: h.SessionTimeout}
+}
+
+func changesIn(events []*rebalance.Event) (changes []history.Change) {
+	for _, event := range events {
 		if event.Kind != rebalance.KindRebalance && event.Kind != rebalance.KindStaticRestart {
 			continue
 		}
@@ -24,7 +36,7 @@ func (g *groupMemory) membershipOf(h *rebalance.History) history.Membership {
 				change.Taken = append(change.Taken, move.TopicPartition)
 			}
 		}
-		g.membership.Changes = append(g.membership.Changes, change)
+		changes = append(changes, change)
 	}
-	return g.membership
+	return changes
 }

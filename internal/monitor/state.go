@@ -41,7 +41,7 @@ type Group struct {
 	// Activity is when it has been in use, as far as anything tells.
 	Activity model.Activity
 	// IdleSince is since when it is known to have had no member and no commit.
-	IdleSince model.Maybe[time.Time]
+	IdleSince model.Timestamp
 	// History is the group's part of the timeline.
 	History *rebalance.History
 	// Jumps are its rewinds and skips, by partition and then oldest first.
@@ -55,7 +55,7 @@ type Group struct {
 
 // MayBeIdleForLonger reports whether IdleSince is only how far back anything is known.
 func (g *Group) MayBeIdleForLonger() bool {
-	return g.IdleSince.Known && g.IdleSince.Value.Sub(g.Activity.Last().To) > time.Minute
+	return g.IdleSince.Known() && g.IdleSince.Time().Sub(g.Activity.Last().To) > time.Minute
 }
 
 // WorstFirst orders groups by their verdicts, and those that are as bad as each other by name.
@@ -65,11 +65,16 @@ func WorstFirst(a, b *Group) int {
 
 // Group returns the group with exactly that name, or nil.
 func (s *State) Group(name string) *Group {
-	i, found := slices.BinarySearchFunc(s.Groups, name, func(g Entry, name string) int { return strings.Compare(g.Name, name) })
+	i, found := s.Index(name)
 	if !found {
 		return nil
 	}
 	return s.Groups[i].Current()
+}
+
+// Index finds a group's place in Groups.
+func (s *State) Index(name string) (index int, found bool) {
+	return slices.BinarySearchFunc(s.Groups, name, func(g Entry, name string) int { return strings.Compare(g.Name, name) })
 }
 
 // WalkGroups finds the entries of many groups in order.

@@ -26,7 +26,7 @@ func (c *coder) offsetLog(l *model.OffsetLog, before *model.Snapshot) {
 	list(c, colRecords, &l.Records, nil, nil, c.groupRecord)
 	list(c, colCommits, &l.Commits, was.Commits, func(a, b *model.GroupCommits) int { return strings.Compare(a.Group, b.Group) }, func(v, was *model.GroupCommits) {
 		text(c, colCommitsGroup, &v.Group, was.Group)
-		maybe(c, colEmptySince, &v.EmptySince, was.EmptySince, c.time)
+		c.maybeTimestamp(colEmptySince, &v.EmptySince, was.EmptySince, was.EmptySince)
 		c.jumps(&v.Jumps, was.Jumps)
 		if !shared(c, &v.Trails, was.Trails) {
 			c.trails(&v.Trails, was.Trails, before.Group(v.Group))

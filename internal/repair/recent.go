@@ -88,7 +88,7 @@ func commitsWithoutMember(logged *model.GroupCommits) (times []time.Time) {
 	}
 	for _, trail := range logged.Trails {
 		// What was committed before the last member left was that member's.
-		if trail.At.Time().After(logged.EmptySince.Value) {
+		if trail.At > logged.EmptySince {
 			times = append(times, trail.At.Time())
 		}
 	}

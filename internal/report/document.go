@@ -128,7 +128,7 @@ func findingFields(j *jsonStream, f *diagnose.Finding) {
 	j.textIfAny("cause", string(f.Cause))
 	j.textIfAny("member_id", f.Member)
 	if len(f.Partitions) > 0 {
-		partitionsField(j, f.Partitions)
+		partitionsField(j, f.WorstFirst())
 	}
 }
 

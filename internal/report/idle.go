@@ -11,7 +11,7 @@ import (
 type idleColumn bool
 
 func idleColumnOf(state *monitor.State) idleColumn {
-	return idleColumn(slices.ContainsFunc(state.Current(), func(g *monitor.Group) bool { return g.IdleSince.Known }))
+	return idleColumn(slices.ContainsFunc(state.Current(), func(g *monitor.Group) bool { return g.IdleSince.Known() }))
 }
 
 func (c idleColumn) header() []string {
@@ -22,13 +22,13 @@ func (c idleColumn) header() []string {
 }
 
 func (c idleColumn) cells(g *monitor.Group) []Cell {
-	since := g.IdleSince.Value.Local().Format("2006-01-02 15:04 MST")
+	since := g.IdleSince.Time().Local().Format("2006-01-02 15:04 MST")
 	switch {
 	case !bool(c):
 		return nil
 	case len(g.Members) > 0 || g.MembersHidden:
 		return []Cell{Text("")}
-	case !g.IdleSince.Known:
+	case !g.IdleSince.Known():
 		return []Cell{Text("?")}
 	case g.MayBeIdleForLonger():
 		return []Cell{Text(since + " or before")}
@@ -37,8 +37,8 @@ func (c idleColumn) cells(g *monitor.Group) []Cell {
 }
 
 func idleSinceField(g *monitor.Group) Cell {
-	if !g.IdleSince.Known {
+	if !g.IdleSince.Known() {
 		return Text("")
 	}
-	return Text(g.IdleSince.Value.UTC().Format(time.RFC3339))
+	return Text(g.IdleSince.Time().UTC().Format(time.RFC3339))
 }

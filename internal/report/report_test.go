@@ -72,7 +72,7 @@ func incident() *monitor.State {
 	}
 	billing.Trend = history.Trend{Figures: stalled}.WithRows([]history.Figures{stalled, {}, {}, {}})
 	billing.Verdict = diagnose.Verdict{Health: diagnose.HealthCritical, Findings: []diagnose.Finding{{
-		Kind: diagnose.Stalled, Severity: diagnose.Critical, Partitions: billing.Members[0].Assigned[:1],
+		Kind: diagnose.Stalled, Severity: diagnose.Critical, Scope: diagnose.Scope{Partitions: billing.Members[0].Assigned[:1]},
 		Evidence: parttest.Evidence{
 			Text: "orders/3 has not moved for 4m.",
 			Next: diagnose.Step{Advice: "Look at its records.", Action: diagnose.ShowRecords, Does: "shows them"},

@@ -42,8 +42,8 @@ type backfill struct {
 	// continues means that the floor is where the partition had been read to.
 	continues           bool
 	bytesLeft, borrowed int64
-	// kept is newest first.
-	kept   []entry
+	// kept is newest first, in pages, so that it grows without being copied.
+	kept   [][]entry
 	gaps   int32
 	groups map[string]*groupCheckpoints
 	series map[commitKey]*seriesBlock
@@ -73,7 +73,6 @@ func (b *backfill) hasRead() bool { return b.until < b.end }
 // add takes the entries of the next older chunk. It reports false once the budget is spent, which may be within the chunk.
 func (b *backfill) add(c *chunk, entries []entry, wanted filter) bool {
 	b.until = c.from
-	b.kept = slices.Grow(b.kept, len(entries))
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		switch e.kind {
@@ -102,9 +101,15 @@ func (b *backfill) add(c *chunk, entries []entry, wanted filter) bool {
 	return b.borrow()
 }
 
-func (b *backfill) keep(e *entry) {
-	b.kept = append(b.kept, *e)
-	b.bytesLeft -= e.memoryBytes()
+// keep returns the copy.
+func (b *backfill) keep(e *entry) *entry {
+	const entriesPerPage = 72
+	if len(b.kept) == 0 || len(b.kept[len(b.kept)-1]) == entriesPerPage {
+		b.kept = append(b.kept, make([]entry, 0, entriesPerPage))
+	}
+	page := &b.kept[len(b.kept)-1]
+	*page, b.bytesLeft = append(*page, *e), b.bytesLeft-e.memoryBytes()
+	return &(*page)[len(*page)-1]
 }
 
 func (b *backfill) group(name string) *groupCheckpoints {
@@ -117,51 +122,53 @@ func (b *backfill) group(name string) *groupCheckpoints {
 func (b *backfill) addCommit(e *entry) {
 	s, group := b.seriesOf(e.key)
 	b.addSign(s, group, e)
-	if checkpoint := group.departures + b.gaps; s.checkpoint != checkpoint {
-		s.checkpoint, s.committed, s.times, s.moves, s.firstRepeat = checkpoint, e.committed, 0, 0, 0
+	b.keepRewind(s, e)
+	if checkpoint := 1 + group.departures + b.gaps; s.checkpoint != checkpoint {
+		s.checkpoint, s.last.committed, s.times, s.moves, s.firstRepeat = checkpoint, e.committed, 0, 0, nil
 	}
-	b.keepRewind(&s.later, e)
-	moved := e.committed != s.committed || e.kind == entryCommitDeleted
+	moved := e.committed != s.last.committed || e.kind == entryCommitDeleted
 	if moved {
-		s.moves, s.firstRepeat = s.moves+1, 0
+		s.moves, s.firstRepeat = s.moves+1, nil
 	}
 	repeats := !moved && s.moves < movesPerTrail
-	newTime := s.times == 0 || e.timestamp < s.timestamp
+	newTime := s.times == 0 || e.timestamp < s.last.timestamp
 	switch {
 	case e.kind == entryCommitDeleted, moved && s.moves <= movesPerTrail:
 		b.keep(e)
 	case s.times < commitsPerTrail && (newTime || repeats):
 		b.keep(e)
-	case repeats && s.firstRepeat == 0:
-		s.firstRepeat = int32(len(b.kept))
-		b.keep(e)
+	case repeats && s.firstRepeat == nil:
+		s.firstRepeat = b.keep(e)
 	case repeats:
-		b.kept[s.firstRepeat] = *e
+		*s.firstRepeat = *e
 	}
 	if newTime {
 		s.times++
 	}
-	s.committed, s.timestamp = e.committed, e.timestamp
+	if s.last = (commitEntry{e.offset, e.timestamp, e.committed}); e.kind == entryCommitDeleted {
+		s.last.offset = 0
+	}
 }
 
 // addSign notes a commit as a sign of life. Only now does it show whether the one after it moved.
 func (b *backfill) addSign(s *commitSeries, group *groupCheckpoints, e *entry) {
 	past := &group.past
 	if past.born || e.kind == entryCommitDeleted {
-		s.sign = model.Maybe[int32]{}
+		s.sign = 0
 		return
 	}
-	if later, known := s.sign.Get(); known && e.committed != s.committed {
-		past.signs[later].moved = true
+	if s.sign > 0 && e.committed != s.last.committed {
+		past.signs[s.sign-1].moved = true
 		if s.waiting == nil && b.mayWait(e.key) {
 			s.waiting = past.movesOn(e.key.topicPartition())
 		}
 		if s.waiting != nil && b.gaps == 0 {
-			s.waiting.add(time.UnixMilli(s.timestamp), e.committed, s.committed)
+			s.waiting.add(time.UnixMilli(s.last.timestamp), e.committed, s.last.committed)
 		}
 	}
 	had := len(past.signs)
-	s.sign = model.Some(int32(past.addCommit(e.timestamp, b.gaps)))
+	past.addCommit(e.timestamp, b.gaps)
+	s.sign = int32(len(past.signs))
 	b.bytesLeft -= int64(signBytes * (len(past.signs) - had))
 }
 

@@ -75,7 +75,7 @@ func (l *commitList) share() []model.GroupCommits {
 
 // add leaves out a group of which nothing is left.
 func (l *commitList) add(c placedCommits) {
-	if len(c.Trails) > 0 || c.EmptySince.Known {
+	if len(c.Trails) > 0 || c.EmptySince.Known() {
 		l.sorted, l.partitions = append(l.sorted, *c.GroupCommits), append(l.partitions, c.partition)
 	}
 }

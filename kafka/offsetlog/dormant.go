@@ -22,14 +22,14 @@ const (
 // dormancy knows which groups have had no record for long.
 type dormancy struct {
 	// activeUntil has the groups with a recent record, and when each will become dormant.
-	activeUntil map[string]time.Time
+	activeUntil map[string]model.Timestamp
 	// transactional has the partitions in which a transaction has been met, if only its end.
 	transactional map[int32]bool
 	turn          int
 }
 
 func newDormancy() dormancy {
-	return dormancy{activeUntil: map[string]time.Time{}, transactional: map[int32]bool{}}
+	return dormancy{activeUntil: map[string]model.Timestamp{}, transactional: map[int32]bool{}}
 }
 
 // quietFor is how long a group of that partition must have had no record.
@@ -54,7 +54,7 @@ func (d *dormancy) note(u *update, now time.Time) {
 	d.transactional[u.partition] = u.transactional
 	wait := d.quietFor(u.partition)
 	wrote := func(group string, at time.Time) {
-		if until := at.Add(wait); until.After(now) && until.After(d.activeUntil[group]) {
+		if until := model.TimestampOf(at.Add(wait)); until > model.TimestampOf(now) && until > d.activeUntil[group] {
 			d.activeUntil[group] = until
 		}
 	}
@@ -73,7 +73,7 @@ func (d *dormancy) note(u *update, now time.Time) {
 }
 
 func lastRecordOf(commits *model.GroupCommits) time.Time {
-	last := model.TimestampOf(commits.EmptySince.Value)
+	last := commits.EmptySince
 	for i := range commits.Trails {
 		last = max(last, commits.Trails[i].At)
 	}
@@ -86,7 +86,7 @@ func (r *Reader) Dormant(focus model.Focus) (names []string) {
 		return nil
 	}
 	s, d := r.previous, &r.dormancy
-	maps.DeleteFunc(d.activeUntil, func(_ string, until time.Time) bool { return until.Before(s.Time.Round(0)) })
+	maps.DeleteFunc(d.activeUntil, func(_ string, until model.Timestamp) bool { return until < model.TimestampOf(s.Time) })
 	d.turn++
 	followed := d.followed(s)
 	allFollowed := len(followed) > 0 && !slices.Contains(followed, false)

@@ -30,7 +30,7 @@ func (t *trails) noteJump(trail *model.CommitTrail, offset int64, at time.Time) 
 	if !trail.At.Known() || offset == trail.Offset {
 		return
 	}
-	jump := model.CommitJump{TopicPartition: trail.TopicPartition, At: at, From: trail.Offset, To: offset, Outside: t.emptySince.Known}
+	jump := model.CommitJump{TopicPartition: trail.TopicPartition, At: at, From: trail.Offset, To: offset, Outside: t.emptySince.Known()}
 	isRewind := offset < trail.Offset
 	if t.jumps == nil {
 		if !isRewind && !jump.Outside {
@@ -43,7 +43,7 @@ func (t *trails) noteJump(trail *model.CommitTrail, offset int64, at time.Time) 
 	case isRewind:
 		t.jumps.add(jump)
 	case jump.Outside:
-		t.jumps.addOutside(jump, t.emptySince.Value)
+		t.jumps.addOutside(jump, t.emptySince.Time())
 	}
 }
 
@@ -96,34 +96,24 @@ func (j *jumps) share() []model.CommitJump {
 	return j.frozen
 }
 
-// laterCommits are the commits of one key that follow the one that a backfill has come to.
-type laterCommits struct {
-	// next is the very next, and moved the first after that with another offset.
-	next, moved model.Maybe[commitEntry]
-}
-
-// commitEntry is an [entry] for a commit, without its key.
-type commitEntry struct{ offset, timestamp, committed int64 }
-
 // keepRewind keeps a commit after which the offset went back, that next commit, and the move that followed.
-func (b *backfill) keepRewind(later *laterCommits, e *entry) {
+func (b *backfill) keepRewind(s *commitSeries, e *entry) {
 	if e.kind == entryCommitDeleted {
-		*later = laterCommits{}
+		s.lastMove = commitEntry{}
 		return
 	}
-	this := model.Some(commitEntry{e.offset, e.timestamp, e.committed})
-	if later.next.Known && later.next.Value.committed < e.committed {
-		for _, kept := range [...]model.Maybe[commitEntry]{this, later.next, later.moved} {
-			if c, known := kept.Get(); known {
+	if s.last.isKnown() && s.last.committed < e.committed {
+		b.rewinds, b.bytesLeft = append(b.rewinds, *e), b.bytesLeft-entryBytes
+		for _, c := range [...]commitEntry{s.last, s.lastMove} {
+			if c.isKnown() {
 				b.rewinds = append(b.rewinds, entry{kind: entryCommit, key: e.key, offset: c.offset, timestamp: c.timestamp, committed: c.committed})
 				b.bytesLeft -= entryBytes
 			}
 		}
 	}
-	if later.next.Value.committed != e.committed {
-		later.moved = later.next
+	if s.last.committed != e.committed {
+		s.lastMove = s.last
 	}
-	later.next = this
 }
 
 // mergeRewinds puts what keepRewind has kept among the other entries.
@@ -131,7 +121,7 @@ func (b *backfill) mergeRewinds() {
 	if len(b.rewinds) == 0 {
 		return
 	}
-	b.kept = append(b.kept, b.rewinds...)
-	slices.SortStableFunc(b.kept, func(x, y entry) int { return cmp.Compare(y.offset, x.offset) })
-	b.kept = slices.CompactFunc(b.kept, func(x, y entry) bool { return x.isCommit() && x == y })
+	all := slices.Concat(append(b.kept, b.rewinds)...)
+	slices.SortStableFunc(all, func(x, y entry) int { return cmp.Compare(y.offset, x.offset) })
+	b.kept = [][]entry{slices.CompactFunc(all, func(x, y entry) bool { return x.isCommit() && x == y })}
 }

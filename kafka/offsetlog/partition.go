@@ -142,8 +142,10 @@ func (p *partition) finishBackfill(wanted filter, timedOut bool) update {
 		p.change(name).reserve(group.partitions)
 	}
 	b.mergeRewinds()
-	for i := range slices.Backward(b.kept) {
-		p.apply(&b.kept[i], &u, wanted, b.endAt)
+	for _, page := range slices.Backward(b.kept) {
+		for i := range slices.Backward(page) {
+			p.apply(&page[i], &u, wanted, b.endAt)
+		}
 	}
 	p.parser.forgetKeys() // most are of groups that commit no more
 	p.backfill, p.next, p.bytesLeft, p.cutShort = nil, model.Some(b.end), p.budget, b.until > b.leadIn
@@ -183,10 +185,9 @@ func (p *partition) applyGroup(e *entry, u *update, wanted filter) {
 		if record.StateAt.IsZero() {
 			record.StateAt = record.Time
 		}
-		// An unknown time must be zero, since its readers compare it without asking whether it is known.
-		var emptySince model.Maybe[time.Time]
+		var emptySince model.Timestamp
 		if !record.Deleted && len(record.Members) == 0 {
-			emptySince = model.Some(record.StateAt)
+			emptySince = model.TimestampOf(record.StateAt)
 		}
 		p.change(record.Group).emptySince = emptySince
 	}
@@ -225,7 +226,7 @@ func (p *partition) complete(u update, atEnd bool) update {
 	u.commits = make([]model.GroupCommits, 0, len(p.changed))
 	for name, t := range p.changed {
 		u.commits = append(u.commits, model.GroupCommits{Group: name, Trails: t.share(), EmptySince: t.emptySince, Jumps: t.jumps.share()})
-		if len(t.all) == 0 && !t.emptySince.Known {
+		if len(t.all) == 0 && !t.emptySince.Known() {
 			delete(p.groups, name)
 		}
 	}

@@ -1,20 +1,24 @@
 package offsetlog
 
-import "lagtop/model"
-
-// commitSeries is the commits of one key, walking back from a checkpoint.
+// commitSeries is the commits of one key, walking back from a checkpoint. The zero commitSeries has had none.
 type commitSeries struct {
-	// committed and timestamp are those of the last commit seen. Since the checkpoint there have been so many different times, and moves.
-	committed, timestamp     int64
-	checkpoint, times, moves int32
-	// firstRepeat is the index in kept of the earliest commit of the same offset beyond commitsPerTrail, or zero.
-	firstRepeat int32
-	// sign is the index of that commit's among the group's signs, if it has one.
-	sign model.Maybe[int32]
+	// last is the commit that was seen last, and lastMove the first after it in the log with another offset.
+	last, lastMove commitEntry
 	// waiting is nil unless records wait on the partition, and its commit has been seen to move.
 	waiting *moves
-	later   laterCommits
+	// firstRepeat is where the earliest commit of the same offset beyond commitsPerTrail is kept, or nil.
+	firstRepeat *entry
+	// checkpoint counts from 1. Since then there have been so many different times, and moves.
+	checkpoint, times, moves int32
+	// sign is the number of the last commit's among the group's signs, from 1, or zero.
+	sign int32
 }
+
+// commitEntry is an [entry] for a commit, without its key.
+type commitEntry struct{ offset, timestamp, committed int64 }
+
+// isKnown is false for the zero commitEntry, and after a deletion. Walking back, no commit comes after the log's first record.
+func (c commitEntry) isKnown() bool { return c.offset > 0 }
 
 const seriesPerBlock = 16
 
@@ -24,10 +28,10 @@ type seriesBlock struct {
 	// first is the key of the first series.
 	first  commitKey
 	group  *groupCheckpoints
-	series [seriesPerBlock]*commitSeries
+	series []commitSeries
 }
 
-// seriesOf begins a series for a key that is new.
+// seriesOf returns the zero series for a key that is new. It holds until the next call.
 func (b *backfill) seriesOf(key commitKey) (*commitSeries, *groupCheckpoints) {
 	i := key.partition & (seriesPerBlock - 1)
 	first := commitKey{key.groupTopic, key.partition - i}
@@ -37,9 +41,12 @@ func (b *backfill) seriesOf(key commitKey) (*commitSeries, *groupCheckpoints) {
 			b.series[first] = b.block
 		}
 	}
-	if b.block.series[i] == nil {
-		b.block.series[i] = &commitSeries{checkpoint: -1}
+	if missing := int(i) + 1 - len(b.block.series); missing > 0 {
+		b.block.series = append(b.block.series, make([]commitSeries, missing)...)
+	}
+	s := &b.block.series[i]
+	if s.checkpoint == 0 {
 		b.block.group.partitions++
 	}
-	return b.block.series[i], b.block.group
+	return s, b.block.group
 }

@@ -89,14 +89,11 @@ func (g *groupSigns) needsMore(b *backlog) bool {
 	return false
 }
 
-// addCommit returns the index of the commit's sign.
-func (g *groupSigns) addCommit(timestamp int64, gaps int32) int {
-	last := len(g.signs) - 1
-	if last >= 0 && g.signs[last].includesCommit(timestamp, gaps) {
-		return last
+// addCommit leaves the commit's sign as the last.
+func (g *groupSigns) addCommit(timestamp int64, gaps int32) {
+	if len(g.signs) == 0 || !g.signs[len(g.signs)-1].includesCommit(timestamp, gaps) {
+		g.signs = append(g.signs, sign{timestamp: timestamp, gaps: gaps})
 	}
-	g.signs = append(g.signs, sign{timestamp: timestamp, gaps: gaps})
-	return last + 1
 }
 
 func (g *groupSigns) addRecord(e *entry, gaps int32) {

@@ -2,7 +2,6 @@ package offsetlog
 
 import (
 	"slices"
-	"time"
 
 	"lagtop/model"
 )
@@ -12,7 +11,7 @@ type trails struct {
 	// all is by partition, and stretches has the stretch of each one's last commit.
 	all        []model.CommitTrail
 	stretches  []int64
-	emptySince model.Maybe[time.Time]
+	emptySince model.Timestamp
 	// shared means that a snapshot has all, so that it must be copied before it is changed.
 	shared bool
 	// next is where the next commit probably belongs, since a group commits its partitions in the same order each time.

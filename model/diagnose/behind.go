@@ -29,7 +29,7 @@ func fallingBehind(g *Group) *Finding {
 	}
 	_, out := behind.rates()
 	return &Finding{
-		Kind: FallingBehind, Severity: Warning, Partitions: behind.headedBy(worst),
+		Kind: FallingBehind, Severity: Warning, Scope: behind.withWorst(worst),
 		Evidence: &shortfall{
 			backlog: behind.backlog(), rise: g.LagRise, out: out, missing: -behind.gain(), capacity: g.capacityFor(behind),
 			quota: g.quotaHolding(behind), quotaUnchecked: g.quotaIsUnchecked(behind),

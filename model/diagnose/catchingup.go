@@ -28,7 +28,7 @@ func catchingUp(g *Group) *Finding {
 		}
 	}
 	return &Finding{
-		Kind: CatchingUp, Severity: Info, Partitions: behind.headedBy(worst),
+		Kind: CatchingUp, Severity: Info, Scope: behind.withWorst(worst),
 		Evidence: &recovery{behind.backlog(), max(0, behind.gain()), worst.TopicPartition, g.Trend.ETA, g.quotaHolding(behind)},
 	}
 }

@@ -12,7 +12,7 @@ func crashLoop(g *Group) *Finding {
 	}
 	worst := looping.longestWait()
 	return &Finding{
-		Kind: Stalled, Severity: Critical, Partitions: looping.headedBy(worst), Member: worst.Owner,
+		Kind: Stalled, Severity: Critical, Scope: looping.withWorst(worst), Member: worst.Owner,
 		Evidence: g.stallOf(looping, ownersCrash),
 	}
 }

@@ -19,7 +19,7 @@ func dataLost(g *Group) *Finding {
 	for _, r := range lost {
 		evidence.count += r.Lost()
 	}
-	f := &Finding{Kind: DataLost, Severity: Critical, Partitions: lost.headedBy(worst), Evidence: evidence}
+	f := &Finding{Kind: DataLost, Severity: Critical, Scope: lost.withWorst(worst), Evidence: evidence}
 	if evidence.mayBeMarker() {
 		f.Severity = Info
 	}

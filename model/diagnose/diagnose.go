@@ -68,9 +68,6 @@ func (j *Judge) update(g *Group, found []Finding) {
 		found[i].Since, found[i].confirmedAt = g.Now, g.Now
 		if earlier := findKind(j.standing, found[i].Kind); earlier != nil {
 			found[i].Since, found[i].Onset = earlier.Since, earlier.Onset
-			if slices.Equal(found[i].Partitions, earlier.Partitions) {
-				found[i].Partitions = earlier.Partitions // which its event keeps in any case
-			}
 		}
 		found[i].Onset = g.onsetOf(&found[i], found[i].Onset)
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -63,27 +64,49 @@ func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil
 // Finding is one thing that an expert would say about a group.
 type Finding struct {
 	Kind     Kind
-	Severity Severity
 	Evidence Evidence
-	// Partitions are those concerned, the worst first. None means the whole group.
-	Partitions []model.TopicPartition
+	Scope
 	// Member is the id of the member concerned, if it is one.
 	Member string
 	// Since is when the finding was first made.
 	Since time.Time
 	Onset Onset
 	// Cause is the kind of the finding of which this one is a symptom, or empty.
-	Cause Kind
+	Cause    Kind
+	Severity Severity
 	// MutedFrom is the severity that it would have but for a [Mute], or zero.
 	MutedFrom Severity
 
+	// overruled means that its advice would go against another finding's.
+	overruled bool
 	// confirmedAt is when its rule last made it, and unconfirmedFor how long before the verdict that was.
 	confirmedAt    time.Time
 	unconfirmedFor time.Duration
 	// elapsed is the time since the evidence was gathered, for a finding that has been carried over.
 	elapsed time.Duration
-	// overruled means that its advice would go against another finding's.
-	overruled bool
+}
+
+// Scope is the partitions that a finding concerns. The zero Scope is the whole group.
+type Scope struct {
+	// Partitions are sorted, so that findings can share the list. worst is an index into it.
+	Partitions []model.TopicPartition
+	worst      int
+}
+
+// WorstPartition is unknown for the whole group.
+func (s Scope) WorstPartition() model.Maybe[model.TopicPartition] {
+	if len(s.Partitions) == 0 {
+		return model.Maybe[model.TopicPartition]{}
+	}
+	return model.Some(s.Partitions[s.worst])
+}
+
+// WorstFirst lists the worst partition, and then the others in order.
+func (s Scope) WorstFirst() []model.TopicPartition {
+	if s.worst == 0 {
+		return s.Partitions
+	}
+	return slices.Concat(s.Partitions[s.worst:s.worst+1], s.Partitions[:s.worst], s.Partitions[s.worst+1:])
 }
 
 // Evidence is the facts behind a finding. It never changes. Its text quotes

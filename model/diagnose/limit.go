@@ -31,7 +31,7 @@ func overLimit(g *Group) *Finding {
 		if e.maxAge.Known {
 			worst = most(lagging, func(r row) time.Duration { return r.Age.Value })
 		}
-		f.Partitions, e.worst = lagging.headedBy(worst), model.Some(worst.TopicPartition)
+		f.Scope, e.worst = lagging.withWorst(worst), model.Some(worst.TopicPartition)
 	}
 	f.Evidence = e
 	return f

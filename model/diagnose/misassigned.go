@@ -25,7 +25,7 @@ func misassigned(g *Group) *Finding {
 			e.subscribers++
 		}
 	}
-	return &Finding{Kind: Misassigned, Severity: Critical, Partitions: unread.headedBy(worst), Member: worst.Owner, Evidence: e}
+	return &Finding{Kind: Misassigned, Severity: Critical, Scope: unread.withWorst(worst), Member: worst.Owner, Evidence: e}
 }
 
 func isLeftUnread(r row) bool {

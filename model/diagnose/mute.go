@@ -54,8 +54,8 @@ func MuteUntilChanged(g *model.Group, f *Finding, now time.Time) Mute {
 	if f.Kind == Stalled {
 		condition.Stalled = len(f.Partitions)
 	}
-	if f.Kind.restsOnCommit() && len(f.Partitions) > 0 {
-		if r := g.Row(f.Partitions[0]); r != nil {
+	if worst, known := f.WorstPartition().Get(); known && f.Kind.restsOnCommit() {
+		if r := g.Row(worst); r != nil {
 			condition.Partition, condition.Offset = r.TopicPartition, r.Committed
 		}
 	}

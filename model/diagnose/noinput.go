@@ -30,7 +30,7 @@ func noInput(g *Group) *Finding {
 			worst.others = append(worst.others, s.topic)
 		}
 	}
-	return &Finding{Kind: NoInput, Severity: worst.severity(), Partitions: g.rows(func(r row) bool { return r.Topic == worst.topic }).partitions(), Evidence: &worst}
+	return &Finding{Kind: NoInput, Severity: worst.severity(), Scope: Scope{Partitions: g.rows(func(r row) bool { return r.Topic == worst.topic }).partitions()}, Evidence: &worst}
 }
 
 // silenceOf prefers an arrival that was watched, then the records' own times, then the commits.

@@ -21,9 +21,9 @@ type Onset struct {
 	At time.Time
 	// precision is how much later it may have been, if it was read off the rebuilt lag.
 	precision time.Duration
-	// event is a noun phrase for what happened to the group just before, at eventAt, or is empty.
-	event   string
-	eventAt time.Time
+	// event is a noun phrase for what happened to the group shortly before, or is empty. It was afterEvent before At.
+	event      string
+	afterEvent time.Duration
 }
 
 // onsetOf keeps the earlier onset of the same finding, if nothing better is known.
@@ -48,27 +48,27 @@ func (g *Group) onsetOf(f *Finding, earlier Onset) Onset {
 	}
 	if !o.At.IsZero() {
 		o.At = o.At.In(g.Now.Location())
-		o.event, o.eventAt = g.eventBefore(o, f.Kind)
+		o.event, o.afterEvent = g.eventBefore(o, f.Kind)
 	}
 	return o
 }
 
 // eventBefore finds the last change to the group that came shortly before an onset.
-func (g *Group) eventBefore(o Onset, kind Kind) (what string, at time.Time) {
+func (g *Group) eventBefore(o Onset, kind Kind) (what string, before time.Duration) {
 	if g.Timeline == nil {
-		return "", at
+		return "", 0
 	}
 	until := o.At.Add(max(o.precision, time.Second))
 	isNear := func(e *rebalance.Event) bool { return o.At.Sub(e.Time) <= maxReactionTime && e.Began().Before(until) }
 	if !slices.ContainsFunc(g.Timeline.Events, isNear) {
-		return "", at
+		return "", 0
 	}
 	for _, e := range slices.Backward(rebalance.Fold(g.Timeline.Events)) {
 		if what := eventNoun(e, kind); what != "" && isNear(e) {
-			return what, e.Time
+			return what, o.At.Sub(e.Time)
 		}
 	}
-	return "", at
+	return "", 0
 }
 
 // eventNoun is empty for an event that would explain nothing.
@@ -109,7 +109,7 @@ func (f *Finding) onsetSentence() string {
 	if o.precision > 0 {
 		sentence = " Behind since " + o.At.Format(layout)
 	}
-	switch after := o.At.Sub(o.eventAt); {
+	switch after := o.afterEvent; {
 	case o.event == "":
 		return sentence + "."
 	case after < time.Second:

@@ -25,7 +25,7 @@ func overdue(g *Group) *Finding {
 		return nil
 	}
 	return &Finding{
-		Kind: Overdue, Severity: Warning, Partitions: waiting.headedBy(worst),
+		Kind: Overdue, Severity: Warning, Scope: waiting.withWorst(worst),
 		Evidence: &lateness{waiting.backlog(), schedule, g.idleFor(), worst.Waited, missedRun},
 	}
 }

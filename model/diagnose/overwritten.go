@@ -34,7 +34,7 @@ func overwritten(g *Group) *Finding {
 	if e == nil {
 		return nil
 	}
-	return &Finding{Kind: Overwritten, Severity: Warning, Partitions: e.partitions, Evidence: e}
+	return &Finding{Kind: Overwritten, Severity: Warning, Scope: Scope{Partitions: e.partitions}, Evidence: e}
 }
 
 // returnAfterSkip finds a commit among the records that were skipped. One that is further back is a rewind of its own.

@@ -15,7 +15,7 @@ func pastEnd(g *Group) *Finding {
 	}
 	worst := most(past, func(r row) int64 { return -r.OffsetLag().Value })
 	return &Finding{
-		Kind: PastEnd, Severity: Critical, Partitions: past.headedBy(worst),
+		Kind: PastEnd, Severity: Critical, Scope: past.withWorst(worst),
 		Evidence: &commitPastEnd{worst.TopicPartition, worst.Committed.Value(), worst.End.Value(), len(past) - 1},
 	}
 }

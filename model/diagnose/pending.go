@@ -27,7 +27,7 @@ func pendingCommit(g *Group) *Finding {
 	if worst.Owner != "" {
 		e.owner = g.member(worst.Owner)
 	}
-	return &Finding{Kind: OpenTransaction, Severity: severity, Partitions: held.headedBy(worst), Member: worst.Owner, Evidence: e}
+	return &Finding{Kind: OpenTransaction, Severity: severity, Scope: held.withWorst(worst), Member: worst.Owner, Evidence: e}
 }
 
 // awaitsOwnTransaction reports whether a row's commit, or another of the same owner, is pending in a transaction not known to have just begun.

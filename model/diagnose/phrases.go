@@ -33,13 +33,9 @@ func (ps partitions) which(p model.TopicPartition) string {
 	return format.Agree(len(ps), "", " of "+p.String())
 }
 
-// headedBy has the worst one first.
-func (ps partitions) headedBy(worst model.TopicPartition) []model.TopicPartition {
-	at := slices.Index(ps, worst)
-	if at == 0 {
-		return ps
-	}
-	return slices.Concat(ps[at:at+1], ps[:at], ps[at+1:])
+// withWorst is the scope of the partitions, of which that is one.
+func (ps partitions) withWorst(worst model.TopicPartition) Scope {
+	return Scope{ps, slices.Index(ps, worst)}
 }
 
 // countRecords gives "11 records" for that many offsets, or "up to 11 records" where compaction leaves some without one.

@@ -26,7 +26,7 @@ func retentionRisk(g *Group) *Finding {
 	if len(threatened) == 0 {
 		return nil
 	}
-	f := &Finding{Kind: RetentionRisk, Severity: Warning, Partitions: threatened.headedBy(worst), Evidence: soonest}
+	f := &Finding{Kind: RetentionRisk, Severity: Warning, Scope: threatened.withWorst(worst), Evidence: soonest}
 	if soonest.in < urgentLoss {
 		f.Severity = Critical
 	}

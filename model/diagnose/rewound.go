@@ -69,7 +69,7 @@ func (g *Group) factsOf(jumps []*jump.Jump) (f jumpFacts) {
 }
 
 func (f *jumpFacts) finding(kind Kind, evidence Evidence) *Finding {
-	finding := &Finding{Kind: kind, Severity: Warning, Partitions: f.partitions.headedBy(f.worst.TopicPartition), Evidence: evidence}
+	finding := &Finding{Kind: kind, Severity: Warning, Scope: f.partitions.withWorst(f.worst.TopicPartition), Evidence: evidence}
 	if f.worst.Change != nil {
 		finding.Severity = Info
 	}

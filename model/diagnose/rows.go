@@ -113,13 +113,24 @@ func (rs rows) owners() []string {
 	return slices.Compact(ids)
 }
 
+func (rs rows) are(names partitions) bool {
+	return slices.EqualFunc(rs, names, func(r row, p model.TopicPartition) bool { return r.TopicPartition == p })
+}
+
+// partitions returns a list that is there already, if it can.
 func (rs rows) partitions() partitions {
 	if len(rs) == 0 {
 		return partitions{}
 	}
-	scratch, topic := &rs[0].group.Scratch, rs[0].Topic
+	g, topic := rs[0].group, rs[0].Topic
+	for i := range g.earlier {
+		if names := g.earlier[i].Partitions; rs.are(names) {
+			return names
+		}
+	}
+	scratch := &g.Scratch
 	names := scratch.lists[topic]
-	if slices.EqualFunc(rs, names, func(r row, p model.TopicPartition) bool { return r.TopicPartition == p }) {
+	if rs.are(names) {
 		return names
 	}
 	names = make(partitions, len(rs))
@@ -146,7 +157,4 @@ func (rs rows) anyCompacted() bool {
 	return false
 }
 
-// headedBy lists the partitions with the worst one first.
-func (rs rows) headedBy(worst row) []model.TopicPartition {
-	return rs.partitions().headedBy(worst.TopicPartition)
-}
+func (rs rows) withWorst(worst row) Scope { return rs.partitions().withWorst(worst.TopicPartition) }

@@ -18,16 +18,16 @@ func skew(g *Group) *Finding {
 		return nil
 	}
 	if hot := g.hotPartition(behind); hot != nil {
-		return &Finding{Kind: Skew, Severity: Warning, Member: hot.owner, Partitions: partitions{hot.TopicPartition}, Evidence: hot}
+		return &Finding{Kind: Skew, Severity: Warning, Member: hot.owner, Scope: Scope{Partitions: partitions{hot.TopicPartition}}, Evidence: hot}
 	}
 	if uneven := g.lopsidedAssignment(behind); uneven != nil {
-		return &Finding{Kind: Skew, Severity: Warning, Member: uneven.id, Partitions: findKind(g.found, FallingBehind).Partitions, Evidence: uneven}
+		return &Finding{Kind: Skew, Severity: Warning, Member: uneven.id, Scope: findKind(g.found, FallingBehind).Scope, Evidence: uneven}
 	}
 	if slow := g.slowMember(behind); slow != nil {
-		return &Finding{Kind: Skew, Severity: Warning, Member: slow.id, Partitions: findKind(g.found, FallingBehind).Partitions, Evidence: slow}
+		return &Finding{Kind: Skew, Severity: Warning, Member: slow.id, Scope: findKind(g.found, FallingBehind).Scope, Evidence: slow}
 	}
 	if hot := g.hotKey(behind); hot != nil {
-		return &Finding{Kind: Skew, Severity: Warning, Member: hot.owner, Partitions: partitions{hot.keys.TopicPartition}, Evidence: hot}
+		return &Finding{Kind: Skew, Severity: Warning, Member: hot.owner, Scope: Scope{Partitions: partitions{hot.keys.TopicPartition}}, Evidence: hot}
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func stalled(g *Group) *Finding {
 		return nil
 	}
 	worst, owners := stuck.longestWait(), stuck.owners()
-	f := &Finding{Kind: Stalled, Severity: Critical, Partitions: stuck.headedBy(worst), Evidence: g.stallOf(stuck, g.stallCause(worst, owners))}
+	f := &Finding{Kind: Stalled, Severity: Critical, Scope: stuck.withWorst(worst), Evidence: g.stallOf(stuck, g.stallCause(worst, owners))}
 	if len(owners) == 1 {
 		f.Member = owners[0]
 	}

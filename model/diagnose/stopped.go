@@ -21,7 +21,7 @@ func stopped(g *Group) *Finding {
 	if !g.isStopped(waiting) {
 		return nil
 	}
-	f := &Finding{Kind: Stopped, Severity: Warning, Partitions: waiting.headedBy(waiting.longestWait()), Evidence: g.stopOf(waiting)}
+	f := &Finding{Kind: Stopped, Severity: Warning, Scope: waiting.withWorst(waiting.longestWait()), Evidence: g.stopOf(waiting)}
 	if g.runsAllTheTime() {
 		f.Severity = Critical
 	}

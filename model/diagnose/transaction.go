@@ -18,7 +18,7 @@ func openTransaction(g *Group) *Finding {
 	openFor := worst.TransactionWait.Value
 	holders := g.holdersOf(func(p model.TopicPartition) bool { return p == worst.TopicPartition })
 	f := &Finding{
-		Kind: OpenTransaction, Severity: Info, Partitions: held.headedBy(worst),
+		Kind: OpenTransaction, Severity: Info, Scope: held.withWorst(worst),
 		Evidence: &producerTransaction{held.backlog(), worst.TopicPartition, worst.Stable.Value(), openFor, worst.Head.Time.Known(), holders},
 	}
 	if g.transactionHangs(openFor) {

@@ -20,7 +20,7 @@ func unassigned(g *Group) *Finding {
 	}
 	waiting := g.rows(func(r row) bool { return r.Owner == "" }).backlog()
 	waiting.partitions = unowned
-	f := &Finding{Kind: Unassigned, Severity: Warning, Partitions: unowned, Evidence: &noOwner{waiting}}
+	f := &Finding{Kind: Unassigned, Severity: Warning, Scope: Scope{Partitions: unowned}, Evidence: &noOwner{waiting}}
 	if g.SinceNewPartitions < metadataTime {
 		f.Severity = Info
 	}

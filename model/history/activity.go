@@ -11,7 +11,7 @@ type ActivityTracker struct {
 	recorder   model.ActivityRecorder
 	hadMembers bool
 	// changesUntil is the time of the latest change of membership that has been taken in. It is zero before the first snapshot.
-	changesUntil time.Time
+	changesUntil model.Timestamp
 }
 
 // Created says that the group has come into being since the last snapshot. Call it before Observe.
@@ -21,20 +21,20 @@ func (t *ActivityTracker) Created() { t.recorder.Created() }
 // broken is [Tracker.BreaksAt]. A snapshot that the tracker skips can be left out.
 func (t *ActivityTracker) Observe(s *model.Snapshot, g *model.Group, changes []Change, broken bool) model.Activity {
 	now := s.Time.Round(0)
-	first := t.changesUntil.IsZero()
+	first := !t.changesUntil.Known()
 	if first {
-		t.changesUntil = now
+		t.changesUntil = model.TimestampOf(now)
 	} else if broken || g.Status != model.GroupOK {
 		t.recorder.Break()
-		t.hadMembers, t.changesUntil = false, now
+		t.hadMembers, t.changesUntil = false, model.TimestampOf(now)
 	}
 	if g.Status == model.GroupOK {
 		t.observeMembers(g, now, first)
 	}
 	activity := t.recorder.Activity()
-	if last := len(changes) - 1; last >= 0 && changes[last].Time.After(t.changesUntil) && hasNoMembers(g) {
+	if last := len(changes) - 1; last >= 0 && model.TimestampOf(changes[last].Time) > t.changesUntil && hasNoMembers(g) {
 		// A member came and went between two refreshes.
-		t.changesUntil = changes[last].Time
+		t.changesUntil = model.TimestampOf(changes[last].Time)
 		t.recorder.HasMembers(changes[last].Time, activity.ClientID)
 		t.recorder.LastMemberLeft(changes[last].Time)
 		activity = t.recorder.Activity()
@@ -53,7 +53,7 @@ func (t *ActivityTracker) observeMembers(g *model.Group, now time.Time, first bo
 		t.recorder.HasMembers(now, "")
 	case t.hadMembers:
 		t.recorder.LastMemberLeft(now)
-		t.changesUntil = now.Add(MinWatch) // the offsets topic is about to tell of the same change
+		t.changesUntil = model.TimestampOf(now.Add(MinWatch)) // the offsets topic is about to tell of the same change
 	case first && everJoined(g):
 		t.recorder.Idle(now.Add(-youngestBacklog(g, now)))
 	default:

@@ -69,10 +69,10 @@ func (t *Tracker) lastActive(g *model.Group, commits *model.GroupCommits) instan
 }
 
 func (t *Tracker) emptySince(commits *model.GroupCommits) instant {
-	if commits == nil || !commits.EmptySince.Known {
+	if commits == nil || !commits.EmptySince.Known() {
 		return longAgo
 	}
-	return t.instant(commits.EmptySince.Value)
+	return t.instant(commits.EmptySince.Time())
 }
 
 // loggedStandalone reports whether the offsets topic has three recent commits of one partition since the last member left.

@@ -21,7 +21,7 @@ type Tracker struct {
 	// known is by partition, and then oldest first.
 	known []Jump
 	// These are as of the snapshot before.
-	seenAt time.Time
+	seenAt model.Timestamp
 	epoch  model.Maybe[int32]
 }
 
@@ -33,7 +33,7 @@ func (t *Tracker) Observe(g Group) []Jump {
 		t.addJournal(g)
 		t.known = slices.DeleteFunc(t.known, g.isForgotten)
 		t.follow(g)
-		t.seenAt, t.epoch = g.Observation.Now, g.Epoch
+		t.seenAt, t.epoch = model.TimestampOf(g.Observation.Now), g.Epoch
 	}
 	var jumps []Jump
 	for i := range t.known {
@@ -49,7 +49,7 @@ func (t *Tracker) Observe(g Group) []Jump {
 func (t *Tracker) IsEmpty() bool { return len(t.known) == 0 }
 
 // Skip stands in for Observe while the tracker is empty and the group unchanged.
-func (t *Tracker) Skip(now time.Time) { t.seenAt = now }
+func (t *Tracker) Skip(now time.Time) { t.seenAt = model.TimestampOf(now) }
 
 func (g Group) newJump(source Source, p model.TopicPartition, at time.Time, from, to int64) Jump {
 	j := Jump{TopicPartition: p, At: at, From: from, To: to, Until: max(from, to), Source: source}
@@ -78,7 +78,7 @@ func (t *Tracker) addWatched(g Group) {
 		}
 		j := g.newJump(Watched, r.TopicPartition, o.Now, from, r.Committed.Value())
 		j.Outside = g.stayedEmpty()
-		t.noteNext(&j, o.Now.Sub(t.seenAt), o.SinceMembersChanged)
+		t.noteNext(&j, o.Now.Sub(t.seenAt.Time()), o.SinceMembersChanged)
 		if progress.LostBefore && !j.IsRewind() {
 			j.Deleted = max(0, min(j.To, r.Start.Value())-from)
 		}
@@ -97,10 +97,10 @@ func (t *Tracker) nobodyJoined(g Group) bool {
 		return false
 	case g.Epoch.Known:
 		return g.Epoch == t.epoch
-	case log != nil && log.EmptySince.Known:
+	case log != nil && log.EmptySince.Known():
 		return false
 	}
-	return o.Now.Sub(t.seenAt) < maxRefreshGap
+	return o.Now.Sub(t.seenAt.Time()) < maxRefreshGap
 }
 
 // noteNext tells a rewind where the commit went next. A member may have begun to read one refresh before it was seen.

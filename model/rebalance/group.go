@@ -24,7 +24,8 @@ type group struct {
 	listed      bool
 	mentionedAt model.Timestamp
 	// watchedSince is the first fresh description, and askedAt the latest.
-	watchedSince, askedAt time.Time
+	watchedSince time.Time
+	askedAt      model.Timestamp
 
 	// events is oldest first. Views share it, so it is replaced and never changed.
 	events []*Event
@@ -40,14 +41,14 @@ func (g *group) poll(described *model.Group, was, now *model.Snapshot) []*Event 
 	last := g.last
 	// A slow coordinator's answers all come late, and still show what has changed.
 	sameCoordinator := last == nil || last.Coordinator == described.Coordinator
-	late := described.Status == model.GroupStale && described.ReadAt.After(g.askedAt) && sameCoordinator
+	late := described.Status == model.GroupStale && model.TimestampOf(described.ReadAt) > g.askedAt && sameCoordinator
 	if described.Status != model.GroupOK && !late {
 		if g.continuous = false; last != nil {
 			g.last = new(*last) // a pointer into an old snapshot would keep all its groups alive
 		}
 		return nil
 	}
-	g.askedAt = described.ReadAt
+	g.askedAt = model.TimestampOf(described.ReadAt)
 	if late {
 		described = new(*described)
 		described.ReadAt, g.continuous = now.Time, false
@@ -92,7 +93,7 @@ func (g *group) pollUnchanged(was, described *model.Group) bool {
 	if !settled || !unchanged {
 		return false
 	}
-	g.last, g.askedAt, g.polled.lastSeen = described, described.ReadAt, described.ReadAt
+	g.last, g.askedAt, g.polled.lastSeen = described, model.TimestampOf(described.ReadAt), described.ReadAt
 	g.offsets.emptyFor++
 	return true
 }

@@ -21,7 +21,7 @@ type consumerGroup struct {
 	// changed means that members came or went since the last roster.
 	changed bool
 	// epochAt is when the epoch began, if its record was read.
-	epochAt   time.Time
+	epochAt   model.Timestamp
 	gone      []*Member
 	departure *departure
 	open      *openRebalance
@@ -116,7 +116,7 @@ func (l *logged) takeConsumerRecord(r *model.GroupRecord, known *Roster) []*Even
 // assumeAllMembersSeen takes the members seen so far to be all, once any other has had time to send a heartbeat.
 func (l *logged) assumeAllMembersSeen(now time.Time, known *Roster) {
 	p := &l.consumerGroup
-	allHadTime := !p.epochAt.IsZero() && now.Sub(p.epochAt) >= maxHeartbeatInterval
+	allHadTime := p.epochAt.Known() && now.Sub(p.epochAt.Time()) >= maxHeartbeatInterval
 	if p.complete || !allHadTime || p.isChanging() {
 		return
 	}
@@ -176,7 +176,7 @@ func (l *logged) beginEpoch(r *model.GroupRecord, known *Roster) []*Event {
 		}
 		p.open = &openRebalance{round: round{began: r.Time, departure: p.departure}, gone: p.gone}
 	}
-	p.epoch, p.epochAt, p.changed, p.gone, p.departure = r.Epoch, r.Time, false, nil, nil
+	p.epoch, p.epochAt, p.changed, p.gone, p.departure = r.Epoch, model.TimestampOf(r.Time), false, nil, nil
 	p.open.roster, p.open.last, p.open.offset = p.roster(l.roster, known), r.Time, r.Offset
 	if p.complete && len(p.members) == 0 {
 		events = append(events, l.close()...)
@@ -187,7 +187,7 @@ func (l *logged) beginEpoch(r *model.GroupRecord, known *Roster) []*Event {
 // awaitsPattern reports whether the open rebalance brought a new pattern, and its first epoch is still the latest.
 func (l *logged) awaitsPattern(now time.Time) bool {
 	open := l.consumerGroup.open
-	inFirstEpoch := open.began.Equal(l.consumerGroup.epochAt) && now.Sub(open.began) <= patternWait
+	inFirstEpoch := model.TimestampOf(open.began) == l.consumerGroup.epochAt && now.Sub(open.began) <= patternWait
 	if !inFirstEpoch || l.roster == nil || l.roster.subscriptionUnknown() {
 		return false
 	}
@@ -212,7 +212,7 @@ func (l *logged) converge(r *model.GroupRecord, known *Roster) []*Event {
 			p.changed, p.gone, p.departure = false, nil, nil
 			return nil
 		}
-		p.open, p.epochAt = &openRebalance{round: round{began: r.Time}}, r.Time
+		p.open, p.epochAt = &openRebalance{round: round{began: r.Time}}, model.TimestampOf(r.Time)
 	}
 	p.open.roster, p.open.last, p.open.offset = p.roster(l.roster, known), r.Time, r.Offset
 	p.changed, p.gone, p.departure = false, nil, nil

@@ -17,7 +17,7 @@ const minQuietBeforeReset = 15 * time.Minute
 type offsetWatch struct {
 	// emptyFor counts the refreshes in a row without members, and advancedAt is the last to show commits advance all the same.
 	emptyFor   int
-	advancedAt time.Time
+	advancedAt model.Timestamp
 	// due is when the offsets of an empty group were to expire. The offsets topic no longer tells once they are gone.
 	due model.Timestamp
 }
@@ -100,9 +100,9 @@ func (w *offsetWatch) reset(s groupChange, back, forward []OffsetChange) *Event 
 	if s.before.State != model.StateEmpty {
 		w.emptyFor = 0
 	}
-	quiet := s.after.ReadAt.Sub(w.advancedAt) >= minQuietBeforeReset
+	quiet := s.after.ReadAt.Sub(w.advancedAt.Time()) >= minQuietBeforeReset
 	if idle && len(forward) > 0 && len(back) == 0 {
-		w.advancedAt = s.after.ReadAt
+		w.advancedAt = model.TimestampOf(s.after.ReadAt)
 	}
 	usuallyHasMembers := s.after.ProtocolType != ""
 	skippedForward := len(forward) > 0 && quiet && usuallyHasMembers

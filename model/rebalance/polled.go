@@ -15,9 +15,8 @@ type polled struct {
 	since, lastSeen time.Time
 	lag             model.Maybe[int64]
 	// firstRound is where a cooperative rebalance stands between its rounds.
-	firstRound   *Roster
-	firstRoundAt time.Time
-	ongoing      *Ongoing
+	firstRound *round
+	ongoing    *Ongoing
 }
 
 // heldDuring reports whether the roster was seen at some time that the records cover.
@@ -40,15 +39,15 @@ func (p *polled) observe(g *model.Group, continuous bool) []*Event {
 		return nil
 	}
 	var events []*Event
-	if first := p.firstRound; first != nil && !first.sameMembers(rosterOf(g, nil)) {
-		events = append(events, p.settle(first, p.firstRoundAt, model.Maybe[int64]{})...)
+	if first := p.firstRound; first != nil && !first.roster.sameMembers(rosterOf(g, nil)) {
+		events = append(events, p.settle(first.roster, first.last, model.Maybe[int64]{})...)
 	}
 	roster := rosterOf(g, p.roster)
 	if len(roster.revoked) > 0 {
 		if p.firstRound == nil {
-			p.firstRound, p.firstRoundAt = roster, g.ReadAt
+			p.firstRound = &round{roster: roster, last: g.ReadAt}
 		}
-		if g.ReadAt.Sub(p.firstRoundAt) < secondRoundWait {
+		if g.ReadAt.Sub(p.firstRound.last) < secondRoundWait {
 			p.underWay(g, continuous)
 			return events
 		}

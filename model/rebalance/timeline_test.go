@@ -231,7 +231,7 @@ func TestOffsetEvents(t *testing.T) {
 	emptyFor := func(w *world, span time.Duration) {
 		w.edit = func(s *model.Snapshot) {
 			s.OffsetLog.Retention = model.Some(week)
-			s.OffsetLog.Commits = []model.GroupCommits{{Group: name, EmptySince: model.Some(dawn.Add(-span))}}
+			s.OffsetLog.Commits = []model.GroupCommits{{Group: name, EmptySince: model.TimestampOf(dawn.Add(-span))}}
 		}
 		w.refresh()
 		w.edit = func(s *model.Snapshot) { s.OffsetLog.Retention = model.Some(week) } // the tombstones are read first

@@ -57,13 +57,13 @@ type Group struct {
 // Inference is a group's role with the reason for it.
 type Inference struct {
 	Role Role
-	// Basis says which of the other fields are the reason.
-	Basis Basis
 	// Runs is the number of runs that were seen, and Active their length together.
 	Runs   int
 	Active time.Duration
 	// Idle is the time since the group last consumed: zero while it has members, unknown if it was never seen to.
 	Idle model.Maybe[time.Duration]
+	// Basis says which of the other fields are the reason.
+	Basis Basis
 	// Joined means that it was seen with members.
 	Joined bool
 	// Reset means that its offsets have been set from outside since it last consumed.

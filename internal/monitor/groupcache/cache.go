@@ -7,6 +7,8 @@ package groupcache
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,8 +28,7 @@ type Cache struct {
 	stateDir string
 	// path is empty until a snapshot has named the cluster.
 	path string
-	// first is what the file held at first, and remembered those of its groups that are of this cluster.
-	first      contents
+	// remembered are the groups of this cluster that the file held at first.
 	remembered []model.GroupPast
 	unseen     unseenTime
 
@@ -46,15 +47,24 @@ func (c *Cache) Recall(_ context.Context, snapshot *model.Snapshot, _ model.Focu
 		if c.path = pathOf(c.stateDir, snapshot.ClusterID); !c.SaveFirstState {
 			c.savedAt = snapshot.Time
 		}
-		c.first = c.first.current(c.path, snapshot.Time)
-		c.remembered, c.unseen.groups = make([]model.GroupPast, 0, len(c.first.entries)), make([]comparison, 0, len(c.first.entries))
-		for _, e := range c.first.entries {
-			if !e.isFromElsewhere(snapshot) {
-				c.remembered, c.unseen.groups = append(c.remembered, e.GroupPast), append(c.unseen.groups, comparison{entry: e})
-			}
-		}
+		c.read(snapshot)
 	}
 	snapshot.Past = c.remembered
+}
+
+func (c *Cache) read(snapshot *model.Snapshot) {
+	remembered, compared := make([]model.GroupPast, 0, len(snapshot.Groups)), make([]comparison, 0, len(snapshot.Groups))
+	for e := range load(c.path, snapshot.Time) {
+		if !e.isFromElsewhere(snapshot) {
+			remembered, compared = append(remembered, e.clone().GroupPast), append(compared, comparison{group: e.Group, sighting: e.sighting})
+		}
+	}
+	if len(remembered) == 0 {
+		return
+	}
+	slices.SortFunc(remembered, func(a, b model.GroupPast) int { return strings.Compare(a.Group, b.Group) })
+	slices.SortFunc(compared, func(a, b comparison) int { return strings.Compare(a.group, b.group) })
+	c.remembered, c.unseen.groups = remembered, compared
 }
 
 // Observe takes in each state. It writes now and then, in the background.
@@ -63,7 +73,7 @@ func (c *Cache) Observe(state *monitor.State) {
 		return
 	}
 	c.mu.Lock()
-	c.unsaved = func() { save(c.path, state, c.first) }
+	c.unsaved = func() { save(c.path, state) }
 	c.mu.Unlock()
 	if now := state.Snapshot.Time; now.Sub(c.savedAt) >= saveEvery*time.Duration(1+len(state.Groups)/groupsPerSave) {
 		c.savedAt = now

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -68,6 +69,27 @@ func hourlyJob(t time.Duration) sight {
 	return sight{members: t == ran, committed: int64(ran / time.Second), waited: t - ran}
 }
 
+func entriesIn(path string, now time.Time) (entries []entry) {
+	for e := range load(path, now) {
+		entries = append(entries, e.clone())
+	}
+	return entries
+}
+
+// fileOf writes a file with entries of any size, and returns its path.
+func fileOf(t *testing.T, entries ...entry) string {
+	w, path := newWriter(0), filepath.Join(t.TempDir(), "groups")
+	for i := range entries {
+		one := writer{}
+		one.entry(&entries[i])
+		w.data = append(w.data, one.data...)
+	}
+	if err := os.WriteFile(path, w.file(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func TestAServiceSeenDaysAgoIsKnownWhenItHasStopped(t *testing.T) {
 	t.Parallel()
 	const stop = 72 * time.Hour
@@ -99,7 +121,7 @@ func TestACommitThatStandsStillIsRememberedFromTheFirstSight(t *testing.T) {
 	for _, at := range []time.Duration{time.Minute, 5 * time.Minute} {
 		watch(dir, "billing", at, 0, func(t time.Duration) sight { return sight{members: true, committed: 7, waited: t} })
 	}
-	waits := load(pathOf(dir, "../a cluster"), noon.Add(time.Hour))[0].Waits
+	waits := entriesIn(pathOf(dir, "../a cluster"), noon.Add(time.Hour))[0].Waits
 	if len(waits) != 1 || waits[0].Since != model.TimestampOf(noon.Add(time.Minute)) || waits[0].Offset != 7 {
 		t.Errorf("got %+v", waits)
 	}
@@ -117,7 +139,7 @@ func TestABadFileIsAsGoodAsNone(t *testing.T) {
 		if err := os.WriteFile(path, []byte(bad), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if g := watch(dir, "billing", 2*time.Hour, 0, serviceUntil(time.Hour)); g.Role.Role != "" || len(load(path, noon.Add(2*time.Hour))) != 1 {
+		if g := watch(dir, "billing", 2*time.Hour, 0, serviceUntil(time.Hour)); g.Role.Role != "" || len(entriesIn(path, noon.Add(2*time.Hour))) != 1 {
 			t.Errorf("after %q: role %q", bad, g.Role.Role)
 		}
 	}
@@ -135,10 +157,10 @@ func TestWritersAtOnceLeaveAWholeFileAndKeepOthersGroups(t *testing.T) {
 		writers.Go(func() { watch(dir, fmt.Sprint("g", i), 0, 0, hourlyJob) })
 	}
 	writers.Wait()
-	if entries := load(pathOf(dir, "../a cluster"), noon); len(entries) < 2 || entries[0].Group != "first" {
+	if entries := entriesIn(pathOf(dir, "../a cluster"), noon); len(entries) < 2 || !slices.ContainsFunc(entries, func(e entry) bool { return e.Group == "first" }) {
 		t.Errorf("got %v", entries)
 	}
-	if entries := load(pathOf(dir, "../a cluster"), noon.Add(maxAge+time.Hour)); len(entries) > 0 {
+	if entries := entriesIn(pathOf(dir, "../a cluster"), noon.Add(maxAge+time.Hour)); len(entries) > 0 {
 		t.Errorf("old entries stand: %v", entries)
 	}
 }
@@ -149,7 +171,7 @@ func TestAnEntryIsReadAsItWasWritten(t *testing.T) {
 	wait := func(topic string, partition int32, offset int64, since time.Duration) model.PastWait {
 		return model.PastWait{TopicPartition: model.TopicPartition{Topic: topic, Partition: partition}, Offset: offset, Since: at(since)}
 	}
-	full := &entry{seenAt: at(0), role: role.Batch, topic: "orders", topicID: [16]byte{1, 15: 2}, commits: 1 << 31, GroupPast: model.GroupPast{
+	full := entry{sighting: sighting{at(0), role.Batch, 1 << 31}, topic: "orders", topicID: [16]byte{1, 15: 2}, GroupPast: model.GroupPast{
 		Group: "export", MirroredFrom: model.Some("east"),
 		Activity: model.Activity{Complete: true, ClientID: "api", Runs: []model.Run{
 			{From: at(-3 * time.Hour).Time(), To: at(-2 * time.Hour).Time(), Moves: 7},
@@ -157,26 +179,25 @@ func TestAnEntryIsReadAsItWasWritten(t *testing.T) {
 		}},
 		Waits: []model.PastWait{wait("orders", 3, 1<<40, -time.Minute), wait("refunds", 0, 0, 0), wait("refunds", 9, 5, time.Second)},
 	}}
-	written := []*entry{full, {}, full}
-	if read := decode(encode(written)); !reflect.DeepEqual(read, written) {
+	written := []entry{full, {sighting: sighting{seenAt: at(0)}}, full}
+	if read := entriesIn(fileOf(t, written...), noon); !reflect.DeepEqual(read, written) {
 		t.Errorf("got %+v", read)
 	}
 }
 
 func TestAFullFileKeepsTheGroupsSeenLast(t *testing.T) {
 	t.Parallel()
-	var first contents
-	for i := range 4000 {
-		e := &entry{seenAt: model.TimestampOf(noon) + model.Timestamp(i)}
-		e.Group, e.Activity.Runs = fmt.Sprintf("g%04d", i), slices.Repeat([]model.Run{{From: noon, To: noon}}, model.MaxRuns)
-		first.entries = append(first.entries, e)
+	earlier := make([]entry, 4000)
+	for i := range earlier {
+		e := &earlier[i]
+		e.Group, e.seenAt = fmt.Sprintf("g%04d", i), model.TimestampOf(noon.Add(-time.Minute))+model.Timestamp(i)
+		e.Activity.Runs = slices.Repeat([]model.Run{{From: noon, To: noon}}, model.MaxRuns)
 	}
-	path := pathOf(t.TempDir(), "full")
-	save(path, monitor.NewMemory(nil).Fold(&model.Snapshot{Time: noon, Groups: []model.Group{{Name: "gone", Status: model.GroupOK}}}), contents{})
-	first.info, _ = os.Stat(path)
-	save(path, &monitor.State{Snapshot: &model.Snapshot{Time: noon}}, first)
+	path := fileOf(t, earlier...)
+	save(path, monitor.NewMemory(nil).Fold(&model.Snapshot{Time: noon, Groups: []model.Group{{Name: "present", Status: model.GroupOK}}}))
 	data, _ := os.ReadFile(path)
-	if kept := decode(data); len(data) > maxBytes+maxBytes/100 || kept[0].Group != "g3999" || len(kept) == len(first.entries) {
+	kept := entriesIn(path, noon)
+	if len(data) > maxBytes+maxBytes/100 || len(kept) >= len(earlier) || kept[0].Group != "present" || kept[1].Group != "g3999" {
 		t.Errorf("%d groups in %d bytes", len(kept), len(data))
 	}
 }

@@ -2,11 +2,11 @@ package groupcache
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -27,74 +27,70 @@ func pathOf(stateDir, clusterID string) string {
 	return filepath.Join(stateDir, "cache", url.QueryEscape(clusterID)+".groups")
 }
 
-// contents is what the file held when it was read.
-type contents struct {
-	// entries are sorted by group, and never changed.
-	entries []*entry
-	info    os.FileInfo
-}
-
-// current reads the file only if it is another than it was. Every writer replaces it.
-func (c contents) current(path string, now time.Time) contents {
-	info, err := os.Stat(path)
-	if err == nil && c.wasReadFrom(info) {
-		return c
+// load yields the entries that are not too old, as [decode] does.
+func load(path string, now time.Time) iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		if info, err := os.Stat(path); err != nil || info.Size() > 2*maxBytes {
+			return
+		}
+		data, _ := os.ReadFile(path) // what is missing fails the checksum
+		for e := range decode(data) {
+			if age := now.Sub(e.seenAt.Time()); age >= -maxClockStep && age <= maxAge && !yield(e) {
+				return
+			}
+		}
 	}
-	return contents{load(path, now), info}
 }
 
-func (c contents) wasReadFrom(file os.FileInfo) bool {
-	return c.info != nil && os.SameFile(file, c.info) && file.ModTime().Equal(c.info.ModTime())
-}
-
-// load returns the entries, sorted by group.
-func load(path string, now time.Time) []*entry {
-	if info, err := os.Stat(path); err != nil || info.Size() > 2*maxBytes {
-		return nil
+// save adds a state's groups to what the file holds by now. It goes entry by entry, since all at once would add a tenth to a watch's memory.
+func save(path string, state *monitor.State) {
+	m := merge{writer: newWriter(len(state.Groups)), snapshot: state.Snapshot}
+	merged := make([]bool, len(state.Groups))
+	for earlier := range load(path, state.Snapshot.Time) {
+		if i, found := state.Index(earlier.Group); found {
+			m.add(&state.Groups[i], earlier)
+			merged[i] = true
+		} else {
+			m.unseen = append(m.unseen, earlier.clone())
+		}
 	}
-	data, _ := os.ReadFile(path) // what is missing fails the checksum
-	entries := slices.DeleteFunc(decode(data), func(e *entry) bool {
-		age := now.Sub(e.seenAt.Time())
-		return age < -maxClockStep || age > maxAge
-	})
-	slices.SortFunc(entries, func(a, b *entry) int { return strings.Compare(a.Group, b.Group) })
-	return entries
-}
-
-// save adds a state's groups to what the file holds by now. first is what it held at the start.
-func save(path string, state *monitor.State, first contents) {
-	entries := merge(first.current(path, state.Snapshot.Time).entries, state)
-	if len(entries) == 0 {
+	for i := range state.Groups {
+		if !merged[i] {
+			m.add(&state.Groups[i], nil)
+		}
+	}
+	if m.addUnseen(); m.isEmpty() {
 		_ = os.Remove(path)
-		return
-	}
-	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(b.seenAt, a.seenAt) })
-	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = renameio.WriteFile(path, encode(entries), 0o600)
+	} else if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = renameio.WriteFile(path, m.file(), 0o600)
 	}
 }
 
-// merge brings sorted entries up to date with a state.
-func merge(old []*entry, state *monitor.State) []*entry {
-	snapshot := state.Snapshot
-	merged, pasts := make([]*entry, 0, max(len(old), len(state.Groups))), model.WalkPast(snapshot.Past)
-	for found, g := range model.Pairs(model.NewWalk(old, func(e **entry) string { return (*e).Group }), state.WalkGroups()) {
-		var earlier *entry
-		if found != nil {
-			earlier = *found
-		}
-		if g == nil {
-			merged = append(merged, earlier)
-			continue
-		}
-		past := pasts.To(g.Name)
-		beingRead, seenSince := past != nil && past.Pending, earlier != nil && earlier.seenAt > model.TimestampOf(snapshot.Time)
-		switch {
-		case g.Status == model.GroupOK && !beingRead && !seenSince:
-			merged = append(merged, newEntry(g, snapshot, past, earlier))
-		case g.Status != model.GroupNotFound && earlier != nil:
-			merged = append(merged, earlier)
-		}
+// merge is a save in progress.
+type merge struct {
+	*writer
+	snapshot *model.Snapshot
+	// unseen are the entries of which the state tells nothing. They get the room that is left.
+	unseen []entry
+	latest entry
+}
+
+// add takes a group and its entry so far, which may be nil.
+func (m *merge) add(g *monitor.Entry, earlier *entry) {
+	past := m.snapshot.PastOf(g.Name)
+	beingRead, seenSince := past != nil && past.Pending, earlier != nil && earlier.seenAt > model.TimestampOf(m.snapshot.Time)
+	switch {
+	case g.Status == model.GroupOK && !beingRead && !seenSince:
+		m.latest.describe(g, m.snapshot, past, earlier)
+		m.entry(&m.latest)
+	case g.Status != model.GroupNotFound && earlier != nil:
+		m.unseen = append(m.unseen, earlier.clone())
 	}
-	return merged
+}
+
+func (m *merge) addUnseen() {
+	slices.SortStableFunc(m.unseen, func(a, b entry) int { return cmp.Compare(b.seenAt, a.seenAt) })
+	for i := range m.unseen {
+		m.entry(&m.unseen[i])
+	}
 }

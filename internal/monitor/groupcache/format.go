@@ -3,6 +3,7 @@ package groupcache
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"iter"
 	"time"
 
 	"lagtop/model"
@@ -15,38 +16,46 @@ const version = 2
 // usualEntryBytes is the size of a group with a backlog on ten partitions.
 const usualEntryBytes = 200
 
-// encode leaves out the entries that come after maxBytes.
-func encode(entries []*entry) []byte {
-	w := writer{make([]byte, 0, min(maxBytes, usualEntryBytes*len(entries)))}
+// writer makes a file.
+type writer struct{ data []byte }
+
+// newWriter has room for about that many entries.
+func newWriter(entries int) *writer {
+	w := &writer{make([]byte, 0, min(maxBytes, usualEntryBytes*entries))}
 	w.numbers(version)
-	for i := 0; i < len(entries) && len(w.data) <= maxBytes; i++ {
-		w.entry(entries[i])
-	}
+	return w
+}
+
+func (w *writer) isEmpty() bool { return len(w.data) == 1 }
+
+func (w *writer) file() []byte {
 	return binary.BigEndian.AppendUint32(w.data, crc32.ChecksumIEEE(w.data))
 }
 
-// decode returns nothing for a file that is damaged or of another version.
-func decode(data []byte) (entries []*entry) {
-	end := len(data) - crc32.Size
-	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
-		return nil
+// decode yields nothing of a file that is damaged or of another version. Each entry, with its lists, is overwritten by the next.
+func decode(data []byte) iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		end := len(data) - crc32.Size
+		if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+			return
+		}
+		r := reader{rest: data[:end]}
+		if r.number() != version {
+			return
+		}
+		for e := new(entry); len(r.rest) > 0; {
+			if r.entry(e); r.failed || !yield(e) {
+				return
+			}
+		}
 	}
-	r := reader{rest: data[:end]}
-	if r.number() != version {
-		return nil
-	}
-	for len(r.rest) > 0 {
-		entries = append(entries, r.entry())
-	}
-	if r.failed {
-		return nil
-	}
-	return entries
 }
 
-type writer struct{ data []byte }
-
+// entry does nothing once the file has maxBytes.
 func (w *writer) entry(e *entry) {
+	if len(w.data) > maxBytes {
+		return
+	}
 	w.texts(e.Group, string(e.role), e.topic, string(e.topicID[:]), e.Activity.ClientID, e.MirroredFrom.Value)
 	w.numbers(flag(e.MirroredFrom.Known), flag(e.Activity.Complete), int64(e.seenAt), int64(e.commits))
 
@@ -92,37 +101,27 @@ type reader struct {
 	failed bool
 }
 
-func (r *reader) entry() *entry {
-	e := new(entry)
-	e.Group, e.role, e.topic = r.text(), role.Role(r.text()), r.text()
-	copy(e.topicID[:], r.text())
-	e.Activity.ClientID, e.MirroredFrom.Value = r.text(), r.text()
+func (r *reader) entry(e *entry) {
+	e.Group, e.role, e.topic = r.text(e.Group), role.Role(r.text(string(e.role))), r.text(e.topic)
+	copy(e.topicID[:], r.bytes())
+	e.Activity.ClientID, e.MirroredFrom.Value = r.text(e.Activity.ClientID), r.text(e.MirroredFrom.Value)
 	e.MirroredFrom.Known, e.Activity.Complete, e.seenAt, e.commits = r.flag(), r.flag(), r.timestamp(), uint32(r.number())
 
-	e.Activity.Runs = readList(r, func() model.Run {
-		return model.Run{From: r.timestamp().Time(), To: r.timestamp().Time(), Joined: r.flag(), Moves: int(r.number()), IdleBefore: time.Duration(r.number())}
-	})
+	e.Activity.Runs = e.Activity.Runs[:0]
+	for range r.length() {
+		run := model.Run{From: r.timestamp().Time(), To: r.timestamp().Time(), Joined: r.flag(), Moves: int(r.number()), IdleBefore: time.Duration(r.number())}
+		e.Activity.Runs = append(e.Activity.Runs, run)
+	}
 
+	e.Waits = e.Waits[:0]
 	topic := e.topic
-	e.Waits = readList(r, func() model.PastWait {
+	for range r.length() {
 		if topicChanges := r.flag(); topicChanges {
-			topic = r.text()
+			topic = r.text(topic)
 		}
 		partition := model.TopicPartition{Topic: topic, Partition: int32(r.number())}
-		return model.PastWait{TopicPartition: partition, Offset: r.number(), Since: e.seenAt - r.timestamp()}
-	})
-	return e
-}
-
-// readList returns nil for an empty one.
-func readList[T any](r *reader, read func() T) (items []T) {
-	if n := r.length(); n > 0 {
-		items = make([]T, n)
+		e.Waits = append(e.Waits, model.PastWait{TopicPartition: partition, Offset: r.number(), Since: e.seenAt - r.timestamp()})
 	}
-	for i := range items {
-		items[i] = read()
-	}
-	return items
 }
 
 func (r *reader) number() int64 {
@@ -150,9 +149,16 @@ func (r *reader) fail() int64 {
 func (r *reader) flag() bool                 { return r.number() != 0 }
 func (r *reader) timestamp() model.Timestamp { return model.Timestamp(r.number()) }
 
-func (r *reader) text() string {
+func (r *reader) bytes() (bytes []byte) {
 	n := r.length()
-	text := string(r.rest[:n])
-	r.rest = r.rest[n:]
-	return text
+	bytes, r.rest = r.rest[:n], r.rest[n:]
+	return bytes
+}
+
+// text returns likely itself if it is that.
+func (r *reader) text(likely string) string {
+	if bytes := r.bytes(); string(bytes) != likely {
+		return string(bytes)
+	}
+	return likely
 }

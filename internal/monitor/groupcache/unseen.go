@@ -23,7 +23,8 @@ type unseenTime struct {
 
 // comparison is of a group with its entry.
 type comparison struct {
-	*entry
+	group string
+	sighting
 	// at is zero until a snapshot has the group.
 	at time.Time
 	// ranAt is about when the group last consumed, or zero if its commits are as remembered.
@@ -44,7 +45,7 @@ func (c *Cache) Amend(_ context.Context, snapshot *model.Snapshot, _ model.Focus
 // amend returns the same slice if there is nothing to add.
 func (u *unseenTime) amend(given []model.GroupPast) []model.GroupPast {
 	amended := given
-	groups := model.NewWalk(u.groups, func(c *comparison) string { return c.Group })
+	groups := model.NewWalk(u.groups, func(c *comparison) string { return c.group })
 	for i := range given {
 		activity, compared := &given[i].Activity, groups.To(given[i].Group)
 		if compared == nil || compared.ranAt.IsZero() {
@@ -56,7 +57,7 @@ func (u *unseenTime) amend(given []model.GroupPast) []model.GroupPast {
 		if model.Same(amended, given) {
 			amended = slices.Clone(given)
 		}
-		amended[i].Activity = activeUntil(*activity, compared.entry, compared.ranAt)
+		amended[i].Activity = activeUntil(*activity, compared.sighting, compared.ranAt)
 	}
 	return amended
 }
@@ -69,7 +70,7 @@ func (u *unseenTime) compare(snapshot *model.Snapshot) (changed bool) {
 		if compared.final {
 			continue
 		}
-		if g := polled.To(compared.Group); g != nil && g.Status == model.GroupOK {
+		if g := polled.To(compared.group); g != nil && g.Status == model.GroupOK {
 			changed = compared.update(g, snapshot.Time) || changed
 		}
 	}
@@ -102,7 +103,7 @@ func waitingSince(g *model.Group) (since time.Time, dated bool) {
 }
 
 // activeUntil adds to a remembered activity that the group has consumed again, last at that time.
-func activeUntil(a model.Activity, e *entry, at time.Time) model.Activity {
+func activeUntil(a model.Activity, e sighting, at time.Time) model.Activity {
 	last := a.Last()
 	idle := e.seenAt.Time().Sub(last.To)
 	a.Runs, a.Complete = slices.Clone(a.Runs), false

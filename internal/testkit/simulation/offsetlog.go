@@ -65,7 +65,7 @@ func (o *Observer) readOffsetLog(now time.Time) {
 	o.logged.Coverage = []model.Coverage{{ReadAt: now}}
 	o.logged.Commits = []model.GroupCommits{{Group: w.GroupName, Trails: w.trails(), Jumps: w.jumps()}}
 	if last := len(records) - 1; last >= 0 && len(records[last].Members) == 0 {
-		o.logged.Commits[0].EmptySince = model.Some(records[last].Time)
+		o.logged.Commits[0].EmptySince = model.TimestampOf(records[last].Time)
 	}
 	if last := len(w.entries) - 1; last >= 0 {
 		o.logged.Newest = wallTime(w.entries[last].at)

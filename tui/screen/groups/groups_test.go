@@ -20,7 +20,7 @@ func TestTheWorstGroupIsFirstAndItsFindingIsSelected(t *testing.T) {
 	state := parttest.State(parttest.Snapshot(h.Clock, parttest.Group("audit", "orders", nil, 1), parttest.Group("billing", "orders", nil, 0, 9)))
 	state.Group("billing").Verdict = diagnose.Verdict{Health: diagnose.HealthCritical, Findings: []diagnose.Finding{{
 		Kind: diagnose.Stalled, Severity: diagnose.Critical, Evidence: parttest.Evidence{Text: "It has not moved."},
-		Partitions: []model.TopicPartition{{Topic: "orders", Partition: 1}},
+		Scope: diagnose.Scope{Partitions: []model.TopicPartition{{Topic: "orders", Partition: 1}}},
 	}}}
 	screen := groups.New(h)
 	h.Show(screen, state)

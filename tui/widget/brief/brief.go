@@ -52,8 +52,8 @@ func (g Group) Selection() part.Selection {
 // FindingSelection is what a finding of that group is about.
 func FindingSelection(group string, f *diagnose.Finding) part.Selection {
 	selection := part.Selection{Group: group, Member: f.Member}
-	if len(f.Partitions) > 0 {
-		selection.Topic, selection.Partition = f.Partitions[0].Topic, model.Some(f.Partitions[0].Partition)
+	if worst, known := f.WorstPartition().Get(); known {
+		selection.Topic, selection.Partition = worst.Topic, model.Some(worst.Partition)
 	}
 	return selection
 }
