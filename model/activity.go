@@ -91,6 +91,9 @@ func (a Activity) With(b Activity) Activity {
 			joined.IdleSince = since
 		}
 	}
+	if slices.Equal(joined.Runs, a.Runs) {
+		joined.Runs = a.Runs
+	}
 	return joined
 }
 

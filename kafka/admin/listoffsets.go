@@ -23,7 +23,7 @@ func (c *Client) listOffsets(ctx context.Context, leader int32, set PartitionSet
 
 // listOffsetsIn is [Client.listOffsets] with an answer that is part of memory.
 func (c *Client) listOffsetsIn(ctx context.Context, memory *listOffsetsMemory, leader int32, set PartitionSet, query func(model.TopicPartition) Query) ([]Listed, error) {
-	request := memory.request(set, query)
+	request := &listOffsetsRequest{set: set, query: query}
 	answer := &listOffsetsAnswer{listOffsetsMemory: memory, set: set}
 	err := c.pool.Do(ctx, leader, func(broker *conn.Conn) error {
 		request.Version = listOffsetsVersion
@@ -42,27 +42,48 @@ func (c *Client) listOffsetsIn(ctx context.Context, memory *listOffsetsMemory, l
 
 // listOffsetsMemory can be reused from one request to the next.
 type listOffsetsMemory struct {
-	topics     []kmsg.ListOffsetsRequestTopic
-	partitions []kmsg.ListOffsetsRequestTopicPartition
 	answerBuffer
 	// listed has an entry for each of the partitions.
 	listed []Listed
 }
 
-func (m *listOffsetsMemory) request(set PartitionSet, query func(model.TopicPartition) Query) *kmsg.ListOffsetsRequest {
-	request := &kmsg.ListOffsetsRequest{ReplicaID: -1}
-	m.topics, m.partitions = m.topics[:0], slices.Grow(m.partitions[:0], len(set))
-	first := 0
-	for i, p := range set {
-		q := query(p)
-		request.IsolationLevel = max(request.IsolationLevel, int8(q.isolation))
-		m.partitions = append(m.partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: p.Partition, CurrentLeaderEpoch: -1, Timestamp: q.timestamp})
-		if i+1 == len(set) || set[i+1].Topic != p.Topic {
-			m.topics, first = append(m.topics, kmsg.ListOffsetsRequestTopic{Topic: p.Topic, Partitions: m.partitions[first:]}), i+1
+// listOffsetsRequest encodes straight from its set.
+type listOffsetsRequest struct {
+	kmsg.ListOffsetsRequest
+	set   PartitionSet
+	query func(model.TopicPartition) Query
+}
+
+// AppendTo implements [kmsg.Request].
+func (r *listOffsetsRequest) AppendTo(dst []byte) []byte {
+	const consumer, noEpoch = -1, -1
+	appendLength, appendName, noTags := kbin.AppendArrayLen, kbin.AppendString, ""
+	if r.IsFlexible() {
+		appendLength, appendName, noTags = kbin.AppendCompactArrayLen, kbin.AppendCompactString, "\x00"
+	}
+	var isolation sarama.IsolationLevel
+	topics := 0
+	for i, p := range r.set {
+		if isolation = max(isolation, r.query(p).isolation); i == 0 || p.Topic != r.set[i-1].Topic {
+			topics++
 		}
 	}
-	request.Topics = m.topics
-	return request
+	if dst = kbin.AppendInt32(dst, consumer); r.Version >= 2 {
+		dst = kbin.AppendInt8(dst, int8(isolation))
+	}
+	dst = appendLength(dst, topics)
+	for rest := r.set; len(rest) > 0; {
+		_, n := rest.ofTopic(rest[0].Topic, 0)
+		dst = appendLength(appendName(dst, rest[0].Topic), n)
+		for _, p := range rest[:n] {
+			if dst = kbin.AppendInt32(dst, p.Partition); r.Version >= 4 {
+				dst = kbin.AppendInt32(dst, noEpoch)
+			}
+			dst = append(kbin.AppendInt64(dst, r.query(p).timestamp), noTags...)
+		}
+		dst, rest = append(dst, noTags...), rest[n:]
+	}
+	return append(dst, noTags...)
 }
 
 // listOffsetsAnswer decodes straight into its memory.

@@ -34,3 +34,24 @@ func TestListOffsetsIsDecodedAsKmsgEncodesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestListOffsetsIsEncodedAsKmsgDoes(t *testing.T) {
+	t.Parallel()
+	set := PartitionSet{{Topic: "a", Partition: 0}, {Topic: "a", Partition: 7}, {Topic: "orders", Partition: 3}}
+	query := func(p model.TopicPartition) Query {
+		return Query{timestamp: 1000 + int64(p.Partition), isolation: sarama.ReadCommitted}
+	}
+	partition := func(n int32) kmsg.ListOffsetsRequestTopicPartition {
+		return kmsg.ListOffsetsRequestTopicPartition{Partition: n, CurrentLeaderEpoch: -1, Timestamp: 1000 + int64(n)}
+	}
+	for version := int16(1); version <= listOffsetsVersion; version++ {
+		want := kmsg.ListOffsetsRequest{Version: version, ReplicaID: -1, IsolationLevel: 1, Topics: []kmsg.ListOffsetsRequestTopic{
+			{Topic: "a", Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition(0), partition(7)}},
+			{Topic: "orders", Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition(3)}},
+		}}
+		request := listOffsetsRequest{kmsg.ListOffsetsRequest{Version: version}, set, query}
+		if got := request.AppendTo(nil); !slices.Equal(got, want.AppendTo(nil)) {
+			t.Errorf("version %d: got %x, want %x", version, got, want.AppendTo(nil))
+		}
+	}
+}

@@ -35,6 +35,9 @@ func isSingleCommit(run model.Run) bool { return !run.Joined && run.Moves <= 2 }
 
 // stays joins the runs between which the group was not seen to be away, since we may only have looked away ourselves.
 func (rs runs) stays() runs {
+	if len(rs) < 2 {
+		return rs
+	}
 	var stays runs
 	for _, run := range rs {
 		if len(stays) > 0 && run.IdleBefore == 0 {
