@@ -10,8 +10,8 @@
 // cluster. Only [Client.AtCoordinator] sends that, for members and writers.
 //
 // Requests use sarama's types. kmsg encodes those that sarama lacks (share and
-// streams groups), and ListOffsets and OffsetFetch, whose long answers sarama
-// decodes into maps. BenchmarkDecoding shows what that would cost a refresh.
+// streams groups), and those with long answers that mostly repeat the last: Metadata, ListGroups,
+// ListOffsets and OffsetFetch. sarama decodes each anew, and BenchmarkDecoding shows what that would cost a refresh.
 package admin
 
 import (
@@ -32,6 +32,7 @@ type Client struct {
 	topics       map[string]model.Topic
 	topicNames   map[[16]byte]string // by id
 	coordinators map[string]int32    // by group
+	allTopics    allTopics
 }
 
 // New asks through a pool, which stays the caller's to close.

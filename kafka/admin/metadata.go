@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/IBM/sarama"
@@ -30,11 +32,17 @@ func (m *Metadata) Topic(name string) *model.Topic {
 
 // Metadata describes the brokers and the named topics. With no names it describes no topic.
 func (c *Client) Metadata(ctx context.Context, topics ...string) (*Metadata, error) {
-	return c.metadata(ctx, append([]string{}, topics...))
+	names := append([]string{}, topics...)
+	answer, err := c.askMetadata(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	metadata, err := metadataOf(answer, names)
+	if err == nil {
+		c.remember(metadata, nil)
+	}
+	return metadata, err
 }
-
-// AllMetadata describes every topic that this user may describe, which on a large cluster is megabytes.
-func (c *Client) AllMetadata(ctx context.Context) (*Metadata, error) { return c.metadata(ctx, nil) }
 
 // AllPartitions is [Client.AllMetadata] with each partition's replicas. It leaves the logs unknown.
 func (c *Client) AllPartitions(ctx context.Context) (*Metadata, []model.PartitionState, error) {
@@ -42,17 +50,22 @@ func (c *Client) AllPartitions(ctx context.Context) (*Metadata, []model.Partitio
 	if err != nil {
 		return nil, nil, err
 	}
+	metadata, err := metadataOf(answer, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.remember(metadata, &allTopics{})
 	var partitions []model.PartitionState
 	for _, topic := range answer.Topics {
 		for _, p := range topic.Partitions {
 			partitions = append(partitions, model.PartitionState{
-				TopicPartition: model.TopicPartition{Topic: topic.Name, Partition: p.ID}, Leader: p.Leader,
-				Replicas: int32(len(p.Replicas)), InSync: int32(len(p.Isr)), PreferredLeads: len(p.Replicas) > 0 && p.Replicas[0] == p.Leader,
+				TopicPartition: model.TopicPartition{Topic: NullableString(topic.Topic).Value, Partition: p.Partition}, Leader: p.Leader,
+				Replicas: int32(len(p.Replicas)), InSync: int32(len(p.ISR)), PreferredLeads: len(p.Replicas) > 0 && p.Replicas[0] == p.Leader,
 			})
 		}
 	}
 	slices.SortFunc(partitions, func(a, b model.PartitionState) int { return a.Compare(b.TopicPartition) })
-	return c.rememberMetadata(answer, nil), partitions, nil
+	return metadata, partitions, nil
 }
 
 // ClusterID is empty if the brokers give none.
@@ -75,35 +88,22 @@ func (c *Client) TopicNames(ctx context.Context) ([]string, error) {
 
 var errNoBrokers = errors.New("the cluster lists no brokers, so it may still be starting")
 
-// metadata asks for all topics if names is nil.
-func (c *Client) metadata(ctx context.Context, names []string) (*Metadata, error) {
-	answer, err := c.askMetadata(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	return c.rememberMetadata(answer, names), nil
-}
-
-func (c *Client) askMetadata(ctx context.Context, names []string) (*sarama.MetadataResponse, error) {
-	answer, err := conn.Any(ctx, c.pool, func(broker *conn.Conn) (*sarama.MetadataResponse, error) {
-		return broker.GetMetadata(c.metadataRequest(broker, names))
+// askMetadata asks for all topics if names is nil.
+func (c *Client) askMetadata(ctx context.Context, names []string) (*kmsg.MetadataResponse, error) {
+	return conn.Any(ctx, c.pool, func(broker *conn.Conn) (*kmsg.MetadataResponse, error) {
+		var answer kmsg.MetadataResponse
+		return &answer, broker.Request(c.metadataRequest(broker, names), &answer)
 	})
-	if err != nil {
-		return nil, err
-	}
-	if len(answer.Brokers) == 0 {
-		return nil, errNoBrokers
-	}
-	return answer, nil
 }
 
-func (c *Client) rememberMetadata(answer *sarama.MetadataResponse, names []string) *Metadata {
-	metadata := metadataOf(answer, names)
+// remember keeps the brokers and the leaders. all is nil unless every topic was asked for.
+func (c *Client) remember(metadata *Metadata, all *allTopics) {
 	c.pool.SetBrokers(metadata.Brokers)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if names == nil {
+	if all != nil {
+		c.allTopics = *all
 		clear(c.topics)
 		clear(c.topicNames)
 	}
@@ -113,49 +113,55 @@ func (c *Client) rememberMetadata(answer *sarama.MetadataResponse, names []strin
 	for _, topic := range metadata.Topics {
 		c.topics[topic.Name], c.topicNames[topic.ID] = topic, topic.Name
 	}
-	return metadata
 }
 
 // metadataRequest names no topic that the broker would create: before Kafka 2.8 the offsets topic is
 // created whatever the request says. names is nil for all topics.
-func (c *Client) metadataRequest(broker *conn.Conn, names []string) *sarama.MetadataRequest {
+func (c *Client) metadataRequest(broker *conn.Conn, names []string) *kmsg.MetadataRequest {
 	const sinceKafka28 = 11
-	request := &sarama.MetadataRequest{Version: sinceKafka28, Topics: names}
-	switch version := broker.MaxVersion(kmsg.Metadata); {
-	case version < 4 && len(names) > 0: // cannot forbid creating any topic, so all are asked for
-		request.Topics = nil
-	case version < sinceKafka28 && !c.hasOffsetsTopic.Load():
-		request.Topics = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == model.OffsetsTopic })
+	request, version := &kmsg.MetadataRequest{Version: sinceKafka28}, broker.MaxVersion(kmsg.Metadata)
+	if mayCreateAny := version < 4 && len(names) > 0; mayCreateAny || names == nil {
+		return request // for all topics
+	}
+	request.Topics = make([]kmsg.MetadataRequestTopic, 0, len(names))
+	for _, name := range names {
+		if wouldCreate := name == model.OffsetsTopic && version < sinceKafka28 && !c.hasOffsetsTopic.Load(); !wouldCreate {
+			request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+		}
 	}
 	return request
 }
 
-func metadataOf(answer *sarama.MetadataResponse, asked []string) *Metadata {
+func metadataOf(answer *kmsg.MetadataResponse, asked []string) (*Metadata, error) {
+	if len(answer.Brokers) == 0 {
+		return nil, errNoBrokers
+	}
 	m := &Metadata{ClusterID: NullableString(answer.ClusterID).Value, Topics: make([]model.Topic, 0, len(answer.Topics)), Errors: map[string]error{}}
 	for _, broker := range answer.Brokers {
-		m.Brokers = append(m.Brokers, model.Broker{ID: broker.ID(), Address: broker.Addr()})
+		m.Brokers = append(m.Brokers, model.Broker{ID: broker.NodeID, Address: net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))})
 	}
 	for _, name := range asked {
 		m.Errors[name] = sarama.ErrUnknownTopicOrPartition
 	}
 	for _, topic := range answer.Topics {
+		name := NullableString(topic.Topic).Value
 		if len(topic.Partitions) == 0 {
-			m.Errors[topic.Name] = cmp.Or(topic.Err, sarama.ErrUnknownTopicOrPartition)
+			m.Errors[name] = cmp.Or(sarama.KError(topic.ErrorCode), sarama.ErrUnknownTopicOrPartition)
 			continue
 		}
 		leaders := slices.Repeat([]int32{model.NoLeader}, len(topic.Partitions))
 		for _, p := range topic.Partitions {
-			if p.ID >= 0 && int(p.ID) < len(leaders) {
-				leaders[p.ID] = p.Leader
+			if p.Partition >= 0 && int(p.Partition) < len(leaders) {
+				leaders[p.Partition] = p.Leader
 			}
 		}
-		delete(m.Errors, topic.Name)
-		m.Topics = append(m.Topics, model.Topic{Name: topic.Name, ID: topic.Uuid, Internal: topic.IsInternal, Leaders: leaders})
+		delete(m.Errors, name)
+		m.Topics = append(m.Topics, model.Topic{Name: name, ID: topic.TopicID, Internal: topic.IsInternal, Leaders: leaders})
 	}
 	slices.SortFunc(m.Brokers, func(a, b model.Broker) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortFunc(m.Topics, func(a, b model.Topic) int { return strings.Compare(a.Name, b.Name) })
 	m.Topics = slices.CompactFunc(m.Topics, func(a, b model.Topic) bool { return a.Name == b.Name })
-	return m
+	return m, nil
 }
 
 // Absence says why a partition of a topic that was asked for by name is not in the answer.

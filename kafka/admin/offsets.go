@@ -93,7 +93,10 @@ func (s PartitionSet) ofTopic(topic string, likely int) (from, until int) {
 	if from = likely; from == len(s) || s[from].Topic != topic {
 		from = sort.Search(len(s), func(i int) bool { return s[i].Topic >= topic })
 	}
-	for until = from; until < len(s) && s[until].Topic == topic; {
+	if from == len(s) || s[from].Topic != topic {
+		return from, from
+	}
+	for until = from; until < len(s) && s[until].Topic == s[from].Topic; { // one copy of a name is quicker to compare than two
 		until++
 	}
 	return from, until

@@ -68,21 +68,22 @@ func (c *Client) GroupOperations(ctx context.Context, coordinator int32, groups 
 
 // TopicOperations asks a broker what is allowed on topics, and leaves out those that do not exist.
 func (c *Client) TopicOperations(ctx context.Context, broker int32, topics []string) (map[string]Operations, error) {
-	answer, err := conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) (*sarama.MetadataResponse, error) {
+	answer, err := conn.Call(ctx, c.pool, broker, func(broker *conn.Conn) (*kmsg.MetadataResponse, error) {
 		request := c.metadataRequest(broker, append([]string{}, topics...))
 		request.IncludeTopicAuthorizedOperations = true
-		return broker.GetMetadata(request)
+		var answer kmsg.MetadataResponse
+		return &answer, broker.Request(request, &answer)
 	})
 	if err != nil {
 		return nil, err
 	}
 	allowed := map[string]Operations{}
 	for _, topic := range answer.Topics {
-		switch {
-		case Denied(topic.Err):
-			allowed[topic.Name] = Allowing()
-		case topic.Err != sarama.ErrUnknownTopicOrPartition:
-			allowed[topic.Name] = reported(topic.TopicAuthorizedOperations, answer.Version, 8)
+		switch name, code := NullableString(topic.Topic).Value, sarama.KError(topic.ErrorCode); {
+		case Denied(code):
+			allowed[name] = Allowing()
+		case code != sarama.ErrUnknownTopicOrPartition:
+			allowed[name] = reported(topic.AuthorizedOperations, answer.Version, 8)
 		}
 	}
 	return allowed, nil

@@ -12,7 +12,7 @@ import (
 // garbage collection. The zero Recycler is ready, and is safe for concurrent use.
 type Recycler struct{ buffers sync.Pool }
 
-const minRecycledBytes = 256 << 10
+const minRecycledBytes = 32 << 10
 
 // answer is a response that brings its own buffer to the connection.
 type answer struct {

@@ -13,7 +13,8 @@ import (
 
 // readLogs gives each row of the groups its log, or the reason that it has none. The groups are sorted.
 func (r *refresh) readLogs(ctx context.Context, groups []*model.Group) {
-	table, late := newPartitionTable(r.snapshot, groups, r.lastTable), map[int32]*leaderLogs{}
+	table, late := newPartitionTable(r.snapshot, groups, r.lastTable, r.spareTable), map[int32]*leaderLogs{}
+	r.spareTable = &partitionTable{}
 	take := func(job *jobs.Job[[]admin.Log]) {
 		switch asked := r.askedLogs[job.Broker]; {
 		case job.Err == nil && job.Late:

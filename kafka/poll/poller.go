@@ -39,11 +39,11 @@ type Poller struct {
 
 // memory is what one refresh leaves for the next.
 type memory struct {
-	// previous has the logs of lastTable.
-	previous     *model.Snapshot
-	lastTable    *partitionTable
-	coordinators jobs.Scheduler[admin.BrokerGroups]
-	leaders      jobs.Scheduler[[]admin.Log]
+	// previous has the logs of lastTable. Nothing uses spareTable.
+	previous              *model.Snapshot
+	lastTable, spareTable *partitionTable
+	coordinators          jobs.Scheduler[admin.BrokerGroups]
+	leaders               jobs.Scheduler[[]admin.Log]
 	// goneOnce has the groups that were reported gone by the last refresh only, which is not yet believed.
 	goneOnce map[string]bool
 	// absent says why Metadata leaves out partitions that groups refer to.
@@ -55,7 +55,7 @@ type memory struct {
 }
 
 func newMemory(clusterID string) memory {
-	return memory{previous: &model.Snapshot{ClusterID: clusterID}, lastTable: &partitionTable{}, askedLogs: map[int32]*leaderLogs{}}
+	return memory{previous: &model.Snapshot{ClusterID: clusterID}, lastTable: &partitionTable{}, spareTable: &partitionTable{}, askedLogs: map[int32]*leaderLogs{}}
 }
 
 // New returns a poller that the caller must close. Once one broker has answered,
@@ -107,7 +107,7 @@ func (p *Poller) Read(ctx context.Context, focus model.Focus) (*model.Snapshot, 
 		return nil, err
 	}
 	r.reportRows(current)
-	p.previous, p.lastTable = r.snapshot, r.table
+	p.previous, p.lastTable, p.spareTable = r.snapshot, r.table, p.lastTable.asSpare()
 	return r.snapshot, nil
 }
 

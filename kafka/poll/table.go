@@ -14,6 +14,7 @@ import (
 type partitionTable struct {
 	topics  map[string]*topicPlaces
 	leaders map[int32]*leaderLogs
+	readers []reader
 }
 
 // topicPlaces is one topic's part of the table.
@@ -54,14 +55,20 @@ type reader struct {
 }
 
 // newPartitionTable takes what groups with shared rows read from the last table, which they were in, and so need not look at those.
-func newPartitionTable(s *model.Snapshot, groups []*model.Group, last *partitionTable) *partitionTable {
-	t := &partitionTable{topics: make(map[string]*topicPlaces, len(s.Topics)), leaders: map[int32]*leaderLogs{}}
+// It reuses the memory of spare.
+func newPartitionTable(s *model.Snapshot, groups []*model.Group, last, spare *partitionTable) *partitionTable {
+	t := &partitionTable{topics: make(map[string]*topicPlaces, len(s.Topics)), leaders: map[int32]*leaderLogs{}, readers: slices.Grow(spare.readers[:0], len(groups))}
 	for i := range s.Topics {
-		t.topics[s.Topics[i].Name] = &topicPlaces{id: s.Topics[i].ID, places: make([]place, len(s.Topics[i].Leaders))}
+		topic := &s.Topics[i]
+		places := spare.topics[topic.Name]
+		if places == nil {
+			places = new(topicPlaces)
+		}
+		*places = topicPlaces{id: topic.ID, places: append(places.places[:0], make([]place, len(topic.Leaders))...)}
+		t.topics[topic.Name] = places
 	}
-	readers := make([]reader, len(groups))
-	for i, group := range groups {
-		readers[i] = reader{group.Name, model.TimestampOf(group.ReadAt), group.Rows}
+	for _, group := range groups {
+		t.readers = append(t.readers, reader{group.Name, model.TimestampOf(group.ReadAt), group.Rows})
 		if group.SharesRows() && t.inherit(group.Topics(), last) {
 			continue
 		}
@@ -73,14 +80,23 @@ func newPartitionTable(s *model.Snapshot, groups []*model.Group, last *partition
 	}
 	advertised := map[int32]*leaderLogs{}
 	for _, broker := range s.Brokers {
-		room := len(cmp.Or(last.leaders[broker.ID], &leaderLogs{}).partitions)
-		advertised[broker.ID] = &leaderLogs{
-			broker: broker.ID, readers: readers, partitions: make(admin.PartitionSet, 0, room), highestCommits: make([]int64, 0, room),
-		}
+		old := cmp.Or(spare.leaders[broker.ID], &leaderLogs{})
+		advertised[broker.ID] = &leaderLogs{broker: broker.ID, readers: t.readers, partitions: old.partitions[:0], highestCommits: old.highestCommits[:0]}
 	}
 	for i := range s.Topics {
 		t.addTopic(&s.Topics[i], advertised)
 	}
+	return t
+}
+
+// asSpare gives the table's memory to a later one, unless a leader has not answered, whose job may still read it.
+func (t *partitionTable) asSpare() *partitionTable {
+	for _, l := range t.leaders {
+		if l.logs == nil {
+			return &partitionTable{}
+		}
+	}
+	clear(t.readers) // or it would keep old rows alive
 	return t
 }
 

@@ -2,17 +2,43 @@ package grid
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
 // Width is the number of display cells that a line takes.
 func Width(line string) int {
-	if !strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return len(line)
+	if width, known := narrowWidth(line); known {
+		return width
 	}
 	return ansi.StringWidth(line)
 }
+
+// narrowWidth knows the width of a line of only styles and characters that take one cell whatever is beside them, as most are.
+func narrowWidth(line string) (width int, known bool) {
+	for line != "" {
+		if c := line[0]; c >= ' ' && c <= '~' {
+			width, line = width+1, line[1:]
+			continue
+		}
+		if parameters, isSequence := strings.CutPrefix(line, "\x1b["); isSequence {
+			if line, known = strings.CutPrefix(strings.TrimLeft(parameters, "0123456789;"), "m"); !known {
+				return 0, false
+			}
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(line)
+		if !isNarrowSymbol(r) {
+			return 0, false
+		}
+		width, line = width+1, line[size:]
+	}
+	return width, true
+}
+
+// isNarrowSymbol holds for rules, blocks, shapes and the marks between and after words.
+func isNarrowSymbol(r rune) bool { return r >= '─' && r <= '◻' || r == '·' || r == '…' }
 
 // Pad fills a line up to width with spaces on the right.
 func Pad(line string, width int) string { return line + spaces(width-Width(line)) }
@@ -27,7 +53,7 @@ func Cut(line string, width int, ellipsis string) string {
 	if width <= 0 {
 		return ""
 	}
-	if len(line) <= width {
+	if full, known := narrowWidth(line); known && full <= width {
 		return line
 	}
 	return ansi.Truncate(line, width, ellipsis)
