@@ -3,7 +3,9 @@ package cli
 import (
 	"os"
 	"runtime/debug"
-	"runtime/metrics"
+	"time"
+
+	"lagtop/internal/background/collector"
 )
 
 // These are the percentages by which the heap may grow between collections.
@@ -11,8 +13,8 @@ const (
 	gcDefault = 100
 	// gcOneShot spares a command most collections, which would find nearly everything in use.
 	gcOneShot = 800
-	// A watch shares its host. Collecting a small heap often costs little, and a large one is given more room.
-	gcSmallWatch, gcLargeWatch = 20, 40
+	// gcFirstRefresh holds until a watch's pacer takes over.
+	gcFirstRefresh = 30
 )
 
 // oneShotAnnotation marks a command that keeps the pace at which lagtop starts, gcOneShot.
@@ -25,9 +27,12 @@ func setGCPercent(percent int) {
 	}
 }
 
-// paceGCForWatch allows a percent for each megabyte in use, within the two limits.
-func paceGCForWatch() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	setGCPercent(min(max(int(live[0].Value.Uint64()>>20), gcSmallWatch), gcLargeWatch))
+// pacer serves every cluster that the process watches.
+var pacer collector.Pacer
+
+// paceGCAfterRefresh leaves a quarter of the interval for the state to be shown and recorded.
+func paceGCAfterRefresh(interval time.Duration) {
+	if os.Getenv("GOGC") == "" {
+		pacer.AfterRefresh(interval / 4)
+	}
 }

@@ -36,9 +36,9 @@ func (c *cluster) monitorOf(pace pace, focus model.Focus, groups selector.Select
 	c.onClose(cache.Close)
 	options := monitor.Options{Interval: c.settings.Interval, Policy: c.settings.Policy, Mutes: c.mutesAt(pace), Groups: groups, Observe: cache.Observe}
 	if pace == live {
-		setGCPercent(gcLargeWatch)
+		setGCPercent(gcFirstRefresh)
 		options.Observe = func(state *monitor.State) {
-			paceGCForWatch()
+			paceGCAfterRefresh(options.Interval)
 			cache.Observe(state)
 		}
 	}

@@ -2,7 +2,7 @@ package history
 
 // copies lets equal values that come close together be kept once. The zero copies is ready.
 type copies[T comparable] struct {
-	latest [4]*T
+	latest [8]*T
 	next   int
 }
 

@@ -114,7 +114,7 @@ func (t *Tracker) Observe(s *model.Snapshot, g *model.Group, membership Membersh
 	}
 	trend := Trend{Lag: t.lag, Resets: t.resets, rows: make([]rowFigures, len(g.Rows))}
 	for i := range trend.rows {
-		trend.rows[i] = keepFigures(&o.Rows[i].Figures, &o.rates)
+		trend.rows[i] = keepFigures(o.Rows[i].Figures, &o.figures)
 	}
 	trend.Figures = trend.Sum(g, func(r *model.Row) bool { return !r.Unsubscribed })
 	trend.ETA = t.countdown.steady(trend.ETA, t.now)

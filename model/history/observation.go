@@ -49,7 +49,7 @@ type workspace struct {
 	inUse      inUse
 	partitions []partition
 	curves     curveTable
-	rates      copies[rowRates]
+	figures    copies[Figures]
 	waits      copies[stillWait]
 }
 

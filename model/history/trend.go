@@ -26,33 +26,32 @@ type Trend struct {
 
 // rowFigures are [Figures] as they are kept. The rows of idle groups differ only in their ages.
 type rowFigures struct {
-	age model.Age
-	*rowRates
+	age time.Duration
+	// rest has all but the age's value.
+	rest *Figures
 }
 
-type rowRates struct {
-	in, out model.Maybe[float64]
-	eta     ETA
-}
-
-func keepFigures(f *Figures, shared *copies[rowRates]) rowFigures {
-	return rowFigures{f.Age, shared.of(rowRates{f.In, f.Out, f.ETA})}
+func keepFigures(f Figures, shared *copies[Figures]) rowFigures {
+	age := f.Age.Value
+	f.Age.Value = 0
+	return rowFigures{age, shared.of(f)}
 }
 
 // WithRows returns the trend with other figures for the group's rows.
 func (t Trend) WithRows(rows []Figures) Trend {
-	var shared copies[rowRates]
+	var shared copies[Figures]
 	t.rows = make([]rowFigures, len(rows))
 	for i := range rows {
-		t.rows[i] = keepFigures(&rows[i], &shared)
+		t.rows[i] = keepFigures(rows[i], &shared)
 	}
 	return t
 }
 
 // Row gives the figures of the group's row with that index.
 func (t *Trend) Row(i int) Figures {
-	r := &t.rows[i]
-	return Figures{r.age, r.in, r.out, r.eta}.After(t.elapsed)
+	figures := *t.rows[i].rest
+	figures.Age.Value = t.rows[i].age
+	return figures.After(t.elapsed)
 }
 
 // OfRows returns the trend of no more than a range of the group's rows, for [Trend.Sum].
@@ -119,10 +118,10 @@ func (t *Trend) WithdrawNever() {
 		return
 	}
 	t.ETA = ETA{}
-	var shared copies[rowRates]
+	var shared copies[Figures]
 	for i := range t.rows {
-		if r := &t.rows[i]; r.eta.Outlook == Never {
-			r.rowRates = shared.of(rowRates{in: r.in, out: r.out})
+		if r := &t.rows[i]; r.rest.ETA.Outlook == Never {
+			r.rest = shared.of(Figures{Age: r.rest.Age, In: r.rest.In, Out: r.rest.Out})
 		}
 	}
 }
