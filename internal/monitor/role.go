@@ -11,11 +11,7 @@ import (
 
 // observeActivity gives the groups that are not carried over their activity. A role may depend on other groups', so this comes before any is judged.
 func (f *fold) observeActivity() {
-	for i, kept := range f.groups {
-		if !kept.carry.active {
-			f.beginGroup(i)
-		}
-	}
+	f.forEachDue(func(i int, _ *worker) { f.beginGroup(i) })
 	f.families.Update(func(yield func(*role.Sibling) bool) {
 		for _, kept := range f.groups {
 			if !yield(kept.sibling) {

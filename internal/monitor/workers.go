@@ -2,13 +2,15 @@ package monitor
 
 import (
 	"runtime"
+	"sync/atomic"
 
 	"lagtop/internal/background/parallel"
 	"lagtop/model/diagnose"
 	"lagtop/model/history"
 )
 
-const groupsPerWorker, maxWorkers = 500, 4
+// Workers take groupsPerTurn at a time, since neighbours often cost the same, and share their topics.
+const groupsPerWorker, groupsPerTurn, maxWorkers = 500, 100, 4
 
 // worker is the memory in which one goroutine judges one group after another.
 type worker struct {
@@ -28,11 +30,18 @@ func (f *fold) forEachDue(do func(i int, w *worker)) {
 			due = append(due, i)
 		}
 	}
+	var taken atomic.Int64
 	shares := make([]func(), min(runtime.GOMAXPROCS(0), maxWorkers, 1+len(due)/groupsPerWorker))
 	for n := range shares {
 		shares[n] = func() {
-			for _, i := range due[n*len(due)/len(shares) : (n+1)*len(due)/len(shares)] {
-				do(i, &f.workers[n])
+			for {
+				until := int(taken.Add(groupsPerTurn))
+				if until-groupsPerTurn >= len(due) {
+					return
+				}
+				for _, i := range due[until-groupsPerTurn : min(until, len(due))] {
+					do(i, &f.workers[n])
+				}
 			}
 		}
 	}

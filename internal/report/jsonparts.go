@@ -16,7 +16,7 @@ const itemsPerPart, maxEncoders = 32, 4
 func objectsInParallel[T any](j *jsonStream, items []T, fields func(*jsonStream, *T)) {
 	j.enclose('[', ']', func() {
 		j.flush()
-		idle := make(chan *jsonStream, min(runtime.GOMAXPROCS(0), maxEncoders))
+		idle := make(chan *jsonStream, 2*min(runtime.GOMAXPROCS(0), maxEncoders)) // one goes on while another waits to be written
 		for range cap(idle) {
 			idle <- newJSONStream(nil)
 		}

@@ -61,13 +61,14 @@ func (p *pasts) add(backfills []*pastSigns, snapshot *model.Snapshot) {
 	news, polled := make([]model.GroupPast, 0, len(all)), snapshot.WalkGroups()
 	for _, seen := range all {
 		now, earlier := polled.To(seen.name), model.GroupPast{}
+		if now != nil {
+			seen.name = now.Name // one copy of a name is quicker to compare than two
+			p.addUndated(seen.signs, now, snapshot.Time)
+		}
 		if last := len(news) - 1; last >= 0 && news[last].Group == seen.name {
 			earlier, news = news[last], news[:last]
 		}
 		news = append(news, model.GroupPast{Group: seen.name, Activity: backfills[seen.backfill].activity(seen.signs, now)}.With(earlier))
-		if now != nil {
-			p.addUndated(seen.signs, now, snapshot.Time)
-		}
 	}
 	p.addRead(news)
 }

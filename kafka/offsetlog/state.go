@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"lagtop/internal/background/parallel"
 	"lagtop/model"
 )
 
@@ -78,7 +79,8 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 			s.newest = u.newest
 		}
 	}
-	pasts.add(backfills, snapshot)
+	var commits []model.GroupCommits
+	parallel.Run(func() { pasts.add(backfills, snapshot) }, func() { commits = s.commits.share() })
 
 	switch {
 	case s.denied != "":
@@ -88,7 +90,7 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 	}
 	return model.OffsetLog{
 		Horizon: s.horizon, Placement: s.placements.likeliest(snapshot.ClusterID), Coverage: s.coverage,
-		Newest: s.newest, Records: records, Skipped: s.skipped, Commits: s.commits.share(), Retention: s.retention,
+		Newest: s.newest, Records: records, Skipped: s.skipped, Commits: commits, Retention: s.retention,
 	}
 }
 

@@ -3,6 +3,7 @@ package role
 import (
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"lagtop/model"
@@ -36,6 +37,8 @@ type Families struct {
 	byStem map[string][]*Sibling
 	// outdated are the stems of the groups that have changed since the last update, and changed those whose families that update changed.
 	outdated, changed map[string]bool
+	// outdating lets groups be observed side by side.
+	outdating sync.Mutex
 }
 
 // Observe takes in a group, and returns it as a sibling. was is what it returned for the group before, or nil.
@@ -53,6 +56,8 @@ func (f *Families) Observe(g *model.Group, name *Name, activity *model.Activity,
 
 // Outdate says that a group of that name has changed or gone.
 func (f *Families) Outdate(name *Name) {
+	f.outdating.Lock()
+	defer f.outdating.Unlock()
 	if f.outdated == nil {
 		f.outdated = map[string]bool{}
 	}
