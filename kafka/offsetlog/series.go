@@ -1,5 +1,7 @@
 package offsetlog
 
+import "slices"
+
 // commitSeries is the commits of one key, walking back from a checkpoint. The zero commitSeries has had none.
 type commitSeries struct {
 	// last is the commit that was seen last, and lastMove the first after it in the log with another offset.
@@ -41,8 +43,8 @@ func (b *backfill) seriesOf(key commitKey) (*commitSeries, *groupCheckpoints) {
 			b.series[first] = b.block
 		}
 	}
-	if missing := int(i) + 1 - len(b.block.series); missing > 0 {
-		b.block.series = append(b.block.series, make([]commitSeries, missing)...)
+	for missing := int(i) + 1 - len(b.block.series); missing > 0; missing-- {
+		b.block.series = append(slices.Grow(b.block.series, missing), commitSeries{})
 	}
 	s := &b.block.series[i]
 	if s.checkpoint == 0 {
