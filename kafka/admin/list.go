@@ -7,7 +7,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unique"
 
@@ -40,15 +39,15 @@ type groupList struct {
 	answerBuffer
 }
 
-var groupLists = sync.Pool{New: func() any { return new(groupList) }}
+var groupLists spares[groupList]
 
 // ReadFrom implements [kmsg.Response].
 func (l *groupList) ReadFrom(src []byte) error { return l.UnsafeReadFrom(src) }
 
 // listGroups begins a description of each group that is listed or expected, but for those that stay dormant.
 func (c *Client) listGroups(ctx context.Context, broker int32, expected []Expected) (BrokerGroups, error) {
-	listed := groupLists.Get().(*groupList)
-	defer groupLists.Put(listed)
+	listed := groupLists.take()
+	defer groupLists.giveBack(listed)
 	err := c.pool.Do(ctx, broker, func(broker *conn.Conn) error { return broker.Request(&kmsg.ListGroupsRequest{Version: 5}, listed) })
 	if err != nil {
 		return BrokerGroups{}, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,8 +31,8 @@ func (c *Client) Logs(ctx context.Context, partitions []model.TopicPartition) (m
 
 // LogsAt asks one leader for the three offsets in one round trip, with no retry, and answers by index in the set.
 func (c *Client) LogsAt(ctx context.Context, leader int32, set PartitionSet) ([]Log, error) {
-	memory := logsMemories.Get().(*logsMemory)
-	defer logsMemories.Put(memory)
+	memory := logsMemories.take()
+	defer logsMemories.giveBack(memory)
 	requests, ctx := errgroup.WithContext(ctx)
 	var listed [3][]Listed
 	for i, query := range [...]Query{Start(), Stable(), End()} {
@@ -55,7 +54,7 @@ func (c *Client) LogsAt(ctx context.Context, leader int32, set PartitionSet) ([]
 // logsMemory is for the three requests that every refresh makes about every partition.
 type logsMemory [3]listOffsetsMemory
 
-var logsMemories = sync.Pool{New: func() any { return new(logsMemory) }}
+var logsMemories spares[logsMemory]
 
 // ConfirmLogs reads some of the logs that [Client.LogsAt] gave for a set again, in place. It reads the end and only
 // then the stable offset, so that a gap between them is an open transaction and not a record that arrived meanwhile.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"hash/maphash"
 	"slices"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -27,8 +26,8 @@ func (c *Client) AllMetadata(ctx context.Context) (*Metadata, error) {
 	last := c.allTopics
 	c.mu.Unlock()
 	answer, err := conn.Any(ctx, c.pool, func(broker *conn.Conn) (*allMetadataAnswer, error) {
-		answer := &allMetadataAnswer{answerBuffer: metadataBuffers.Get().(*answerBuffer), lastDigest: last.digest}
-		defer metadataBuffers.Put(answer.answerBuffer)
+		answer := &allMetadataAnswer{answerBuffer: metadataBuffers.take(), lastDigest: last.digest}
+		defer metadataBuffers.giveBack(answer.answerBuffer)
 		return answer, broker.Request(c.metadataRequest(broker, nil), answer)
 	})
 	if err != nil {
@@ -54,7 +53,7 @@ type allMetadataAnswer struct {
 	digest, lastDigest uint64
 }
 
-var metadataBuffers = sync.Pool{New: func() any { return new(answerBuffer) }}
+var metadataBuffers spares[answerBuffer]
 
 func (a *allMetadataAnswer) hasSameTopics() bool { return a.digest != 0 && a.digest == a.lastDigest }
 

@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"sync"
-
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -43,8 +41,8 @@ func offsetFetch(broker *conn.Conn, groups []string, partitions []model.TopicPar
 	for i, name := range groups {
 		request.Groups[i] = kmsg.OffsetFetchRequestGroup{Group: name, Topics: topics}
 	}
-	answer := offsetFetchAnswer{only: request.Group, each: each, offsetFetchMemory: offsetFetchMemories.Get().(*offsetFetchMemory)}
-	defer offsetFetchMemories.Put(answer.offsetFetchMemory)
+	answer := offsetFetchAnswer{only: request.Group, each: each, offsetFetchMemory: offsetFetchMemories.take()}
+	defer offsetFetchMemories.giveBack(answer.offsetFetchMemory)
 	return broker.Request(&request, &answer)
 }
 
@@ -63,7 +61,7 @@ type offsetFetchMemory struct {
 	commits []fetchedCommit
 }
 
-var offsetFetchMemories = sync.Pool{New: func() any { return new(offsetFetchMemory) }}
+var offsetFetchMemories spares[offsetFetchMemory]
 
 // ReadFrom implements [kmsg.Response].
 func (a *offsetFetchAnswer) ReadFrom(src []byte) error {

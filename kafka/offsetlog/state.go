@@ -54,16 +54,22 @@ func (s *topicState) receive(u update) {
 	s.pending = append(s.pending, u)
 }
 
-// offsetLog hands the pending updates to a snapshot, and their signs to pasts. With mayHold, one that names a topic
-// that is newer than the snapshot waits for the next, as do its partition's later ones.
+// A group's past gives it new rows, while the old ones are still on screen. So one snapshot
+// takes in the pasts of a third of the groups, or of minPastsAtOnce, and those of named groups.
+const minPastsAtOnce = 2000
+
+// offsetLog hands the pending updates to a snapshot, and their signs to pasts. With mayHold, one that names a topic that is
+// newer than the snapshot, or brings more pasts than that takes, waits for the next, as do its partition's later ones.
 func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pasts) model.OffsetLog {
 	updates, names, held := s.pending, topicNames{snapshot: snapshot}, map[int32]bool{}
 	s.pending, s.coverage = nil, slices.Clone(s.coverage)
 	var records []model.GroupRecord
 	var backfills []*pastSigns
+	pastsLeft := max(minPastsAtOnce, len(snapshot.Groups)/3)
 	for _, u := range updates {
 		namesNewTopic := mayHold && u.at.After(snapshot.Time) && !names.knowsAll(u.records)
-		if held[u.partition] || namesNewTopic {
+		pastMustWait := mayHold && u.past != nil && pastsLeft <= 0 && !s.partitions[u.partition].named
+		if held[u.partition] || namesNewTopic || pastMustWait {
 			held[u.partition], s.pending = true, append(s.pending, u)
 			continue
 		}
@@ -73,7 +79,7 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 		s.commits.apply(&u)
 		s.dormancy.note(&u, snapshot.Time)
 		if u.past != nil {
-			backfills = append(backfills, u.past)
+			backfills, pastsLeft = append(backfills, u.past), pastsLeft-len(u.past.groups)
 		}
 		if u.newest.After(s.newest) {
 			s.newest = u.newest

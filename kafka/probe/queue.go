@@ -111,7 +111,7 @@ func (p *Probe) mostOpen() int {
 	if p.refresh == 1 {
 		return manySearches
 	}
-	return 4 * manySearches
+	return 2 * manySearches
 }
 
 // keepHeads reports whether a group has the very rows that it had, whose heads were all known. It keeps their topics in mind.

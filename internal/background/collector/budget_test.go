@@ -10,11 +10,11 @@ const mb = 1 << 20
 func TestACollectionComesWhenAnotherRefreshWouldNotFit(t *testing.T) {
 	t.Parallel()
 	for garbage, want := range map[int64][]int{9 * mb: {3, 6}, 12 * mb: {2, 4, 6}, 16 * mb: {1, 2, 3, 4, 5, 6}} {
-		b := budget{atRest: 90 * mb}
+		b := budget{rests: [...]int64{100 * mb, 90 * mb, 95 * mb}}
 		var collectedAfter []int
-		for refresh, heap := 1, b.atRest; refresh <= 6; refresh++ {
+		for refresh, heap := 1, b.atRest(); refresh <= 6; refresh++ {
 			if heap += garbage; b.isSpent(heap, int64(refresh)*garbage) {
-				collectedAfter, heap = append(collectedAfter, refresh), b.atRest
+				collectedAfter, heap = append(collectedAfter, refresh), b.atRest()
 			}
 		}
 		if !slices.Equal(collectedAfter, want) {
@@ -25,7 +25,7 @@ func TestACollectionComesWhenAnotherRefreshWouldNotFit(t *testing.T) {
 
 func TestWhatARefreshHoldsDoesNotRaiseTheGoal(t *testing.T) {
 	t.Parallel()
-	b := budget{atRest: 90 * mb}
+	b := budget{rests: [...]int64{100 * mb, 90 * mb, 95 * mb}}
 	for live, want := range map[int64]int{90 * mb: 40, 105 * mb: 20, 300 * mb: minPercent} {
 		if got := b.percent(live); got != want {
 			t.Errorf("with %d MB in use: %d%%, want %d%%", live/mb, got, want)

@@ -15,6 +15,7 @@ import (
 // Pacer sets the pace of the whole process. The zero Pacer is ready.
 type Pacer struct {
 	mu     sync.Mutex
+	begin  sync.Once
 	budget budget
 }
 
@@ -24,12 +25,10 @@ func (p *Pacer) AfterRefresh(delay time.Duration) { time.AfterFunc(delay, p.coll
 func (p *Pacer) collectIfDue() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if isFirst := p.budget.atRest == 0; isFirst {
-		p.paceAfterEachCollection()
-	}
+	p.begin.Do(p.paceAfterEachCollection)
 	if p.budget.isSpent(read("/memory/classes/heap/objects:bytes"), read("/gc/heap/allocs:bytes")) {
 		runtime.GC()
-		p.budget.atRest = read(liveHeap)
+		p.budget.noteRest(read(liveHeap))
 		p.pace()
 	}
 }
