@@ -30,14 +30,18 @@ type Client struct {
 
 	mu           sync.Mutex
 	topics       map[string]model.Topic
-	topicNames   map[[16]byte]string // by id
-	coordinators map[string]int32    // by group
+	topicNames   map[[16]byte]string          // by id
+	coordinators map[string]int32             // by group
+	groupLists   map[int32]*spares[groupList] // by broker
 	allTopics    allTopics
 }
 
 // New asks through a pool, which stays the caller's to close.
 func New(pool *conn.Pool) *Client {
-	return &Client{pool: pool, topics: map[string]model.Topic{}, topicNames: map[[16]byte]string{}, coordinators: map[string]int32{}}
+	return &Client{
+		pool: pool, topics: map[string]model.Topic{}, topicNames: map[[16]byte]string{},
+		coordinators: map[string]int32{}, groupLists: map[int32]*spares[groupList]{},
+	}
 }
 
 // Pool has the client's connections, and knows the brokers that the client has heard of.

@@ -32,7 +32,7 @@ func (e *Expected) staysDormant(listed *kmsg.ListGroupsResponseGroup) bool {
 	if !e.Dormant || !canKeepRows(e.Group) {
 		return false
 	}
-	sameKind := typeOf(listed) == e.Type && listed.ProtocolType == e.ProtocolType
+	sameKind := strings.EqualFold(typeOf(listed), string(e.Type)) && listed.ProtocolType == e.ProtocolType
 	return sameKind && e.State == model.StateEmpty && model.GroupState(listed.GroupState) == model.StateEmpty
 }
 
@@ -63,9 +63,14 @@ func (c *Client) sortOut(listed *groupList, expected []Expected) BrokerGroups {
 // match has each expected group's entry in the list, or nil, and the other entries in order.
 func (l *groupList) match(expected []Expected) (listedAs, unexpected []*kmsg.ListGroupsResponseGroup) {
 	listedAs = make([]*kmsg.ListGroupsResponseGroup, len(expected))
+	l.places = slices.Grow(l.places[:0], len(l.Groups))[:len(l.Groups)]
 	for j := range l.Groups {
-		entry := &l.Groups[j]
-		if i, found := slices.BinarySearchFunc(expected, entry.Group, Expected.compare); found {
+		entry, i := &l.Groups[j], l.places[j]
+		found := i < len(expected) && expected[i].Name == entry.Group
+		if !found {
+			i, found = slices.BinarySearchFunc(expected, entry.Group, Expected.compare)
+		}
+		if l.places[j] = i; found {
 			listedAs[i] = entry
 		} else {
 			unexpected = append(unexpected, entry)

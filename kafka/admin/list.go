@@ -37,17 +37,28 @@ func (c *Client) ListGroups(ctx context.Context, broker int32) (BrokerGroups, er
 type groupList struct {
 	kmsg.ListGroupsResponse
 	answerBuffer
+	// places has, for each entry of the last answer, its index among the groups that were expected.
+	places []int
 }
 
-var groupLists spares[groupList]
+// groupListsOf keeps brokers apart, since each lists its groups in the same order as before.
+func (c *Client) groupListsOf(broker int32) *spares[groupList] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.groupLists[broker] == nil {
+		c.groupLists[broker] = new(spares[groupList])
+	}
+	return c.groupLists[broker]
+}
 
 // ReadFrom implements [kmsg.Response].
 func (l *groupList) ReadFrom(src []byte) error { return l.UnsafeReadFrom(src) }
 
 // listGroups begins a description of each group that is listed or expected, but for those that stay dormant.
 func (c *Client) listGroups(ctx context.Context, broker int32, expected []Expected) (BrokerGroups, error) {
-	listed := groupLists.take()
-	defer groupLists.giveBack(listed)
+	lists := c.groupListsOf(broker)
+	listed := lists.take()
+	defer lists.giveBack(listed)
 	err := c.pool.Do(ctx, broker, func(broker *conn.Conn) error { return broker.Request(&kmsg.ListGroupsRequest{Version: 5}, listed) })
 	if err != nil {
 		return BrokerGroups{}, err
@@ -56,14 +67,14 @@ func (c *Client) listGroups(ctx context.Context, broker int32, expected []Expect
 }
 
 func (c *Client) newListed(name string, listed *kmsg.ListGroupsResponseGroup) *Description {
-	group := c.newDescription(name, model.GroupType(intern(string(typeOf(listed)))))
+	group := c.newDescription(name, model.GroupType(intern(strings.ToLower(typeOf(listed)))))
 	group.Listed, group.ProtocolType, group.State = true, intern(listed.ProtocolType), model.GroupState(intern(listed.GroupState))
 	return group
 }
 
-// typeOf allows for brokers before 3.8, which give no type.
-func typeOf(listed *kmsg.ListGroupsResponseGroup) model.GroupType {
-	return cmp.Or(model.GroupType(strings.ToLower(listed.GroupType)), model.TypeClassic)
+// typeOf is in the broker's letter case. It allows for brokers before 3.8, which give no type.
+func typeOf(listed *kmsg.ListGroupsResponseGroup) string {
+	return cmp.Or(listed.GroupType, string(model.TypeClassic))
 }
 
 // intern returns the one copy of a word that many groups have.

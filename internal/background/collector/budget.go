@@ -1,10 +1,13 @@
 package collector
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 const (
-	// minRoom is the garbage that even a small heap may hold.
-	minRoom = 2 << 20
+	// A heap may hold roomPercent of garbage, and even a small one minRoom.
+	roomPercent, minRoom = 28, 4 << 20
 	// minPercent is how much a heap may grow between collections once it is beyond its budget.
 	minPercent = 12
 )
@@ -15,6 +18,8 @@ type budget struct {
 	rests [3]int64
 	// allocated is the process's total as of the last refresh.
 	allocated int64
+	// hasRoomLeft means that no collection was due after the last refresh.
+	hasRoomLeft bool
 }
 
 func (b *budget) noteRest(live int64) {
@@ -25,19 +30,22 @@ func (b *budget) noteRest(live int64) {
 // atRest is the least of them, since reading in the background may have added to any. It is zero at first.
 func (b *budget) atRest() int64 { return slices.Min(b.rests[:]) }
 
-// room is for garbage. A refresh of a large cluster makes less than half of that.
-func (b *budget) room() int64 { return max(b.atRest()/3, minRoom) }
+// room is for garbage. A calm refresh of a large cluster makes about half of that.
+func (b *budget) room() int64 { return max(b.atRest()*roomPercent/100, minRoom) }
 
 // isSpent takes in the end of a refresh, and reports whether the garbage of another like it would not fit.
 func (b *budget) isSpent(heap, allocated int64) bool {
 	garbage := allocated - b.allocated
-	b.allocated = allocated
-	return heap+garbage > b.atRest()+b.room()
+	b.allocated, b.hasRoomLeft = allocated, heap+garbage <= b.atRest()+b.room()
+	return !b.hasRoomLeft
 }
 
-// percent is the GOGC for a heap with that much in use. Go begins to collect some way before its goal, which is
-// therefore a fifth of the room further.
+// percent is the GOGC for a heap with that much in use. Go begins to collect some way before its goal,
+// which is therefore further off for a refresh that is expected to fill the room.
 func (b *budget) percent(live int64) int {
-	goal := b.atRest() + b.room()*6/5
-	return int(max(100*(goal-live)/live, minPercent))
+	goal := b.atRest() + b.room()
+	if b.hasRoomLeft {
+		goal += b.room() / 4
+	}
+	return max(int(math.Round(100*float64(goal-live)/float64(live))), minPercent)
 }

@@ -29,8 +29,8 @@ func (p *Pacer) collectIfDue() {
 	if p.budget.isSpent(read("/memory/classes/heap/objects:bytes"), read("/gc/heap/allocs:bytes")) {
 		runtime.GC()
 		p.budget.noteRest(read(liveHeap))
-		p.pace()
 	}
+	p.pace()
 }
 
 func (p *Pacer) pace() { debug.SetGCPercent(p.budget.percent(read(liveHeap))) }
