@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"time"
 
 	"lagtop/model"
 )
@@ -15,14 +16,19 @@ type stillPartition struct {
 
 // stillWait is the same for most of them.
 type stillWait struct {
-	movedAt, waitingSince                     instant
+	movedAt, waitingSince, reachableAt, ownerBusyAt instant
+	// unreadFor is the time from seenAt to the last observation. A slow broker leaves many rows unread at once.
+	unreadFor                                 time.Duration
 	topicID                                   uint32
 	arrivals                                  counter
 	waitPredatesWatch, overdue, transactional bool
 }
 
-func (p *partition) stillWait() stillWait {
-	return stillWait{p.movedAt, p.waitingSince, p.topicID, p.arrivals, p.waitPredatesWatch, p.overdue, p.transactional}
+func (t *Tracker) stillWait(p *partition) stillWait {
+	return stillWait{
+		p.movedAt, p.waitingSince, p.reachableAt, p.ownerBusyAt, t.observedAt - p.seenAt,
+		p.topicID, p.arrivals, p.waitPredatesWatch, p.overdue, p.transactional,
+	}
 }
 
 // whole takes the row as it was last observed.
@@ -30,8 +36,8 @@ func (t *Tracker) whole(s stillPartition, r *model.Row) partition {
 	return partition{
 		ends: s.ends, commits: s.commits, topicID: s.topicID, movedAt: s.movedAt, waitingSince: s.waitingSince, arrivals: s.arrivals,
 		waitPredatesWatch: s.waitPredatesWatch, overdue: s.overdue, transactional: s.transactional,
-		seenAt: t.observedAt, committed: r.Committed, readable: readableEnd(r, r.Committed), dated: t.datedHead(r, r.Committed), lostRecords: r.Lost() > 0,
-		behindSince: longAgo, ownerBusyAt: longAgo, heldSince: longAgo,
+		seenAt: t.observedAt - s.unreadFor, committed: r.Committed, readable: readableEnd(r, r.Committed), dated: t.datedHead(r, r.Committed), lostRecords: r.Lost() > 0,
+		reachableAt: s.reachableAt, ownerBusyAt: s.ownerBusyAt, behindSince: longAgo, heldSince: longAgo,
 	}
 }
 
@@ -52,7 +58,7 @@ func (t *Tracker) isIdle() bool {
 	idle := len(t.members)+len(t.resets) == 0 && t.learnt == learnt{}
 	for i := 0; idle && i < len(t.partitions); i++ {
 		p := &t.partitions[i]
-		idle = *p == t.whole(stillPartition{p.ends, p.commits, new(p.stillWait())}, &t.rows[i])
+		idle = *p == t.whole(stillPartition{p.ends, p.commits, new(t.stillWait(p))}, &t.rows[i])
 	}
 	return idle
 }
@@ -63,7 +69,7 @@ func (t *Tracker) pack(o *Observation) {
 		t.still = slices.Grow(t.still[:0], len(t.partitions))
 		for i := range t.partitions {
 			p := &t.partitions[i]
-			t.still = append(t.still, stillPartition{p.ends, p.commits, o.waits.of(p.stillWait())})
+			t.still = append(t.still, stillPartition{p.ends, p.commits, o.waits.of(t.stillWait(p))})
 		}
 		t.inUse = nil
 		return
