@@ -68,7 +68,8 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 	pastsLeft := max(minPastsAtOnce, len(snapshot.Groups)/3)
 	for _, u := range updates {
 		namesNewTopic := mayHold && u.at.After(snapshot.Time) && !names.knowsAll(u.records)
-		pastMustWait := mayHold && u.past != nil && pastsLeft <= 0 && !s.partitions[u.partition].named
+		bringsUnnamedPasts, hasEnoughPasts := u.past != nil && !s.partitions[u.partition].named, pastsLeft <= 0
+		pastMustWait := mayHold && bringsUnnamedPasts && hasEnoughPasts
 		if held[u.partition] || namesNewTopic || pastMustWait {
 			held[u.partition], s.pending = true, append(s.pending, u)
 			continue

@@ -38,7 +38,10 @@ func narrowWidth(line string) (width int, known bool) {
 }
 
 // isNarrowSymbol holds for rules, blocks, shapes and the marks between and after words.
-func isNarrowSymbol(r rune) bool { return r >= '─' && r <= '◻' || r == '·' || r == '…' }
+func isNarrowSymbol(r rune) bool {
+	isDrawing, isPunctuation := r >= '─' && r <= '◻', r == '·' || r == '…'
+	return isDrawing || isPunctuation
+}
 
 // Pad fills a line up to width with spaces on the right.
 func Pad(line string, width int) string { return line + spaces(width-Width(line)) }
