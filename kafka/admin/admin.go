@@ -11,7 +11,7 @@
 //
 // Requests use sarama's types. kmsg encodes those that sarama lacks (share and
 // streams groups), and those with long answers that mostly repeat the last: Metadata, ListGroups,
-// ListOffsets and OffsetFetch. sarama decodes each anew, and BenchmarkDecoding shows what that would cost a refresh.
+// ListOffsets and OffsetFetch. sarama decodes each anew. BenchmarkDecoding shows what that would cost for the last three.
 package admin
 
 import (
@@ -27,13 +27,13 @@ type Client struct {
 	pool *conn.Pool
 	// hasOffsetsTopic is set once a coordinator has answered, which proves that the topic exists.
 	hasOffsetsTopic atomic.Bool
+	allTopics       atomic.Pointer[allTopics]
 
 	mu           sync.Mutex
 	topics       map[string]model.Topic
 	topicNames   map[[16]byte]string          // by id
 	coordinators map[string]int32             // by group
 	groupLists   map[int32]*spares[groupList] // by broker
-	allTopics    allTopics
 }
 
 // New asks through a pool, which stays the caller's to close.

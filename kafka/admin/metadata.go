@@ -32,29 +32,16 @@ func (m *Metadata) Topic(name string) *model.Topic {
 
 // Metadata describes the brokers and the named topics. With no names it describes no topic.
 func (c *Client) Metadata(ctx context.Context, topics ...string) (*Metadata, error) {
-	names := append([]string{}, topics...)
-	answer, err := c.askMetadata(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	metadata, err := metadataOf(answer, names)
-	if err == nil {
-		c.remember(metadata, nil)
-	}
+	metadata, _, err := c.askMetadata(ctx, append([]string{}, topics...))
 	return metadata, err
 }
 
 // AllPartitions is [Client.AllMetadata] with each partition's replicas. It leaves the logs unknown.
 func (c *Client) AllPartitions(ctx context.Context) (*Metadata, []model.PartitionState, error) {
-	answer, err := c.askMetadata(ctx, nil)
+	metadata, answer, err := c.askMetadata(ctx, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	metadata, err := metadataOf(answer, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	c.remember(metadata, &allTopics{})
 	var partitions []model.PartitionState
 	for _, topic := range answer.Topics {
 		for _, p := range topic.Partitions {
@@ -88,22 +75,29 @@ func (c *Client) TopicNames(ctx context.Context) ([]string, error) {
 
 var errNoBrokers = errors.New("the cluster lists no brokers, so it may still be starting")
 
-// askMetadata asks for all topics if names is nil.
-func (c *Client) askMetadata(ctx context.Context, names []string) (*kmsg.MetadataResponse, error) {
-	return conn.Any(ctx, c.pool, func(broker *conn.Conn) (*kmsg.MetadataResponse, error) {
+// askMetadata asks for all topics if names is nil, and remembers the answer.
+func (c *Client) askMetadata(ctx context.Context, names []string) (*Metadata, *kmsg.MetadataResponse, error) {
+	answer, err := conn.Any(ctx, c.pool, func(broker *conn.Conn) (*kmsg.MetadataResponse, error) {
 		var answer kmsg.MetadataResponse
 		return &answer, broker.Request(c.metadataRequest(broker, names), &answer)
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+	metadata, err := metadataOf(answer, names)
+	if err == nil {
+		c.remember(metadata, names == nil)
+	}
+	return metadata, answer, err
 }
 
-// remember keeps the brokers and the leaders. all is nil unless every topic was asked for.
-func (c *Client) remember(metadata *Metadata, all *allTopics) {
+// remember keeps the brokers and the leaders. An answer that has all topics replaces those that were known.
+func (c *Client) remember(metadata *Metadata, hasAllTopics bool) {
 	c.pool.SetBrokers(metadata.Brokers)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if all != nil {
-		c.allTopics = *all
+	if hasAllTopics {
 		clear(c.topics)
 		clear(c.topicNames)
 	}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"slices"
@@ -22,9 +23,7 @@ type allTopics struct {
 // AllMetadata describes every topic that this user may describe, which on a large cluster is megabytes.
 // While those stay the same they are not decoded again, and the answers share their leaders.
 func (c *Client) AllMetadata(ctx context.Context) (*Metadata, error) {
-	c.mu.Lock()
-	last := c.allTopics
-	c.mu.Unlock()
+	last := cmp.Or(c.allTopics.Load(), &allTopics{})
 	answer, err := conn.Any(ctx, c.pool, func(broker *conn.Conn) (*allMetadataAnswer, error) {
 		answer := &allMetadataAnswer{answerBuffer: metadataBuffers.take(), lastDigest: last.digest}
 		defer metadataBuffers.giveBack(answer.answerBuffer)
@@ -38,10 +37,11 @@ func (c *Client) AllMetadata(ctx context.Context) (*Metadata, error) {
 		return nil, err
 	}
 	if !answer.hasSameTopics() {
-		last = allTopics{metadata.Topics, metadata.Errors, answer.digest}
+		last = &allTopics{metadata.Topics, metadata.Errors, answer.digest}
+		c.allTopics.Store(last)
 	}
 	metadata.Topics, metadata.Errors = slices.Clone(last.topics), last.errors
-	c.remember(metadata, &last)
+	c.remember(metadata, true)
 	return metadata, nil
 }
 

@@ -17,9 +17,9 @@ import (
 // groupAnswers is what the coordinators said in one refresh.
 type groupAnswers struct {
 	focus model.Focus
-	// all has what each broker said, and best the best description of each group. That is nil while it is out of date.
-	all  []*admin.Description
-	best admin.Descriptions
+	// descriptions has the best of each group, in order, once it is merged. Until then it has what each broker said.
+	descriptions admin.Descriptions
+	merged       bool
 	// dormant has, for each broker that answered in time, the groups that it need not have read.
 	dormant map[int32]*dormantGroups
 	// listCodes has the ListGroups code of each broker that answered in time.
@@ -33,12 +33,11 @@ type dormantGroups struct {
 
 // groups has the best description of each.
 func (a *groupAnswers) groups() admin.Descriptions {
-	if a.best == nil {
-		slices.SortFunc(a.all, byNameAndBestFirst)
-		a.all = slices.CompactFunc(a.all, func(g, other *admin.Description) bool { return g.Name == other.Name })
-		a.best = a.all
+	if !a.merged {
+		slices.SortFunc(a.descriptions, byNameAndBestFirst)
+		a.descriptions, a.merged = slices.CompactFunc(a.descriptions, func(g, other *admin.Description) bool { return g.Name == other.Name }), true
 	}
-	return a.best
+	return a.descriptions
 }
 
 // about is the best that was said of a group, and whether a broker listed it. Its description and before may be nil. Groups must come in order.
@@ -75,7 +74,7 @@ func (a *groupAnswers) add(job *jobs.Job[admin.BrokerGroups]) {
 				group.Status = model.GroupStale
 			}
 		}
-		a.all, a.best = append(a.all, group), nil
+		a.descriptions, a.merged = append(a.descriptions, group), false
 	}
 }
 
@@ -220,20 +219,11 @@ func (r *refresh) brokerIndex(id int32) int {
 	return slices.IndexFunc(r.snapshot.Brokers, func(broker model.Broker) bool { return broker.ID == id })
 }
 
+// byNameAndBestFirst chooses between two brokers' descriptions of one group, as when its coordinator has just moved.
 func byNameAndBestFirst(g, other *admin.Description) int {
-	switch {
-	case g.Name != other.Name:
-		return strings.Compare(g.Name, other.Name)
-	case isBetter(g, other):
-		return -1
-	case isBetter(other, g):
-		return 1
+	if order := strings.Compare(g.Name, other.Name); order != 0 {
+		return order
 	}
-	return 0
-}
-
-// isBetter chooses between two brokers' descriptions of one group, as when its coordinator has just moved.
-func isBetter(g, other *admin.Description) bool {
 	rank := func(g *admin.Description) int {
 		return slices.Index([]model.GroupStatus{model.GroupUnreachable, model.GroupNotFound, model.GroupDenied, model.GroupStale, model.GroupOK}, g.Status)
 	}
@@ -244,12 +234,16 @@ func isBetter(g, other *admin.Description) bool {
 		}
 		return sum
 	}
-	if g.Listed != other.Listed && g.Status == other.Status {
-		return g.Listed
+	listed := func(g *admin.Description) int {
+		if g.Listed {
+			return 1
+		}
+		return 0
 	}
 	return cmp.Or(
-		cmp.Compare(rank(g), rank(other)),
-		cmp.Compare(sumOfCommits(g), sumOfCommits(other)),
-		cmp.Compare(other.Coordinator.Value, g.Coordinator.Value),
-	) > 0
+		cmp.Compare(rank(other), rank(g)),
+		cmp.Compare(listed(other), listed(g)),
+		cmp.Compare(sumOfCommits(other), sumOfCommits(g)),
+		cmp.Compare(g.Coordinator.Value, other.Coordinator.Value),
+	)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// A file holds the groups that were seen last: none for longer than maxAge, and no more than fit into maxBytes.
+	// A file holds the groups that its writer saw, and then the others, the latest first: none for longer than maxAge, and no more than fit into maxBytes.
 	maxAge   = 30 * 24 * time.Hour
 	maxBytes = 4 << 20
 	// maxClockStep is how far a clock may have been set back since an entry was written.

@@ -32,7 +32,8 @@ func (w *writer) file() []byte {
 	return binary.BigEndian.AppendUint32(w.data, crc32.ChecksumIEEE(w.data))
 }
 
-// decode yields nothing of a file that is damaged or of another version. Each entry, with its lists, is overwritten by the next.
+// decode yields nothing of a file that fails its checksum or is of another version, and stops at an entry that is malformed.
+// Each entry, with its lists, is overwritten by the next.
 func decode(data []byte) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
 		end := len(data) - crc32.Size
