@@ -81,8 +81,8 @@ type Group struct {
 	// topic that we may not describe. Rows then has the commits that we may see.
 	MembersHidden bool
 	Rows          []Row // by partition
-	// Digest is a hash by which a source tells that the commits are as before. It holds only within one run of the program.
-	Digest uint64
+	// The digests are hashes by which a source tells that commits or members are as before. They hold only within one run of the program.
+	CommitsDigest, MembersDigest uint64
 	// Summary is nil unless Rows is shared with an earlier snapshot. See [Group.ShareRows].
 	Summary *RowSummary
 }

@@ -75,3 +75,11 @@ func (t *CommitTrail) Interval() Maybe[time.Duration] {
 
 // LongestGap is zero if there is none.
 func (p CommitPace) LongestGap() time.Duration { return slices.Max(p.Gaps[:]) }
+
+// Span is the time that the gaps cover.
+func (p CommitPace) Span() (span time.Duration) {
+	for _, gap := range p.Gaps {
+		span += gap
+	}
+	return span
+}

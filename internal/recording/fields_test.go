@@ -19,7 +19,7 @@ import (
 
 // leftOut are the fields that a recording does not hold. No rule may depend on one.
 var leftOut = map[reflect.Type][]string{
-	reflect.TypeFor[model.Group]():     {"Summary", "Digest"}, // worked out from the rows
+	reflect.TypeFor[model.Group]():     {"Summary", "CommitsDigest", "MembersDigest"}, // worked out from the rest
 	reflect.TypeFor[model.Row]():       {"Metadata"},          // a consumer may put anything there
 	reflect.TypeFor[model.Snapshot]():  {"Partitions"},        // only for another exporter's metrics
 	reflect.TypeFor[model.KeySample](): {"Key"},               // record content

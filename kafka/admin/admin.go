@@ -10,8 +10,8 @@
 // cluster. Only [Client.AtCoordinator] sends that, for members and writers.
 //
 // Requests use sarama's types. kmsg encodes those that sarama lacks (share and
-// streams groups), and those with long answers that mostly repeat the last: Metadata, ListGroups,
-// ListOffsets and OffsetFetch. sarama decodes each anew. BenchmarkDecoding shows what that would cost for the last three.
+// streams groups), and those with long answers that mostly repeat the last: Metadata, DescribeGroups,
+// ListGroups, ListOffsets and OffsetFetch. sarama decodes each anew. BenchmarkDecoding shows what that would cost for the last three.
 package admin
 
 import (

@@ -80,23 +80,32 @@ func (g *Description) sortMembers() {
 	}
 }
 
-// keepSharing takes a group with the commits of before. It reports whether the members are the
-// same too, and shares them. If not, it leaves the rows as if they had just been fetched.
-func (g *Description) keepSharing() bool {
-	if g.State == g.Before.State && slices.EqualFunc(g.Members, g.Before.Members, model.Member.SameAs) {
-		g.Members = g.Before.Members
+// shareMembers puts the members in order, and shares them with the group as it was if they are the same. It reports whether they are.
+func (g *Description) shareMembers() bool {
+	if g.Before != nil && model.Same(g.Members, g.Before.Members) {
 		return true
 	}
+	if g.sortMembers(); g.Before == nil || !slices.EqualFunc(g.Members, g.Before.Members, model.Member.SameAs) {
+		return false
+	}
+	g.Members = g.Before.Members
+	return true
+}
+
+// disownRows leaves shared rows as if they had just been fetched.
+func (g *Description) disownRows() {
 	g.Rows = slices.DeleteFunc(g.EditRows(), func(r model.Row) bool { return !r.Committed.Known() })
 	for i := range g.Rows {
 		g.Rows[i].Owner, g.Rows[i].Unsubscribed = "", false
 	}
-	return false
 }
 
 func (g *Description) joinMembersToRows() {
-	if g.sortMembers(); g.SharesRows() && g.keepSharing() {
-		return
+	if sameMembers := g.shareMembers(); g.SharesRows() {
+		if sameMembers && g.State == g.Before.State {
+			return
+		}
+		g.disownRows()
 	}
 	g.SortRows()
 	var uncommitted []model.Row

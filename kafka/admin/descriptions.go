@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -19,14 +20,18 @@ func (d Descriptions) Named(name string) *Description {
 	return nil
 }
 
-// Walk is [Descriptions.Named] for many names in order.
-func (d Descriptions) Walk() func(name string) *Description {
-	walk := model.NewWalk(d, func(g **Description) string { return (*g).Name })
-	return func(name string) *Description {
-		if found := walk.To(name); found != nil {
-			return *found
+// Beside yields, for each name in order, the group as an earlier snapshot has it and its description. Either may be nil.
+func (d Descriptions) Beside(earlier *model.Snapshot) iter.Seq2[*model.Group, *Description] {
+	return func(yield func(*model.Group, *Description) bool) {
+		for before, described := range model.Pairs(earlier.WalkGroups(), model.NewWalk(d, func(g **Description) string { return (*g).Name })) {
+			var description *Description
+			if described != nil {
+				description = *described
+			}
+			if !yield(before, description) {
+				return
+			}
 		}
-		return nil
 	}
 }
 

@@ -45,6 +45,25 @@ type listOffsetsMemory struct {
 	answerBuffer
 	// listed has an entry for each of the partitions.
 	listed []Listed
+	// topics is by name, since Kafka answers in an order of its own.
+	topics map[string]indexRange
+}
+
+// indexRange is where one topic's partitions are in a set.
+type indexRange struct{ from, until int }
+
+// expect marks each of the partitions as left out, until it is found in an answer.
+func (m *listOffsetsMemory) expect(set PartitionSet) {
+	m.listed = slices.Grow(m.listed[:0], len(set))
+	for range set {
+		m.listed = append(m.listed, Listed{Err: ErrLeftOut})
+	}
+	if clear(m.topics); m.topics == nil {
+		m.topics = map[string]indexRange{}
+	}
+	for from, partitions := range set.topics() {
+		m.topics[partitions[0].Topic] = indexRange{from, from + len(partitions)}
+	}
 }
 
 // listOffsetsRequest encodes straight from its set.
@@ -72,16 +91,15 @@ func (r *listOffsetsRequest) AppendTo(dst []byte) []byte {
 		dst = kbin.AppendInt8(dst, int8(isolation))
 	}
 	dst = appendLength(dst, topics)
-	for rest := r.set; len(rest) > 0; {
-		_, n := rest.ofTopic(rest[0].Topic, 0)
-		dst = appendLength(appendName(dst, rest[0].Topic), n)
-		for _, p := range rest[:n] {
+	for _, partitions := range r.set.topics() {
+		dst = appendLength(appendName(dst, partitions[0].Topic), len(partitions))
+		for _, p := range partitions {
 			if dst = kbin.AppendInt32(dst, p.Partition); r.Version >= 4 {
 				dst = kbin.AppendInt32(dst, noEpoch)
 			}
 			dst = append(kbin.AppendInt64(dst, r.query(p).timestamp), noTags...)
 		}
-		dst, rest = append(dst, noTags...), rest[n:]
+		dst = append(dst, noTags...)
 	}
 	return append(dst, noTags...)
 }
@@ -95,20 +113,15 @@ type listOffsetsAnswer struct {
 
 // ReadFrom implements [kmsg.Response].
 func (a *listOffsetsAnswer) ReadFrom(src []byte) error {
-	a.listed = slices.Grow(a.listed[:0], len(a.set))
-	for range a.set {
-		a.listed = append(a.listed, Listed{Err: ErrLeftOut})
-	}
-	if !a.IsFlexible() {
+	if a.expect(a.set); !a.IsFlexible() {
 		return a.readOld(src)
 	}
 	r := kbin.Reader{Src: src}
 	a.ThrottleMillis = r.Int32()
-	var from, until int
 	for topics := r.CompactArrayLen(); topics > 0 && r.Ok(); topics-- {
-		from, until = a.set.ofTopic(r.UnsafeCompactString(), until)
+		asked := a.topics[r.UnsafeCompactString()]
 		for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
-			a.take(from, until, &kmsg.ListOffsetsResponseTopicPartition{
+			a.take(asked, &kmsg.ListOffsetsResponseTopicPartition{
 				Partition: r.Int32(), ErrorCode: r.Int16(), Timestamp: r.Int64(), Offset: r.Int64(), LeaderEpoch: r.Int32(),
 			})
 			skipTags(&r)
@@ -122,21 +135,20 @@ func (a *listOffsetsAnswer) ReadFrom(src []byte) error {
 func (a *listOffsetsAnswer) readOld(src []byte) error {
 	err := a.ListOffsetsResponse.ReadFrom(src)
 	for _, topic := range a.Topics {
-		from, until := a.set.ofTopic(topic.Topic, 0)
 		for i := range topic.Partitions {
-			a.take(from, until, &topic.Partitions[i])
+			a.take(a.topics[topic.Topic], &topic.Partitions[i])
 		}
 	}
 	return err
 }
 
 // take stores the answer for a partition of the topic that has that range in the set.
-func (a *listOffsetsAnswer) take(from, until int, p *kmsg.ListOffsetsResponseTopicPartition) {
-	i, asked := slices.BinarySearchFunc(a.set[from:until], p.Partition, func(a model.TopicPartition, b int32) int { return cmp.Compare(a.Partition, b) })
+func (a *listOffsetsAnswer) take(topic indexRange, p *kmsg.ListOffsetsResponseTopicPartition) {
+	i, asked := slices.BinarySearchFunc(a.set[topic.from:topic.until], p.Partition, func(a model.TopicPartition, b int32) int { return cmp.Compare(a.Partition, b) })
 	switch {
 	case asked && p.ErrorCode == 0:
-		a.listed[from+i] = Listed{Offset: model.OffsetOf(p.Offset), Timestamp: p.Timestamp}
+		a.listed[topic.from+i] = Listed{Offset: model.OffsetOf(p.Offset), Timestamp: p.Timestamp}
 	case asked:
-		a.listed[from+i].Err = sarama.KError(p.ErrorCode)
+		a.listed[topic.from+i].Err = sarama.KError(p.ErrorCode)
 	}
 }

@@ -42,28 +42,6 @@ func (d Descriptions) answered(name string, code sarama.KError) *Description {
 	return group
 }
 
-func describeClassic(broker *conn.Conn, groups Descriptions) error {
-	answer, err := broker.DescribeGroups(&sarama.DescribeGroupsRequest{Version: 5, Groups: groups.expect()})
-	if err != nil {
-		return err
-	}
-	for _, described := range answer.Groups {
-		group := groups.answered(described.GroupId, described.Err)
-		if group == nil {
-			continue
-		}
-		group.State, group.ProtocolType, group.Assignor = model.GroupState(described.State), described.ProtocolType, described.Protocol
-		for id, m := range described.Members {
-			member := model.Member{ID: id, ClientID: m.ClientId, Host: m.ClientHost, InstanceID: NullableString(m.GroupInstanceId)}
-			if group.ProtocolType == model.ProtocolConsumer {
-				DecodeConsumer(&member, m.MemberMetadata, m.MemberAssignment)
-			}
-			group.Members = append(group.Members, member)
-		}
-	}
-	return nil
-}
-
 func describeConsumer(broker *conn.Conn, groups Descriptions) error {
 	answer, err := broker.ConsumerGroupDescribe(&sarama.ConsumerGroupDescribeRequest{Version: 1, GroupIDs: groups.expect()})
 	if err != nil {

@@ -2,9 +2,9 @@ package admin
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -88,16 +88,16 @@ func (s PartitionSet) Index(p model.TopicPartition) (int, bool) {
 	return slices.BinarySearchFunc(s, p, model.TopicPartition.Compare)
 }
 
-// ofTopic gives the range of one topic's partitions. likely is where it begins if an answer keeps the order of its request.
-func (s PartitionSet) ofTopic(topic string, likely int) (from, until int) {
-	if from = likely; from == len(s) || s[from].Topic != topic {
-		from = sort.Search(len(s), func(i int) bool { return s[i].Topic >= topic })
+// topics yields the partitions of each topic, with the index of the first.
+func (s PartitionSet) topics() iter.Seq2[int, PartitionSet] {
+	return func(yield func(int, PartitionSet) bool) {
+		for from, until := 0, 0; from < len(s); from = until {
+			for until < len(s) && s[until].Topic == s[from].Topic {
+				until++
+			}
+			if !yield(from, s[from:until]) {
+				return
+			}
+		}
 	}
-	if from == len(s) || s[from].Topic != topic {
-		return from, from
-	}
-	for until = from; until < len(s) && s[until].Topic == s[from].Topic; { // one copy of a name is quicker to compare than two
-		until++
-	}
-	return from, until
 }

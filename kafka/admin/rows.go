@@ -21,8 +21,8 @@ func fetchCommits(broker *conn.Conn, groups Descriptions) error {
 		if group == nil {
 			return
 		}
-		group.commitsCode, group.Digest = fetched.code, digestOf(fetched.commits)
-		if canKeepRows(group.Before) && group.Digest == group.Before.Digest {
+		group.commitsCode, group.CommitsDigest = fetched.code, digestOf(fetched.commits)
+		if canKeepRows(group.Before) && group.CommitsDigest == group.Before.CommitsDigest {
 			group.ShareRows(group.Before)
 		} else {
 			group.Rows = committedRows(fetched.commits)

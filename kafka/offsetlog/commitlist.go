@@ -50,25 +50,26 @@ func (l *commitList) latestChanges() (changes []placedCommits) {
 }
 
 // share merges the changes into the list, and returns it. It is the same slice while there are none.
-func (l *commitList) share() []model.GroupCommits {
+// The entries take their names from the snapshot's groups, since one copy of a name is quicker to compare than two.
+func (l *commitList) share(snapshot *model.Snapshot) []model.GroupCommits {
 	if len(l.changed)+len(l.void) == 0 {
 		return l.sorted
 	}
-	old, changes := *l, l.latestChanges()
+	old, changes, polled := *l, l.latestChanges(), snapshot.WalkGroups()
 	most := len(old.sorted) + len(changes)
 	*l = commitList{sorted: make([]model.GroupCommits, 0, most), partitions: make([]int32, 0, most)}
-	for i := range old.sorted {
-		name, replaced := old.sorted[i].Group, old.void[old.partitions[i]]
-		for ; len(changes) > 0 && changes[0].Group <= name; changes = changes[1:] {
-			l.add(changes[0])
-			replaced = replaced || changes[0].Group == name
+	for was, change := range model.Pairs((&model.OffsetLog{Commits: old.sorted}).WalkCommits(), model.NewWalk(changes, func(c *placedCommits) string { return c.Group })) {
+		if change != nil {
+			if g := polled.To(change.Group); g != nil {
+				change.Group = g.Name
+			}
+			l.add(*change)
+		} else if partition := old.partitions[0]; !old.void[partition] {
+			l.add(placedCommits{GroupCommits: was, partition: partition})
 		}
-		if !replaced {
-			l.add(placedCommits{GroupCommits: &old.sorted[i], partition: old.partitions[i]})
+		if was != nil {
+			old.partitions = old.partitions[1:]
 		}
-	}
-	for _, change := range changes {
-		l.add(change)
 	}
 	return l.sorted
 }

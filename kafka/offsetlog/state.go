@@ -87,7 +87,7 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 		}
 	}
 	var commits []model.GroupCommits
-	parallel.Run(func() { pasts.add(backfills, snapshot) }, func() { commits = s.commits.share() })
+	parallel.Run(func() { pasts.add(backfills, snapshot) }, func() { commits = s.commits.share(snapshot) })
 
 	switch {
 	case s.denied != "":

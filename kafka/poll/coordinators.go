@@ -40,10 +40,10 @@ func (a *groupAnswers) groups() admin.Descriptions {
 	return a.descriptions
 }
 
-// about is the best that was said of a group, and whether a broker listed it. Its description and before may be nil. Groups must come in order.
-func (a *groupAnswers) about(name string, description *admin.Description, before *model.Group) (group model.Group, listed bool) {
+// about is the best that was said of a group, and whether a broker listed it. One of before and description may be nil. Groups must come in order.
+func (a *groupAnswers) about(before *model.Group, description *admin.Description) (group model.Group, listed bool) {
 	if wasRead := description != nil && description.Status == model.GroupOK; !wasRead && before != nil {
-		if dormant := a.dormant[before.Coordinator.Value]; dormant != nil && dormant.names.To(name) != nil {
+		if dormant := a.dormant[before.Coordinator.Value]; dormant != nil && dormant.names.To(before.Name) != nil {
 			group = *before
 			group.ReadAt = dormant.readAt
 			group.ShareRows(before)
@@ -51,9 +51,23 @@ func (a *groupAnswers) about(name string, description *admin.Description, before
 		}
 	}
 	if description == nil {
-		return model.Group{Name: name, Status: model.GroupUnreachable}, false
+		return unreachable(before.Name), false
 	}
 	return description.Group, description.Listed
+}
+
+func unreachable(name string) model.Group {
+	return model.Group{Name: name, Status: model.GroupUnreachable}
+}
+
+// addUnanswered accounts for the named groups of which no broker has said anything.
+func (a *groupAnswers) addUnanswered() {
+	answered := a.groups()
+	for _, name := range a.focus.Named {
+		if answered.Named(name) == nil {
+			a.descriptions, a.merged = append(a.descriptions, &admin.Description{Group: unreachable(name)}), false
+		}
+	}
 }
 
 func (a *groupAnswers) add(job *jobs.Job[admin.BrokerGroups]) {

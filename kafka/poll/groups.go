@@ -13,20 +13,24 @@ import (
 // readGroups fills in the snapshot's groups, and returns those with new commits, whose logs are still to be read.
 func (r *refresh) readGroups(ctx context.Context) []*model.Group {
 	answers := r.askCoordinators(ctx)
-	names := r.namesOf(answers)
-	previous, described := r.previous.WalkGroups(), answers.groups().Walk()
+	answers.addUnanswered()
 	neverHadGroups := sync.OnceValue(func() bool { return r.neverHadGroups(ctx, answers) })
+	all, count := answers.groups().Beside(r.previous), 0
+	for range all {
+		count++
+	}
 
 	goneOnce := map[string]bool{}
-	groups, current := make([]model.Group, 0, len(names)), make([]*model.Group, 0, len(names))
-	for _, name := range names {
-		before := previous.To(name)
-		now, listed := answers.about(name, described(name), before)
+	groups, current := make([]model.Group, 0, count), make([]*model.Group, 0, count)
+	for before, description := range all {
+		now, listed := answers.about(before, description)
+		name := now.Name
 		named := slices.Contains(r.focus.Named, name)
 		remembered := before != nil && before.Described()
 		exists := listed && now.Status != model.GroupNotFound
 		newlyDenied := remembered && now.Status == model.GroupDenied
 		switch {
+		case r.focus.Only && !named:
 		case now.Described():
 			groups = append(groups, now)
 			current = append(current, &groups[len(groups)-1])
@@ -45,24 +49,6 @@ func (r *refresh) readGroups(ctx context.Context) []*model.Group {
 	r.snapshot.Groups, r.goneOnce = groups, goneOnce
 	r.reportGroups(answers.listCodes)
 	return current
-}
-
-// namesOf names the groups to account for, sorted: those that the answers have, and those that they should.
-func (r *refresh) namesOf(answers *groupAnswers) []string {
-	names := make([]string, 0, len(r.previous.Groups)+len(r.focus.Named))
-	for i := range r.previous.Groups {
-		if group := &r.previous.Groups[i]; !r.focus.Only && group.Described() {
-			names = append(names, group.Name)
-		}
-	}
-	names = append(names, r.focus.Named...)
-	for _, description := range answers.groups() {
-		if mayBeNew := description.Before == nil || description.Status != model.GroupOK; mayBeNew {
-			names = append(names, description.Name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // neverHadGroups recognises a cluster with no offsets topic yet, where no broker coordinates anything.

@@ -13,6 +13,10 @@ const noGroup = "\xff"
 // readLogsAndPartitions is readLogs, and gives the snapshot's Partitions their logs in the same requests.
 func (r *refresh) readLogsAndPartitions(ctx context.Context, groups []*model.Group) {
 	partitions := r.snapshot.Partitions
+	if len(partitions) == 0 {
+		r.readLogs(ctx, groups)
+		return
+	}
 	all := &model.Group{Name: noGroup, Rows: make([]model.Row, len(partitions))}
 	for i := range partitions {
 		all.Rows[i].TopicPartition = partitions[i].TopicPartition

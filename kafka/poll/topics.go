@@ -105,7 +105,13 @@ func (r *refresh) withoutUnchanged(groups []*model.Group) []*model.Group {
 			return groups
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(groups), (*model.Group).SharesRows)
+	var changed []*model.Group
+	for _, group := range groups {
+		if !group.SharesRows() {
+			changed = append(changed, group)
+		}
+	}
+	return changed
 }
 
 // mergeTopics returns a new sorted slice, with the newer of two topics of one name.

@@ -90,8 +90,9 @@ func loggedInterval(commits *model.GroupCommits, changes []Change) time.Duration
 
 // trailInterval is the longest of the recent gaps that no rebalance touched, or zero if there are not two.
 func trailInterval(trail *model.CommitTrail, changes []Change) time.Duration {
-	if !trail.Interval().Known {
-		return 0
+	interval := trail.Interval()
+	if !interval.Known || !changedSince(trail.At.Time().Add(-trail.Pace().Span()), changes) {
+		return interval.Value
 	}
 	var longest time.Duration
 	untouched, end := 0, trail.At.Time()
@@ -108,6 +109,10 @@ func trailInterval(trail *model.CommitTrail, changes []Change) time.Duration {
 		return 0
 	}
 	return longest
+}
+
+func changedSince(since time.Time, changes []Change) bool {
+	return len(changes) > 0 && changes[len(changes)-1].Time.After(since)
 }
 
 // noteLoggedIntervals gives each owner the interval of the partition that it commits most often.

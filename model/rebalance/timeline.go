@@ -54,7 +54,7 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 	}
 	t.readLog(s)
 
-	view, all := &View{time: s.Time, Notice: notice(&s.OffsetLog)}, slices.Concat(listed, t.unlisted(len(listed)))
+	view, all := &View{time: s.Time, Notice: notice(&s.OffsetLog)}, append(slices.Clip(listed), t.unlisted(len(listed))...)
 	changed := false
 	for _, g := range all {
 		view.Fresh = append(view.Fresh, t.advance(g, s)...)
