@@ -29,18 +29,31 @@ func (f *fold) setDeadline(i int, w *worker) {
 		kept.carry.tryAt = model.TimestampOf(f.now.Add(retryAfter))
 		return
 	}
-	same, changed := f.step, maxCarry
-	if staysFor(maxCarry) {
-		same = maxCarry
-	}
-	for changed-same > max(time.Second, 2*f.step) {
-		if middle := (same + changed) / 2; staysFor(middle) {
-			same = middle
-		} else {
-			changed = middle
-		}
+	same, changed := maxCarry, maxCarry
+	if !staysFor(maxCarry) {
+		same, changed = bracket{f.step, maxCarry}.narrow(staysFor, w.ahead.lastDeadline, max(time.Second, 2*f.step))
+		w.ahead.lastDeadline = same
 	}
 	kept.carry.until, kept.carry.tryAt = model.TimestampOf(f.now.Add(same)), model.TimestampOf(f.now.Add(changed))
+}
+
+// bracket is two times from now, between which a verdict changes.
+type bracket struct{ same, changed time.Duration }
+
+// narrow brings them within precision of each other. It searches outwards from likely, or by halves once that is no longer between them.
+func (b bracket) narrow(staysFor func(time.Duration) bool, likely, precision time.Duration) (same, changed time.Duration) {
+	for stride := precision; b.changed-b.same > precision; stride = min(4*stride, maxCarry) {
+		next := likely
+		if next <= b.same || next >= b.changed {
+			next, stride = (b.same+b.changed)/2, maxCarry
+		}
+		if staysFor(next) {
+			b.same, likely = next, next+stride
+		} else {
+			b.changed, likely = next, next-stride
+		}
+	}
+	return b.same, b.changed
 }
 
 // lookAhead is the memory in which copies of groups are judged as they would be later, if nothing happened.
@@ -50,6 +63,8 @@ type lookAhead struct {
 	judged      Group
 	observation history.Observation
 	facts       diagnose.Group
+	// lastDeadline is how far off the last group's was. Groups that stopped together, or were first seen together, change together.
+	lastDeadline time.Duration
 }
 
 // staysTheSame reports whether a group that has just been judged could be carried over for that long.

@@ -37,7 +37,9 @@ func (m *Monitor) fold(snapshot *model.Snapshot) *State {
 // EndedMutes are those that ended with this state.
 func (s *State) EndedMutes() (ended []diagnose.Mute) {
 	for i := range s.Groups {
-		ended = append(ended, s.Groups[i].judged.EndedMutes...)
+		if e := &s.Groups[i]; !e.isCarried() { // which no group with a mute is
+			ended = append(ended, e.judged.EndedMutes...)
+		}
 	}
 	return ended
 }
