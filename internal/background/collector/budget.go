@@ -7,7 +7,11 @@ import (
 
 const (
 	// A heap may hold roomPercent of garbage, and even a small one minRoom.
-	roomPercent, minRoom = 28, 4 << 20
+	roomPercent, minRoom = 33, 4 << 20
+	// Go begins a collection when the heap has grown by triggerPercent of the way to its goal, or later.
+	triggerPercent = 70
+	// busyPercent of the room is the goal while refreshes make much garbage, since more is in use then too.
+	busyPercent = 75
 	// minPercent is how much a heap may grow between collections once it is beyond its budget.
 	minPercent = 12
 )
@@ -16,36 +20,43 @@ const (
 type budget struct {
 	// rests has what was in use at the last collections between refreshes, the latest first.
 	rests [3]int64
-	// allocated is the process's total as of the last refresh.
-	allocated int64
-	// hasRoomLeft means that no collection was due after the last refresh.
-	hasRoomLeft bool
+	// allocated has the process's total as of the last refreshes, the latest first.
+	allocated [6]int64
 }
 
-func (b *budget) noteRest(live int64) {
-	copy(b.rests[1:], b.rests[:])
-	b.rests[0] = live
+func (b *budget) noteRest(live int64)         { pushFront(b.rests[:], live) }
+func (b *budget) noteRefresh(allocated int64) { pushFront(b.allocated[:], allocated) }
+
+// pushFront drops the last.
+func pushFront(latest []int64, n int64) {
+	copy(latest[1:], latest)
+	latest[0] = n
 }
 
 // atRest is the least of them, since reading in the background may have added to any. It is zero at first.
 func (b *budget) atRest() int64 { return slices.Min(b.rests[:]) }
 
-// room is for garbage. A calm refresh of a large cluster makes about half of that.
 func (b *budget) room() int64 { return max(b.atRest()*roomPercent/100, minRoom) }
 
-// isSpent takes in the end of a refresh, and reports whether the garbage of another like it would not fit.
-func (b *budget) isSpent(heap, allocated int64) bool {
-	garbage := allocated - b.allocated
-	b.allocated, b.hasRoomLeft = allocated, heap+garbage <= b.atRest()+b.room()
-	return !b.hasRoomLeft
+// garbage is that of a usual refresh. It is the mean of several, since consumers commit less often than lagtop refreshes.
+func (b *budget) garbage() int64 {
+	refreshes := len(b.allocated) - 1
+	return (b.allocated[0] - b.allocated[refreshes]) / int64(refreshes)
 }
 
-// percent is the GOGC for a heap with that much in use. Go begins to collect some way before its goal,
-// which is therefore further off for a refresh that is expected to fill the room.
+// isCalm reports whether the room lasts for two refreshes or more.
+func (b *budget) isCalm() bool { return 2*b.garbage() <= b.room() }
+
+// isSpent reports whether to collect before the next refresh.
+func (b *budget) isSpent(heap int64) bool {
+	return !b.isCalm() || heap+b.garbage() > b.atRest()+b.room()
+}
+
+// percent is the GOGC for a heap with that much in use. In calm times Go begins no collection until the room is full.
 func (b *budget) percent(live int64) int {
-	goal := b.atRest() + b.room()
-	if b.hasRoomLeft {
-		goal += b.room() / 4
+	growth := b.atRest() + b.room()*busyPercent/100 - live
+	if b.isCalm() {
+		growth = (b.atRest() + b.room() - live) * 100 / triggerPercent
 	}
-	return max(int(math.Round(100*float64(goal-live)/float64(live))), minPercent)
+	return max(int(math.Round(100*float64(growth)/float64(live))), minPercent)
 }

@@ -7,31 +7,53 @@ import (
 
 const mb = 1 << 20
 
-func TestACollectionComesWhenAnotherRefreshWouldNotFit(t *testing.T) {
+// after is the budget of a heap of 90 MB at rest, after refreshes that made that much garbage each.
+func after(garbage ...int64) *budget {
+	b := &budget{rests: [...]int64{100 * mb, 90 * mb, 95 * mb}}
+	for _, n := range slices.Repeat(garbage, len(b.allocated)) {
+		b.noteRefresh(b.allocated[0] + n*mb)
+	}
+	return b
+}
+
+func TestACollectionComesWhenAUsualRefreshWouldNotFit(t *testing.T) {
 	t.Parallel()
-	for garbage, want := range map[int64][]int{8 * mb: {3, 6}, 12 * mb: {2, 4, 6}, 16 * mb: {1, 2, 3, 4, 5, 6}} {
-		b := budget{rests: [...]int64{100 * mb, 90 * mb, 95 * mb}}
+	for _, c := range []struct {
+		garbage []int64
+		want    []int
+	}{
+		{[]int64{9}, []int{3, 6}},
+		{[]int64{14}, []int{2, 4, 6}},
+		{[]int64{16, 8}, []int{2, 4, 6}},
+		{[]int64{16}, []int{1, 2, 3, 4, 5, 6}},
+	} {
+		b := after(c.garbage...)
 		var collectedAfter []int
-		for refresh, heap := 1, b.atRest(); refresh <= 6; refresh++ {
-			if heap += garbage; b.isSpent(heap, int64(refresh)*garbage) {
-				collectedAfter, heap = append(collectedAfter, refresh), b.atRest()
+		for i, heap := 0, b.atRest(); i < 6; i++ {
+			garbage := c.garbage[i%len(c.garbage)] * mb
+			b.noteRefresh(b.allocated[0] + garbage)
+			if heap += garbage; b.isSpent(heap) {
+				collectedAfter, heap = append(collectedAfter, i+1), b.atRest()
 			}
 		}
-		if !slices.Equal(collectedAfter, want) {
-			t.Errorf("at %d MB a refresh: collected after %v, want %v", garbage/mb, collectedAfter, want)
+		if !slices.Equal(collectedAfter, c.want) {
+			t.Errorf("at %v MB a refresh: collected after %v, want %v", c.garbage, collectedAfter, c.want)
 		}
 	}
 }
 
 func TestWhatARefreshHoldsDoesNotRaiseTheGoal(t *testing.T) {
 	t.Parallel()
-	b := budget{rests: [...]int64{100 * mb, 90 * mb, 95 * mb}}
-	for live, want := range map[int64]int{90 * mb: 28, 96 * mb: 20, 300 * mb: minPercent} {
-		if got := b.percent(live); got != want {
+	for live, want := range map[int64]int{90 * mb: 25, 96 * mb: 17, 300 * mb: minPercent} {
+		if got := after(20).percent(live); got != want {
 			t.Errorf("with %d MB in use: %d%%, want %d%%", live/mb, got, want)
 		}
 	}
-	if b.isSpent(95*mb, 5*mb) || b.percent(90*mb) != 35 {
-		t.Errorf("with room for another refresh: %d%%", b.percent(90*mb))
+}
+
+func TestInCalmTimesGoBeginsNoCollectionWithinTheRoom(t *testing.T) {
+	t.Parallel()
+	if got := after(10).percent(90*mb) * triggerPercent / 100; got != roomPercent-1 && got != roomPercent {
+		t.Errorf("Go would begin at %d%% of garbage, want %d%%", got, roomPercent)
 	}
 }

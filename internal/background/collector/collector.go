@@ -17,7 +17,12 @@ type Pacer struct {
 	mu     sync.Mutex
 	begin  sync.Once
 	budget budget
+	// refreshedAt is when the budget last took in a refresh.
+	refreshedAt time.Time
 }
+
+// A collection that comes restAfter a refresh finds the heap at rest. With a long interval, only that shows what a consume pane holds.
+const restAfter = 5 * time.Second
 
 // AfterRefresh says that a refresh has ended, and that its state will have been shown after that delay.
 func (p *Pacer) AfterRefresh(delay time.Duration) { time.AfterFunc(delay, p.collectIfDue) }
@@ -26,7 +31,9 @@ func (p *Pacer) collectIfDue() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.begin.Do(p.paceAfterEachCollection)
-	if p.budget.isSpent(read("/memory/classes/heap/objects:bytes"), read("/gc/heap/allocs:bytes")) {
+	p.refreshedAt = time.Now()
+	p.budget.noteRefresh(read("/gc/heap/allocs:bytes"))
+	if p.budget.isSpent(read("/memory/classes/heap/objects:bytes")) {
 		runtime.GC()
 		p.budget.noteRest(read(liveHeap))
 	}
@@ -40,6 +47,9 @@ func (p *Pacer) paceAfterEachCollection() {
 	runtime.AddCleanup(new(*int), func(p *Pacer) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
+		if time.Since(p.refreshedAt) > restAfter {
+			p.budget.noteRest(read(liveHeap))
+		}
 		p.pace()
 		p.paceAfterEachCollection()
 	}, p)
