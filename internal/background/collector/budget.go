@@ -8,10 +8,9 @@ import (
 const (
 	// A heap may hold roomPercent of garbage, and even a small one minRoom.
 	roomPercent, minRoom = 33, 4 << 20
-	// Go begins a collection when the heap has grown by triggerPercent of the way to its goal, or later.
-	triggerPercent = 70
-	// busyPercent of the room is the goal while refreshes make much garbage, since more is in use then too.
-	busyPercent = 75
+	// Go begins a collection well before its goal. So in calm times that is calmGoal percent of the room.
+	// While refreshes make much garbage more is in use too, and it is busyGoal.
+	calmGoal, busyGoal = 115, 75
 	// minPercent is how much a heap may grow between collections once it is beyond its budget.
 	minPercent = 12
 )
@@ -52,11 +51,11 @@ func (b *budget) isSpent(heap int64) bool {
 	return !b.isCalm() || heap+b.garbage() > b.atRest()+b.room()
 }
 
-// percent is the GOGC for a heap with that much in use. In calm times Go begins no collection until the room is full.
+// percent is the GOGC for a heap with that much in use.
 func (b *budget) percent(live int64) int {
-	growth := b.atRest() + b.room()*busyPercent/100 - live
+	goal := b.atRest() + b.room()*busyGoal/100
 	if b.isCalm() {
-		growth = (b.atRest() + b.room() - live) * 100 / triggerPercent
+		goal = b.atRest() + b.room()*calmGoal/100
 	}
-	return max(int(math.Round(100*float64(growth)/float64(live))), minPercent)
+	return max(int(math.Round(100*float64(goal-live)/float64(live))), minPercent)
 }

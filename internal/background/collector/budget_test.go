@@ -51,9 +51,9 @@ func TestWhatARefreshHoldsDoesNotRaiseTheGoal(t *testing.T) {
 	}
 }
 
-func TestInCalmTimesGoBeginsNoCollectionWithinTheRoom(t *testing.T) {
+func TestCalmTimesRaiseTheGoal(t *testing.T) {
 	t.Parallel()
-	if got := after(10).percent(90*mb) * triggerPercent / 100; got != roomPercent-1 && got != roomPercent {
-		t.Errorf("Go would begin at %d%% of garbage, want %d%%", got, roomPercent)
+	if got := after(10).percent(90 * mb); got != 38 {
+		t.Errorf("%d%%, want 38%%", got)
 	}
 }
