@@ -20,9 +20,9 @@ import (
 // leftOut are the fields that a recording does not hold. No rule may depend on one.
 var leftOut = map[reflect.Type][]string{
 	reflect.TypeFor[model.Group]():     {"Summary", "CommitsDigest", "MembersDigest"}, // worked out from the rest
-	reflect.TypeFor[model.Row]():       {"Metadata"},          // a consumer may put anything there
-	reflect.TypeFor[model.Snapshot]():  {"Partitions"},        // only for another exporter's metrics
-	reflect.TypeFor[model.KeySample](): {"Key"},               // record content
+	reflect.TypeFor[model.Row]():       {"Metadata"},                                  // a consumer may put anything there
+	reflect.TypeFor[model.Snapshot]():  {"Partitions"},                                // only for another exporter's metrics
+	reflect.TypeFor[model.KeySample](): {"Key"},                                       // record content
 }
 
 // scrambler sets every field that reflection finds, so a field added to the model is tested at once.
