@@ -124,6 +124,7 @@ func mostUrgent(queue []*search) (read, named []*search) {
 			markers = append(markers, s)
 		case len(chosen) < firstRefreshPartitions:
 			chosen[s.partition], others = true, append(others, s)
+			s.size = fullBatch // no second fetch would follow one that is too small
 		}
 	}
 	return slices.Concat(named, markers, others), named

@@ -34,6 +34,23 @@ func hourly(topic string, partition int32, n int) []*kgo.Record {
 }
 
 var ages = scenarios{
+	"the first look at very many backlogs dates the first of them, whose batches are full": func(w *watcher) {
+		const partitions, groups, records = 30, 110, 120
+		w.CreateTopic(w, w.topic, partitions)
+		batches := kafkatest.Records(w.topic, 0, partitions*records)
+		for i, record := range batches {
+			record.Partition, record.Value = int32(i/records), make([]byte, 100)
+		}
+		w.ProduceWith(w, []kgo.Opt{shortLinger, kgo.ProducerBatchCompression(kgo.NoCompression())}, batches...)
+		w.groups = nil
+		for n := range int64(groups) {
+			w.groups = append(w.groups, fmt.Sprintf("%s-%03d", w.group, n))
+			w.Commit(w, w.groups[n], w.topic, slices.Repeat([]int64{n}, partitions)...)
+		}
+		if s := w.refresh(); rowsRead(&s.Groups[0]) < 20 || w.fetches() > len(s.Brokers) {
+			w.Errorf("%d rows of the first group were read by %d fetches", rowsRead(&s.Groups[0]), w.fetches())
+		}
+	},
 	"only a marker or aborted records remain": func(w *watcher) {
 		w.CreateTopic(w, w.topic, 3)
 		w.Begin(w, hourly(w.topic, 0, 1)...).Commit(w)

@@ -12,9 +12,9 @@ import (
 // fetchSize is how much is asked of one partition. It starts small, and grows when a batch does not fit.
 type fetchSize uint8
 
-const largestSize fetchSize = 3
+// fullBatch holds one of a Java producer with default settings.
+const fullBatch, largestSize fetchSize = 1, 3
 
-// bytes has as its second size a full batch of a Java producer with default settings.
 func (s fetchSize) bytes() int { return [largestSize + 1]int{2 << 10, 17 << 10, 128 << 10, 1 << 20}[s] }
 
 func (s fetchSize) larger() fetchSize { return min(s+1, largestSize) }
