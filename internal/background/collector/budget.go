@@ -7,7 +7,7 @@ import (
 
 const (
 	// A heap may hold roomPercent of garbage, and even a small one minRoom.
-	roomPercent, minRoom = 33, 4 << 20
+	roomPercent, minRoom = 33, 5 << 20
 	// Go begins a collection well before its goal. So in calm times that is calmGoal percent of the room.
 	// While refreshes make much garbage more is in use too, and it is busyGoal.
 	calmGoal, busyGoal = 115, 75
