@@ -73,6 +73,6 @@ func WalkPast(past []GroupPast) Walk[GroupPast] {
 }
 
 // WalkCommits is [OffsetLog.Group] for many names in order.
-func (l *OffsetLog) WalkCommits() Walk[GroupCommits] {
-	return Walk[GroupCommits]{l.Commits, func(c *GroupCommits) string { return c.Group }}
+func WalkCommits(commits []GroupCommits) Walk[GroupCommits] {
+	return Walk[GroupCommits]{commits, func(c *GroupCommits) string { return c.Group }}
 }

@@ -26,7 +26,8 @@ func compare(was, now *model.Snapshot) *comparison {
 	before, log := &was.OffsetLog, &now.OffsetLog
 	c := &comparison{
 		was: was, now: now, topics: changedTopics(was, now), mentioned: map[string]bool{},
-		commitsWas: before.WalkCommits(), commits: log.WalkCommits(), pastWas: model.WalkPast(was.Past), past: model.WalkPast(now.Past),
+		commitsWas: model.WalkCommits(before.Commits), commits: model.WalkCommits(log.Commits),
+		pastWas: model.WalkPast(was.Past), past: model.WalkPast(now.Past),
 	}
 	sameSettings := before.Closed == log.Closed && before.Retention == log.Retention && before.Horizon.Equal(log.Horizon)
 	samePlacement := before.Placement == log.Placement && len(before.Coverage) == len(log.Coverage)

@@ -81,16 +81,13 @@ func (r *listOffsetsRequest) AppendTo(dst []byte) []byte {
 		appendLength, appendName, noTags = kbin.AppendCompactArrayLen, kbin.AppendCompactString, "\x00"
 	}
 	var isolation sarama.IsolationLevel
-	topics := 0
-	for i, p := range r.set {
-		if isolation = max(isolation, r.query(p).isolation); i == 0 || p.Topic != r.set[i-1].Topic {
-			topics++
-		}
+	for _, p := range r.set {
+		isolation = max(isolation, r.query(p).isolation)
 	}
 	if dst = kbin.AppendInt32(dst, consumer); r.Version >= 2 {
 		dst = kbin.AppendInt8(dst, int8(isolation))
 	}
-	dst = appendLength(dst, topics)
+	dst = appendLength(dst, r.set.topicCount())
 	for _, partitions := range r.set.topics() {
 		dst = appendLength(appendName(dst, partitions[0].Topic), len(partitions))
 		for _, p := range partitions {

@@ -88,6 +88,13 @@ func (s PartitionSet) Index(p model.TopicPartition) (int, bool) {
 	return slices.BinarySearchFunc(s, p, model.TopicPartition.Compare)
 }
 
+func (s PartitionSet) topicCount() (count int) {
+	for range s.topics() {
+		count++
+	}
+	return count
+}
+
 // topics yields the partitions of each topic, with the index of the first.
 func (s PartitionSet) topics() iter.Seq2[int, PartitionSet] {
 	return func(yield func(int, PartitionSet) bool) {

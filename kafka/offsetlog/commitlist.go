@@ -58,17 +58,19 @@ func (l *commitList) share(snapshot *model.Snapshot) []model.GroupCommits {
 	old, changes, polled := *l, l.latestChanges(), snapshot.WalkGroups()
 	most := len(old.sorted) + len(changes)
 	*l = commitList{sorted: make([]model.GroupCommits, 0, most), partitions: make([]int32, 0, most)}
-	for was, change := range model.Pairs((&model.OffsetLog{Commits: old.sorted}).WalkCommits(), model.NewWalk(changes, func(c *placedCommits) string { return c.Group })) {
-		if change != nil {
+	for was, change := range model.Pairs(model.WalkCommits(old.sorted), model.NewWalk(changes, func(c *placedCommits) string { return c.Group })) {
+		kept := placedCommits{GroupCommits: was}
+		if was != nil {
+			kept.partition, old.partitions = old.partitions[0], old.partitions[1:]
+		}
+		switch {
+		case change != nil:
 			if g := polled.To(change.Group); g != nil {
 				change.Group = g.Name
 			}
 			l.add(*change)
-		} else if partition := old.partitions[0]; !old.void[partition] {
-			l.add(placedCommits{GroupCommits: was, partition: partition})
-		}
-		if was != nil {
-			old.partitions = old.partitions[1:]
+		case !old.void[kept.partition]:
+			l.add(kept)
 		}
 	}
 	return l.sorted

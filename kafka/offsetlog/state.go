@@ -106,7 +106,7 @@ func (s *topicState) offsetLog(snapshot *model.Snapshot, mayHold bool, pasts *pa
 func dateCommits(snapshot, previous *model.Snapshot) {
 	previous = cmp.Or(previous, &model.Snapshot{})
 	log := &snapshot.OffsetLog
-	logged, loggedBefore, groupsBefore := log.WalkCommits(), previous.OffsetLog.WalkCommits(), previous.WalkGroups()
+	logged, loggedBefore, groupsBefore := model.WalkCommits(log.Commits), model.WalkCommits(previous.OffsetLog.Commits), previous.WalkGroups()
 	for i := range snapshot.Groups {
 		group := &snapshot.Groups[i]
 		commits := logged.To(group.Name)

@@ -15,22 +15,25 @@ func (r *refresh) readGroups(ctx context.Context) []*model.Group {
 	answers := r.askCoordinators(ctx)
 	answers.addUnanswered()
 	neverHadGroups := sync.OnceValue(func() bool { return r.neverHadGroups(ctx, answers) })
+	// current points into groups, which therefore must not grow. It has room for the snapshot's Partitions too.
 	all, count := answers.groups().Beside(r.previous), 0
 	for range all {
 		count++
 	}
+	groups, current := make([]model.Group, 0, count), make([]*model.Group, 0, count+1)
 
 	goneOnce := map[string]bool{}
-	groups, current := make([]model.Group, 0, count), make([]*model.Group, 0, count)
 	for before, description := range all {
 		now, listed := answers.about(before, description)
 		name := now.Name
 		named := slices.Contains(r.focus.Named, name)
+		if r.focus.Only && !named {
+			continue
+		}
 		remembered := before != nil && before.Described()
 		exists := listed && now.Status != model.GroupNotFound
 		newlyDenied := remembered && now.Status == model.GroupDenied
 		switch {
-		case r.focus.Only && !named:
 		case now.Described():
 			groups = append(groups, now)
 			current = append(current, &groups[len(groups)-1])

@@ -2,7 +2,6 @@ package poll
 
 import (
 	"context"
-	"slices"
 
 	"lagtop/model"
 )
@@ -13,15 +12,11 @@ const noGroup = "\xff"
 // readLogsAndPartitions is readLogs, and gives the snapshot's Partitions their logs in the same requests.
 func (r *refresh) readLogsAndPartitions(ctx context.Context, groups []*model.Group) {
 	partitions := r.snapshot.Partitions
-	if len(partitions) == 0 {
-		r.readLogs(ctx, groups)
-		return
-	}
 	all := &model.Group{Name: noGroup, Rows: make([]model.Row, len(partitions))}
 	for i := range partitions {
 		all.Rows[i].TopicPartition = partitions[i].TopicPartition
 	}
-	r.readLogs(ctx, append(slices.Clip(groups), all))
+	r.readLogs(ctx, append(groups, all))
 	for i := range partitions {
 		partitions[i].Log = all.Rows[i].Log
 	}

@@ -77,7 +77,7 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 func (t *Timeline) pollAll(s *model.Snapshot) []*group {
 	was := cmp.Or(t.previous, &model.Snapshot{})
 	interrupted := s.Time.Round(0).Sub(was.Time.Round(0)).Abs() > maxSnapshotGap
-	groupsWas, commitsWas, commits := was.WalkGroups(), was.OffsetLog.WalkCommits(), s.OffsetLog.WalkCommits()
+	groupsWas, commitsWas, commits := was.WalkGroups(), model.WalkCommits(was.OffsetLog.Commits), model.WalkCommits(s.OffsetLog.Commits)
 	listed, listedBefore := make([]*group, 0, len(s.Groups)), model.NewWalk(t.listed, func(g **group) string { return (*g).name })
 	for i := range s.Groups {
 		described := &s.Groups[i]
