@@ -47,7 +47,8 @@ func BenchmarkMonitor(b *testing.B) {
 				time.Sleep(20 * time.Millisecond)
 				return kafkatest.Forward
 			})
-			for _, way := range []route{{"0ms", e.Addr, func(broker string) string { return broker }}, {"20ms", distant.Addr, distant.AddrOf}} {
+			direct := route{"0ms", e.Addr, func(broker string) string { return broker }}
+			for _, way := range []route{direct, {"20ms", distant.Addr, distant.AddrOf}} {
 				b.Run("refresh/"+way.name, func(b *testing.B) { e.benchmarkRefresh(b, way) })
 				b.Run("describe/"+way.name, func(b *testing.B) { e.benchmarkDescribe(b, way, peers) })
 				b.Run("first-screen/"+way.name, func(b *testing.B) { e.benchmarkFirstScreen(b, way) })
@@ -56,6 +57,11 @@ func BenchmarkMonitor(b *testing.B) {
 			b.Run("load", e.benchmarkLoad)
 			b.Run("watch", e.benchmarkWatch)
 			b.Run("serve", e.benchmarkServe)
+			// The offsets topic now holds the commits of the parts before.
+			b.Run("busy-describe", func(b *testing.B) {
+				defer e.work(b)()
+				e.benchmarkDescribe(b, direct, peers)
+			})
 		})
 	}
 }

@@ -3,6 +3,7 @@ package collector
 import (
 	"math"
 	"slices"
+	"time"
 )
 
 const (
@@ -25,6 +26,14 @@ type budget struct {
 
 func (b *budget) noteRest(live int64)         { pushFront(b.rests[:], live) }
 func (b *budget) noteRefresh(allocated int64) { pushFront(b.allocated[:], allocated) }
+
+// noteCollection takes one that comes long after a refresh as finding the heap at rest. With a long interval, only that shows what a consume pane holds.
+func (b *budget) noteCollection(live int64, sinceRefresh time.Duration) {
+	const restAfter = 5 * time.Second
+	if sinceRefresh > restAfter {
+		b.noteRest(live)
+	}
+}
 
 // pushFront drops the last.
 func pushFront(latest []int64, n int64) {

@@ -3,6 +3,7 @@ package collector
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 const mb = 1 << 20
@@ -54,6 +55,28 @@ func TestWhatARefreshHoldsDoesNotRaiseTheGoal(t *testing.T) {
 func TestCalmTimesRaiseTheGoal(t *testing.T) {
 	t.Parallel()
 	if got := after(10).percent(90 * mb); got != 38 {
+		t.Errorf("%d%%, want 38%%", got)
+	}
+}
+
+func TestWhatIsHeldLongAfterARefreshRaisesTheGoal(t *testing.T) {
+	t.Parallel()
+	for sinceRefresh, want := range map[time.Duration]int{time.Second: minPercent, time.Minute: 38} {
+		b := after(10)
+		for range b.rests {
+			b.noteCollection(200*mb, sinceRefresh)
+		}
+		if got := b.percent(200 * mb); got != want {
+			t.Errorf("%s after a refresh: %d%%, want %d%%", sinceRefresh, got, want)
+		}
+	}
+}
+
+func TestASmallHeapMayGrowByMoreThanItsShare(t *testing.T) {
+	t.Parallel()
+	b := after(4)
+	b.rests = [...]int64{10 * mb, 10 * mb, 10 * mb}
+	if got := b.percent(10 * mb); got != 38 {
 		t.Errorf("%d%%, want 38%%", got)
 	}
 }

@@ -21,9 +21,6 @@ type Pacer struct {
 	refreshedAt time.Time
 }
 
-// A collection that comes restAfter a refresh finds the heap at rest. With a long interval, only that shows what a consume pane holds.
-const restAfter = 5 * time.Second
-
 // AfterRefresh says that a refresh has ended, and that its state will have been shown after that delay.
 func (p *Pacer) AfterRefresh(delay time.Duration) { time.AfterFunc(delay, p.collectIfDue) }
 
@@ -47,9 +44,7 @@ func (p *Pacer) paceAfterEachCollection() {
 	runtime.AddCleanup(new(*int), func(p *Pacer) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if time.Since(p.refreshedAt) > restAfter {
-			p.budget.noteRest(read(liveHeap))
-		}
+		p.budget.noteCollection(read(liveHeap), time.Since(p.refreshedAt))
 		p.pace()
 		p.paceAfterEachCollection()
 	}, p)
