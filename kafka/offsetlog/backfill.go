@@ -163,7 +163,7 @@ func (b *backfill) addSign(s *commitSeries, group *groupCheckpoints, e *entry) {
 			s.waiting = past.movesOn(e.key.topicPartition())
 		}
 		if s.waiting != nil && b.gaps == 0 {
-			s.waiting.add(time.UnixMilli(s.last.timestamp), e.committed, s.last.committed)
+			s.waiting.add(model.UnixMilli(s.last.timestamp), e.committed, s.last.committed)
 		}
 	}
 	had := len(past.signs)

@@ -50,8 +50,8 @@ type key struct {
 
 func (k *key) isCommit() bool { return k.kind == typeOldCommit || k.kind == typeCommit }
 
-// decodeKey allocates nothing, since nearly every record is a commit.
-func decodeKey(encoded []byte) (k key, err error) {
+// decode fills in a zero key. It allocates nothing, since nearly every record is a commit.
+func (k *key) decode(encoded []byte) error {
 	r := kbin.Reader{Src: encoded}
 	text := func() []byte { return r.Span(int(r.Int16())) }
 	k.kind = r.Int16()
@@ -65,11 +65,11 @@ func decodeKey(encoded []byte) (k key, err error) {
 	case k.kind == typeMember, k.kind == typeTarget, k.kind == typeAssignment:
 		k.group, k.name = text(), text()
 	case k.kind == typeTopics, k.kind >= typeFirstOtherKind && k.kind <= typeLastOtherKind:
-		return k, errUnused
+		return errUnused
 	default:
-		return k, errUnknown
+		return errUnknown
 	}
-	return k, r.Complete()
+	return r.Complete()
 }
 
 func decodeCommit(value []byte) (offset int64, err error) {

@@ -50,8 +50,8 @@ func piece(kind int16, member, value string) *kgo.Record {
 }
 
 func decodeRecord(r *kgo.Record) (model.GroupRecord, error) {
-	k, err := decodeKey(r.Key)
-	if err != nil {
+	var k key
+	if err := k.decode(r.Key); err != nil {
 		return model.GroupRecord{}, err
 	}
 	if k.isCommit() {
@@ -64,7 +64,8 @@ func decodeRecord(r *kgo.Record) (model.GroupRecord, error) {
 func TestCommitsOfEveryVersion(t *testing.T) {
 	for version := range int16(newestCommitVersion + 1) {
 		record := commitRecord("billing", 3, 1<<40, version)
-		k, keyErr := decodeKey(record.Key)
+		var k key
+		keyErr := k.decode(record.Key)
 		offset, err := decodeCommit(record.Value)
 		if err := errors.Join(keyErr, err); err != nil || string(k.group) != "billing" || string(k.name) != "orders" || k.partition != 3 || offset != 1<<40 {
 			t.Errorf("version %d: %+v at %d, %v", version, k, offset, err)

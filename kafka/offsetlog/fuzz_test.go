@@ -29,7 +29,7 @@ func FuzzRecords(f *testing.F) {
 				record.Value = nil
 			}
 			before := len(d.records)
-			if e, err := p.parser.parseRecord(&record, filter{}); err == nil {
+			if e := (entry{}); p.parser.parseRecord(&e, &record, filter{}) == nil {
 				p.apply(&e, &d, filter{}, noon)
 			}
 			for _, kept := range d.records[before:] {

@@ -115,11 +115,7 @@ func (p *parser) parse(entries []entry, c *chunk, decoder *fetch.Decoder, wanted
 			case model.KindUnreadable:
 				p.skipped += max(1, int64(batch.Count))
 			case model.KindData:
-				if e, err := p.parseRecord(record, wanted); err == nil {
-					entries = append(entries, e)
-				} else if !errors.Is(err, errUnused) {
-					p.skipped++
-				}
+				entries = p.appendRecord(entries, record, wanted)
 			}
 		}
 	}
@@ -129,12 +125,25 @@ func (p *parser) parse(entries []entry, c *chunk, decoder *fetch.Decoder, wanted
 	return entries
 }
 
-// parseRecord returns errUnused for a record that is not wanted.
-func (p *parser) parseRecord(record *model.Record, wanted filter) (entry, error) {
-	e := entry{offset: record.Offset, timestamp: record.Timestamp}
-	k, err := decodeKey(record.Key)
-	if err != nil {
-		return e, err
+// appendRecord adds nothing for a record that is not wanted, or not understood.
+func (p *parser) appendRecord(entries []entry, record *model.Record, wanted filter) []entry {
+	more := append(entries, entry{})
+	err := p.parseRecord(&more[len(entries)], record, wanted)
+	if err == nil {
+		return more
+	}
+	if !errors.Is(err, errUnused) {
+		p.skipped++
+	}
+	return entries
+}
+
+// parseRecord fills in a zero entry, which is quicker than returning one. It returns errUnused for a record that is not wanted.
+func (p *parser) parseRecord(e *entry, record *model.Record, wanted filter) (err error) {
+	e.offset, e.timestamp = record.Offset, record.Timestamp
+	var k key
+	if err := k.decode(record.Key); err != nil {
+		return err
 	}
 	named := wanted.only[string(k.group)]
 	if named || len(p.sampled) < maxSampledGroups {
@@ -142,7 +151,7 @@ func (p *parser) parseRecord(record *model.Record, wanted filter) (entry, error)
 	}
 	switch {
 	case wanted.only != nil && !named:
-		return e, errUnused
+		return errUnused
 	case k.isCommit() && record.Value == nil:
 		e.kind, e.key = entryCommitDeleted, p.intern(&k)
 	case k.isCommit():
@@ -153,7 +162,7 @@ func (p *parser) parseRecord(record *model.Record, wanted filter) (entry, error)
 		group, err = decodeGroup(k, record.Value)
 		e.kind, e.group, e.valueBytes = entryGroup, &group, int32(len(record.Value))
 	}
-	return e, err
+	return err
 }
 
 func (p *parser) sample(group []byte) {

@@ -66,7 +66,7 @@ func (s *Scanner) Scan(ctx context.Context, from, until, limit int64, each func(
 		if record.Kind != model.KindData {
 			return true
 		}
-		if e, err := s.parser.parseRecord(record, s.wanted); err == nil && e.isCommit() {
+		if e := (entry{}); s.parser.parseRecord(&e, record, s.wanted) == nil && e.isCommit() {
 			each(Commit{GroupPartition{e.key.group, e.key.topicPartition()}, e.offset, e.time(), e.committed, e.kind == entryCommitDeleted || e.committed < 0})
 		}
 		return s.Bytes < limit

@@ -43,6 +43,8 @@ type groupSigns struct {
 // moves are the times at which one commit moved, newest first.
 type moves struct {
 	commits []model.PastCommit
+	// oldest is the time of the last of them.
+	oldest model.Timestamp
 	// rewound means that the oldest was a move backwards, before which none is of use.
 	rewound bool
 }
@@ -50,12 +52,12 @@ type moves struct {
 func (m *moves) full() bool { return m.rewound || len(m.commits) == maxMoves }
 
 // add says that the commit moved to an offset at that time, from another.
-func (m *moves) add(at time.Time, from, to int64) {
+func (m *moves) add(at model.Timestamp, from, to int64) {
 	if m.full() {
 		return
 	}
-	if n := len(m.commits); n == 0 || m.commits[n-1].At.Sub(at) >= moveSpacing {
-		m.commits = append(m.commits, model.PastCommit{At: at, Offset: to})
+	if len(m.commits) == 0 || m.oldest.Sub(at) >= moveSpacing {
+		m.commits, m.oldest = append(m.commits, model.PastCommit{At: at.Time(), Offset: to}), at
 	}
 	m.rewound = to < from
 }
