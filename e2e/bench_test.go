@@ -57,8 +57,8 @@ func BenchmarkMonitor(b *testing.B) {
 			b.Run("load", e.benchmarkLoad)
 			b.Run("watch", e.benchmarkWatch)
 			b.Run("serve", e.benchmarkServe)
-			// The offsets topic now holds the commits of the parts before.
 			b.Run("busy-describe", func(b *testing.B) {
+				e.fillOffsetsTopic(b, 1_000_000) // more than a command reads
 				defer e.work(b)()
 				e.benchmarkDescribe(b, direct, peers)
 			})

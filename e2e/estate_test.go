@@ -25,6 +25,8 @@ type estate struct {
 	*kafkatest.Kafka
 	client            *kgo.Client
 	groups, busyOneIn int
+	// added is how many records the busy groups' partitions have got since they were filled.
+	added int64
 	// members has the place of each group's member, by group number.
 	members sync.Map
 }
@@ -154,33 +156,43 @@ func (e *estate) commit(ctx context.Context, group int, offset func() int64) err
 	return kerr.ErrorForCode(answer.Topics[0].Partitions[0].ErrorCode)
 }
 
-// work keeps the groups with a member busy until stop is called: every five seconds their partitions get a batch,
-// and they commit all that came before it.
+// workOnce gives the partitions of the groups with a member a batch, and has them commit all that came before it.
+func (e *estate) workOnce(ctx context.Context) error {
+	const batch = 2
+	var topics []string
+	var requests errgroup.Group
+	requests.SetLimit(20)
+	end := estateRecords + e.added
+	for group := range e.groups {
+		if !e.hasMember(group) {
+			continue
+		}
+		requests.Go(func() error { return e.commit(ctx, group, func() int64 { return end }) })
+		if group%10 == 0 {
+			topics = append(topics, estateTopic(group))
+		}
+	}
+	requests.Go(func() error { return e.produce(ctx, topics, batch) })
+	e.added += batch
+	return requests.Wait()
+}
+
+// fillOffsetsTopic works without a pause for that many commits of a partition's offset.
+func (e *estate) fillOffsetsTopic(b *testing.B, commits int) {
+	for range commits / (e.rows() / e.busyOneIn) {
+		if err := e.workOnce(b.Context()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// work keeps the groups with a member busy, every five seconds, until stop is called.
 func (e *estate) work(b *testing.B) (stop func()) {
 	ctx, cancel := context.WithCancel(b.Context())
 	var working errgroup.Group
-	ends := map[string]int64{}
-	for group := 0; group < e.groups; group += 10 {
-		ends[estateTopic(group)] = e.End(b, estateTopic(group), 0)
-	}
 	working.Go(func() error {
-		for due, added := time.Tick(5*time.Second), int64(0); ctx.Err() == nil; added += 2 {
-			var topics []string
-			var commits errgroup.Group
-			commits.SetLimit(20)
-			for group := range e.groups {
-				if !e.hasMember(group) {
-					continue
-				}
-				commits.Go(func() error {
-					return e.commit(b.Context(), group, func() int64 { return ends[estateTopic(group)] + added })
-				})
-				if group%10 == 0 {
-					topics = append(topics, estateTopic(group))
-				}
-			}
-			commits.Go(func() error { return e.produce(b.Context(), topics, 2) })
-			if err := commits.Wait(); err != nil {
+		for due := time.Tick(5 * time.Second); ctx.Err() == nil; {
+			if err := e.workOnce(b.Context()); err != nil {
 				return err
 			}
 			select {

@@ -62,7 +62,7 @@ func save(path string, state *monitor.State) {
 	if m.addUnseen(); m.isEmpty() {
 		_ = os.Remove(path)
 	} else if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = renameio.WriteFile(path, m.file(), 0o600)
+		_ = renameio.WriteFile(path, m.file(), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 	}
 }
 
