@@ -152,3 +152,14 @@ func TestWhatIsUnknownOrBrokenIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestUnwantedRecordsDoNotCopyTheEntries(t *testing.T) {
+	commit := commitRecord("billing", 3, 7, newestCommitVersion)
+	record, wanted := &model.Record{Key: commit.Key, Value: commit.Value}, filter{only: map[string]bool{"other": true}}
+	var p parser
+	entries := make([]entry, 64)
+	allocations := testing.AllocsPerRun(100, func() { entries = p.appendRecord(entries, record, wanted) })
+	if allocations > 0 || len(entries) != 64 || p.skipped > 0 {
+		t.Errorf("%v allocations a record, %d entries, %d skipped", allocations, len(entries), p.skipped)
+	}
+}

@@ -135,7 +135,7 @@ func (p *parser) appendRecord(entries []entry, record *model.Record, wanted filt
 	if !errors.Is(err, errUnused) {
 		p.skipped++
 	}
-	return entries
+	return more[:len(entries)] // with its room, or each such record would copy a full slice
 }
 
 // parseRecord fills in a zero entry, which is quicker than returning one. It returns errUnused for a record that is not wanted.
