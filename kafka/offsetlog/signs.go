@@ -43,8 +43,6 @@ type groupSigns struct {
 // moves are the times at which one commit moved, newest first.
 type moves struct {
 	commits []model.PastCommit
-	// oldest is the time of the last of them.
-	oldest model.Timestamp
 	// rewound means that the oldest was a move backwards, before which none is of use.
 	rewound bool
 }
@@ -56,8 +54,8 @@ func (m *moves) add(at model.Timestamp, from, to int64) {
 	if m.full() {
 		return
 	}
-	if len(m.commits) == 0 || m.oldest.Sub(at) >= moveSpacing {
-		m.commits, m.oldest = append(m.commits, model.PastCommit{At: at.Time(), Offset: to}), at
+	if n := len(m.commits); n == 0 || model.TimestampOf(m.commits[n-1].At).Sub(at) >= moveSpacing {
+		m.commits = append(m.commits, model.PastCommit{At: at.Time(), Offset: to})
 	}
 	m.rewound = to < from
 }
