@@ -8,9 +8,10 @@ import (
 
 // trails follows one group's commits.
 type trails struct {
-	// all is by partition, and stretches has the stretch of each one's last commit.
+	// all is by partition. stretch is that of the last commit, and inStretch says of each trail whether its own last was in it too.
 	all        []model.CommitTrail
-	stretches  []int64
+	inStretch  []bool
+	stretch    int64
 	emptySince model.Timestamp
 	// shared means that a snapshot has all, so that it must be copied before it is changed.
 	shared bool
@@ -23,7 +24,7 @@ type trails struct {
 // reserve makes room for the commits on that many partitions.
 func (t *trails) reserve(partitions int) {
 	if len(t.all) == 0 {
-		t.all, t.stretches = make([]model.CommitTrail, 0, partitions), make([]int64, 0, partitions)
+		t.all, t.inStretch = make([]model.CommitTrail, 0, partitions), make([]bool, 0, partitions)
 	}
 }
 
@@ -36,19 +37,23 @@ func (t *trails) find(p model.TopicPartition) (int, bool) {
 
 func (t *trails) commit(p model.TopicPartition, offset int64, at model.Timestamp, stretch int64) {
 	t.unshare()
+	if stretch != t.stretch {
+		clear(t.inStretch)
+		t.stretch = stretch
+	}
 	i, found := t.find(p)
 	if !found {
 		t.all = slices.Insert(t.all, i, model.CommitTrail{TopicPartition: p})
-		t.stretches = slices.Insert(t.stretches, i, -1)
+		t.inStretch = slices.Insert(t.inStretch, i, false)
 	}
 	trail := &t.all[i]
 	t.noteJump(trail, offset, at.Time())
-	if nothingLostBetween := t.stretches[i] == stretch; nothingLostBetween {
+	if nothingLostBetween := t.inStretch[i]; nothingLostBetween {
 		trail.Add(offset, at)
 	} else {
 		*trail = model.CommitTrail{TopicPartition: p, Offset: offset, Since: at, At: at}
 	}
-	t.stretches[i], t.next = stretch, (i+1)%len(t.all)
+	t.inStretch[i], t.next = true, (i+1)%len(t.all)
 }
 
 func (t *trails) remove(p model.TopicPartition) {
@@ -57,7 +62,7 @@ func (t *trails) remove(p model.TopicPartition) {
 	}
 	if i, found := t.find(p); found {
 		t.unshare()
-		t.all, t.stretches = slices.Delete(t.all, i, i+1), slices.Delete(t.stretches, i, i+1)
+		t.all, t.inStretch = slices.Delete(t.all, i, i+1), slices.Delete(t.inStretch, i, i+1)
 	}
 }
 
@@ -77,12 +82,15 @@ func (t *trails) unshare() {
 
 // within leaves out the trails whose partitions may have had commits that were not read.
 func (t *trails) within(stretch int64) []model.CommitTrail {
-	if !slices.ContainsFunc(t.stretches, func(s int64) bool { return s != stretch }) {
+	if stretch != t.stretch {
+		return nil
+	}
+	if !slices.Contains(t.inStretch, false) {
 		return t.share()
 	}
 	var sure []model.CommitTrail
 	for i, trail := range t.all {
-		if t.stretches[i] == stretch {
+		if t.inStretch[i] {
 			sure = append(sure, trail)
 		}
 	}
