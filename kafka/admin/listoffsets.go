@@ -45,24 +45,13 @@ type listOffsetsMemory struct {
 	answerBuffer
 	// listed has an entry for each of the partitions.
 	listed []Listed
-	// topics is by name, since Kafka answers in an order of its own.
-	topics map[string]indexRange
 }
-
-// indexRange is where one topic's partitions are in a set.
-type indexRange struct{ from, until int }
 
 // expect marks each of the partitions as left out, until it is found in an answer.
 func (m *listOffsetsMemory) expect(set PartitionSet) {
 	m.listed = slices.Grow(m.listed[:0], len(set))
 	for range set {
 		m.listed = append(m.listed, Listed{Err: ErrLeftOut})
-	}
-	if clear(m.topics); m.topics == nil {
-		m.topics = map[string]indexRange{}
-	}
-	for from, partitions := range set.topics() {
-		m.topics[partitions[0].Topic] = indexRange{from, from + len(partitions)}
 	}
 }
 
@@ -116,7 +105,7 @@ func (a *listOffsetsAnswer) ReadFrom(src []byte) error {
 	r := kbin.Reader{Src: src}
 	a.ThrottleMillis = r.Int32()
 	for topics := r.CompactArrayLen(); topics > 0 && r.Ok(); topics-- {
-		asked := a.topics[r.UnsafeCompactString()]
+		asked := a.set.rangeOf(r.UnsafeCompactString())
 		for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
 			a.take(asked, &kmsg.ListOffsetsResponseTopicPartition{
 				Partition: r.Int32(), ErrorCode: r.Int16(), Timestamp: r.Int64(), Offset: r.Int64(), LeaderEpoch: r.Int32(),
@@ -132,8 +121,9 @@ func (a *listOffsetsAnswer) ReadFrom(src []byte) error {
 func (a *listOffsetsAnswer) readOld(src []byte) error {
 	err := a.ListOffsetsResponse.ReadFrom(src)
 	for _, topic := range a.Topics {
+		asked := a.set.rangeOf(topic.Topic)
 		for i := range topic.Partitions {
-			a.take(a.topics[topic.Topic], &topic.Partitions[i])
+			a.take(asked, &topic.Partitions[i])
 		}
 	}
 	return err

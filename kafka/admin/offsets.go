@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -86,6 +87,18 @@ func NewPartitionSet(partitions ...model.TopicPartition) PartitionSet {
 // Index finds a partition.
 func (s PartitionSet) Index(p model.TopicPartition) (int, bool) {
 	return slices.BinarySearchFunc(s, p, model.TopicPartition.Compare)
+}
+
+// indexRange is where one topic's partitions are in a set.
+type indexRange struct{ from, until int }
+
+func (s PartitionSet) rangeOf(topic string) indexRange {
+	from, _ := s.Index(model.TopicPartition{Topic: topic, Partition: math.MinInt32})
+	until := from
+	for until < len(s) && s[until].Topic == topic {
+		until++
+	}
+	return indexRange{from, until}
 }
 
 func (s PartitionSet) topicCount() (count int) {
