@@ -26,7 +26,7 @@ type Tracker struct {
 	curves *curveTable
 
 	rows []model.Row
-	// Between two snapshots, the tracker of an idle group has still in place of inUse.
+	// Between two snapshots, the tracker of an idle group has still in place of inUse. It is replaced and never changed.
 	still []stillPartition
 	*inUse
 	// changedAt is when members or assignments were last seen to change.

@@ -51,6 +51,8 @@ type workspace struct {
 	curves     curveTable
 	figures    copies[Figures]
 	waits      copies[stillWait]
+	// still is being built, and lastStill is the list that was last given to a tracker.
+	still, lastStill []stillPartition
 }
 
 // reset readies the observation for another group.

@@ -18,9 +18,9 @@ func (t *Tracker) Skip(now time.Time) {
 
 // Ahead makes t a copy of another tracker that has skipped snapshots at its usual pace, and is ready to observe one of that time.
 func (t *Tracker) Ahead(of *Tracker, next time.Time) {
-	still, arrivals := append(t.still[:0], of.still...), append(t.arrivals[:0], of.arrivals...)
+	arrivals := append(t.arrivals[:0], of.arrivals...)
 	*t = *of
-	t.still, t.arrivals = still, arrivals
+	t.arrivals = arrivals
 	if of.inUse != nil {
 		t.inUse = new(*of.inUse)
 		t.partitions = slices.Clone(of.partitions)

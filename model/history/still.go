@@ -63,15 +63,23 @@ func (t *Tracker) isIdle() bool {
 	return idle
 }
 
+// stillPartitions are those of the group before if they are the same, as they often are for idle groups on one topic.
+func (t *Tracker) stillPartitions(w *workspace) []stillPartition {
+	w.still = w.still[:0]
+	for i := range t.partitions {
+		p := &t.partitions[i]
+		w.still = append(w.still, stillPartition{p.ends, p.commits, w.waits.of(t.stillWait(p))})
+	}
+	if !slices.Equal(w.still, w.lastStill) {
+		w.lastStill = slices.Clone(w.still)
+	}
+	return w.lastStill
+}
+
 // pack leaves the tracker no memory in common with the observation.
 func (t *Tracker) pack(o *Observation) {
 	if t.isIdle() {
-		t.still = slices.Grow(t.still[:0], len(t.partitions))
-		for i := range t.partitions {
-			p := &t.partitions[i]
-			t.still = append(t.still, stillPartition{p.ends, p.commits, o.waits.of(t.stillWait(p))})
-		}
-		t.inUse = nil
+		t.still, t.inUse = t.stillPartitions(o.workspace), nil
 		return
 	}
 	if t.still = nil; t.inUse == &o.inUse {

@@ -33,3 +33,28 @@ func TestAnIdleGroupStaysSmallThroughASlowRefreshAndABreak(t *testing.T) {
 		}
 	}
 }
+
+func TestIdleGroupsOnOneTopicShareTheirPartitionsUntilOneCommits(t *testing.T) {
+	t.Parallel()
+	var first, second Tracker
+	var o Observation
+	observe := func(tracker *Tracker, second, committed int64) {
+		tracker.Observe(&model.Snapshot{Time: time.Unix(1_700_000_000+second, 0)}, &model.Group{
+			Status: model.GroupOK, Type: model.TypeClassic, State: model.StateEmpty, Rows: []model.Row{{
+				TopicPartition: model.TopicPartition{Topic: "orders"}, Committed: model.OffsetOf(committed),
+				Log: model.Log{Start: model.OffsetOf(0), Stable: model.OffsetOf(100), End: model.OffsetOf(100)},
+			}},
+		}, Membership{}, &o)
+	}
+	observe(&first, 0, 40)
+	observe(&second, 0, 70)
+	if len(first.still) != 1 || !model.Same(first.still, second.still) {
+		t.Fatalf("they hold %+v and %+v", first.still, second.still)
+	}
+	was := first.still[0]
+	observe(&second, 2, 70)
+	observe(&second, 4, 80)
+	if first.still[0] != was {
+		t.Errorf("observing the second changed the first from %+v to %+v", was, first.still[0])
+	}
+}
