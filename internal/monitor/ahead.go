@@ -20,9 +20,10 @@ const (
 // which changes does not change back. It has a pass of its own: among the verdicts, its garbage would leave holes in the heap.
 func (f *fold) setDeadline(i int, w *worker) {
 	g, kept := f.state.Groups[i].judged, f.groups[i]
-	if !kept.carry.isDue(f.now) {
+	if !kept.carry.isDue(f.now, &g.Verdict) {
 		return
 	}
+	kept.carry.rank = int32(g.Rank())
 	staysFor := func(d time.Duration) bool { return w.ahead.staysTheSame(f, g, kept, d) }
 	// What changes at every refresh may have stopped doing so by a later one.
 	if !kept.jumps.IsEmpty() || !g.IsConfirmed() || !staysFor(f.step) {

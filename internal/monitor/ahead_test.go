@@ -3,6 +3,9 @@ package monitor
 import (
 	"testing"
 	"time"
+
+	"lagtop/model"
+	"lagtop/model/diagnose"
 )
 
 func TestADeadlineIsFoundFromAnyGuess(t *testing.T) {
@@ -19,5 +22,22 @@ func TestADeadlineIsFoundFromAnyGuess(t *testing.T) {
 				t.Errorf("a change at %s, guessed at %s, took %d tries", changesAt, likely, tries)
 			}
 		}
+	}
+}
+
+func TestTheNextDeadlineIsSoughtAsSoonAsTheVerdictHasChanged(t *testing.T) {
+	t.Parallel()
+	now := time.Unix(1_700_000_000, 0)
+	learning, warning := &diagnose.Verdict{Health: diagnose.HealthLearning}, &diagnose.Verdict{Health: diagnose.HealthWarning}
+	c := carry{
+		unchanged: minUnchangedSnapshots, rank: int32(learning.Rank()),
+		until: model.TimestampOf(now.Add(-time.Second)), tryAt: model.TimestampOf(now.Add(3 * time.Second)),
+	}
+	if c.isDue(now, learning) || !c.isDue(now, warning) || !c.isDue(now.Add(3*time.Second), learning) {
+		t.Error("it is due at the change or at tryAt, and not before")
+	}
+	c.decide(false, now)
+	if c.unchanged = minUnchangedSnapshots; c.isDue(now, warning) {
+		t.Error("a group whose facts have changed must wait for tryAt")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"lagtop/model"
+	"lagtop/model/diagnose"
 	"lagtop/model/history"
 )
 
@@ -20,8 +21,9 @@ type carry struct {
 	// unchanged counts the snapshots in a row that changed nothing, and tryAt is when to look for a deadline.
 	unchanged int
 	tryAt     model.Timestamp
-	// until is the deadline, or zero.
+	// until is the deadline, or zero, and rank is that of the verdict until then.
 	until model.Timestamp
+	rank  int32
 	// active means that the group is carried over in this fold, and elapsed is for how long it has been.
 	active  bool
 	elapsed time.Duration
@@ -35,9 +37,11 @@ func (c *carry) decide(unchanged bool, now time.Time) {
 	c.active = !now.After(c.until.Time())
 }
 
-// isDue reports whether to look for a deadline after judging the snapshot of that time.
-func (c *carry) isDue(now time.Time) bool {
-	return c.unchanged >= minUnchangedSnapshots && !now.Before(c.tryAt.Time())
+// isDue reports whether to look for a deadline after judging the snapshot of that time. There is no need to wait
+// for tryAt once the change that the last deadline foresaw has come.
+func (c *carry) isDue(now time.Time, v *diagnose.Verdict) bool {
+	changeHasCome := c.until.Known() && v.Rank() != int(c.rank)
+	return c.unchanged >= minUnchangedSnapshots && (changeHasCome || !now.Before(c.tryAt.Time()))
 }
 
 // after is the group that much later, if nothing has happened.

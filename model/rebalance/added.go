@@ -15,7 +15,7 @@ func (t *Timeline) Complete(view *View, events []*Event) {
 		e.ID = t.newID()
 	}
 	all := inOrder(t.added, events)
-	t.added = all[max(0, len(all)-maxAddedEvents):]
+	t.added = slices.Clone(all[max(0, len(all)-maxAddedEvents):]) // a part would keep the rest alive
 	view.added, view.Fresh = t.added, inOrder(view.Fresh, events)
 }
 
