@@ -8,12 +8,11 @@ import (
 
 const (
 	// A heap may hold roomPercent of garbage, and even a small one minRoom.
-	roomPercent, minRoom = 33, 5 << 20
-	// Go begins a collection well before its goal. So in calm times that is calmGoal percent of the room.
-	// While refreshes make much garbage more is in use too, and it is busyGoal.
-	calmGoal, busyGoal = 115, 75
-	// minPercent is how much a heap may grow between collections once it is beyond its budget.
-	minPercent = 12
+	roomPercent, minRoom = 24, 5 << 20
+	// goalPercent is of the room. Go begins a collection well before its goal.
+	goalPercent = 115
+	// Once a heap is beyond its budget it may grow by minPercent between collections, and even a small one by minGrowth.
+	minPercent, minGrowth = 6, 2 << 20
 )
 
 // budget is how large the heap may get, in bytes.
@@ -52,19 +51,11 @@ func (b *budget) garbage() int64 {
 	return (b.allocated[0] - b.allocated[refreshes]) / int64(refreshes)
 }
 
-// isCalm reports whether the room lasts for two refreshes or more.
-func (b *budget) isCalm() bool { return 2*b.garbage() <= b.room() }
-
 // isSpent reports whether to collect before the next refresh.
-func (b *budget) isSpent(heap int64) bool {
-	return !b.isCalm() || heap+b.garbage() > b.atRest()+b.room()
-}
+func (b *budget) isSpent(heap int64) bool { return heap+b.garbage() > b.atRest()+b.room() }
 
 // percent is the GOGC for a heap with that much in use.
 func (b *budget) percent(live int64) int {
-	goal := b.atRest() + b.room()*busyGoal/100
-	if b.isCalm() {
-		goal = b.atRest() + b.room()*calmGoal/100
-	}
-	return max(int(math.Round(100*float64(goal-live)/float64(live))), minPercent)
+	goal := b.atRest() + b.room()*goalPercent/100
+	return max(int(math.Round(100*float64(max(goal-live, minGrowth))/float64(live))), minPercent)
 }

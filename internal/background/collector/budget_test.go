@@ -23,10 +23,10 @@ func TestACollectionComesWhenAUsualRefreshWouldNotFit(t *testing.T) {
 		garbage []int64
 		want    []int
 	}{
-		{[]int64{9}, []int{3, 6}},
-		{[]int64{14}, []int{2, 4, 6}},
-		{[]int64{16, 8}, []int{2, 4, 6}},
-		{[]int64{16}, []int{1, 2, 3, 4, 5, 6}},
+		{[]int64{7}, []int{3, 6}},
+		{[]int64{10}, []int{2, 4, 6}},
+		{[]int64{12, 6}, []int{2, 4, 6}},
+		{[]int64{12}, []int{1, 2, 3, 4, 5, 6}},
 	} {
 		b := after(c.garbage...)
 		var collectedAfter []int
@@ -45,23 +45,16 @@ func TestACollectionComesWhenAUsualRefreshWouldNotFit(t *testing.T) {
 
 func TestWhatARefreshHoldsDoesNotRaiseTheGoal(t *testing.T) {
 	t.Parallel()
-	for live, want := range map[int64]int{90 * mb: 25, 96 * mb: 17, 300 * mb: minPercent} {
+	for live, want := range map[int64]int{90 * mb: 28, 96 * mb: 20, 300 * mb: minPercent} {
 		if got := after(20).percent(live); got != want {
 			t.Errorf("with %d MB in use: %d%%, want %d%%", live/mb, got, want)
 		}
 	}
 }
 
-func TestCalmTimesRaiseTheGoal(t *testing.T) {
-	t.Parallel()
-	if got := after(10).percent(90 * mb); got != 38 {
-		t.Errorf("%d%%, want 38%%", got)
-	}
-}
-
 func TestWhatIsHeldLongAfterARefreshRaisesTheGoal(t *testing.T) {
 	t.Parallel()
-	for sinceRefresh, want := range map[time.Duration]int{time.Second: minPercent, time.Minute: 38} {
+	for sinceRefresh, want := range map[time.Duration]int{time.Second: minPercent, time.Minute: 28} {
 		b := after(10)
 		for range b.rests {
 			b.noteCollection(200*mb, sinceRefresh)
@@ -76,7 +69,9 @@ func TestASmallHeapMayGrowByMoreThanItsShare(t *testing.T) {
 	t.Parallel()
 	b := after(4)
 	b.rests = [...]int64{10 * mb, 10 * mb, 10 * mb}
-	if got := b.percent(10 * mb); got != 38 {
-		t.Errorf("%d%%, want 38%%", got)
+	for live, want := range map[int64]int{10 * mb: 58, 20 * mb: 10} {
+		if got := b.percent(live); got != want {
+			t.Errorf("with %d MB in use: %d%%, want %d%%", live/mb, got, want)
+		}
 	}
 }
