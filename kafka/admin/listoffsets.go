@@ -64,7 +64,8 @@ type listOffsetsRequest struct {
 
 // AppendTo implements [kmsg.Request].
 func (r *listOffsetsRequest) AppendTo(dst []byte) []byte {
-	const consumer, noEpoch = -1, -1
+	const consumer, noEpoch, usualPartitionBytes = -1, -1, 24
+	dst = slices.Grow(dst, usualPartitionBytes*len(r.set))
 	appendLength, appendName, noTags := kbin.AppendArrayLen, kbin.AppendString, ""
 	if r.IsFlexible() {
 		appendLength, appendName, noTags = kbin.AppendCompactArrayLen, kbin.AppendCompactString, "\x00"

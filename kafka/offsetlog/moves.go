@@ -29,7 +29,7 @@ type move struct {
 const maxMovesDated, maxMovesPerPartition = 5000, 8 * maxMoves
 
 // mostUseful returns as many moves as may be dated: first those of named groups, then of those with members.
-func mostUseful(rows []rowMoves, focus model.Focus) (moves []move) {
+func mostUseful(rows []rowMoves, focus model.Focus) []move {
 	rank := func(g *model.Group) int {
 		switch {
 		case slices.Contains(focus.Named, g.Name):
@@ -40,7 +40,7 @@ func mostUseful(rows []rowMoves, focus model.Focus) (moves []move) {
 		return 2
 	}
 	slices.SortStableFunc(rows, func(a, b rowMoves) int { return rank(a.group) - rank(b.group) })
-	asked := map[model.TopicPartition]int{}
+	moves, asked := make([]move, 0, min(maxMovesDated, maxMoves*len(rows))), map[model.TopicPartition]int{}
 	for _, r := range rows {
 		partition := r.row.TopicPartition
 		if asked[partition]+len(r.commits) > maxMovesPerPartition {
@@ -57,12 +57,13 @@ func mostUseful(rows []rowMoves, focus model.Focus) (moves []move) {
 	return moves
 }
 
-// dateMoves returns the moves at which the log's end can be told, with it.
-func dateMoves(ctx context.Context, client *admin.Client, moves []move) (dated []move) {
+// dateMoves returns the moves at which the log's end can be told, with it. It reuses the memory of moves.
+func dateMoves(ctx context.Context, client *admin.Client, moves []move) []move {
 	moments := make([]admin.Moment, len(moves))
 	for i, m := range moves {
 		moments[i] = admin.Moment{TopicPartition: m.TopicPartition, At: m.At}
 	}
+	dated := moves[:0] // each is read before its place is written
 	for i, listed := range client.ListOffsetsByTime(ctx, moments) {
 		m := moves[i]
 		m.End = endFrom(listed, m.log)

@@ -48,7 +48,7 @@ type Probe struct {
 	// mu guards the rest, and all that it leads to.
 	mu      sync.Mutex
 	refresh refresh
-	// previous is the last snapshot that was annotated. searchedRows of its rows had a search, and undated has the groups that needed one.
+	// previous is the last snapshot that was annotated. undated has its groups that needed a search, and searchedRows is about how many rows lately did.
 	undated      map[string]bool
 	previous     *model.Snapshot
 	searchedRows int

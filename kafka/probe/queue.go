@@ -72,7 +72,7 @@ func (p *Probe) buildQueues(snapshot *model.Snapshot, focus model.Focus) queues 
 		slices.SortStableFunc(queue, func(a, b *search) int { return cmp.Compare(a.priority, b.priority) })
 	}
 	p.forget()
-	p.searchedRows = len(q.rows)
+	p.searchedRows = max(len(q.rows), p.searchedRows*3/4) // consumers commit less often than lagtop refreshes
 	return q
 }
 

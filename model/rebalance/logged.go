@@ -138,14 +138,15 @@ func (l *logged) expire(now time.Time) (events []*Event) {
 func (l *logged) finish(r *round) []*Event {
 	before, after, since := l.roster, r.roster, l.since
 	l.roster, l.firstRound = after, nil
+	if stayedEmpty := before != nil && len(before.Members)+len(after.Members) == 0; stayedEmpty {
+		return nil
+	}
 	e := compare(before, after, r.last)
 	e.Logged, e.offset = true, r.offset
 	if before != nil {
 		// A polled classic roster has no generation, and only a restart rewrites a group without a new one.
 		sameGeneration := before.Generation == after.Generation || !before.Generation.Known && len(e.Restarted) > 0
 		switch {
-		case len(before.Members)+len(after.Members) == 0:
-			return nil
 		case sameGeneration && e.onlyRestarts():
 			return []*Event{e.asRestart()}
 		case (sameGeneration || before.Type != after.Type) && e.changesNothing():
