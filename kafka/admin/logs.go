@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,7 +21,7 @@ type Log struct {
 // Logs reads each partition's start, stable and end offsets. One that lacks any of them has only an error.
 func (c *Client) Logs(ctx context.Context, partitions []model.TopicPartition) (map[model.TopicPartition]model.Log, map[model.TopicPartition]error) {
 	answers, errs := askLeaders(ctx, c, partitions, func(leader int32, set PartitionSet) ([]Log, error) {
-		return c.LogsAt(ctx, leader, set)
+		return c.LogsAt(ctx, leader, set, nil)
 	}, func(log Log) error { return log.Err })
 	logs := make(map[model.TopicPartition]model.Log, len(answers))
 	for p, answer := range answers {
@@ -30,7 +31,8 @@ func (c *Client) Logs(ctx context.Context, partitions []model.TopicPartition) (m
 }
 
 // LogsAt asks one leader for the three offsets in one round trip, with no retry, and answers by index in the set.
-func (c *Client) LogsAt(ctx context.Context, leader int32, set PartitionSet) ([]Log, error) {
+// It reuses the memory of spare, which may be nil.
+func (c *Client) LogsAt(ctx context.Context, leader int32, set PartitionSet, spare []Log) ([]Log, error) {
 	memory := logsMemories.take()
 	defer logsMemories.giveBack(memory)
 	requests, ctx := errgroup.WithContext(ctx)
@@ -44,7 +46,7 @@ func (c *Client) LogsAt(ctx context.Context, leader int32, set PartitionSet) ([]
 	if err := requests.Wait(); err != nil {
 		return nil, err
 	}
-	logs := make([]Log, len(set))
+	logs := slices.Grow(spare[:0], len(set))[:len(set)]
 	for i := range logs {
 		logs[i] = logOf(listed[0][i], listed[1][i], listed[2][i])
 	}

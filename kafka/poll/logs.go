@@ -84,7 +84,7 @@ func (r *refresh) setLogs(group *model.Group, table *partitionTable, late map[in
 func (r *refresh) logsJob(l *leaderLogs) func(context.Context) ([]admin.Log, error) {
 	previous := r.previous
 	return func(ctx context.Context) ([]admin.Log, error) {
-		logs, err := r.admin.LogsAt(ctx, l.broker, l.partitions)
+		logs, err := r.admin.LogsAt(ctx, l.broker, l.partitions, l.spareLogs)
 		if err != nil {
 			return nil, err
 		}

@@ -43,6 +43,8 @@ type leaderLogs struct {
 	// highestCommits and logs have an entry for each of the partitions. logs is nil until the leader has answered.
 	highestCommits []int64
 	logs           []admin.Log
+	// spareLogs is memory for the answer.
+	spareLogs []admin.Log
 	// readers are all of the table's groups, sorted.
 	readers []reader
 }
@@ -81,7 +83,9 @@ func newPartitionTable(s *model.Snapshot, groups []*model.Group, last, spare *pa
 	advertised := map[int32]*leaderLogs{}
 	for _, broker := range s.Brokers {
 		old := cmp.Or(spare.leaders[broker.ID], &leaderLogs{})
-		advertised[broker.ID] = &leaderLogs{broker: broker.ID, readers: t.readers, partitions: old.partitions[:0], highestCommits: old.highestCommits[:0]}
+		advertised[broker.ID] = &leaderLogs{
+			broker: broker.ID, readers: t.readers, partitions: old.partitions[:0], highestCommits: old.highestCommits[:0], spareLogs: old.logs,
+		}
 	}
 	for i := range s.Topics {
 		t.addTopic(&s.Topics[i], advertised)

@@ -28,7 +28,9 @@ type Timeline struct {
 	groups   map[string]*group
 	// listed are the groups of the last snapshot, in its order.
 	listed []*group
-	events []*Event
+	// histories is reused for each snapshot, and published is the copy that views share until one changes.
+	histories, published []namedHistory
+	events               []*Event
 	// added has findings, changes and jumps, and changes the event of each of the journal's entries.
 	added   []*Event
 	changes map[changeKey]*Event
@@ -63,10 +65,13 @@ func (t *Timeline) Add(s *model.Snapshot) *View {
 	if changed {
 		t.rebuildEvents()
 	}
-	view.groups, t.listed = t.publish(all, s), listed
-	if len(all) > len(listed) {
-		slices.SortFunc(view.groups, func(a, b namedHistory) int { return strings.Compare(a.group, b.group) })
+	if t.publish(all, s); len(all) > len(listed) {
+		slices.SortFunc(t.histories, func(a, b namedHistory) int { return strings.Compare(a.group, b.group) })
 	}
+	if !slices.Equal(t.histories, t.published) {
+		t.published = slices.Clone(t.histories)
+	}
+	view.groups, t.listed = t.published, listed
 	slices.SortFunc(view.Fresh, byTime)
 	view.Events, t.previous = t.events, s
 	t.addChanges(view, s)
@@ -128,9 +133,10 @@ func (t *Timeline) unlisted(listed int) (others []*group) {
 	return others
 }
 
-// publish returns the groups' histories, and forgets the groups that are long gone.
-func (t *Timeline) publish(all []*group, s *model.Snapshot) []namedHistory {
-	histories, quiet := make([]namedHistory, 0, len(all)), quietHistories{}
+// publish sets the groups' histories, and forgets the groups that are long gone.
+func (t *Timeline) publish(all []*group, s *model.Snapshot) {
+	t.histories = slices.Grow(t.histories[:0], len(all))
+	quiet := quietHistories{}
 	for _, g := range all {
 		longGone := !g.listed && s.Time.Sub(g.mentionedAt.Time()) > forgetAfter
 		if g.listed = false; longGone {
@@ -141,9 +147,8 @@ func (t *Timeline) publish(all []*group, s *model.Snapshot) []namedHistory {
 			continue
 		}
 		coverage := s.OffsetLog.Covers(g.name)
-		histories = append(histories, namedHistory{g.name, g.publish(&s.OffsetLog, coverage, t.isRecent(coverage.ReadAt, s), quiet)})
+		t.histories = append(t.histories, namedHistory{g.name, g.publish(&s.OffsetLog, coverage, t.isRecent(coverage.ReadAt, s), quiet)})
 	}
-	return histories
 }
 
 func (t *Timeline) readLog(s *model.Snapshot) {
