@@ -8,9 +8,9 @@ import (
 
 const (
 	// A heap may hold roomPercent of garbage, and even a small one minRoom.
-	roomPercent, minRoom = 24, 5 << 20
-	// goalPercent is of the room. Go begins a collection well before its goal.
-	goalPercent = 115
+	roomPercent, minRoom = 23, 5 << 20
+	// Go begins a collection when the heap has grown at least triggerPercent of the way to its goal.
+	triggerPercent = 70
 	// Once a heap is beyond its budget it may grow by minPercent between collections, and even a small one by minGrowth.
 	minPercent, minGrowth = 6, 2 << 20
 )
@@ -51,11 +51,13 @@ func (b *budget) garbage() int64 {
 	return (b.allocated[0] - b.allocated[refreshes]) / int64(refreshes)
 }
 
-// isSpent reports whether to collect before the next refresh.
-func (b *budget) isSpent(heap int64) bool { return heap+b.garbage() > b.atRest()+b.room() }
+func (b *budget) limit() int64 { return b.atRest() + b.room() }
 
-// percent is the GOGC for a heap with that much in use.
+// isSpent reports whether to collect before the next refresh.
+func (b *budget) isSpent(heap int64) bool { return heap+b.garbage() > b.limit() }
+
+// percent is the GOGC for a heap with that much in use, with which Go begins no collection below the limit.
 func (b *budget) percent(live int64) int {
-	goal := b.atRest() + b.room()*goalPercent/100
-	return max(int(math.Round(100*float64(max(goal-live, minGrowth))/float64(live))), minPercent)
+	growth := max((b.limit()-live)*100/triggerPercent, minGrowth)
+	return max(int(math.Round(100*float64(growth)/float64(live))), minPercent)
 }

@@ -23,7 +23,7 @@ func TestACollectionComesWhenAUsualRefreshWouldNotFit(t *testing.T) {
 		garbage []int64
 		want    []int
 	}{
-		{[]int64{7}, []int{3, 6}},
+		{[]int64{6}, []int{3, 6}},
 		{[]int64{10}, []int{2, 4, 6}},
 		{[]int64{12, 6}, []int{2, 4, 6}},
 		{[]int64{12}, []int{1, 2, 3, 4, 5, 6}},
@@ -45,7 +45,7 @@ func TestACollectionComesWhenAUsualRefreshWouldNotFit(t *testing.T) {
 
 func TestWhatARefreshHoldsDoesNotRaiseTheGoal(t *testing.T) {
 	t.Parallel()
-	for live, want := range map[int64]int{90 * mb: 28, 96 * mb: 20, 300 * mb: minPercent} {
+	for live, want := range map[int64]int{90 * mb: 33, 96 * mb: 22, 300 * mb: minPercent} {
 		if got := after(20).percent(live); got != want {
 			t.Errorf("with %d MB in use: %d%%, want %d%%", live/mb, got, want)
 		}
@@ -54,7 +54,7 @@ func TestWhatARefreshHoldsDoesNotRaiseTheGoal(t *testing.T) {
 
 func TestWhatIsHeldLongAfterARefreshRaisesTheGoal(t *testing.T) {
 	t.Parallel()
-	for sinceRefresh, want := range map[time.Duration]int{time.Second: minPercent, time.Minute: 28} {
+	for sinceRefresh, want := range map[time.Duration]int{time.Second: minPercent, time.Minute: 33} {
 		b := after(10)
 		for range b.rests {
 			b.noteCollection(200*mb, sinceRefresh)
@@ -69,7 +69,7 @@ func TestASmallHeapMayGrowByMoreThanItsShare(t *testing.T) {
 	t.Parallel()
 	b := after(4)
 	b.rests = [...]int64{10 * mb, 10 * mb, 10 * mb}
-	for live, want := range map[int64]int{10 * mb: 58, 20 * mb: 10} {
+	for live, want := range map[int64]int{10 * mb: 71, 20 * mb: 10} {
 		if got := b.percent(live); got != want {
 			t.Errorf("with %d MB in use: %d%%, want %d%%", live/mb, got, want)
 		}
