@@ -25,7 +25,7 @@ func TestACollectionComesWhenAUsualRefreshWouldNotFit(t *testing.T) {
 	}{
 		{[]int64{6}, []int{3, 6}},
 		{[]int64{10}, []int{2, 4, 6}},
-		{[]int64{12, 6}, []int{2, 4, 6}},
+		{[]int64{11, 6}, []int{2, 4, 6}},
 		{[]int64{12}, []int{1, 2, 3, 4, 5, 6}},
 	} {
 		b := after(c.garbage...)
